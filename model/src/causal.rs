@@ -1,0 +1,225 @@
+use std::fmt;
+
+use serde::{Deserialize, Serialize};
+
+use crate::attributes::numbered;
+use crate::{Convention, InlinedSymbol, LineRow, Symbol, SymbolTable, Text};
+
+/// Plain data that a profile holds: every field is public, and more may come.
+macro_rules! profile_data {
+    ($($(#[$meta:meta])* pub struct $name:ident $fields:tt)*) => {$(
+        $(#[$meta])*
+        #[derive(Clone, Debug, Default, PartialEq)]
+        #[cfg_attr(feature = "arbitrary", derive(arbitrary::Arbitrary))]
+        #[non_exhaustive]
+        pub struct $name $fields
+    )*};
+}
+
+numbered! {
+    /// The profiler that wrote a profile. Its name is the archive's root key.
+    Profiler {
+        /// omnitrace, up to 1.12.
+        Omnitrace = 0 "omnitrace",
+        /// rocprofiler-systems.
+        #[default]
+        Rocprofsys = 1 "rocprofsys",
+    }
+}
+
+profile_data! {
+    /// The profiler's `experiments.json`, in any of its three layouts. Times are in nanoseconds,
+    /// and symbols follow [`Convention::Rocprof`].
+    pub struct CausalProfile {
+        /// Who wrote it.
+        pub profiler: Profiler,
+        /// One record per run.
+        pub records: Vec<Record>,
+    }
+
+    /// One run of the profiled program.
+    pub struct Record {
+        /// When the run started.
+        pub startup_time: i64,
+        /// Its experiments.
+        pub experiments: Vec<Experiment>,
+        /// How long it ran.
+        pub runtime: u64,
+        /// Where it was sampled.
+        pub samples: Vec<Sample>,
+    }
+
+    /// One virtual speed-up of one piece of code.
+    pub struct Experiment {
+        /// Its number within the run.
+        pub index: u64,
+        /// The speed-up, in percent.
+        pub virtual_speedup: u64,
+        /// The time between samples.
+        pub sampling_period: u64,
+        /// When it started.
+        pub start_time: u64,
+        /// When it ended.
+        pub end_time: u64,
+        /// How long it ran.
+        pub experiment_time: u64,
+        /// How many samples are processed at once.
+        pub batch_size: u64,
+        /// How long it ran, less the delays.
+        pub duration: u64,
+        /// The multiplier of its planned length.
+        pub scaling_factor: u64,
+        /// How many samples fell in the selection.
+        pub selected: u64,
+        /// The delay per such sample.
+        pub sample_delay: u64,
+        /// The speed-up, as a fraction. No archive holds one that is not finite.
+        #[cfg_attr(feature = "arbitrary", arbitrary(with = finite))]
+        pub delay_scaling: f64,
+        /// The delay in all.
+        pub total_delay: u64,
+        /// The process-wide delay counter.
+        pub global_delay: u64,
+        /// The code that was sped up.
+        pub selection: Selection,
+        /// The progress that the program made meanwhile.
+        pub progress_points: Vec<ProgressPoint>,
+        /// Only in the layout of omnitrace 1.8 and 1.9.
+        pub period_stats: Option<PeriodStats>,
+    }
+
+    /// The code that an experiment speeds up.
+    pub struct Selection {
+        /// The sampled address.
+        pub address: u64,
+        /// The address of its function, or 0.
+        pub symbol_address: u64,
+        /// The function or line.
+        pub info: Symbol,
+    }
+
+    /// A counter of the program's progress.
+    pub struct ProgressPoint {
+        /// The hash of its name.
+        pub hash: u64,
+        /// Its name.
+        pub name: Text,
+        /// Visits, for a throughput point.
+        pub delta: i64,
+        /// Arrivals, for a latency point.
+        pub arrival: i64,
+        /// Departures, for a latency point.
+        pub departure: i64,
+    }
+
+    /// Statistics of the measured sampling period.
+    pub struct PeriodStats {
+        /// The sum.
+        pub sum: i64,
+        /// The number of periods.
+        pub count: i64,
+        /// The shortest.
+        pub min: i64,
+        /// The longest.
+        pub max: i64,
+        /// The sum of squares.
+        pub sqr: i64,
+        /// The mean.
+        pub mean: i64,
+        /// The standard deviation.
+        pub stddev: i64,
+    }
+
+    /// How often one place was sampled.
+    pub struct Sample {
+        /// The number of samples.
+        pub count: u64,
+        /// The place, as the profiler labels it.
+        pub location: Text,
+        /// What is known of the place.
+        pub info: SampleInfo,
+    }
+
+    /// A sampled address, as omnitrace 1.10 and later save it.
+    pub struct SampledFrame {
+        /// The address in the process.
+        pub address: u64,
+        /// The line.
+        pub line: u32,
+        /// The source file.
+        pub file: Text,
+        /// The function, as mangled.
+        pub function: Text,
+        /// Its line rows.
+        pub rows: Vec<LineRow>,
+        /// Its callers by inlining.
+        pub inlines: Vec<InlinedSymbol>,
+        /// The module that `dladdr` found: `dlinfo.location`.
+        pub module: LoaderEntry,
+        /// The symbol that `dladdr` found: `dlinfo.symbol`.
+        pub symbol: LoaderEntry,
+    }
+
+    /// A name and an address from the dynamic loader.
+    pub struct LoaderEntry {
+        /// The name, or empty.
+        pub name: Text,
+        /// The address, or 0.
+        pub address: u64,
+    }
+}
+
+/// What a sample says of its place, by the profile's layout.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "arbitrary", derive(arbitrary::Arbitrary))]
+#[serde(rename_all = "snake_case")]
+#[non_exhaustive]
+pub enum SampleInfo {
+    /// omnitrace 1.8 and 1.9.
+    Symbol(Symbol),
+    /// omnitrace 1.10 and later.
+    Frame(SampledFrame),
+}
+
+impl Default for SampleInfo {
+    fn default() -> Self {
+        Self::Frame(SampledFrame::default())
+    }
+}
+
+impl CausalProfile {
+    /// Its symbols as a table: sorted, with load addresses zeroed and exact duplicates dropped.
+    pub fn symbol_table(&self) -> SymbolTable {
+        let sampled = self.samples().filter_map(|sample| match &sample.info {
+            SampleInfo::Symbol(symbol) => Some(symbol),
+            SampleInfo::Frame(_) => None,
+        });
+        let symbols = self.experiments().map(|each| &each.selection.info).chain(sampled);
+        let unloaded = symbols.map(|symbol| Symbol { load_address: 0, ..symbol.clone() });
+        let mut table = SymbolTable::new(Convention::Rocprof, unloaded.collect());
+        table.sort();
+        table
+    }
+
+    /// The experiments of all records.
+    pub fn experiments(&self) -> impl Iterator<Item = &Experiment> {
+        self.records.iter().flat_map(|record| &record.experiments)
+    }
+
+    /// The samples of all records.
+    pub fn samples(&self) -> impl Iterator<Item = &Sample> {
+        self.records.iter().flat_map(|record| &record.samples)
+    }
+
+    /// Whether it has the layout of omnitrace 1.8 and 1.9; `None` if it holds nothing to tell by.
+    pub(crate) fn has_early_layout(&self) -> Option<bool> {
+        let by_experiment = self.experiments().map(|each| each.period_stats.is_some());
+        let by_sample = self.samples().map(|each| matches!(each.info, SampleInfo::Symbol(_)));
+        by_experiment.chain(by_sample).next()
+    }
+}
+
+#[cfg(feature = "arbitrary")]
+fn finite(input: &mut arbitrary::Unstructured<'_>) -> arbitrary::Result<f64> {
+    input.arbitrary().map(|number: f64| if number.is_finite() { number } else { 0.0 })
+}

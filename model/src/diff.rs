@@ -1,0 +1,135 @@
+use std::collections::BTreeMap;
+
+use crate::{AddressRange, Convention, Document, Symbol, SymbolTable, Text};
+
+/// How one symbol differs between two tables.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Change {
+    /// The symbol's name, as mangled.
+    pub name: Text,
+    /// What happened to it.
+    pub kind: ChangeKind,
+    /// Its range in the old table, unless it was added.
+    pub old: Option<AddressRange>,
+    /// Its range in the new table, unless it was removed.
+    pub new: Option<AddressRange>,
+    /// What differs besides its address, such as `size` or `rows`.
+    pub fields: Vec<&'static str>,
+}
+
+/// What happened to a symbol.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum ChangeKind {
+    /// Only the new table has it.
+    Added,
+    /// Only the old table has it.
+    Removed,
+    /// It is the same but for its address.
+    Moved,
+    /// It differs in more than its address.
+    Changed,
+}
+
+impl SymbolTable {
+    /// What was added, removed, moved or changed from this table to `new`, in order of name.
+    ///
+    /// If either table holds only what the C++ saves, only that is compared.
+    pub fn diff(&self, new: &SymbolTable) -> Vec<Change> {
+        let is_named = |table: &Self| table.symbols.iter().any(|each| !each.name.is_empty());
+        let is_alike = self.convention == new.convention && is_named(self) == is_named(new);
+        if is_alike || self.symbols.is_empty() || new.symbols.is_empty() {
+            changes(self, new)
+        } else {
+            changes(&as_saved_by_cpp(self), &as_saved_by_cpp(new))
+        }
+    }
+}
+
+fn as_saved_by_cpp(table: &SymbolTable) -> SymbolTable {
+    let mut document = Document::Table(table.clone());
+    document.reduce_to_class_version_0();
+    document.into_table()
+}
+
+fn changes(old: &SymbolTable, new: &SymbolTable) -> Vec<Change> {
+    let mut by_name = BTreeMap::<&Text, [Vec<&Symbol>; 2]>::new();
+    for (side, table) in [old, new].into_iter().enumerate() {
+        for symbol in &table.symbols {
+            by_name.entry(name_of(symbol, table.convention)).or_default()[side].push(symbol);
+        }
+    }
+
+    let mut changes = Vec::new();
+    for (name, [mut olds, mut news]) in by_name {
+        olds.sort();
+        news.sort();
+        // Of several symbols with one name, those that stayed must not pair up with others.
+        let (olds, news) = (without(&olds, &news), without(&news, &olds));
+        for index in 0..olds.len().max(news.len()) {
+            let (old, new) = (olds.get(index), news.get(index));
+            let fields = old.zip(new).map(|(old, new)| differences(old, new)).unwrap_or_default();
+            let kind = match (old, new) {
+                (None, _) => ChangeKind::Added,
+                (_, None) => ChangeKind::Removed,
+                // Only its section grew or moved around it.
+                (Some(old), Some(new)) if fields.is_empty() && old.address == new.address => {
+                    continue;
+                }
+                _ if fields.is_empty() => ChangeKind::Moved,
+                _ => ChangeKind::Changed,
+            };
+            let [old, new] = [old, new].map(|symbol| symbol.map(|symbol| symbol.address));
+            changes.push(Change { name: name.clone(), kind, old, new, fields });
+        }
+    }
+    changes
+}
+
+fn name_of(symbol: &Symbol, convention: Convention) -> &Text {
+    if symbol.name.is_empty() { symbol.own_function(convention) } else { &symbol.name }
+}
+
+/// The difference of two sorted multisets.
+fn without<'a>(symbols: &[&'a Symbol], others: &[&Symbol]) -> Vec<&'a Symbol> {
+    let mut others = others.iter().peekable();
+    let unmatched = symbols.iter().copied().filter(|symbol| {
+        while others.next_if(|other| **other < *symbol).is_some() {}
+        others.next_if(|other| **other == *symbol).is_none()
+    });
+    unmatched.collect()
+}
+
+fn differences(old: &Symbol, new: &Symbol) -> Vec<&'static str> {
+    let (old, new) = (moved_to_zero(old), moved_to_zero(new));
+    let compared = [
+        ("size", old.address != new.address),
+        ("load_address", old.load_address != new.load_address),
+        ("name", old.name != new.name),
+        ("function", old.function != new.function),
+        ("file", old.file != new.file),
+        ("line", old.line != new.line),
+        ("binding", old.binding != new.binding),
+        ("visibility", old.visibility != new.visibility),
+        ("kind", old.kind != new.kind),
+        ("section", old.section.name != new.section.name),
+        ("breakpoints", old.breakpoints != new.breakpoints),
+        ("inlines", old.inlines != new.inlines),
+        ("rows", old.rows != new.rows),
+    ];
+    compared.into_iter().filter_map(|(field, differs)| differs.then_some(field)).collect()
+}
+
+fn moved_to_zero(symbol: &Symbol) -> Symbol {
+    let mut moved = symbol.clone();
+    let calls = moved.inlines.iter_mut().flat_map(|inline| &mut inline.calls);
+    let ranges = calls
+        .map(|call| &mut call.address)
+        .chain(moved.rows.iter_mut().map(|row| &mut row.address))
+        .chain([&mut moved.address]);
+    let addresses = ranges.flat_map(|range| [&mut range.low, &mut range.high]);
+    for address in addresses.chain(&mut moved.breakpoints) {
+        *address = address.wrapping_sub(symbol.address.low);
+    }
+    moved
+}

@@ -1,0 +1,58 @@
+//! The symbol model of AMD's rocprofiler-systems: the types and their operations, with no I/O.
+//!
+//! Each operation of the C++ gives the C++'s answer here, and its C++ name is a search alias.
+//! Rust's traits keep their Rust meaning: `==` compares every field, `Ord` is total and `clone`
+//! copies everything. Where the C++ operators differ, they are methods named `cpp_*`.
+//!
+//! ```
+//! use symarc_model::{AddressRange, LineRow, Symbol};
+//!
+//! let mut symbol = Symbol::new("_Z5solvePdi", AddressRange::new(0x1000, 0x1040)?);
+//! symbol.attach_rows(&[LineRow::new(AddressRange::at(0x1008), "solver.cpp", 12)]);
+//!
+//! assert_eq!(symbol.function.demangled(), b"solve(double*, int)");
+//! assert_eq!(symbol.rows[0].address, AddressRange::new(0x1008, 0x1040)?);
+//! # Ok::<(), symarc_model::Error>(())
+//! ```
+
+mod attributes;
+mod causal;
+mod class_version_0;
+mod demangle;
+mod diff;
+mod document;
+mod error;
+mod filter;
+mod inline;
+mod listing;
+mod merge;
+mod multirange;
+mod printable;
+mod range;
+mod row;
+mod sharing;
+mod symbol;
+mod table;
+mod text;
+mod wire;
+
+pub use attributes::{Binding, Section, SymbolKind, Visibility};
+pub use causal::{
+    CausalProfile, Experiment, LoaderEntry, PeriodStats, Profiler, ProgressPoint, Record, Sample,
+    SampleInfo, SampledFrame, Selection,
+};
+pub use class_version_0::Loss;
+pub use demangle::{readable_name, set_cpp_demangler};
+pub use diff::{Change, ChangeKind};
+pub use document::Document;
+pub use error::Error;
+pub use filter::{FilterMode, Scope, ScopeFilter};
+pub use inline::{InlineCall, InlinedSymbol};
+pub use multirange::AddressMultirange;
+pub use printable::printable;
+pub use range::AddressRange;
+pub use row::LineRow;
+pub use sharing::share_texts;
+pub use symbol::Symbol;
+pub use table::{Binary, Convention, SymbolTable};
+pub use text::Text;

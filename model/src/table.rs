@@ -1,0 +1,104 @@
+use std::fmt;
+
+use serde::{Deserialize, Serialize};
+
+use crate::attributes::numbered;
+use crate::{LineRow, Symbol, Text};
+
+numbered! {
+    /// What a table's fields mean, and how filters are read.
+    ///
+    /// | | `Symarc` | `Rocprof` |
+    /// |---|---|---|
+    /// | a symbol's range | exact | one byte longer, within its section |
+    /// | function, file, line | the symbol, where it starts | the innermost frame at its first byte |
+    /// | inlines | all that is inlined in it, with the calls | the callers of that frame |
+    /// | rows | in line-table order | sorted by address, file and line |
+    /// | a source is excluded if found in | `file` or `file:line` | `file` and `file:line` |
+    /// | the C function `f` is filtered as | `f` | `float` |
+    Convention {
+        /// The C++'s. A file that does not say follows this one.
+        #[default]
+        Rocprof = 0 "rocprof",
+        /// Ours, which gives every address its whole stack of frames.
+        Symarc = 1 "symarc",
+    }
+}
+
+/// Which binary a table describes. What is not known is empty.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
+#[cfg_attr(feature = "arbitrary", derive(arbitrary::Arbitrary))]
+#[non_exhaustive]
+pub struct Binary {
+    /// The path that it was read from.
+    pub path: Text,
+    /// Its GNU build id, in lower-case hex.
+    pub build_id: Text,
+    /// Its architecture, such as `x86_64`, `aarch64` or `amdgcn`.
+    pub architecture: Text,
+}
+
+impl Binary {
+    /// An address inside the call instruction that `return_address` returns from.
+    ///
+    /// A return address belongs to the instruction after the call, which may be on another line
+    /// or in another function.
+    pub fn call_address(&self, return_address: u64) -> u64 {
+        let (address, distance) = match self.architecture.as_bytes() {
+            b"aarch64" | b"amdgcn" | b"powerpc" | b"powerpc64" | b"loongarch64" => {
+                (return_address, 4)
+            }
+            // Bit 0 marks Thumb code, whose shortest call takes two bytes.
+            b"arm" => (return_address & !1, 2),
+            b"riscv32" | b"riscv64" | b"s390x" => (return_address, 2),
+            // The delay slot lies between the call and the return address.
+            b"mips" | b"mips64" => (return_address, 8),
+            _ => (return_address, 1),
+        };
+        address.saturating_sub(distance)
+    }
+}
+
+/// The symbols of one binary.
+#[doc(alias = "binary_info")]
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+#[cfg_attr(feature = "arbitrary", derive(arbitrary::Arbitrary))]
+#[non_exhaustive]
+pub struct SymbolTable {
+    /// The symbols.
+    pub symbols: Vec<Symbol>,
+    /// The binary that they come from.
+    pub binary: Binary,
+    /// What their fields mean.
+    pub convention: Convention,
+    /// Rows of the binary that lie in no symbol. The C++ lists these, but does not save them.
+    #[doc(alias = "debug_info")]
+    pub unattached_rows: Vec<LineRow>,
+}
+
+impl SymbolTable {
+    /// A table of these symbols, for a binary that is not known.
+    pub fn new(convention: Convention, symbols: Vec<Symbol>) -> Self {
+        Self { symbols, convention, ..Self::default() }
+    }
+
+    /// Sorts the symbols and the unattached rows, and drops exact duplicates.
+    pub fn sort(&mut self) {
+        self.symbols.sort_unstable();
+        self.symbols.dedup();
+        self.unattached_rows.sort_unstable();
+        self.unattached_rows.dedup();
+    }
+
+    /// The C++ `sort`: also drops what is invalid, and neighbours that are `cpp_eq`.
+    ///
+    /// In a table that the C++ saved, that is all but one of the symbols with one range.
+    #[doc(alias = "sort")]
+    pub fn cpp_sort(&mut self) {
+        self.symbols.retain(Symbol::is_valid);
+        self.unattached_rows.retain(LineRow::is_valid);
+        self.sort();
+        self.symbols.dedup_by(|a, b| a.cpp_eq(b));
+        self.unattached_rows.dedup_by(|a, b| a.cpp_eq(b));
+    }
+}
