@@ -1,0 +1,150 @@
+//! The order of each type's fields in version 1 of the bincode archive. It is frozen.
+
+use symarc_model::{
+    AddressRange, Binary, Binding, CausalProfile, Convention, Document, Experiment, InlineCall,
+    InlinedSymbol, LineRow, LoaderEntry, PeriodStats, Profiler, ProgressPoint, Record, Sample,
+    SampleInfo, SampledFrame, Section, Selection, Symbol, SymbolKind, SymbolTable, Visibility,
+};
+
+use super::codec::{Decoder, Encoder, Stored};
+use crate::error::{Error, Result, unknown_variant};
+
+/// Fields in order; `+ demangled(field)` appends that name's demangled text.
+macro_rules! structs {
+    ($($type:ident { $($field:ident)* } $(+ demangled($name:ident))?)*) => {$(
+        impl Stored for $type {
+            fn encode<'a>(&'a self, to: &mut Encoder<'a>) -> Result<()> {
+                $(self.$field.encode(to)?;)*
+                $(
+                    let demangled = to.strings.number(self.$name.demangled());
+                    to.put(demangled)?;
+                )?
+                Ok(())
+            }
+
+            fn decode(from: &mut Decoder<'_>) -> Result<Self> {
+                let mut value = Self::default();
+                $(value.$field = Stored::decode(from)?;)*
+                $(value.$name = value.$name.with_demangled(&Stored::decode(from)?);)?
+                Ok(value)
+            }
+        }
+    )*};
+}
+
+structs! {
+    SymbolTable { binary convention symbols unattached_rows }
+    Binary { path build_id architecture }
+    Symbol {
+        address load_address line function file inlines rows
+        name binding visibility kind section breakpoints
+    } + demangled(function)
+    Section { name address }
+    InlinedSymbol { function file line calls }
+    InlineCall { address depth file line column }
+    CausalProfile { profiler records }
+    Record { startup_time experiments runtime samples }
+    Experiment {
+        index virtual_speedup sampling_period start_time end_time experiment_time batch_size
+        duration scaling_factor selected sample_delay delay_scaling total_delay global_delay
+        selection progress_points period_stats
+    }
+    Selection { address symbol_address info }
+    ProgressPoint { hash name delta arrival departure }
+    PeriodStats { sum count min max sqr mean stddev }
+    Sample { count location info }
+    SampledFrame { address line file function rows inlines module symbol } + demangled(function)
+    LoaderEntry { name address }
+}
+
+macro_rules! numbered {
+    ($($type:ident)*) => {$(
+        impl Stored for $type {
+            fn encode(&self, to: &mut Encoder<'_>) -> Result<()> {
+                to.put(u8::from(*self))
+            }
+
+            fn decode(from: &mut Decoder<'_>) -> Result<Self> {
+                from.take::<u8>()?.try_into().map_err(Error::malformed)
+            }
+        }
+    )*};
+}
+
+numbered!(Binding Visibility SymbolKind Convention Profiler);
+
+macro_rules! tagged {
+    ($($type:ident { $($tag:literal $variant:ident)* })*) => {$(
+        impl Stored for $type {
+            fn encode<'a>(&'a self, to: &mut Encoder<'a>) -> Result<()> {
+                match self {
+                    $(Self::$variant(value) => to.put::<u8>($tag).and_then(|()| value.encode(to)),)*
+                    _ => Err(unknown_variant()),
+                }
+            }
+
+            fn decode(from: &mut Decoder<'_>) -> Result<Self> {
+                match from.take::<u8>()? {
+                    $($tag => Stored::decode(from).map(Self::$variant),)*
+                    tag => Err(Error::malformed(format_args!("{tag} is not a known {}", stringify!($type)))),
+                }
+            }
+        }
+    )*};
+}
+
+tagged! {
+    Document { 0 Table 1 Profile }
+    SampleInfo { 0 Symbol 1 Frame }
+}
+
+impl Stored for AddressRange {
+    fn encode(&self, to: &mut Encoder<'_>) -> Result<()> {
+        let step = self.low.wrapping_sub(std::mem::replace(&mut to.previous.low, self.low));
+        to.put((step.cast_signed(), self.high.wrapping_sub(self.low)))
+    }
+
+    #[inline]
+    fn decode(from: &mut Decoder<'_>) -> Result<Self> {
+        let low = from.previous.low.wrapping_add_signed(from.take()?);
+        from.previous.low = low;
+        Ok(Self { low, high: low.wrapping_add(from.take()?) })
+    }
+}
+
+/// Bits of a row's first byte, above its five flags.
+const HAS_NEW_FILE: u8 = 0x40;
+const HAS_RARE_FIELDS: u8 = 0x80;
+
+impl Stored for LineRow {
+    fn encode<'a>(&'a self, to: &mut Encoder<'a>) -> Result<()> {
+        let file = to.strings.number(&self.file);
+        let file =
+            Some(file).filter(|_| std::mem::replace(&mut to.previous.row_file, file) != file);
+        let rare = Some((self.discriminator, self.vliw_op_index, self.isa))
+            .filter(|&rare| rare != (0, 0, 0));
+        to.put(
+            self.flags() | file.map_or(0, |_| HAS_NEW_FILE) | rare.map_or(0, |_| HAS_RARE_FIELDS),
+        )?;
+        file.map_or(Ok(()), |file| to.put(file))?;
+        self.address.encode(to)?;
+        to.put((self.line, self.column))?;
+        rare.map_or(Ok(()), |rare| to.put(rare))
+    }
+
+    #[inline]
+    fn decode(from: &mut Decoder<'_>) -> Result<Self> {
+        let bits: u8 = from.take()?;
+        if bits & HAS_NEW_FILE != 0 {
+            from.previous.row_file = from.take()?;
+        }
+        let (address, line, column) = (AddressRange::decode(from)?, from.take()?, from.take()?);
+        let mut row = Self::new(address, from.string(from.previous.row_file)?, line);
+        row.column = column;
+        if bits & HAS_RARE_FIELDS != 0 {
+            (row.discriminator, row.vliw_op_index, row.isa) = from.take()?;
+        }
+        row.with_flags(bits & !(HAS_NEW_FILE | HAS_RARE_FIELDS))
+            .ok_or_else(|| Error::malformed("a row has an unknown flag"))
+    }
+}

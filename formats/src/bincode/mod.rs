@@ -1,0 +1,37 @@
+//! The bincode archive: the envelope, a table of strings, and the document.
+
+mod codec;
+mod layout;
+
+use std::io::Write;
+
+use symarc_model::Document;
+
+use crate::envelope::{Envelope, HEADER_SIZE};
+use crate::error::Result;
+use crate::format::BINCODE_MAGIC;
+use crate::{Archive, Format};
+use codec::{Decoder, Encoder, Stored};
+
+const ENVELOPE: Envelope = Envelope { name: "bincode archive", magic: BINCODE_MAGIC, version: 1 };
+
+pub(crate) fn write(out: &mut dyn Write, document: &Document) -> Result<()> {
+    let mut encoder = Encoder::new();
+    document.encode(&mut encoder)?;
+    let mut file = encoder.finish(vec![0; HEADER_SIZE])?;
+    ENVELOPE.seal(&mut file);
+    Ok(out.write_all(&file)?)
+}
+
+pub(crate) fn read(file: &[u8]) -> Result<Archive> {
+    ENVELOPE.verify(file)?;
+    let mut decoder = Decoder::new(&file[HEADER_SIZE..]);
+    let document =
+        decoder.whole().map_err(|error| error.at_byte(file.len() - decoder.remaining()))?;
+    Ok(Archive {
+        document,
+        format: Format::Bincode,
+        version: ENVELOPE.version,
+        skipped: Vec::new(),
+    })
+}

@@ -1,0 +1,346 @@
+//! Wraps a format's deserializer. It tracks the path, notes what is skipped, hands out class
+//! versions, takes numbers in quotes, and lets no list pass for a struct or a string.
+
+use std::borrow::Cow;
+use std::collections::BTreeSet;
+use std::fmt;
+use std::marker::PhantomData;
+
+use serde::de::value::{MapAccessDeserializer, StrDeserializer, U32Deserializer};
+use serde::de::{
+    DeserializeSeed, Deserializer, Error, IgnoredAny, MapAccess, SeqAccess, Unexpected, Visitor,
+};
+
+use super::CLASS_VERSION;
+use super::reading::{Reading, Step};
+
+/// A deserializer, or a seed that is to be given one.
+pub(super) struct Layer<'r, T> {
+    pub(super) inner: T,
+    pub(super) reading: &'r mut Reading,
+}
+
+impl<'de, S: DeserializeSeed<'de>> DeserializeSeed<'de> for Layer<'_, S> {
+    type Value = S::Value;
+
+    #[inline]
+    fn deserialize<D: Deserializer<'de>>(self, format: D) -> Result<S::Value, D::Error> {
+        self.inner.deserialize(Layer { inner: format, reading: self.reading })
+    }
+}
+
+#[derive(Clone, Copy, PartialEq)]
+enum Want {
+    Anything,
+    Integer,
+    Float,
+    Bool,
+    Text,
+    List,
+    Enum,
+    Object(Class),
+}
+
+#[derive(Clone, Copy, Default, PartialEq)]
+struct Class {
+    name: &'static str,
+    keys: &'static [&'static str],
+}
+
+macro_rules! ask {
+    ($($want:ident by $hint:ident for $($method:ident($($unused:ty),*))*;)*) => {$($(
+        #[inline]
+        fn $method<V: Visitor<'de>>(self, $(_: $unused,)* visitor: V) -> Result<V::Value, D::Error> {
+            self.inner.$hint(Wanting { visitor, want: Want::$want, reading: self.reading })
+        }
+    )*)*};
+}
+
+impl<'de, D: Deserializer<'de>> Deserializer<'de> for Layer<'_, D> {
+    type Error = D::Error;
+
+    /// So that a `Text` asks for bytes, which is how serde_json lets through what is not UTF-8.
+    fn is_human_readable(&self) -> bool {
+        false
+    }
+
+    ask! {
+        Anything by deserialize_any for deserialize_any();
+        Anything by deserialize_option for deserialize_option();
+        Integer by deserialize_any for
+            deserialize_u8() deserialize_u16() deserialize_u32() deserialize_u64()
+            deserialize_i8() deserialize_i16() deserialize_i32() deserialize_i64();
+        Float by deserialize_any for deserialize_f32() deserialize_f64();
+        Bool by deserialize_any for deserialize_bool();
+        Text by deserialize_any for
+            deserialize_char() deserialize_str() deserialize_string() deserialize_identifier();
+        Text by deserialize_bytes for deserialize_bytes() deserialize_byte_buf();
+        List by deserialize_seq for
+            deserialize_seq() deserialize_tuple(usize) deserialize_tuple_struct(&'static str, usize);
+        Enum by deserialize_any for deserialize_enum(&'static str, &'static [&'static str]);
+    }
+
+    #[inline]
+    fn deserialize_struct<V: Visitor<'de>>(
+        self,
+        name: &'static str,
+        keys: &'static [&'static str],
+        visitor: V,
+    ) -> Result<V::Value, D::Error> {
+        let want = Want::Object(Class { name, keys });
+        self.inner.deserialize_map(Wanting { visitor, want, reading: self.reading })
+    }
+
+    fn deserialize_map<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, D::Error> {
+        self.deserialize_struct("", &[], visitor)
+    }
+
+    fn deserialize_newtype_struct<V: Visitor<'de>>(
+        self,
+        _: &'static str,
+        visitor: V,
+    ) -> Result<V::Value, D::Error> {
+        visitor.visit_newtype_struct(self)
+    }
+
+    fn deserialize_unit<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, D::Error> {
+        self.inner.deserialize_ignored_any(IgnoredAny)?;
+        visitor.visit_unit()
+    }
+
+    fn deserialize_unit_struct<V: Visitor<'de>>(
+        self,
+        _: &'static str,
+        visitor: V,
+    ) -> Result<V::Value, D::Error> {
+        self.deserialize_unit(visitor)
+    }
+
+    fn deserialize_ignored_any<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, D::Error> {
+        self.reading.note_skipped();
+        self.deserialize_unit(visitor)
+    }
+}
+
+struct Wanting<'r, V> {
+    visitor: V,
+    want: Want,
+    reading: &'r mut Reading,
+}
+
+macro_rules! pass_on {
+    ($($method:ident($($value:ident: $type:ty)?))*) => {$(
+        #[inline]
+        fn $method<E: Error>(self $(, $value: $type)?) -> Result<V::Value, E> {
+            self.visitor.$method($($value)?)
+        }
+    )*};
+}
+
+impl<'de, V: Visitor<'de>> Visitor<'de> for Wanting<'_, V> {
+    type Value = V::Value;
+
+    fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.visitor.expecting(f)
+    }
+
+    pass_on! {
+        visit_bool(value: bool) visit_u64(value: u64) visit_i64(value: i64)
+        visit_bytes(value: &[u8]) visit_none() visit_unit()
+    }
+
+    fn visit_f64<E: Error>(self, value: f64) -> Result<V::Value, E> {
+        if value.is_finite() {
+            self.visitor.visit_f64(value)
+        } else {
+            Err(E::invalid_value(Unexpected::Float(value), &"a finite number"))
+        }
+    }
+
+    /// All of XML's scalars arrive here, and so do JSON's numbers in quotes.
+    #[inline]
+    fn visit_str<E: Error>(self, text: &str) -> Result<V::Value, E> {
+        let word = text.trim_ascii();
+        match self.want {
+            Want::Integer if let Ok(number) = word.parse() => self.visitor.visit_u64(number),
+            Want::Integer if let Ok(number) = word.parse() => self.visitor.visit_i64(number),
+            Want::Float if let Ok(number) = word.parse() => self.visit_f64(number),
+            Want::Bool if let Ok(truth) = word.parse() => self.visitor.visit_bool(truth),
+            Want::Enum => self.visitor.visit_enum(StrDeserializer::new(text)),
+            _ => self.visitor.visit_str(text),
+        }
+    }
+
+    fn visit_some<D: Deserializer<'de>>(self, format: D) -> Result<V::Value, D::Error> {
+        self.visitor.visit_some(Layer { inner: format, reading: self.reading })
+    }
+
+    fn visit_seq<A: SeqAccess<'de>>(self, items: A) -> Result<V::Value, A::Error> {
+        if !matches!(self.want, Want::List | Want::Anything) {
+            return Err(A::Error::invalid_type(Unexpected::Other("list"), &self));
+        }
+        self.visitor.visit_seq(Items { items, position: 0, reading: self.reading })
+    }
+
+    #[inline]
+    fn visit_map<A: MapAccess<'de>>(self, entries: A) -> Result<V::Value, A::Error> {
+        let class = if let Want::Object(class) = self.want { class } else { Class::default() };
+        let mut entries = Entries {
+            entries,
+            class,
+            reading: self.reading,
+            state: State::Unversioned,
+            next_key: 0,
+            unlisted_keys: BTreeSet::new(),
+        };
+        if self.want != Want::Enum {
+            return self.visitor.visit_map(entries);
+        }
+        let variant = self.visitor.visit_enum(MapAccessDeserializer::new(&mut entries))?;
+        match entries.next_key::<IgnoredAny>()? {
+            None => Ok(variant),
+            Some(_) => Err(A::Error::custom("an enum has one variant at a time")),
+        }
+    }
+}
+
+struct Items<'r, A> {
+    items: A,
+    position: usize,
+    reading: &'r mut Reading,
+}
+
+impl<'de, A: SeqAccess<'de>> SeqAccess<'de> for Items<'_, A> {
+    type Error = A::Error;
+
+    fn next_element_seed<S: DeserializeSeed<'de>>(
+        &mut self,
+        seed: S,
+    ) -> Result<Option<S::Value>, A::Error> {
+        self.reading.path.push(Step::Item(self.position));
+        self.position += 1;
+        let item = self.items.next_element_seed(Layer { inner: seed, reading: self.reading })?;
+        self.reading.path.pop();
+        Ok(item)
+    }
+}
+
+#[derive(Clone, Copy)]
+enum State {
+    Unversioned,
+    AtVersion,
+    Versioned,
+    /// The object has ended without a class version, and is being given this one.
+    Inheriting(u32),
+    Ended,
+}
+
+struct Entries<'r, A> {
+    entries: A,
+    class: Class,
+    reading: &'r mut Reading,
+    state: State,
+    /// Where in the class's keys to look first: they mostly come in order.
+    next_key: usize,
+    /// The struct refuses a repeat of its own keys, but would let these through.
+    unlisted_keys: BTreeSet<String>,
+}
+
+impl<'de, A: MapAccess<'de>> MapAccess<'de> for Entries<'_, A> {
+    type Error = A::Error;
+
+    #[inline]
+    fn next_key_seed<S: DeserializeSeed<'de>>(
+        &mut self,
+        seed: S,
+    ) -> Result<Option<S::Value>, A::Error> {
+        if matches!(self.state, State::Ended) {
+            return Ok(None);
+        }
+        let known = KeyAmong { keys: self.class.keys, next: &mut self.next_key };
+        let key = match (self.entries.next_key_seed(known)?, self.state) {
+            (Some(Cow::Owned(key)), _) if !self.unlisted_keys.insert(key.clone()) => {
+                return Err(A::Error::custom(format_args!("duplicate field `{key}`")));
+            }
+            (Some(key), _) => {
+                if key == CLASS_VERSION {
+                    self.state = State::AtVersion;
+                }
+                key
+            }
+            (None, State::Unversioned)
+                if let Some(version) = self.reading.inherited_version(self.class.name)
+                    && self.class.keys.contains(&CLASS_VERSION) =>
+            {
+                self.state = State::Inheriting(version);
+                Cow::Borrowed(CLASS_VERSION)
+            }
+            (None, _) => return Ok(None),
+        };
+        let read = seed.deserialize(StrDeserializer::new(&key))?;
+        self.reading.path.push(Step::Key(key));
+        Ok(Some(read))
+    }
+
+    #[inline]
+    fn next_value_seed<S: DeserializeSeed<'de>>(&mut self, seed: S) -> Result<S::Value, A::Error> {
+        let value = match self.state {
+            State::AtVersion => {
+                let number = Layer { inner: PhantomData, reading: self.reading };
+                let version = self.entries.next_value_seed(number)?;
+                self.reading.note_version(self.class.name, version);
+                self.state = State::Versioned;
+                seed.deserialize(U32Deserializer::new(version))
+            }
+            State::Inheriting(version) => {
+                self.state = State::Ended;
+                seed.deserialize(U32Deserializer::new(version))
+            }
+            _ => self.entries.next_value_seed(Layer { inner: seed, reading: self.reading }),
+        }?;
+        self.reading.path.pop();
+        Ok(value)
+    }
+}
+
+/// Reads a key, and copies it only if it is not among `keys`.
+struct KeyAmong<'a> {
+    keys: &'static [&'static str],
+    next: &'a mut usize,
+}
+
+impl<'de> DeserializeSeed<'de> for KeyAmong<'_> {
+    type Value = Cow<'static, str>;
+
+    #[inline]
+    fn deserialize<D: Deserializer<'de>>(self, format: D) -> Result<Self::Value, D::Error> {
+        format.deserialize_bytes(self)
+    }
+}
+
+impl Visitor<'_> for KeyAmong<'_> {
+    type Value = Cow<'static, str>;
+
+    fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str("a key")
+    }
+
+    #[inline]
+    fn visit_str<E: Error>(self, key: &str) -> Result<Self::Value, E> {
+        self.visit_bytes(key.as_bytes())
+    }
+
+    #[inline]
+    fn visit_bytes<E: Error>(self, key: &[u8]) -> Result<Self::Value, E> {
+        let mut places = (*self.next..self.keys.len()).chain(0..*self.next);
+        match places.find(|&place| self.keys[place].as_bytes() == key) {
+            Some(place) => {
+                *self.next = place + 1;
+                Ok(Cow::Borrowed(self.keys[place]))
+            }
+            None => str::from_utf8(key)
+                .map(|key| Cow::Owned(key.to_owned()))
+                .map_err(|_| E::invalid_value(Unexpected::Bytes(key), &"a key in UTF-8")),
+        }
+    }
+}

@@ -1,0 +1,79 @@
+use foldhash::HashMap;
+use symarc_model::{AddressRange, Convention, Symbol, SymbolTable};
+
+use super::layout::{Contents, Span, symbol_row};
+use super::owners::{extent, owners};
+use super::steps::Steps;
+use crate::error::Result;
+use crate::strings::Strings;
+
+pub(super) fn build(table: &SymbolTable) -> Result<Vec<u8>> {
+    let (addresses, spans, scopes, hidden_rows, symbols) = Default::default();
+    let (names, files) = (Strings::new(), Strings::new());
+    let mut contents = Contents { addresses, spans, scopes, hidden_rows, symbols, names, files };
+
+    let pieces = owners(&table.symbols);
+    // A symbol that others interrupt comes in several pieces, and is worked out once.
+    let mut interrupted = HashMap::<usize, Steps>::default();
+    for (number, &(piece, owner)) in pieces.iter().enumerate() {
+        let symbol = &table.symbols[owner];
+        let steps = match interrupted.remove(&owner) {
+            Some(steps) => steps,
+            None => contents.steps(symbol, table.convention)?,
+        };
+        contents.add_piece(piece, &steps);
+        if pieces.get(number + 1).is_none_or(|(next, _)| next.low != piece.high) {
+            contents.add_span(piece.high, Span::default());
+        }
+        if piece.high < symbol.address.high {
+            interrupted.insert(owner, steps);
+        }
+    }
+    contents.addresses.finish();
+
+    let mut symbols: Vec<&Symbol> =
+        table.symbols.iter().filter(|each| extent(each.address).is_range()).collect();
+    symbols.sort_by_key(|symbol| (symbol.address, symbol.own_function(table.convention)));
+    for symbol in symbols {
+        contents.add_symbol(symbol, table.convention);
+    }
+    contents.symbols.dedup();
+    contents.pack(&table.binary, table.convention)
+}
+
+impl<'a> Contents<'a> {
+    fn add_span(&mut self, address: u64, span: Span) {
+        self.addresses.push(address);
+        self.spans.push(span);
+    }
+
+    fn add_piece(&mut self, piece: AddressRange, steps: &Steps) {
+        let first =
+            steps.answers.partition_point(|&(start, ..)| start <= piece.low).saturating_sub(1);
+        let answers = steps.answers[first..].iter().take_while(|&&(start, ..)| start < piece.high);
+        let mut hidden = &steps.hidden[steps.hidden.partition_point(|&(at, _)| at < piece.low)..];
+        let mut can_extend = false;
+        for &(start, scope, [file, line, column]) in answers {
+            let (start, span) = (start.max(piece.low), [scope.wrapping_add(1), file, line, column]);
+            let here = hidden.iter().take_while(|&&(at, _)| at <= start).count();
+            // A hidden row takes its range from its span, so that span must not grow.
+            if !(can_extend && here == 0 && self.spans.last() == Some(&span)) {
+                self.add_span(start, span);
+            }
+            can_extend = here == 0;
+            let number = (self.spans.len() - 1) as u32;
+            let rows =
+                hidden.split_off(..here).unwrap_or_default().iter().filter(|&&(at, _)| at == start);
+            self.hidden_rows.extend(rows.map(|&(_, [file, line])| [number, file, line]));
+        }
+    }
+
+    fn add_symbol(&mut self, symbol: &'a Symbol, convention: Convention) {
+        let [file, line, _] = match (convention, symbol.inlines.last()) {
+            (Convention::Rocprof, Some(own)) => self.place(&own.file, own.line, 0),
+            _ => self.place(&symbol.file, symbol.line, 0),
+        };
+        let name = self.own_name(symbol, convention);
+        self.symbols.push(symbol_row(symbol.address, name, symbol.kind, [file, line]));
+    }
+}

@@ -1,0 +1,5 @@
+mod read;
+mod write;
+
+pub(crate) use read::read;
+pub(crate) use write::write;

@@ -1,0 +1,60 @@
+use std::io::{self, BufReader, Read};
+
+use serde::de::DeserializeOwned;
+use serde_json::error::Category;
+
+use crate::cereal::{MAX_NESTING, Reading, too_deep};
+use crate::error::{Error, Position, Result};
+use crate::text::BUFFER_SIZE;
+
+pub(crate) fn read<T: DeserializeOwned>(text: &mut dyn Read, reading: &mut Reading) -> Result<T> {
+    let mut guard = NestingGuard { text, depth: 0, in_string: false, escaped: false };
+    let buffered = BufReader::with_capacity(BUFFER_SIZE, &mut guard);
+    let mut json = serde_json::Deserializer::from_reader(buffered);
+    let result = reading.read(&mut json).and_then(|value| json.end().map(|()| value));
+    let failure = match result {
+        Ok(value) => return Ok(value),
+        Err(failure) if failure.is_io() => return Err(io::Error::from(failure).into()),
+        Err(failure) => failure,
+    };
+    let (line, column) = (failure.line(), failure.column());
+    drop(json);
+    let message = failure.to_string();
+    let message = message.trim_end_matches(&format!(" at line {line} column {column}"));
+    let error = match failure.classify() {
+        Category::Eof if guard.depth > MAX_NESTING => too_deep(),
+        Category::Eof => Error::cut_off(),
+        _ => Error::malformed(message),
+    };
+    let position = Position::Text { line: line.max(1) as u64, column: column.max(1) as u64 };
+    Err(error.at(position).in_field(reading.field()))
+}
+
+/// Ends the text at the bracket that nests too deep. serde_json has a limit of its own, but not
+/// for the values that it skips.
+struct NestingGuard<'a> {
+    text: &'a mut dyn Read,
+    depth: usize,
+    in_string: bool,
+    escaped: bool,
+}
+
+impl Read for NestingGuard<'_> {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        if self.depth > MAX_NESTING {
+            return Ok(0);
+        }
+        let length = self.text.read(buffer)?;
+        let Self { mut depth, mut in_string, mut escaped, .. } = *self;
+        // Without branches: which way they would go is as good as random.
+        let allowed = buffer[..length].iter().position(|&byte| {
+            in_string ^= (byte == b'"') & !escaped;
+            escaped = (byte == b'\\') & !escaped;
+            depth += usize::from(!in_string & matches!(byte, b'[' | b'{'));
+            depth = depth.saturating_sub(usize::from(!in_string & matches!(byte, b']' | b'}')));
+            depth > MAX_NESTING
+        });
+        (self.depth, self.in_string, self.escaped) = (depth, in_string, escaped);
+        Ok(allowed.unwrap_or(length))
+    }
+}

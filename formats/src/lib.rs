@@ -1,0 +1,51 @@
+//! Bytes ⇄ symarc's model: four archive formats and the lookup [`Index`].
+//!
+//! Every [`Document`](symarc_model::Document) comes back equal from every archive format, and a
+//! file that the C++ wrote comes back byte for byte. Input is recognised by its content.
+//!
+//! ```
+//! use symarc_formats::{Format, WriteOptions};
+//!
+//! let saved = symarc_formats::from_slice(br#"{"symbols": []}"#)?;
+//! let xml = symarc_formats::to_vec(&saved.document, Format::Xml, &WriteOptions::default())?;
+//! assert_eq!(symarc_formats::from_slice(&xml)?.document, saved.document);
+//! # Ok::<(), symarc_formats::Error>(())
+//! ```
+//!
+//! Each archive format is a cargo feature: `json`, `xml`, `bincode` and `msgpack`.
+
+// What the formats share goes partly unused when some of them are left out.
+#![cfg_attr(
+    not(all(feature = "json", feature = "xml", feature = "bincode", feature = "msgpack")),
+    allow(dead_code, unused_imports, unused_variables, unreachable_code)
+)]
+
+mod archive;
+#[cfg(feature = "bincode")]
+mod bincode;
+#[cfg(any(feature = "json", feature = "xml", feature = "msgpack"))]
+mod cereal;
+mod envelope;
+mod error;
+mod format;
+mod index;
+#[cfg(feature = "json")]
+mod json;
+#[cfg(feature = "msgpack")]
+mod msgpack;
+mod options;
+mod skipped;
+mod strings;
+#[cfg(any(feature = "json", feature = "xml"))]
+mod text;
+#[cfg(feature = "xml")]
+mod xml;
+
+pub use archive::{Archive, from_reader, from_slice, to_vec, to_writer};
+pub use error::{Error, ErrorKind, Position};
+pub use format::Format;
+pub use index::{Found, Frame, Frames, Index, IndexedSymbol};
+pub use options::{WriteOptions, XmlRoot};
+pub use skipped::Skipped;
+#[cfg(any(feature = "json", feature = "xml"))]
+pub use text::{value_from_reader, value_to_writer};

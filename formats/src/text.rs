@@ -1,0 +1,103 @@
+//! What JSON and XML have in common: decoding, telling them apart, and users' own types.
+
+use std::io::{BufWriter, Read, Write};
+
+use encoding_rs_io::DecodeReaderBytesBuilder;
+use serde::Serialize;
+use serde::de::DeserializeOwned;
+
+use crate::cereal::{DocumentIn, Reading};
+use crate::error::{Error, Result};
+use crate::format::unrecognized;
+use crate::{Archive, Format, Skipped, WriteOptions};
+
+pub(crate) const BUFFER_SIZE: usize = 64 << 10;
+
+/// Writes a struct of your own as a cereal archive, in [`Format::Json`] or [`Format::Xml`]. Its
+/// fields become the archive's top-level names.
+///
+/// To mark a struct as versioned, give it a first field `cereal_class_version: u32`. As in cereal,
+/// only the first object of each type shows it, and on reading every object gets it.
+///
+/// Enums, tuples and maps with string keys take serde's usual shapes, which are not cereal's. A
+/// field that is `None` is left out.
+///
+/// ```
+/// use serde::{Deserialize, Serialize};
+/// use symarc_formats::{Format, WriteOptions};
+/// use symarc_model::{AddressRange, Symbol};
+///
+/// #[derive(Serialize, Deserialize, PartialEq, Debug)]
+/// struct HotSpot {
+///     cereal_class_version: u32,
+///     samples: u64,
+///     symbol: Symbol,
+/// }
+///
+/// let symbol = Symbol::new("main", AddressRange::at(0x1000));
+/// let spot = HotSpot { cereal_class_version: 2, samples: 90, symbol };
+/// let mut xml = Vec::new();
+/// symarc_formats::value_to_writer(&mut xml, &spot, Format::Xml, &WriteOptions::default())?;
+/// let (back, skipped) = symarc_formats::value_from_reader::<HotSpot>(&xml[..])?;
+/// assert_eq!((back, skipped), (spot, vec![]));
+/// # Ok::<(), symarc_formats::Error>(())
+/// ```
+pub fn value_to_writer<T: Serialize + ?Sized>(
+    mut writer: impl Write,
+    value: &T,
+    format: Format,
+    options: &WriteOptions,
+) -> Result<(), Error> {
+    let mut out = BufWriter::with_capacity(BUFFER_SIZE, &mut writer as &mut dyn Write);
+    match format {
+        #[cfg(feature = "json")]
+        Format::Json => crate::json::write(&mut out, value, options)?,
+        #[cfg(feature = "xml")]
+        Format::Xml => crate::xml::write(&mut out, value, options)?,
+        _ => {
+            return Err(Error::unsupported(format_args!(
+                "{format} is no cereal format of this build"
+            )));
+        }
+    }
+    Ok(out.flush()?)
+}
+
+/// Reads a struct of your own from cereal JSON or XML, and says what it skipped.
+/// See [`value_to_writer`].
+pub fn value_from_reader<T: DeserializeOwned>(
+    mut reader: impl Read,
+) -> Result<(T, Vec<Skipped>), Error> {
+    let mut reading = Reading::default();
+    let (value, _) = read(&mut reader, &mut reading)?;
+    Ok((value, reading.into_skipped()))
+}
+
+pub(crate) fn read_document(reader: &mut dyn Read) -> Result<Archive> {
+    let mut reading = Reading::default();
+    let (DocumentIn(document), format) = read(reader, &mut reading)?;
+    let version = reading.highest_version();
+    Ok(Archive { document, format, version, skipped: reading.into_skipped() })
+}
+
+fn read<T: DeserializeOwned>(reader: &mut dyn Read, reading: &mut Reading) -> Result<(T, Format)> {
+    // Only UTF-16 is transcoded: the C++ writes bytes that are not UTF-8, and they must survive.
+    let mut text =
+        DecodeReaderBytesBuilder::new().utf8_passthru(true).strip_bom(true).build(reader);
+    let mut head = Vec::new();
+    text.by_ref().take(BUFFER_SIZE as u64).read_to_end(&mut head)?;
+    let format = match head.trim_ascii_start().first() {
+        Some(b'{' | b'[') => Format::Json,
+        Some(b'<') => Format::Xml,
+        _ => return Err(unrecognized(head.trim_ascii_start())),
+    };
+    let text = &mut head.chain(text);
+    let value = match format {
+        #[cfg(feature = "json")]
+        Format::Json => crate::json::read(text, reading),
+        #[cfg(feature = "xml")]
+        Format::Xml => crate::xml::read(text, reading),
+        _ => Err(format.left_out()),
+    };
+    Ok((value?, format))
+}

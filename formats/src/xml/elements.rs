@@ -1,0 +1,210 @@
+//! quick-xml's events, as the elements and strings that cereal means by them.
+
+use std::io::Read;
+use std::mem;
+
+use bstr::ByteSlice;
+use quick_xml::escape::resolve_xml_entity;
+use quick_xml::events::{BytesStart, Event};
+
+use super::is_space;
+use super::latin1::{Widening, narrow_into};
+use crate::XmlRoot;
+use crate::cereal::{MAX_NESTING, too_deep};
+use crate::error::{Error, ErrorKind, Position, Result};
+
+pub(super) struct Elements<'a> {
+    reader: quick_xml::Reader<Widening<'a>>,
+    event: Vec<u8>,
+    depth: usize,
+    /// An editor changed every line end, so those in strings are not data.
+    has_crlf_lines: bool,
+    /// The element that was opened last.
+    pub(super) opened: Opened,
+    /// The string that was read last.
+    pub(super) text: Vec<u8>,
+}
+
+#[derive(Default)]
+pub(super) struct Opened {
+    pub(super) name: Vec<u8>,
+    pub(super) is_list: bool,
+    preserves_space: bool,
+}
+
+/// What follows in the open element.
+pub(super) enum Content {
+    /// A child, now opened.
+    Child,
+    /// Its end, after [`Elements::text`].
+    End,
+}
+
+impl<'a> Elements<'a> {
+    pub(super) fn new(bytes: &'a mut dyn Read) -> Self {
+        let mut reader = quick_xml::Reader::from_reader(Widening::new(bytes));
+        reader.config_mut().expand_empty_elements = true;
+        let (event, text, opened) = Default::default();
+        Self { reader, event, depth: 0, has_crlf_lines: false, opened, text }
+    }
+
+    pub(super) fn position(&self) -> Position {
+        self.reader.get_ref().position()
+    }
+
+    pub(super) fn open_root(&mut self) -> Result<()> {
+        let mut follows_declaration = false;
+        loop {
+            self.event.clear();
+            let event = self.reader.read_event_into(&mut self.event).map_err(from_xml)?;
+            let is_first_gap =
+                mem::replace(&mut follows_declaration, matches!(event, Event::Decl(_)));
+            match event {
+                Event::Text(gap) if gap.as_bytes().iter().all(is_space) => {
+                    self.has_crlf_lines |= is_first_gap && gap.contains("\r\n");
+                }
+                Event::Decl(_) | Event::Comment(_) | Event::PI(_) => {}
+                Event::Start(root) => break self.opened.set(&root)?,
+                Event::Eof => return Err(Error::cut_off()),
+                _ => return Err(Error::malformed("expected the root element")),
+            }
+        }
+        self.depth = 1;
+        let [ours, stock] = [XmlRoot::Timemory, XmlRoot::Cereal].map(XmlRoot::name);
+        let root = self.opened.name.as_bstr();
+        if root == ours || root == stock {
+            return Ok(());
+        }
+        let message = format_args!("expected the root <{ours}> or <{stock}>, found <{root}>");
+        Err(Error::new(ErrorKind::Unrecognized, message))
+    }
+
+    /// Opens the next child of the open element; false if that element ends instead.
+    #[inline]
+    pub(super) fn open_child(&mut self) -> Result<bool> {
+        match self.content(false)? {
+            Content::Child => Ok(true),
+            Content::End if self.text.is_empty() => Ok(false),
+            Content::End => Err(self.stray_text()),
+        }
+    }
+
+    /// Reads up to the first child of the element just opened, or else its whole string.
+    #[inline]
+    pub(super) fn first_content(&mut self) -> Result<Content> {
+        self.content(self.opened.preserves_space)
+    }
+
+    /// Reads past the end of the element just opened.
+    pub(super) fn skip(&mut self) -> Result<()> {
+        let depth = self.depth;
+        while self.depth >= depth {
+            self.content(false)?;
+        }
+        Ok(())
+    }
+
+    pub(super) fn finish(&mut self) -> Result<()> {
+        self.reader.config_mut().trim_text_start = true;
+        loop {
+            match self.reader.read_event_into(&mut self.event).map_err(from_xml)? {
+                Event::Eof => return Ok(()),
+                Event::Comment(_) | Event::PI(_) => {}
+                _ => return Err(Error::malformed("something follows the root element")),
+            }
+        }
+    }
+
+    /// As in cereal, white space around a string is layout unless the element preserves it.
+    fn content(&mut self, preserves_space: bool) -> Result<Content> {
+        self.text.clear();
+        let mut untrimmable = 0;
+        loop {
+            self.event.clear();
+            self.reader.config_mut().trim_text_start = !preserves_space && self.text.is_empty();
+            match self.reader.read_event_into(&mut self.event).map_err(from_xml)? {
+                Event::Start(_) if self.depth == MAX_NESTING => return Err(too_deep()),
+                Event::Start(child) if self.text.iter().all(is_space) => {
+                    self.depth += 1;
+                    return self.opened.set(&child).map(|()| Content::Child);
+                }
+                Event::Start(_) => return Err(self.stray_text()),
+                Event::End(_) => break,
+                Event::Text(text) => append(&mut self.text, &text, self.has_crlf_lines),
+                Event::CData(text) => {
+                    append(&mut self.text, &text, self.has_crlf_lines);
+                    untrimmable = self.text.len();
+                }
+                Event::GeneralRef(entity) => {
+                    let character = resolve(&entity)?;
+                    self.text.extend_from_slice(character.encode_utf8(&mut [0; 4]).as_bytes());
+                    untrimmable = self.text.len();
+                }
+                Event::Comment(_) | Event::PI(_) => {}
+                Event::Eof => return Err(Error::cut_off()),
+                _ => return Err(Error::malformed("a declaration cannot stand inside an element")),
+            }
+        }
+        self.depth -= 1;
+        while !preserves_space && self.text[untrimmable..].last().is_some_and(is_space) {
+            self.text.pop();
+        }
+        Ok(Content::End)
+    }
+
+    fn stray_text(&self) -> Error {
+        Error::malformed(format_args!("expected an element, found {:?}", self.text.as_bstr()))
+    }
+}
+
+impl Opened {
+    #[inline]
+    fn set(&mut self, start: &BytesStart<'_>) -> Result<()> {
+        self.name.clear();
+        narrow_into(&mut self.name, start.name().as_ref());
+        (self.is_list, self.preserves_space) = (false, false);
+        if start.attributes_raw().is_empty() {
+            return Ok(());
+        }
+        for attribute in start.attributes().with_checks(false) {
+            let attribute = attribute.map_err(Error::malformed)?;
+            match (attribute.key.as_ref(), &*attribute.value) {
+                ("size", "dynamic") => self.is_list = true,
+                ("xml:space", "preserve") => self.preserves_space = true,
+                _ => {}
+            }
+        }
+        Ok(())
+    }
+}
+
+#[inline]
+fn append(bytes: &mut Vec<u8>, widened: &str, has_crlf_lines: bool) {
+    if has_crlf_lines {
+        narrow_into(bytes, &widened.replace("\r\n", "\n"));
+    } else {
+        narrow_into(bytes, widened);
+    }
+}
+
+/// quick-xml's own resolver refuses `&#0;`, which is how a NUL is written.
+fn resolve(entity: &str) -> Result<char> {
+    let numbered = |digits: &str, radix| {
+        let number = u32::from_str_radix(digits, radix).ok().filter(|_| !digits.starts_with('+'));
+        char::from_u32(number?)
+    };
+    let character = match entity.strip_prefix('#') {
+        Some(number) => {
+            number.strip_prefix('x').map_or_else(|| numbered(number, 10), |hex| numbered(hex, 16))
+        }
+        None => resolve_xml_entity(entity).and_then(|text| text.chars().next()),
+    };
+    character.ok_or_else(|| Error::malformed(format_args!("`&{entity};` is no entity of XML")))
+}
+
+fn from_xml(error: quick_xml::Error) -> Error {
+    match error {
+        quick_xml::Error::Io(error) => Error::new(ErrorKind::Io(error.kind()), error),
+        error => Error::malformed(error),
+    }
+}

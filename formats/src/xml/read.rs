@@ -1,0 +1,143 @@
+//! Cereal XML as a serde deserializer. Every scalar is a string to it; the cereal layer parses them.
+
+use std::io::Read;
+use std::mem;
+
+use serde::de::value::BytesDeserializer;
+use serde::de::{self, DeserializeOwned, DeserializeSeed, Error as _, Unexpected, Visitor};
+
+use super::elements::{Content, Elements};
+use crate::cereal::{Failure, Reading};
+use crate::error::{Error, Result};
+
+pub(crate) fn read<T: DeserializeOwned>(bytes: &mut dyn Read, reading: &mut Reading) -> Result<T> {
+    let mut elements = Elements::new(bytes);
+    let mut read_root = || {
+        elements.open_root()?;
+        let value = reading.read(&mut elements).map_err(|failure| failure.0)?;
+        elements.finish().map(|()| value)
+    };
+    read_root().map_err(|error: Error| error.at(elements.position()).in_field(reading.field()))
+}
+
+/// Deserializes the element that was just opened.
+impl<'de> de::Deserializer<'de> for &mut Elements<'_> {
+    type Error = Failure;
+
+    #[inline]
+    fn deserialize_any<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, Failure> {
+        if self.opened.is_list {
+            return self.deserialize_seq(visitor);
+        }
+        match self.first_content()? {
+            Content::Child => visitor.visit_map(Children { is_open: true, ..Children::of(self) }),
+            Content::End => match str::from_utf8(&self.text) {
+                Ok(text) => visitor.visit_str(text),
+                Err(_) => visitor.visit_bytes(&self.text),
+            },
+        }
+    }
+
+    #[inline]
+    fn deserialize_bytes<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, Failure> {
+        match self.first_content()? {
+            Content::Child => Err(Failure::invalid_type(Unexpected::Other("element"), &visitor)),
+            Content::End => visitor.visit_bytes(&self.text),
+        }
+    }
+
+    fn deserialize_seq<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, Failure> {
+        let mut items = Children::of(self);
+        let list = visitor.visit_seq(&mut items)?;
+        // A tuple stops asking once it is full.
+        if items.open_next()? {
+            return Err(Failure::custom("the list has too many items"));
+        }
+        Ok(list)
+    }
+
+    #[inline]
+    fn deserialize_map<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, Failure> {
+        visitor.visit_map(Children::of(self))
+    }
+
+    fn deserialize_option<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, Failure> {
+        visitor.visit_some(self)
+    }
+
+    fn deserialize_ignored_any<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, Failure> {
+        self.skip()?;
+        visitor.visit_unit()
+    }
+
+    serde::forward_to_deserialize_any! {
+        bool i8 i16 i32 i64 u8 u16 u32 u64 f32 f64 char str string byte_buf unit unit_struct
+        newtype_struct tuple tuple_struct struct enum identifier
+    }
+}
+
+struct Children<'a, 'b> {
+    elements: &'a mut Elements<'b>,
+    /// The next child has been opened already.
+    is_open: bool,
+    has_ended: bool,
+    last_number: Option<u64>,
+}
+
+impl<'a, 'b> Children<'a, 'b> {
+    fn of(elements: &'a mut Elements<'b>) -> Self {
+        Self { elements, is_open: false, has_ended: false, last_number: None }
+    }
+
+    #[inline]
+    fn open_next(&mut self) -> Result<bool> {
+        self.has_ended =
+            self.has_ended || !(mem::take(&mut self.is_open) || self.elements.open_child()?);
+        Ok(!self.has_ended)
+    }
+}
+
+impl<'de> de::MapAccess<'de> for Children<'_, '_> {
+    type Error = Failure;
+
+    #[inline]
+    fn next_key_seed<S: DeserializeSeed<'de>>(
+        &mut self,
+        seed: S,
+    ) -> Result<Option<S::Value>, Failure> {
+        if !self.open_next()? {
+            return Ok(None);
+        }
+        seed.deserialize(BytesDeserializer::new(&self.elements.opened.name)).map(Some)
+    }
+
+    #[inline]
+    fn next_value_seed<S: DeserializeSeed<'de>>(&mut self, seed: S) -> Result<S::Value, Failure> {
+        seed.deserialize(&mut *self.elements)
+    }
+}
+
+impl<'de> de::SeqAccess<'de> for Children<'_, '_> {
+    type Error = Failure;
+
+    fn next_element_seed<S: DeserializeSeed<'de>>(
+        &mut self,
+        seed: S,
+    ) -> Result<Option<S::Value>, Failure> {
+        if !self.open_next()? {
+            return Ok(None);
+        }
+        // cereal goes by position alone. Gaps are what deleting an item leaves; but where a tool
+        // has sorted `value10` before `value2`, position and name disagree.
+        let digits = self.elements.opened.name.strip_prefix(b"value");
+        if let Some(number) = digits.and_then(|digits| str::from_utf8(digits).ok()?.parse().ok())
+            && let Some(last) = self.last_number.replace(number)
+            && last >= number
+        {
+            let message =
+                format_args!("<value{number}> follows <value{last}>: items must be in order");
+            return Err(Failure::custom(message));
+        }
+        seed.deserialize(&mut *self.elements).map(Some)
+    }
+}
