@@ -78,6 +78,14 @@ impl Symbol {
         }
     }
 
+    /// The file and line in its [`own_function`](Self::own_function) where it starts.
+    pub fn own_place(&self, convention: Convention) -> (&Text, u32) {
+        match (convention, self.inlines.last()) {
+            (Convention::Rocprof, Some(outermost)) => (&outermost.file, outermost.line),
+            _ => (&self.file, self.line),
+        }
+    }
+
     /// The C++ `==`: address and name alone. Symbols that the C++ saved have no names, so do not
     /// deduplicate those with it.
     #[doc(alias = "operator==")]

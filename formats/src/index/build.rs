@@ -69,10 +69,8 @@ impl<'a> Contents<'a> {
     }
 
     fn add_symbol(&mut self, symbol: &'a Symbol, convention: Convention) {
-        let [file, line, _] = match (convention, symbol.inlines.last()) {
-            (Convention::Rocprof, Some(own)) => self.place(&own.file, own.line, 0),
-            _ => self.place(&symbol.file, symbol.line, 0),
-        };
+        let (file, line) = symbol.own_place(convention);
+        let [file, line, _] = self.place(file, line, 0);
         let name = self.own_name(symbol, convention);
         self.symbols.push(symbol_row(symbol.address, name, symbol.kind, [file, line]));
     }

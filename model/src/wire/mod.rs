@@ -19,7 +19,7 @@ const CLASS_VERSION: &str = "cereal_class_version";
 /// Each key is `name: type when read = value when written`. In `build`, a required key is bound to
 /// its value and any other to an `Option`.
 macro_rules! wire {
-    ($model:ident { $($key:ident: $type:ty,)* }) => {
+    ($model:ident { $($key:ident: $type:ty),* $(,)? }) => {
         wire!($model, |this| {
             required { $($key: $type = this.$key,)* }
             build Ok($model { $($key),* })

@@ -1,0 +1,156 @@
+use std::borrow::Cow;
+
+use object::read::elf::FileHeader;
+use object::{
+    CompressionFormat, Object, ObjectSection, ObjectSegment, SectionFlags, SegmentFlags, elf,
+};
+use symarc_model::{AddressRange, printable};
+
+use crate::error::{Error, Result, damaged};
+use crate::inflate::{Method, inflate};
+
+/// The smallest page of any architecture. Mappings start at multiples of it.
+const PAGE_SIZE: u64 = 4096;
+
+/// Whether `head`, a file's first 4 bytes or more, is the start of an ELF file.
+pub fn is_elf(head: &[u8]) -> bool {
+    head.starts_with(&elf::ELFMAG)
+}
+
+/// What the loader added to the addresses of `binary`, given one executable mapping of it: its
+/// addresses and its offset in the file. `None` if no code segment lies there.
+///
+/// The mapping's start less its offset is not the answer: a segment's address and its offset in
+/// the file differ by whole pages in what lld links.
+pub fn load_address(
+    binary: &[u8],
+    mapping: AddressRange,
+    offset: u64,
+) -> Result<Option<u64>, Error> {
+    let elf = Elf::parse(binary)?;
+    let end = offset.saturating_add(mapping.high.saturating_sub(mapping.low).max(PAGE_SIZE));
+    let segment = elf.file.segments().find(|segment| {
+        let (start, size) = segment.file_range();
+        matches!(segment.flags(), SegmentFlags::Elf { p_flags, .. } if p_flags.contains(elf::PF_X))
+            && start < end
+            && offset < start.saturating_add(size)
+    });
+    let shift = segment.map(|segment| segment.address().wrapping_sub(segment.file_range().0));
+    Ok(shift.map(|shift| mapping.low.wrapping_sub(offset).wrapping_sub(shift)))
+}
+
+pub(crate) struct Elf<'a> {
+    pub(crate) file: object::File<'a>,
+}
+
+/// A section that is loaded into memory.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) struct LoadedSection<'a> {
+    pub(crate) name: &'a [u8],
+    pub(crate) address: AddressRange,
+    pub(crate) is_code: bool,
+}
+
+impl<'a> Elf<'a> {
+    pub(crate) fn parse(bytes: &'a [u8]) -> Result<Self> {
+        if !is_elf(bytes) {
+            return Err(Error::NotElf);
+        }
+        let file = object::File::parse(bytes).map_err(damaged)?;
+        for section in file.sections() {
+            let (offset, size) = section.file_range().unwrap_or_default();
+            if size > 0 && offset.saturating_add(size) > bytes.len() as u64 {
+                let name = printable(section.name_bytes().unwrap_or_default());
+                return Err(damaged(format_args!(
+                    "the section {name} runs past the end of the file"
+                )));
+            }
+        }
+        Ok(Self { file })
+    }
+
+    pub(crate) fn build_id(&self) -> Option<&'a [u8]> {
+        self.file.build_id().ok().flatten().filter(|id| !id.is_empty())
+    }
+
+    pub(crate) fn machine(&self) -> elf::Machine {
+        match &self.file {
+            object::File::Elf32(file) => file.elf_header().e_machine(file.endian()),
+            object::File::Elf64(file) => file.elf_header().e_machine(file.endian()),
+            _ => elf::EM_NONE,
+        }
+    }
+
+    pub(crate) fn architecture(&self) -> String {
+        let name = match (self.machine(), self.file.is_64()) {
+            (elf::EM_X86_64, _) => "x86_64",
+            (elf::EM_386, _) => "x86",
+            (elf::EM_AARCH64, _) => "aarch64",
+            (elf::EM_ARM, _) => "arm",
+            (elf::EM_AMDGPU, _) => "amdgcn",
+            (elf::EM_PPC, _) => "powerpc",
+            (elf::EM_PPC64, _) => "powerpc64",
+            (elf::EM_RISCV, false) => "riscv32",
+            (elf::EM_RISCV, true) => "riscv64",
+            (elf::EM_MIPS, false) => "mips",
+            (elf::EM_MIPS, true) => "mips64",
+            (elf::EM_S390, true) => "s390x",
+            (elf::EM_LOONGARCH, true) => "loongarch64",
+            (other, _) => return format!("elf-machine-{}", other.0),
+        };
+        name.to_owned()
+    }
+
+    pub(crate) fn endian(&self) -> gimli::RunTimeEndian {
+        if self.file.is_little_endian() {
+            gimli::RunTimeEndian::Little
+        } else {
+            gimli::RunTimeEndian::Big
+        }
+    }
+
+    /// By section index; `None` for a section that is not loaded.
+    pub(crate) fn loaded_sections(&self) -> Vec<Option<LoadedSection<'a>>> {
+        let loaded = self.file.sections().map(|section| {
+            let SectionFlags::Elf { sh_flags, .. } = section.flags() else { return None };
+            let (low, name) = (section.address(), section.name_bytes().ok()?);
+            let address = AddressRange { low, high: low.saturating_add(section.size()) };
+            let is_code = sh_flags.contains(elf::SHF_EXECINSTR);
+            sh_flags.contains(elf::SHF_ALLOC).then_some(LoadedSection { name, address, is_code })
+        });
+        // The iterator leaves out the null section at index 0.
+        [None].into_iter().chain(loaded).collect()
+    }
+
+    /// The size of a section as it lies in the file; 0 if there is none.
+    pub(crate) fn stored_size(&self, name: &str) -> u64 {
+        self.find(name).and_then(|section| section.file_range()).map_or(0, |(_, size)| size)
+    }
+
+    pub(crate) fn has_dwarf(&self) -> bool {
+        self.stored_size(".debug_info") > 0
+    }
+
+    /// A section's contents, inflated; empty if there is none.
+    pub(crate) fn section(&self, name: &str) -> Result<Cow<'a, [u8]>> {
+        let Some(section) = self.find(name) else { return Ok(Cow::Borrowed(&[])) };
+        let stored =
+            section.compressed_data().map_err(|error| damaged(format_args!("{name}: {error}")))?;
+        let method = match stored.format {
+            CompressionFormat::None => return Ok(Cow::Borrowed(stored.data)),
+            CompressionFormat::Zstandard => Method::Zstd,
+            _ => Method::Zlib,
+        };
+        inflate(name, method, &mut { stored.data }, stored.uncompressed_size).map(Cow::Owned)
+    }
+
+    fn find(&self, name: &str) -> Option<object::Section<'a, '_>> {
+        // Older toolchains mark a compressed section by its name.
+        let compressed = || self.file.section_by_name(&name.replacen(".debug_", ".zdebug_", 1));
+        self.file.section_by_name(name).or_else(compressed)
+    }
+}
+
+pub(crate) fn hex(bytes: &[u8]) -> String {
+    bytes.iter().map(|byte| format!("{byte:02x}")).collect()
+}

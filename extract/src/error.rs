@@ -1,0 +1,41 @@
+use std::path::PathBuf;
+
+use crate::files::shown;
+
+pub(crate) type Result<T, E = Error> = std::result::Result<T, E>;
+
+/// Why a binary could not be read.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[non_exhaustive]
+pub enum Error {
+    /// The bytes do not start as an ELF file does.
+    #[error("not an ELF file")]
+    NotElf,
+    /// An object file that was not linked, so that its symbols have no addresses yet.
+    #[error(
+        "an unlinked object file (.o) has no addresses yet; give the program or library that it is linked into"
+    )]
+    Unlinked,
+    /// The file is cut off or damaged. The text says where.
+    #[error("cut off or damaged: {0}")]
+    Damaged(String),
+    /// A header claims a size past the stated limit, or past the memory there is.
+    #[error("{0}")]
+    Limit(String),
+    /// The debug file that was asked for cannot be read, or belongs to another build.
+    #[error("the debug file {} {reason}", shown(path))]
+    #[non_exhaustive]
+    DebugFile {
+        /// The debug file.
+        path: PathBuf,
+        /// What is wrong with it.
+        reason: String,
+    },
+    /// No thread could be started.
+    #[error("cannot start a thread: {0}")]
+    Threads(String),
+}
+
+pub(crate) fn damaged(what: impl std::fmt::Display) -> Error {
+    Error::Damaged(what.to_string())
+}

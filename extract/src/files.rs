@@ -1,0 +1,41 @@
+use std::path::{Path, PathBuf};
+use std::{fmt, io};
+
+use bstr::ByteSlice;
+use symarc_model::printable;
+
+/// A file's contents, such as a `Vec<u8>` or a mapping.
+pub type FileBytes = Box<dyn AsRef<[u8]> + Send + Sync>;
+
+/// The files around a binary: its debug file, dwz's shared file, `.dwo` and `.dwp`.
+pub trait Files: Sync {
+    /// The contents of a file. The paths come from the binary, so serve regular files only.
+    fn read(&self, path: &Path) -> io::Result<FileBytes>;
+
+    /// The path with its symbolic links resolved, if it exists.
+    fn real_path(&self, _path: &Path) -> Option<PathBuf> {
+        None
+    }
+}
+
+/// For a binary that has no files around it.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct NoFiles;
+
+impl Files for NoFiles {
+    fn read(&self, _: &Path) -> io::Result<FileBytes> {
+        Err(io::ErrorKind::NotFound.into())
+    }
+}
+
+pub(crate) fn as_path(bytes: &[u8]) -> PathBuf {
+    bytes.to_path_lossy().into_owned()
+}
+
+pub(crate) fn as_bytes(path: &Path) -> &[u8] {
+    path.as_os_str().as_encoded_bytes()
+}
+
+pub(crate) fn shown(path: &Path) -> impl fmt::Display {
+    printable(as_bytes(path))
+}

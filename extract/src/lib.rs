@@ -1,0 +1,39 @@
+//! ELF, DWARF and AMDGPU offload bundles → symarc's model.
+//!
+//! This crate works on bytes, and asks its caller for any further [`Files`]. The `symarc` crate
+//! puts the file system behind it.
+//!
+//! ```
+//! use symarc_extract::{Extractor, NoFiles, Options};
+//!
+//! let path = std::env::current_exe()?;
+//! let bytes = std::fs::read(&path)?;
+//! let options = Options::default();
+//! let table = Extractor::new(&bytes, &path, &options, &NoFiles)?.run()?.table;
+//! assert!(table.symbols.iter().any(|symbol| symbol.name == "main"));
+//! # Ok::<(), Box<dyn std::error::Error>>(())
+//! ```
+
+mod assemble;
+mod bundle;
+mod code_map;
+mod companions;
+mod coverage;
+mod dwarf;
+mod elf;
+mod elf_symbols;
+mod error;
+mod extractor;
+mod files;
+mod inflate;
+mod options;
+mod rocprof;
+mod warning;
+
+pub use bundle::{CodeObject, code_objects, is_offload_bundle};
+pub use elf::{is_elf, load_address};
+pub use error::Error;
+pub use extractor::{Extraction, Extractor};
+pub use files::{FileBytes, Files, NoFiles};
+pub use options::Options;
+pub use warning::Warning;

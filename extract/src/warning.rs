@@ -1,0 +1,48 @@
+use std::path::PathBuf;
+
+use crate::files::shown;
+
+/// Why a table knows less than it could.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[non_exhaustive]
+pub enum Warning {
+    /// No DWARF was found, so there are names but no lines.
+    #[error(
+        "no debug information, so names only; for lines, build with -g, install the debug package, \
+         or give --debug-file or --debug-dir"
+    )]
+    NoDebugInfo,
+    /// A file was where a debug file should be, but is not this build's.
+    #[error("passed over {}, which {reason}", shown(path))]
+    #[non_exhaustive]
+    WrongDebugFile {
+        /// The file.
+        path: PathBuf,
+        /// What is wrong with it.
+        reason: String,
+    },
+    /// The file that `dwz -m` moved shared entries to was not found.
+    #[error("inlined functions may lack names: the shared debug file {} is missing", shown(.0))]
+    MissingSharedFile(PathBuf),
+    /// Neither a `.dwo` file nor a `.dwp` package was found for some units.
+    #[error(
+        "lines but no inlined frames for {count} split unit(s): no .dwp, and no matching {}",
+        shown(first)
+    )]
+    #[non_exhaustive]
+    MissingSplitUnits {
+        /// The first missing file.
+        first: PathBuf,
+        /// How many units lack theirs.
+        count: usize,
+    },
+    /// One unit's DWARF is damaged. The other units are whole.
+    #[error("the DWARF unit at {offset:#x} is damaged, and is left out in part: {reason}")]
+    #[non_exhaustive]
+    DamagedUnit {
+        /// Its offset in `.debug_info`.
+        offset: u64,
+        /// What is wrong with it.
+        reason: String,
+    },
+}
