@@ -1,0 +1,10 @@
+pub(crate) mod cache;
+pub(crate) mod check;
+pub(crate) mod convert;
+pub(crate) mod diff;
+pub(crate) mod extract;
+pub(crate) mod find;
+pub(crate) mod info;
+pub(crate) mod list;
+pub(crate) mod lookup;
+pub(crate) mod merge;

@@ -1,0 +1,52 @@
+use std::fmt::Display;
+use std::io;
+use std::process::ExitCode;
+
+use symarc::ErrorKind;
+
+use crate::terminal;
+
+pub(crate) type Outcome<T = ()> = Result<T, Failure>;
+
+pub(crate) enum Failure {
+    Usage(String),
+    Failed(String),
+    /// The answer is no, and has been printed.
+    No,
+    /// Standard output could not be written.
+    Output(io::Error),
+}
+
+impl Failure {
+    pub(crate) fn failed(message: impl Display) -> Self {
+        Self::Failed(message.to_string())
+    }
+
+    pub(crate) fn report(self) -> ExitCode {
+        let status = if matches!(self, Self::Usage(_)) { 2 } else { 1 };
+        match self {
+            Self::Usage(message) | Self::Failed(message) => terminal::say("error", message),
+            Self::No => {}
+            // The reader has what it wanted, as with `| head`.
+            Self::Output(error) if error.kind() == io::ErrorKind::BrokenPipe => {}
+            Self::Output(error) => terminal::say("error", format_args!("standard output: {error}")),
+        }
+        ExitCode::from(status)
+    }
+}
+
+impl From<symarc::Error> for Failure {
+    fn from(error: symarc::Error) -> Self {
+        match error.kind() {
+            ErrorKind::Io(kind @ io::ErrorKind::BrokenPipe) => Self::Output(kind.into()),
+            _ => Self::failed(error),
+        }
+    }
+}
+
+/// Every other file goes through the library, whose errors name it.
+impl From<io::Error> for Failure {
+    fn from(error: io::Error) -> Self {
+        Self::Output(error)
+    }
+}

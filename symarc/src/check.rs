@@ -1,0 +1,79 @@
+use std::collections::HashSet;
+
+use symarc_extract::{Extractor, NoFiles, Options};
+use symarc_formats::ErrorKind;
+use symarc_model::{AddressRange, Convention, Symbol, SymbolTable};
+
+use crate::error::{Error, InFile, Result};
+use crate::{Loader, Source};
+
+/// Whether saved symbols still belong to a binary.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Verdict {
+    /// They do not.
+    pub is_stale: bool,
+    /// What was compared.
+    pub evidence: Evidence,
+}
+
+/// What a [`Verdict`] rests on.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum Evidence {
+    /// Both have a build id.
+    BuildId,
+    /// Whether the binary has each saved symbol's range. This misses a change that moves nothing.
+    Ranges,
+}
+
+impl Loader {
+    /// Whether `saved` still belongs to `binary`: by build id, or failing that by ranges.
+    pub fn check(&self, saved: &SymbolTable, binary: &Source) -> Result<Verdict, Error> {
+        let (bytes, options) = (binary.bytes()?.as_ref(), Options::default());
+        let extractor =
+            Extractor::new(bytes, &binary.name, &options, &NoFiles).in_file(&binary.name)?;
+        let (saved_id, id) = (&saved.binary.build_id, &extractor.binary().build_id);
+        if !saved_id.is_empty() && !id.is_empty() {
+            return Ok(Verdict { is_stale: saved_id != id, evidence: Evidence::BuildId });
+        }
+        if saved.symbols.is_empty() {
+            return Err(Error::new(
+                ErrorKind::Unsupported,
+                "there is no build id and no symbol to compare",
+            ));
+        }
+        let is_stale = !self.has_ranges(saved, binary)?;
+        Ok(Verdict { is_stale, evidence: Evidence::Ranges })
+    }
+
+    fn has_ranges(&self, saved: &SymbolTable, binary: &Source) -> Result<bool> {
+        let options = self.options.clone().inlines(false);
+        let mut ours = self.extract(binary, &options.clone().convention(Convention::Symarc))?;
+        if saved.convention != Convention::Rocprof {
+            let present: HashSet<_> =
+                ours.symbols.iter().map(|each| (each.address, &each.function)).collect();
+            return Ok(saved
+                .symbols
+                .iter()
+                .all(|each| present.contains(&(each.address, &each.function))));
+        }
+
+        // A range may be exact (omnitrace 1.8), converted from ours, or the C++'s own.
+        let ranges =
+            |table: &SymbolTable| Vec::from_iter(table.symbols.iter().map(|symbol| symbol.address));
+        let mut present: HashSet<AddressRange> = ranges(&ours).into_iter().collect();
+        let rows = ours.symbols.iter().flat_map(|symbol| &symbol.rows);
+        let row_starts: HashSet<_> = rows.map(|row| (row.address.low, row.line)).collect();
+        ours.convert_to_rocprof();
+        present.extend(ranges(&ours));
+        present.extend(ranges(
+            &self.extract(binary, &options.convention(Convention::Rocprof).lines(false))?,
+        ));
+        // A causal experiment on one line saves that line's row as a symbol.
+        let is_row = |each: &Symbol| {
+            each.rows.is_empty() && row_starts.contains(&(each.address.low, each.line))
+        };
+        Ok(saved.symbols.iter().all(|symbol| present.contains(&symbol.address) || is_row(symbol)))
+    }
+}

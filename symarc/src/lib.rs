@@ -1,0 +1,50 @@
+//! Symbols for profilers: read them from a binary, save them in an archive that
+//! rocprofiler-systems can still load, and look addresses up fast.
+//!
+//! | to | start at |
+//! |---|---|
+//! | look up addresses in one binary, archive or index | [`open`], [`Index`] |
+//! | load, filter, convert or save symbols | [`Loader`], [`Document`], [`save`] |
+//! | symbolize a whole process, or GPU code | [`Symbolizer`], [`Source`] |
+//! | read each binary only once | [`Cache`] |
+//!
+//! ```
+//! let index = symarc::open(std::env::current_exe()?)?;
+//! let main = index.find_function("main")[0].address;
+//! let outermost = index.lookup(main.low).last().expect("`main` holds its first byte");
+//! assert_eq!(outermost.function, b"main");
+//! # Ok::<(), Box<dyn std::error::Error>>(())
+//! ```
+
+mod bytes;
+mod cache;
+mod check;
+mod disk;
+mod error;
+mod gpu;
+#[cfg(feature = "libstdcxx")]
+mod libstdcxx;
+mod loader;
+mod process;
+mod save;
+mod source;
+mod uri;
+mod warning;
+
+pub use symarc_extract::{self as extract, CodeObject, Options as ExtractOptions};
+pub use symarc_formats::{
+    self as formats, Archive, ErrorKind, Format, Found, Frame, Frames, Index, IndexedSymbol,
+    Position, Skipped, WriteOptions, XmlRoot,
+};
+pub use symarc_model::{self as model, *};
+
+pub use cache::{Cache, CacheEntry};
+pub use check::{Evidence, Verdict};
+pub use error::Error;
+#[cfg(feature = "libstdcxx")]
+pub use libstdcxx::use_libstdcxx_demangler;
+pub use loader::{Loader, open};
+pub use process::{AddressKind, Module, Stack, Symbolizer};
+pub use save::{save, save_index};
+pub use source::{Source, SourceKind};
+pub use warning::{Warning, WarningKind};

@@ -1,0 +1,63 @@
+use std::fmt;
+use std::path::{Path, PathBuf};
+
+use symarc_model::printable;
+
+use crate::error::path_bytes;
+
+/// Something that did not stop the work, but that its user should know.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Warning {
+    pub(crate) kind: WarningKind,
+    pub(crate) path: PathBuf,
+    pub(crate) message: String,
+}
+
+/// What a [`Warning`] is about.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum WarningKind {
+    /// An archive holds keys or class versions that this release does not know.
+    Skipped,
+    /// A binary has no debug information, so there are names but no lines.
+    NoDebugInfo,
+    /// A file that holds some of a binary's debug information is missing, or of another build.
+    MissingFile,
+    /// Some of a binary's debug information is damaged.
+    Damaged,
+    /// An index could not be stored in the cache.
+    Cache,
+    /// A process's module could not be opened, so its addresses have no frames.
+    UnreadableModule,
+}
+
+impl Warning {
+    pub(crate) fn new(kind: WarningKind, path: &Path, message: impl fmt::Display) -> Self {
+        Self { kind, path: path.to_owned(), message: message.to_string() }
+    }
+
+    pub(crate) fn from_extraction(path: &Path, warning: &symarc_extract::Warning) -> Self {
+        let kind = match warning {
+            symarc_extract::Warning::NoDebugInfo => WarningKind::NoDebugInfo,
+            symarc_extract::Warning::DamagedUnit { .. } => WarningKind::Damaged,
+            _ => WarningKind::MissingFile,
+        };
+        Self::new(kind, path, warning)
+    }
+
+    /// What it is about.
+    pub fn kind(&self) -> WarningKind {
+        self.kind
+    }
+
+    /// The file or folder that it is about.
+    pub fn path(&self) -> &Path {
+        &self.path
+    }
+}
+
+impl fmt::Display for Warning {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{}: {}", printable(path_bytes(&self.path)), printable(self.message.as_bytes()))
+    }
+}
