@@ -3,14 +3,13 @@
 //! The layouts are those of clang's `ClangOffloadBundler` documentation. All numbers are
 //! little-endian.
 
-use std::borrow::Cow;
 use std::ops::Range;
 
 use bstr::ByteSlice;
 
 use crate::elf::{Elf, is_elf};
 use crate::error::{Error, Result, damaged};
-use crate::inflate::{Method, inflate};
+use crate::inflate::{Contents, Method, inflate};
 
 const PLAIN_MAGIC: &[u8] = b"__CLANG_OFFLOAD_BUNDLE__";
 const COMPRESSED_MAGIC: &[u8] = b"CCOB";
@@ -81,18 +80,18 @@ pub fn code_objects(container: &[u8]) -> Result<Vec<CodeObject>, Error> {
     Ok(objects)
 }
 
-fn bundles_in(container: &[u8]) -> Result<Cow<'_, [u8]>> {
+fn bundles_in(container: &[u8]) -> Result<Contents<'_>> {
     if is_offload_bundle(container) {
-        Ok(container.into())
+        Ok(Contents::Stored(container))
     } else {
         Elf::parse(container)?.section(".hip_fatbin")
     }
 }
 
 /// The plain bundle at the start of `bytes`, and its size there if it is compressed.
-fn unpack(bytes: &[u8]) -> Result<(Cow<'_, [u8]>, Option<usize>)> {
+fn unpack(bytes: &[u8]) -> Result<(Contents<'_>, Option<usize>)> {
     let Some(mut rest) = bytes.strip_prefix(COMPRESSED_MAGIC) else {
-        return Ok((bytes.into(), None));
+        return Ok((Contents::Stored(bytes), None));
     };
     let (version, method) = (number::<2>(&mut rest)?, number::<2>(&mut rest)?);
     let (total, size) = match version {
@@ -115,10 +114,10 @@ fn unpack(bytes: &[u8]) -> Result<(Cow<'_, [u8]>, Option<usize>)> {
     let mut stream = bytes.get(bytes.len() - rest.len()..end).ok_or_else(cut_off)?;
     let plain = inflate("the compressed bundle", method, &mut stream, size as u64)?;
     // clang's zstd frames have no checksum of their own.
-    if !<md5::Md5 as md5::Digest>::digest(&plain).starts_with(hash) {
+    if !<md5::Md5 as md5::Digest>::digest(&*plain).starts_with(hash) {
         return Err(damaged("its hash does not match"));
     }
-    Ok((plain.into(), Some(total.unwrap_or(end - stream.len()))))
+    Ok((plain, Some(total.unwrap_or(end - stream.len()))))
 }
 
 type Entry = (String, Range<usize>);

@@ -1,5 +1,3 @@
-use std::borrow::Cow;
-
 use object::read::elf::FileHeader;
 use object::{
     CompressionFormat, Object, ObjectSection, ObjectSegment, SectionFlags, SegmentFlags, elf,
@@ -7,7 +5,7 @@ use object::{
 use symarc_model::{AddressRange, printable};
 
 use crate::error::{Error, Result, damaged};
-use crate::inflate::{Method, inflate};
+use crate::inflate::{Contents, Method, inflate};
 
 /// The smallest page of any architecture. Mappings start at multiples of it.
 const PAGE_SIZE: u64 = 4096;
@@ -132,16 +130,16 @@ impl<'a> Elf<'a> {
     }
 
     /// A section's contents, inflated; empty if there is none.
-    pub(crate) fn section(&self, name: &str) -> Result<Cow<'a, [u8]>> {
-        let Some(section) = self.find(name) else { return Ok(Cow::Borrowed(&[])) };
+    pub(crate) fn section(&self, name: &str) -> Result<Contents<'a>> {
+        let Some(section) = self.find(name) else { return Ok(Contents::Stored(&[])) };
         let stored =
             section.compressed_data().map_err(|error| damaged(format_args!("{name}: {error}")))?;
         let method = match stored.format {
-            CompressionFormat::None => return Ok(Cow::Borrowed(stored.data)),
+            CompressionFormat::None => return Ok(Contents::Stored(stored.data)),
             CompressionFormat::Zstandard => Method::Zstd,
             _ => Method::Zlib,
         };
-        inflate(name, method, &mut { stored.data }, stored.uncompressed_size).map(Cow::Owned)
+        inflate(name, method, &mut { stored.data }, stored.uncompressed_size)
     }
 
     fn find(&self, name: &str) -> Option<object::Section<'a, '_>> {

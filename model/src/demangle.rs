@@ -56,15 +56,21 @@ pub(crate) fn readable_with<'a>(
 }
 
 pub(crate) fn as_cpp(name: &[u8]) -> Option<Vec<u8>> {
+    let Some(demangler) = CPP_DEMANGLER.get() else { return built_in(name) };
+    // cpp_demangle refuses gcc's older `sr <type> <name>`, as in `enable_if<is_integral<T>::value>`.
+    // A cast, `cv <type> <name>`, has the same back-references, and so shows as well how far they go.
+    let with_casts = || built_in(&name.replace("srS", "cvS").replace("srN", "cvN"));
+    built_in(name).or_else(|| name.contains_str("sr").then(with_casts)?)?;
+    demangler(name)
+}
+
+fn built_in(name: &[u8]) -> Option<Vec<u8>> {
     let parsing = ParseOptions::default().recursion_limit(MAX_RECURSION);
     let printing = DemangleOptions::default().recursion_limit(MAX_RECURSION);
-    let mut text = Bounded::default();
     let symbol = cpp_demangle::Symbol::new_with_options(name, &parsing).ok()?;
+    let mut text = Bounded(Vec::with_capacity(name.len().min(1024) * 3));
     symbol.structured_demangle(&mut text, &printing).ok()?;
-    match CPP_DEMANGLER.get() {
-        Some(demangler) => demangler(name),
-        None => Some(text.0),
-    }
+    Some(text.0)
 }
 
 fn as_rust(name: &[u8]) -> Option<Vec<u8>> {

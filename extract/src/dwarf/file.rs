@@ -54,12 +54,9 @@ impl<'a> DwarfFile<'a> {
         }
     }
 
-    pub(super) fn offsets(&self) -> impl Iterator<Item = usize> {
-        self.slots.iter().map(|slot| slot.header.offset().0)
-    }
-
-    pub(super) fn units(&self) -> impl Iterator<Item = gimli::Result<UnitRef<'_, 'a>>> {
-        self.slots.iter().map(|slot| self.unit_in(slot))
+    /// Each with its offset in the section.
+    pub(super) fn units(&self) -> impl Iterator<Item = (usize, gimli::Result<UnitRef<'_, 'a>>)> {
+        self.slots.iter().map(|slot| (slot.header.offset().0, self.unit_in(slot)))
     }
 
     fn unit_in<'f>(&'f self, slot: &'f Slot<'a>) -> gimli::Result<UnitRef<'f, 'a>> {

@@ -33,8 +33,10 @@ pub(crate) struct Sequence {
     pub(crate) rows: Box<[Row]>,
 }
 
-pub(super) fn read(unit: &gimli::Unit<Reader<'_>>, job: &Job<'_>) -> gimli::Result<Vec<Sequence>> {
-    let Some(program) = unit.line_program.clone() else { return Ok(Vec::new()) };
+pub(super) fn read(
+    program: gimli::IncompleteLineProgram<Reader<'_>>,
+    job: &Job<'_>,
+) -> gimli::Result<Vec<Sequence>> {
     let mut program = program.rows();
     let (mut sequences, mut rows) = (Vec::new(), Vec::<Row>::new());
     while let Some((_, row)) = program.next_row()? {

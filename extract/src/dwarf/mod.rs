@@ -69,7 +69,10 @@ struct Context<'a> {
 
 #[derive(Default)]
 struct Outcome {
+    offset: usize,
     unit: Unit,
+    /// Its offset in `.debug_line`, and the size of its addresses.
+    line_table: Option<(usize, u8)>,
     damage: Option<String>,
     missing_split_file: Option<PathBuf>,
 }
@@ -77,19 +80,43 @@ struct Outcome {
 impl Job<'_> {
     pub(crate) fn read(&self, elf: &Elf<'_>, warnings: &mut Vec<Warning>) -> Result<Vec<Unit>> {
         (self.progress)(0, 1);
+        let mut sections = Sections::load(elf)?;
+        let mut outcomes = self.read_entries(&sections)?;
+        // Rows come second, so that they and the inflated entries are never in memory together.
+        sections.keep_only(gimli::SectionId::DebugLine);
+        if self.options.lines {
+            self.read_lines(&sections.dwarf().debug_line, &mut outcomes);
+        }
+        (self.progress)(1, 1);
+
+        warnings.extend(outcomes.iter().filter_map(|outcome| {
+            Some(Warning::DamagedUnit {
+                offset: outcome.offset as u64,
+                reason: outcome.damage.clone()?,
+            })
+        }));
+        let mut missing = outcomes.iter().filter_map(|outcome| outcome.missing_split_file.clone());
+        if let Some(first) = missing.next() {
+            warnings.push(Warning::MissingSplitUnits { first, count: 1 + missing.count() });
+        }
+        Ok(outcomes.into_iter().map(|outcome| outcome.unit).collect())
+    }
+
+    fn read_entries(&self, sections: &Sections<'_>) -> Result<Vec<Outcome>> {
         let Companions { shared, package, .. } = self.companions;
         let [shared, package] =
             [shared, package].map(|file| file.as_ref().map(Companion::elf).transpose());
-        let sections = Sections::load(elf)?;
         let shared = shared?.as_ref().map(Sections::load).transpose()?;
         let package = package?.as_ref().map(Sections::load_split).transpose()?;
 
-        let shared_file = shared.as_ref().map(|sections| DwarfFile::new(sections.dwarf(), None));
         let mut dwarf = sections.dwarf();
         if let Some(shared) = &shared {
             dwarf.set_sup(shared.dwarf());
         }
-        let file = DwarfFile::new(dwarf, shared_file);
+        let file = DwarfFile::new(
+            dwarf,
+            shared.as_ref().map(|shared| DwarfFile::new(shared.dwarf(), None)),
+        );
         let context = Context {
             job: self,
             paths: Paths::new(self.options, self.files),
@@ -97,72 +124,51 @@ impl Job<'_> {
             package: package.as_ref().map(Sections::package).transpose()?,
         };
 
-        let outcomes = context.read_units(&file);
-        let mut damage = file.damage.clone();
-        let reasons = outcomes.iter().map(|outcome| outcome.damage.clone());
-        damage.extend(
-            file.offsets().zip(reasons).filter_map(|(offset, reason)| Some((offset, reason?))),
-        );
-        damage.sort();
-        damage.dedup_by_key(|(offset, _)| *offset);
-        warnings.extend(
-            damage
-                .into_iter()
-                .map(|(offset, reason)| Warning::DamagedUnit { offset: offset as u64, reason }),
-        );
-        let mut missing = outcomes.iter().filter_map(|outcome| outcome.missing_split_file.clone());
-        if let Some(first) = missing.next() {
-            warnings.push(Warning::MissingSplitUnits { first, count: 1 + missing.count() });
+        let units: Vec<_> = file.units().collect();
+        let total = units.iter().flat_map(|(_, unit)| unit).map(|unit| unit.size()).sum();
+        let done = AtomicU64::new(0);
+        let damaged =
+            |offset, reason| Outcome { offset, damage: Some(reason), ..Outcome::default() };
+        // Units differ in size by thousands of times, so no thread should take them in batches.
+        let outcomes = units.into_par_iter().with_max_len(1).map(|(offset, unit)| match unit {
+            Ok(unit) => {
+                let outcome =
+                    if unit.has_code() { context.read_unit(unit) } else { Outcome::default() };
+                (self.progress)(done.fetch_add(unit.size(), Ordering::Relaxed), total);
+                Outcome { offset, ..outcome }
+            }
+            Err(error) => damaged(offset, error.to_string()),
+        });
+        let mut outcomes: Vec<_> = outcomes.collect();
+        outcomes
+            .extend(file.damage.iter().map(|(offset, reason)| damaged(*offset, reason.clone())));
+        Ok(outcomes)
+    }
+
+    fn read_lines(&self, section: &gimli::DebugLine<Reader<'_>>, outcomes: &mut [Outcome]) {
+        // Units may share a line table, which then is read once.
+        let mut seen = HashSet::default();
+        for outcome in outcomes.iter_mut() {
+            outcome.line_table.take_if(|(offset, _)| !seen.insert(*offset));
         }
-        Ok(outcomes.into_iter().map(|outcome| outcome.unit).collect())
+        outcomes.par_iter_mut().with_max_len(1).for_each(|outcome| {
+            let Some((offset, address_size)) = outcome.line_table else { return };
+            let program = section.program(gimli::DebugLineOffset(offset), address_size, None, None);
+            match program.and_then(|program| lines::read(program, self)) {
+                Ok(sequences) => outcome.unit.sequences = sequences,
+                Err(error) => outcome.damage = Some(format!("its line table: {error}")),
+            }
+        });
     }
 }
 
 impl<'a> Context<'a> {
-    fn read_units(&self, file: &DwarfFile<'a>) -> Vec<Outcome> {
-        let units: Vec<_> = file.units().collect();
-        // Units may share a line table, which then is read once.
-        let mut tables = HashSet::default();
-        let owns_lines = |unit: &gimli::Result<UnitRef<'_, '_>>| {
-            let table = unit
-                .iter()
-                .filter(|unit| unit.has_code())
-                .find_map(|unit| unit.unit.line_program.as_ref());
-            table.is_some_and(|table| tables.insert(table.header().offset().0))
-        };
-        let owners: Vec<bool> = units.iter().map(owns_lines).collect();
-
-        let total = units.iter().flatten().map(|unit| unit.size()).sum();
-        let done = AtomicU64::new(0);
-        let read = |(unit, owns_lines): (gimli::Result<UnitRef<'_, 'a>>, bool)| match unit {
-            Ok(unit) => {
-                let outcome = if unit.has_code() {
-                    self.read_unit(unit, owns_lines)
-                } else {
-                    Outcome::default()
-                };
-                (self.job.progress)(
-                    done.fetch_add(unit.size(), Ordering::Relaxed) + unit.size(),
-                    total,
-                );
-                outcome
-            }
-            Err(error) => Outcome { damage: Some(error.to_string()), ..Outcome::default() },
-        };
-        // Units differ in size by thousands of times, so no thread should take them in batches.
-        units.into_par_iter().zip(owners).with_max_len(1).map(read).collect()
-    }
-
-    fn read_unit(&self, unit: UnitRef<'_, 'a>, owns_lines: bool) -> Outcome {
+    fn read_unit(&self, unit: UnitRef<'_, 'a>) -> Outcome {
         let mut outcome = Outcome::default();
         outcome.unit.files = unit.files(&self.paths).to_vec();
         outcome.unit.cpp_row_files = self.paths.cpp_row_files(unit);
-        if owns_lines && self.job.options.lines {
-            match lines::read(unit.unit, self.job) {
-                Ok(sequences) => outcome.unit.sequences = sequences,
-                Err(error) => outcome.damage = Some(format!("its line table: {error}")),
-            }
-        }
+        let line_header = unit.unit.line_program.as_ref().map(|program| program.header());
+        outcome.line_table = line_header.map(|header| (header.offset().0, header.address_size()));
         let entries = match unit.unit.dwo_id {
             Some(id) => self.read_split(unit, id).unwrap_or_else(|missing| {
                 outcome.missing_split_file = Some(missing);

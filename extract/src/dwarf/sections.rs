@@ -1,11 +1,10 @@
-use std::borrow::Cow;
-
 use gimli::SectionId;
 use rayon::prelude::*;
 
 use super::Reader;
 use crate::elf::Elf;
 use crate::error::{Result, damaged};
+use crate::inflate::Contents;
 
 /// Location lists, macros and type units are large, and say nothing of frames.
 const NEEDED: [SectionId; 11] = [
@@ -28,7 +27,7 @@ const NEEDED_IN_PACKAGES: [SectionId; 4] =
 
 /// One file's DWARF sections, inflated.
 pub(super) struct Sections<'a> {
-    contents: Vec<(SectionId, Cow<'a, [u8]>)>,
+    contents: Vec<(SectionId, Contents<'a>)>,
     endian: gimli::RunTimeEndian,
 }
 
@@ -48,6 +47,11 @@ impl<'a> Sections<'a> {
         // Collected first, so that the error reported does not depend on which thread is faster.
         let loaded: Vec<Result<_>> = names.into_par_iter().with_max_len(1).map(load).collect();
         Ok(Self { contents: loaded.into_iter().collect::<Result<_>>()?, endian: elf.endian() })
+    }
+
+    /// Frees the other sections.
+    pub(super) fn keep_only(&mut self, wanted: SectionId) {
+        self.contents.retain(|(id, _)| *id == wanted);
     }
 
     pub(super) fn dwarf(&self) -> gimli::Dwarf<Reader<'_>> {

@@ -44,7 +44,10 @@ impl<'a> Context<'a> {
     ) -> Option<gimli::Result<Entries>> {
         let mut file = DwarfFile::new(dwarf, None);
         file.inherit(skeleton.unit, skeleton.files(&self.paths));
-        let unit = file.units().flatten().find(|unit| unit.unit.dwo_id == skeleton.unit.dwo_id)?;
+        let unit = file
+            .units()
+            .flat_map(|(_, unit)| unit)
+            .find(|unit| unit.unit.dwo_id == skeleton.unit.dwo_id)?;
         Some(entries::read(unit, self))
     }
 

@@ -39,6 +39,16 @@ struct NestingGuard<'a> {
     escaped: bool,
 }
 
+/// One load passes over most bytes.
+static MATTERS: [bool; 256] = {
+    let (mut table, mut byte) = ([false; 256], 0);
+    while byte < 256 {
+        table[byte] = matches!(byte as u8, b'"' | b'\\' | b'[' | b']' | b'{' | b'}');
+        byte += 1;
+    }
+    table
+};
+
 impl Read for NestingGuard<'_> {
     fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
         if self.depth > MAX_NESTING {
@@ -46,13 +56,20 @@ impl Read for NestingGuard<'_> {
         }
         let length = self.text.read(buffer)?;
         let Self { mut depth, mut in_string, mut escaped, .. } = *self;
-        // Without branches: which way they would go is as good as random.
         let allowed = buffer[..length].iter().position(|&byte| {
-            in_string ^= (byte == b'"') & !escaped;
-            escaped = (byte == b'\\') & !escaped;
-            depth += usize::from(!in_string & matches!(byte, b'[' | b'{'));
-            depth = depth.saturating_sub(usize::from(!in_string & matches!(byte, b']' | b'}')));
-            depth > MAX_NESTING
+            match byte {
+                _ if escaped => escaped = false,
+                _ if !MATTERS[usize::from(byte)] => {}
+                b'\\' => escaped = true,
+                b'"' => in_string = !in_string,
+                _ if in_string => {}
+                b']' | b'}' => depth = depth.saturating_sub(1),
+                _ => {
+                    depth += 1;
+                    return depth > MAX_NESTING;
+                }
+            }
+            false
         });
         (self.depth, self.in_string, self.escaped) = (depth, in_string, escaped);
         Ok(allowed.unwrap_or(length))

@@ -61,6 +61,11 @@ impl Symbolizer {
         Ok(())
     }
 
+    /// [`add_maps`](Self::add_maps), from a file.
+    pub fn add_maps_file(&self, path: impl AsRef<Path>) -> Result<(), Error> {
+        self.add_maps(&path, File::open(&path).in_file(path.as_ref())?)
+    }
+
     /// Adds a module, in place of any that it overlaps.
     pub fn add_module(&self, module: Module) {
         insert(&mut self.write(), Arc::new(module));

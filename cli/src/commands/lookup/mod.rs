@@ -2,7 +2,6 @@ mod addresses;
 mod printer;
 
 use std::ffi::OsString;
-use std::fs::File;
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
@@ -10,7 +9,7 @@ use symarc::{AddressKind, Frames, Index, Symbolizer};
 
 use crate::failure::{Failure, Outcome};
 use crate::input::{Indexing, is_standard_stream};
-use crate::terminal::{self, shown};
+use crate::terminal;
 use addresses::{AddressLines, parse_address};
 use printer::{Answer, Printer};
 
@@ -107,11 +106,7 @@ impl Target {
             Some(maps) if is_standard_stream(maps) => {
                 symbolizer.add_maps("<stdin>", io::stdin())?
             }
-            Some(maps) => {
-                let file = File::open(maps)
-                    .map_err(|error| Failure::failed(format_args!("{}: {error}", shown(maps))))?;
-                symbolizer.add_maps(maps, file)?;
-            }
+            Some(maps) => symbolizer.add_maps_file(maps)?,
             None => args.pid.into_iter().try_for_each(|pid| symbolizer.add_process(pid))?,
         }
         Ok(Self::Process { symbolizer, pid: args.pid })

@@ -1,15 +1,17 @@
 use std::io::{self, Write};
 use std::path::Path;
 
-use foldhash::{HashMap, HashSet};
+use foldhash::HashMap;
 use rayon::prelude::*;
 use serde_json::json;
 use symarc::{Frame, Frames, printable, readable_name};
 
 use crate::json;
 
-/// Fewer names than this are not worth waking other threads for.
-const MIN_NAMES_PER_THREAD: usize = 64;
+/// Answers are spelled in pieces of this many: little enough text to stay in a core's cache.
+const PIECE: usize = 128;
+/// This many pieces are spelled at once, and then written.
+const PIECES_AT_ONCE: usize = 32;
 
 pub(super) struct Answer<'a> {
     /// `None` for a line that is no address.
@@ -28,20 +30,18 @@ fn place_of(text: &[u8]) -> Place {
 pub(super) struct Printer {
     is_json: bool,
     demangles: bool,
-    /// Demangling costs a hundred times what a lookup does, so each name is spelled once.
-    names: HashMap<Place, String>,
-    files: HashMap<Place, String>,
+    /// Demangling costs a hundred times what a frame's lookup does, so each name is spelled once.
+    names: HashMap<Place, Box<str>>,
 }
 
 impl Printer {
     pub(super) fn new(is_json: bool, demangles: bool) -> Self {
-        Self { is_json, demangles, names: HashMap::default(), files: HashMap::default() }
+        Self { is_json, demangles, names: HashMap::default() }
     }
 
     /// For when an index may have been closed, and another may come to lie in its place.
     pub(super) fn forget_names(&mut self) {
         self.names.clear();
-        self.files.clear();
     }
 
     /// Whether any of them has frames.
@@ -51,35 +51,40 @@ impl Printer {
         out: &mut dyn Write,
     ) -> io::Result<bool> {
         self.spell_new_names(answers);
-        let mut text = Vec::new();
-        for answer in answers {
-            if self.is_json {
-                self.print_json(answer, out)?;
-                continue;
+        let mut texts: [Vec<u8>; PIECES_AT_ONCE] = Default::default();
+        for answers in answers.chunks(PIECE * PIECES_AT_ONCE) {
+            let spell = |(text, piece): (&mut Vec<u8>, &[Answer<'_>])| {
+                text.clear();
+                piece.iter().try_for_each(|answer| self.spell(answer, text))
+            };
+            // One address on a pipe should not wait for threads to start.
+            if answers.len() <= PIECE {
+                spell((&mut texts[0], answers))?;
+            } else {
+                texts.par_iter_mut().zip(answers.par_chunks(PIECE)).try_for_each(spell)?;
             }
-            text.clear();
-            answer.frames.clone().for_each(|frame| self.append(&mut text, &frame));
-            if text.is_empty() {
-                self.append(&mut text, &Frame::default());
-            }
-            text.push(b'\n');
-            out.write_all(&text)?;
+            texts[..answers.len().div_ceil(PIECE)]
+                .iter()
+                .try_for_each(|text| out.write_all(text))?;
         }
         Ok(answers.iter().any(|answer| answer.frames.clone().next().is_some()))
     }
 
     fn spell_new_names(&mut self, answers: &[Answer<'_>]) {
-        let mut seen = HashSet::default();
         let names =
             answers.iter().flat_map(|answer| answer.frames.clone()).map(|frame| frame.function);
-        let new: Vec<&[u8]> = names
-            .filter(|name| !self.names.contains_key(&place_of(name)) && seen.insert(place_of(name)))
-            .collect();
-        let spell = |&name: &&[u8]| {
+        let mut new: HashMap<Place, &[u8]> = names.map(|name| (place_of(name), name)).collect();
+        new.retain(|place, _| !self.names.contains_key(place));
+        let spell = |(&place, &name): (&Place, &&[u8])| {
             let shown = if self.demangles { readable_name(name) } else { name.into() };
-            (place_of(name), if self.is_json { json::text(&shown) } else { or_unknown(&shown) })
+            let text = if self.is_json {
+                json::text(&shown)
+            } else {
+                printable(or_unknown(&shown)).to_string()
+            };
+            (place, text.into_boxed_str())
         };
-        let spelled: Vec<_> = if new.len() < MIN_NAMES_PER_THREAD {
+        let spelled: Vec<_> = if new.len() <= PIECE {
             new.iter().map(spell).collect()
         } else {
             new.par_iter().map(spell).collect()
@@ -87,21 +92,31 @@ impl Printer {
         self.names.extend(spelled);
     }
 
-    fn append(&mut self, text: &mut Vec<u8>, frame: &Frame<'_>) {
-        let name = self.names.get(&place_of(frame.function)).map_or("??", String::as_str);
-        let file = self.files.entry(place_of(frame.file)).or_insert_with(|| or_unknown(frame.file));
-        let (mut line, mut column) = (itoa::Buffer::new(), itoa::Buffer::new());
-        for part in
-            [name, "\n", file, ":", line.format(frame.line), ":", column.format(frame.column), "\n"]
-        {
-            text.extend_from_slice(part.as_bytes());
-        }
+    fn name(&self, frame: &Frame<'_>) -> &str {
+        self.names.get(&place_of(frame.function)).map_or("??", |name| name)
     }
 
-    fn print_json(&self, answer: &Answer<'_>, out: &mut dyn Write) -> io::Result<()> {
+    fn spell(&self, answer: &Answer<'_>, text: &mut Vec<u8>) -> io::Result<()> {
+        if self.is_json {
+            return self.spell_json(answer, text);
+        }
+        let mut frames = answer.frames.clone();
+        for frame in [frames.next().unwrap_or_default()].into_iter().chain(frames) {
+            text.extend_from_slice(self.name(&frame).as_bytes());
+            write!(text, "\n{}", printable(or_unknown(frame.file)))?;
+            for number in [frame.line, frame.column] {
+                text.push(b':');
+                text.extend_from_slice(itoa::Buffer::new().format(number).as_bytes());
+            }
+            text.push(b'\n');
+        }
+        text.write_all(b"\n")
+    }
+
+    fn spell_json(&self, answer: &Answer<'_>, text: &mut Vec<u8>) -> io::Result<()> {
         let frames = answer.frames.clone().map(|frame| {
             json!({
-                "function": self.names.get(&place_of(frame.function)),
+                "function": self.name(&frame),
                 "mangled": json::text(frame.function),
                 "file": json::text(frame.file),
                 "line": frame.line,
@@ -112,12 +127,12 @@ impl Printer {
         let module = answer.module.map(|path| json::text(path.as_os_str().as_encoded_bytes()));
         let address = answer.address.map(json::address);
         json::print(
-            out,
+            text,
             &json!({"address": address, "module": module, "frames": Vec::from_iter(frames)}),
         )
     }
 }
 
-fn or_unknown(text: &[u8]) -> String {
-    if text.is_empty() { "??".to_owned() } else { printable(text).to_string() }
+fn or_unknown(text: &[u8]) -> &[u8] {
+    if text.is_empty() { b"??" } else { text }
 }

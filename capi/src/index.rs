@@ -1,0 +1,139 @@
+use std::ffi::{c_char, c_void};
+use std::mem::MaybeUninit;
+
+use symarc::{Found, Frame, Index, Source};
+
+use crate::options::symarc_options;
+use crate::pointers::{self, bytes, fill, hand_over, items, release, required};
+use crate::status::{Result, guarded, symarc_status};
+use crate::text::symarc_text;
+
+/// One binary's symbols, ready for lookups. The texts that it returns live as long as it does.
+pub struct symarc_index(Index);
+
+/// One function that an address is in, and the place in it.
+#[repr(C)]
+pub struct symarc_frame {
+    /// As mangled: see `symarc_demangle`.
+    function: symarc_text,
+    /// The source file.
+    file: symarc_text,
+    /// 0 if not known.
+    line: u32,
+    /// 0 if not known.
+    column: u32,
+    /// Whether the function is inlined into the next frame's.
+    is_inlined: bool,
+}
+
+impl From<Frame<'_>> for symarc_frame {
+    fn from(Frame { function, file, line, column, is_inlined, .. }: Frame<'_>) -> Self {
+        Self { function: function.into(), file: file.into(), line, column, is_inlined }
+    }
+}
+
+/// Code of the function or the line that was asked for.
+#[repr(C)]
+pub struct symarc_range {
+    /// The first address.
+    low: u64,
+    /// One past the last.
+    high: u64,
+    /// The function there, as mangled.
+    function: symarc_text,
+    /// The symbol that it is inlined into; empty if it is not.
+    inlined_into: symarc_text,
+}
+
+impl From<Found<'_>> for symarc_range {
+    fn from(Found { address, function, inlined_into, .. }: Found<'_>) -> Self {
+        let inlined_into = inlined_into.unwrap_or_default().into();
+        Self { low: address.low, high: address.high, function: function.into(), inlined_into }
+    }
+}
+
+fn open(source: Source, options: Option<&symarc_options>) -> Result<symarc_index> {
+    Ok(symarc_index(symarc_options::loader(options).index(symarc_options::pick(options, source)?)?))
+}
+
+/// Opens an ELF file, an archive, an index, or a code object by its ROCm URI.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn symarc_open(
+    path: *const c_char,
+    options: Option<&symarc_options>,
+    out: Option<&mut MaybeUninit<*mut symarc_index>>,
+) -> symarc_status {
+    // SAFETY: by the header's rules, `path` is a C string.
+    guarded(|| {
+        hand_over(out, || open(Source::open(unsafe { pointers::path(path, "path") }?)?, options))
+    })
+}
+
+/// Opens the same from memory, such as a GPU code object. The bytes are copied.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn symarc_open_memory(
+    data: *const c_void,
+    size: usize,
+    options: Option<&symarc_options>,
+    out: Option<&mut MaybeUninit<*mut symarc_index>>,
+) -> symarc_status {
+    // SAFETY: by the header's rules, `data` points to `size` bytes.
+    let copy = || unsafe { items(data.cast::<u8>(), size, "data") }.map(<[u8]>::to_vec);
+    guarded(|| hand_over(out, || open(Source::from_bytes("<memory>", copy()?), options)))
+}
+
+/// The frames at one of the binary's own addresses, innermost first. It takes no lock and allocates
+/// nothing. Where no symbol holds the address, `*count` is 0.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn symarc_lookup(
+    index: Option<&symarc_index>,
+    address: u64,
+    frames: *mut symarc_frame,
+    capacity: usize,
+    count: Option<&mut MaybeUninit<usize>>,
+) -> symarc_status {
+    guarded(|| {
+        let found = required(index, "index")?.0.lookup(address).map(Into::into);
+        // SAFETY: by the header's rules, `frames` has room for `capacity`.
+        unsafe { fill(frames, capacity, count, found) }
+    })
+}
+
+/// The ranges of a function, inlined copies included. `name` is mangled or demangled.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn symarc_find_function(
+    index: Option<&symarc_index>,
+    name: *const c_char,
+    ranges: *mut symarc_range,
+    capacity: usize,
+    count: Option<&mut MaybeUninit<usize>>,
+) -> symarc_status {
+    // SAFETY: by the header's rules, `name` is a C string and `ranges` has room for `capacity`.
+    guarded(|| unsafe {
+        let found = required(index, "index")?.0.find_function(bytes(name, "name")?);
+        fill(ranges, capacity, count, found.into_iter().map(Into::into))
+    })
+}
+
+/// The ranges of a line, inlined copies included. `file` is a path or the end of one.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn symarc_find_line(
+    index: Option<&symarc_index>,
+    file: *const c_char,
+    line: u32,
+    ranges: *mut symarc_range,
+    capacity: usize,
+    count: Option<&mut MaybeUninit<usize>>,
+) -> symarc_status {
+    // SAFETY: by the header's rules, `file` is a C string and `ranges` has room for `capacity`.
+    guarded(|| unsafe {
+        let found = required(index, "index")?.0.find_line(bytes(file, "file")?, line);
+        fill(ranges, capacity, count, found.into_iter().map(Into::into))
+    })
+}
+
+/// Closes an index.
+#[unsafe(no_mangle)]
+pub extern "C" fn symarc_close(index: Option<Box<symarc_index>>) {
+    release(index);
+}

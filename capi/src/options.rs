@@ -1,0 +1,144 @@
+use std::ffi::{CString, c_char, c_void};
+use std::mem::{self, MaybeUninit};
+
+use symarc::{Cache, Convention, ExtractOptions, FilterMode, Loader, Scope, ScopeFilter, Source};
+
+use crate::pointers::{bytes, hand_over, path, release, required};
+use crate::status::{Result, bad_argument, guarded, symarc_status};
+
+/// How sources are read and archives written. Null stands for the defaults.
+#[derive(Default)]
+pub struct symarc_options {
+    loader: Loader,
+    extract: ExtractOptions,
+    filters: Vec<ScopeFilter>,
+    gpu: Option<String>,
+    pub(crate) flags: u32,
+}
+
+/// Flag: keep binaries' indexes in the user's cache folder, or in the one that is set.
+pub const SYMARC_USE_CACHE: u32 = 1;
+/// Flag: give the answers of rocprofiler-systems, and write JSON and XML in class version 0.
+pub const SYMARC_ROCPROF: u32 = 2;
+/// Flag: read no line rows.
+pub const SYMARC_NO_LINES: u32 = 4;
+/// Flag: read no inlined functions.
+pub const SYMARC_NO_INLINES: u32 = 8;
+/// Flag: open index files without verifying their checksums.
+pub const SYMARC_NO_VERIFY: u32 = 16;
+/// Flag: write JSON and XML without indentation.
+pub const SYMARC_COMPACT: u32 = 32;
+const ALL_FLAGS: u32 = 63;
+
+/// Setting: the cache's folder. It implies `SYMARC_USE_CACHE`.
+pub const SYMARC_CACHE_DIR: u32 = 1;
+/// Setting: the file to take debug information from.
+pub const SYMARC_DEBUG_FILE: u32 = 2;
+/// Setting, may repeat: a folder to look for debug files in.
+pub const SYMARC_DEBUG_DIR: u32 = 3;
+/// Setting: the target whose embedded GPU code `symarc_open` and `symarc_convert` read.
+pub const SYMARC_GPU: u32 = 4;
+/// Setting, may repeat: a regex that a binary's path must match.
+pub const SYMARC_BINARY_SCOPE: u32 = 5;
+/// Setting, may repeat: a regex that a binary's path must not match.
+pub const SYMARC_BINARY_EXCLUDE: u32 = 6;
+
+/// Receives a warning, on the thread that is opening a file. `message` is valid during the call. It
+/// must not call symarc, throw or `longjmp`.
+pub type symarc_warning_handler =
+    Option<unsafe extern "C" fn(message: *const c_char, context: *mut c_void)>;
+
+impl symarc_options {
+    pub(crate) fn loader(options: Option<&Self>) -> Loader {
+        let Some(Self { loader, extract, filters, flags, .. }) = options else {
+            return Loader::new();
+        };
+        let convention =
+            if flags & SYMARC_ROCPROF != 0 { Convention::Rocprof } else { Convention::Symarc };
+        let extract = extract.clone().convention(convention);
+        let extract =
+            extract.lines(flags & SYMARC_NO_LINES == 0).inlines(flags & SYMARC_NO_INLINES == 0);
+        loader
+            .clone()
+            .extract_options(extract)
+            .filters(filters.clone(), convention)
+            .verify(flags & SYMARC_NO_VERIFY == 0)
+    }
+
+    pub(crate) fn pick(options: Option<&Self>, source: Source) -> Result<Source> {
+        match options.and_then(|options| options.gpu.as_ref()) {
+            Some(target) => Ok(source.code_object(target)?),
+            None => Ok(source),
+        }
+    }
+}
+
+/// Makes options from `SYMARC_USE_CACHE` and the other flags, joined by `|`.
+#[unsafe(no_mangle)]
+pub extern "C" fn symarc_options_new(
+    flags: u32,
+    out: Option<&mut MaybeUninit<*mut symarc_options>>,
+) -> symarc_status {
+    let make = || {
+        if flags & !ALL_FLAGS != 0 {
+            return Err(bad_argument(format_args!("unknown flags in {flags:#x}")));
+        }
+        let cache = Cache::for_user().ok().filter(|_| flags & SYMARC_USE_CACHE != 0);
+        let loader = cache.into_iter().fold(Loader::new(), Loader::cache);
+        Ok(symarc_options { loader, flags, ..symarc_options::default() })
+    };
+    guarded(|| hand_over(out, make))
+}
+
+/// Gives `SYMARC_CACHE_DIR` or another setting its value.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn symarc_options_set(
+    options: Option<&mut symarc_options>,
+    setting: u32,
+    value: *const c_char,
+) -> symarc_status {
+    guarded(|| {
+        let options = required(options, "options")?;
+        // SAFETY: by the header's rules, `value` is a C string.
+        let (text, path) = unsafe { (bytes(value, "value")?, path(value, "value")?) };
+        let filter = |mode| ScopeFilter::new(mode, Scope::BINARY, text).map_err(bad_argument);
+        match setting {
+            SYMARC_CACHE_DIR => {
+                options.loader = mem::take(&mut options.loader).cache(Cache::at(path))
+            }
+            SYMARC_DEBUG_FILE => options.extract = mem::take(&mut options.extract).debug_file(path),
+            SYMARC_DEBUG_DIR => options.extract = mem::take(&mut options.extract).debug_dir(path),
+            SYMARC_GPU => options.gpu = Some(String::from_utf8_lossy(text).into_owned()),
+            SYMARC_BINARY_SCOPE => options.filters.push(filter(FilterMode::Include)?),
+            SYMARC_BINARY_EXCLUDE => options.filters.push(filter(FilterMode::Exclude)?),
+            _ => return Err(bad_argument(format_args!("unknown setting {setting}"))),
+        }
+        Ok(())
+    })
+}
+
+/// Sends warnings, such as that of missing debug information, to `handler`; by default they are
+/// dropped. `context` must stay valid, for any thread, while anything made with these options lives.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn symarc_options_on_warning(
+    options: Option<&mut symarc_options>,
+    handler: symarc_warning_handler,
+    context: *mut c_void,
+) -> symarc_status {
+    guarded(|| {
+        let (options, handler) = (required(options, "options")?, required(handler, "handler")?);
+        let context = context.expose_provenance();
+        options.loader = mem::take(&mut options.loader).on_warning(move |warning| {
+            let message = CString::new(warning.to_string()).unwrap_or_default();
+            // SAFETY: the caller promises that `handler` takes `context` on any thread.
+            unsafe { handler(message.as_ptr(), std::ptr::with_exposed_provenance_mut(context)) }
+        });
+        Ok(())
+    })
+}
+
+/// Frees options. What was made with them is not affected.
+#[unsafe(no_mangle)]
+pub extern "C" fn symarc_options_free(options: Option<Box<symarc_options>>) {
+    release(options);
+}
