@@ -1,3 +1,4 @@
+use std::collections::HashMap;
 use std::ffi::{CString, c_char, c_void};
 use std::mem::{self, MaybeUninit};
 
@@ -11,7 +12,8 @@ use crate::status::{Result, bad_argument, guarded, symarc_status};
 pub struct symarc_options {
     loader: Loader,
     extract: ExtractOptions,
-    filters: Vec<ScopeFilter>,
+    /// Each mode's expressions so far, and the filter that finds any one of them.
+    filters: HashMap<FilterMode, (Vec<Vec<u8>>, ScopeFilter)>,
     gpu: Option<String>,
     pub(crate) flags: u32,
 }
@@ -38,9 +40,9 @@ pub const SYMARC_DEBUG_FILE: u32 = 2;
 pub const SYMARC_DEBUG_DIR: u32 = 3;
 /// Setting: the target whose embedded GPU code `symarc_open` and `symarc_convert` read.
 pub const SYMARC_GPU: u32 = 4;
-/// Setting, may repeat: a regex that a binary's path must match.
+/// Setting, may repeat: a binary's path must match one of these regexes.
 pub const SYMARC_BINARY_SCOPE: u32 = 5;
-/// Setting, may repeat: a regex that a binary's path must not match.
+/// Setting, may repeat: a binary's path must match none of these regexes.
 pub const SYMARC_BINARY_EXCLUDE: u32 = 6;
 
 /// Receives a warning, on the thread that is opening a file. `message` is valid during the call. It
@@ -61,8 +63,17 @@ impl symarc_options {
         loader
             .clone()
             .extract_options(extract)
-            .filters(filters.clone(), convention)
+            .filters(filters.values().map(|(_, filter)| filter.clone()).collect(), convention)
             .verify(flags & SYMARC_NO_VERIFY == 0)
+    }
+
+    fn add_alternative(&mut self, mode: FilterMode, expression: &[u8]) -> Result {
+        let earlier = self.filters.get(&mode).map_or(&[][..], |(earlier, _)| earlier);
+        let expressions = [earlier, &[expression.to_vec()]].concat();
+        let filter =
+            ScopeFilter::any_of(mode, Scope::BINARY, &expressions).map_err(bad_argument)?;
+        self.filters.insert(mode, (expressions, filter));
+        Ok(())
     }
 
     pub(crate) fn pick(options: Option<&Self>, source: Source) -> Result<Source> {
@@ -101,7 +112,7 @@ pub unsafe extern "C" fn symarc_options_set(
         let options = required(options, "options")?;
         // SAFETY: by the header's rules, `value` is a C string.
         let (text, path) = unsafe { (bytes(value, "value")?, path(value, "value")?) };
-        let filter = |mode| ScopeFilter::new(mode, Scope::BINARY, text).map_err(bad_argument);
+
         match setting {
             SYMARC_CACHE_DIR => {
                 options.loader = mem::take(&mut options.loader).cache(Cache::at(path))
@@ -109,8 +120,8 @@ pub unsafe extern "C" fn symarc_options_set(
             SYMARC_DEBUG_FILE => options.extract = mem::take(&mut options.extract).debug_file(path),
             SYMARC_DEBUG_DIR => options.extract = mem::take(&mut options.extract).debug_dir(path),
             SYMARC_GPU => options.gpu = Some(String::from_utf8_lossy(text).into_owned()),
-            SYMARC_BINARY_SCOPE => options.filters.push(filter(FilterMode::Include)?),
-            SYMARC_BINARY_EXCLUDE => options.filters.push(filter(FilterMode::Exclude)?),
+            SYMARC_BINARY_SCOPE => options.add_alternative(FilterMode::Include, text)?,
+            SYMARC_BINARY_EXCLUDE => options.add_alternative(FilterMode::Exclude, text)?,
             _ => return Err(bad_argument(format_args!("unknown setting {setting}"))),
         }
         Ok(())

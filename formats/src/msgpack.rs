@@ -3,6 +3,7 @@
 use std::io::{self, Cursor, Write};
 
 use rmp::encode;
+use rmp_serde::decode::Error as Cause;
 use symarc_model::Document;
 
 use crate::cereal::{
@@ -61,7 +62,10 @@ pub(crate) fn read(file: &[u8]) -> Result<Archive> {
             });
         }
         Ok(_) => Error::malformed("something follows the document"),
-        Err(rmp_serde::decode::Error::DepthLimitExceeded) => too_deep(),
+        Err(Cause::DepthLimitExceeded) => too_deep(),
+        Err(Cause::InvalidMarkerRead(_) | Cause::InvalidDataRead(_)) => {
+            Error::malformed("the document ends too soon")
+        }
         Err(error) => Error::malformed(error),
     };
     Err(error.at(Position::Byte(reached)).in_field(reading.field()))

@@ -3,7 +3,7 @@ use symarc_model::{AddressRange, Convention, Symbol, SymbolTable};
 
 use super::layout::{Contents, Span, symbol_row};
 use super::owners::{extent, owners};
-use super::steps::Steps;
+use super::steps::{Hidden, Steps};
 use crate::error::Result;
 use crate::strings::Strings;
 
@@ -51,20 +51,33 @@ impl<'a> Contents<'a> {
         let first =
             steps.answers.partition_point(|&(start, ..)| start <= piece.low).saturating_sub(1);
         let answers = steps.answers[first..].iter().take_while(|&&(start, ..)| start < piece.high);
-        let mut hidden = &steps.hidden[steps.hidden.partition_point(|&(at, _)| at < piece.low)..];
-        let mut can_extend = false;
+        let first_hidden = steps.hidden.partition_point(|(at, _)| at.low < piece.low);
+        let mut hidden = steps.hidden[first_hidden..].chunk_by(|a, b| a.0 == b.0).peekable();
+        // The hidden rows that cover the latest span, and the first span that they cover.
+        let mut open: Option<(&[Hidden], usize)> = None;
+        let first_span = self.spans.len();
         for &(start, scope, [file, line, column]) in answers {
             let (start, span) = (start.max(piece.low), [scope.wrapping_add(1), file, line, column]);
-            let here = hidden.iter().take_while(|&&(at, _)| at <= start).count();
-            // A hidden row takes its range from its span, so that span must not grow.
-            if !(can_extend && here == 0 && self.spans.last() == Some(&span)) {
+            while hidden.next_if(|rows| rows[0].0.low < start).is_some() {}
+            let starting = hidden.next_if(|rows| rows[0].0.low == start);
+            let ended = open.take_if(|(rows, _)| starting.is_some() || rows[0].0.high <= start);
+            self.add_hidden(ended);
+            open = open.or(starting.map(|rows| (rows, self.spans.len())));
+            // A hidden row takes its range from its spans, so no span may cross its ends.
+            let is_edge = starting.is_some() || ended.is_some();
+            if is_edge || self.spans[first_span..].last() != Some(&span) {
                 self.add_span(start, span);
             }
-            can_extend = here == 0;
-            let number = (self.spans.len() - 1) as u32;
-            let rows =
-                hidden.split_off(..here).unwrap_or_default().iter().filter(|&&(at, _)| at == start);
-            self.hidden_rows.extend(rows.map(|&(_, [file, line])| [number, file, line]));
+        }
+        self.add_hidden(open);
+    }
+
+    /// The rows end with the latest span.
+    fn add_hidden(&mut self, ended: Option<(&[Hidden], usize)>) {
+        if let Some((rows, first)) = ended {
+            let [first, more] = [first, self.spans.len() - 1 - first].map(|count| count as u32);
+            self.hidden_rows
+                .extend(rows.iter().map(|&(_, [file, line])| [first, more, file, line]));
         }
     }
 

@@ -73,13 +73,20 @@ impl Index {
             return Vec::new();
         }
 
-        let answering =
-            layout.spans.iter(bytes).zip(0..).map(|([_, file, line, _], span)| [span, file, line]);
-        let mut spans: Vec<(u32, usize)> = (answering.chain(layout.hidden_rows.iter(bytes)))
-            .filter(|&[_, file, other]| other == line && files.get(file as usize) == Some(&true))
-            .map(|[span, file, _]| (file, span as usize))
+        let answering = layout.spans.iter(bytes).zip(0..);
+        let answering = answering.map(|([_, file, line, _], span)| [span, 0, file, line]);
+        let mut rows: Vec<_> = (answering.chain(layout.hidden_rows.iter(bytes)))
+            .filter(|&[.., file, other]| other == line && files.get(file as usize) == Some(&true))
             .collect();
-        spans.sort_unstable();
+        rows.sort_unstable();
+        let mut spans: Vec<(u32, usize)> = Vec::new();
+        for [first, more, file, _] in rows {
+            let start = spans.last().map_or(0, |&(_, last)| last + 1).max(first as usize);
+            let end =
+                (first.saturating_add(more) as usize).saturating_add(1).min(layout.spans.rows);
+            spans.extend((start..end).map(|span| (file, span)));
+        }
+
         let scope = |span| layout.spans.row(bytes, span).map(|[scope, ..]| scope);
         let runs = spans.chunk_by(|a, b| a.0 == b.0 && a.1 + 1 == b.1 && scope(a.1) == scope(b.1));
         let mut found: Vec<_> = runs

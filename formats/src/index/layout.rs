@@ -23,8 +23,9 @@ const FIRST_TABLE_AT: usize = HEADER_SIZE + TABLES * DESCRIPTOR_SIZE;
 pub(super) type Span = [u32; 4];
 /// Its name; how many rows back its caller is, or 0 for a symbol; the call's file, line, column.
 pub(super) type Scope = [u32; 5];
-/// A row that a later one at its address overrides: the span that it starts, its file and line.
-pub(super) type HiddenRow = [u32; 3];
+/// A row that a later one at its address overrides: the span that it starts, how many more spans it
+/// covers, its file and line.
+pub(super) type HiddenRow = [u32; 4];
 /// Its low address and its size, each in halves; name, kind, file, line.
 pub(super) type SymbolRow = [u32; 8];
 
@@ -34,7 +35,7 @@ pub(super) struct Layout {
     pub(super) offsets: Range<usize>,
     pub(super) spans: Packed<4>,
     pub(super) scopes: Packed<5>,
-    pub(super) hidden_rows: Packed<3>,
+    pub(super) hidden_rows: Packed<4>,
     symbols: Packed<8>,
     pub(super) names: Packed<2>,
     pub(super) files: Packed<2>,

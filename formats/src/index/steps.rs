@@ -15,11 +15,14 @@ const MAX_SCOPES_PER_CALL: usize = 16;
 /// File, line and column.
 type Place = [u32; 3];
 
+/// A row that answers for nothing: the range of the row that overrides it, and its file and line.
+pub(super) type Hidden = (AddressRange, [u32; 2]);
+
 pub(super) struct Steps {
     /// From each address on: the scope, and the place.
     pub(super) answers: Vec<(u64, u32, Place)>,
-    /// Rows that answer for nothing, as their address, file and line, in order.
-    pub(super) hidden: Vec<(u64, [u32; 2])>,
+    /// In order.
+    pub(super) hidden: Vec<Hidden>,
 }
 
 #[derive(Clone, Copy)]
@@ -60,8 +63,8 @@ impl<'a> Contents<'a> {
 
         let mut hidden = Vec::new();
         for group in rows.chunk_by(|a, b| a.0.low == b.0.low).filter(|group| group.len() > 1) {
-            let (_, [file, line, _]) = group[group.len() - 1];
-            let lines = group.iter().map(|&(address, [file, line, _])| (address.low, [file, line]));
+            let (address, [file, line, _]) = group[group.len() - 1];
+            let lines = group.iter().map(|&(_, [file, line, _])| (address, [file, line]));
             hidden.extend(lines.filter(|&(_, other)| other != [file, line]));
         }
         hidden.sort_unstable();

@@ -205,6 +205,7 @@ fn resolve(entity: &str) -> Result<char> {
 fn from_xml(error: quick_xml::Error) -> Error {
     match error {
         quick_xml::Error::Io(error) => Error::new(ErrorKind::Io(error.kind()), error),
-        error => Error::malformed(error),
+        // Its own text is only "ill-formed XML".
+        error => Error::malformed(std::error::Error::source(&error).unwrap_or(&error)),
     }
 }

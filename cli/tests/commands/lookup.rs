@@ -1,0 +1,112 @@
+//! lookup.
+
+use std::io::{BufRead, BufReader, Write};
+use std::process::Stdio;
+
+use rstest::rstest;
+use serde_json::json;
+use symarc_conformance::recorded_answers;
+
+use crate::shell::Shell;
+
+/// llvm-symbolizer's text at every byte of a binary, and those addresses.
+pub(crate) fn recorded_text(binary: &str) -> (String, String) {
+    let spell = |(address, frames): (u64, symarc_conformance::Answer)| {
+        let frames = frames.iter().map(|(function, place)| format!("{function}\n{place}\n"));
+        (String::from_iter(frames) + "\n", format!("{address:#x}\n"))
+    };
+    recorded_answers(binary).into_iter().map(spell).unzip()
+}
+
+#[rstest]
+#[case("binaries/mesh-clang-O2", "mesh-clang-O2")]
+#[case("gpu/libsaxpy-compressed.so --gpu gfx1030", "libsaxpy-compressed.so.gfx1030")]
+fn the_text_is_llvm_symbolizers(#[case] source: &str, #[case] recording: &str) {
+    let (shell, (expected, addresses)) = (Shell::new(), recorded_text(recording));
+    shell.0.write("addresses", addresses);
+    assert!(shell.ok(&format!("symarc lookup {source} --no-demangle <addresses")) == expected);
+}
+
+const TABLE: &str = "conformance/frozen/1/table.symidx";
+const STEP: &str = "step\n/src/step.h:20:0\nsolve(double*, int)\n/src/solver.cpp:13:14\n\n";
+const NOTHING: &str = "??\n??:0:0\n\n";
+
+#[rstest]
+#[case::plain("0x100a\n0x100b\n".into())]
+#[case::typed("\n  100A \n\n0X100b".into())]
+#[case::windows("\u{feff}0x100a\r\n\r\n0x000000000000100B\r\n".into())]
+#[case::powershell("\u{feff}100a\r\n100b\r\n".encode_utf16().flat_map(u16::to_le_bytes).collect())]
+fn addresses_are_taken_as_people_save_them(#[case] list: Vec<u8>) {
+    let shell = Shell::new();
+    shell.0.write("addresses", list);
+    assert_eq!(shell.ok(&format!("symarc lookup {TABLE} <addresses")), STEP.repeat(2));
+}
+
+#[test]
+fn a_bad_line_is_an_error_that_keeps_the_answers_in_step() {
+    let line = format!("printf '100a\\nmain\\n100a\\n' | symarc lookup {TABLE}");
+    let ran = Shell::new().fails(
+        &line,
+        1,
+        "<stdin>:2: expected an address of up to 64 bits in hex, found `main`",
+    );
+    assert_eq!(ran.out, [STEP, NOTHING, STEP].concat());
+}
+
+#[test]
+fn the_status_says_whether_anything_was_found() {
+    let shell = Shell::new();
+    assert_eq!(shell.ok(&format!("symarc lookup {TABLE} 1 100a")), [NOTHING, STEP].concat());
+    assert_eq!(shell.fails(&format!("symarc lookup {TABLE} 1"), 1, "").out, NOTHING);
+}
+
+#[test]
+fn load_and_return_addresses_are_undone() {
+    let shell = Shell::new();
+    // `step` ends at 0x1018.
+    assert_eq!(
+        shell.ok(&format!(
+            "symarc lookup {TABLE} --load-address 0x500000 --return-address 0x501018"
+        )),
+        STEP
+    );
+    assert_eq!(
+        shell.json(&format!("symarc lookup {TABLE} --json 0x1000")),
+        json!({"address": "0x1000", "module": null, "frames": [{
+            "function": "solve(double*, int)", "mangled": "_Z5solvePdi", "file": "/src/solver.cpp",
+            "line": 15, "column": 16, "inlined": false,
+        }]})
+    );
+}
+
+#[test]
+fn each_line_is_answered_as_it_arrives() {
+    let shell = Shell::new();
+    // Should an answer be held back, the limit ends the test with a failure and not a hang.
+    let mut command = shell.command(&format!("timeout 60 symarc lookup {TABLE}"));
+    let mut child = command.stdin(Stdio::piped()).stdout(Stdio::piped()).spawn().unwrap();
+    let mut answers = BufReader::new(child.stdout.take().unwrap()).lines();
+    for line in ["100a\n", "100b\n\n"] {
+        child.stdin.as_ref().unwrap().write_all(line.as_bytes()).unwrap();
+        assert_eq!(
+            String::from_iter(answers.by_ref().take(5).map(|line| line.unwrap() + "\n")),
+            STEP
+        );
+    }
+    assert!(child.wait().unwrap().success());
+}
+
+#[test]
+fn a_process_is_given_by_its_id_or_by_its_saved_maps() {
+    fn sampled() {}
+    let (shell, pid, address) = (Shell::new(), std::process::id(), sampled as fn());
+    shell.ok(&format!("cat /proc/{pid}/maps >saved.maps"));
+    for process in [format!("--pid {pid}"), "--maps saved.maps".to_owned()] {
+        let answer = shell.json(&format!("symarc lookup {process} --json {address:p}"));
+        assert!(
+            answer["frames"][0]["function"].as_str().unwrap().ends_with("::sampled"),
+            "{answer}"
+        );
+        assert_eq!(answer["module"], std::env::current_exe().unwrap().to_str().unwrap());
+    }
+}

@@ -1,0 +1,10 @@
+//! The `symarc` command, as its users run it.
+
+mod archives;
+mod binaries;
+mod cache;
+mod faults;
+mod lookup;
+mod manual;
+mod shell;
+mod usage;

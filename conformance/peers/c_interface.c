@@ -1,0 +1,138 @@
+// Calls every function of symarc.h, as C and as C++. Its arguments are the `recorded` folder and
+// one to write in. The expected values are those of recorded/frames.
+#undef NDEBUG
+#include <assert.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <symarc.h>
+#include <unistd.h>
+
+static const char *recorded, *scratch;
+
+static const char* join(const char* folder, const char* name) {
+    static char paths[2][4096];
+    static int turn;
+    turn = !turn;
+    snprintf(paths[turn], sizeof paths[turn], "%s/%s", folder, name);
+    return paths[turn];
+}
+
+static bool is(symarc_text text, const char* expected) {
+    return text.length == strlen(expected) && memcmp(text.data, expected, text.length) == 0;
+}
+
+static void check_ledger(const symarc_index* index) {
+    symarc_frame frames[2];
+    symarc_range ranges[16];
+    size_t count;
+    assert(symarc_lookup(index, 0x21f0, frames, 2, &count) == SYMARC_OK && count == 3);
+    assert(is(frames[0].function, "ceil_to") && frames[0].line == 9 && frames[0].is_inlined);
+    assert(is(frames[1].function, "slack") && is(frames[1].file, "/project/./align.h"));
+    assert(symarc_lookup(index, 1, NULL, 0, &count) == SYMARC_OK && count == 0);
+
+    assert(symarc_find_function(index, "reserve", ranges, 16, &count) == SYMARC_OK && count == 1);
+    assert(ranges[0].low == 0x21f0 && ranges[0].high == 0x220f && is(ranges[0].inlined_into, ""));
+    assert(symarc_find_line(index, "align.h", 5, ranges, 16, &count) == SYMARC_OK && count > 1);
+    assert(is(ranges[0].inlined_into, "reserve"));
+}
+
+static void indexes(void) {
+    symarc_index* index;
+    const char* names[] = {"a.json", "a.xml", "a.bincode", "a.msgpack", "a.symidx"};
+    for (int at = 0; at < 5; at++) {
+        const char* from = join(recorded, "binaries/ledger-gcc-O2");
+        assert(symarc_convert(from, join(scratch, names[at]), NULL) == SYMARC_OK);
+        assert(symarc_open(join(scratch, names[at]), NULL, &index) == SYMARC_OK);
+        check_ledger(index);
+        symarc_close(index);
+    }
+
+    static char bytes[1 << 16];
+    FILE* file = fopen(join(recorded, "binaries/ledger-gcc-O2"), "rb");
+    size_t size = fread(bytes, 1, sizeof bytes, file);
+    fclose(file);
+    assert(symarc_open_memory(bytes, size - 1, NULL, &index) == SYMARC_ERROR_DAMAGED && !index);
+    assert(symarc_open_memory(bytes, size, NULL, &index) == SYMARC_OK);
+    memset(bytes, 0, size);
+    check_ledger(index);
+    symarc_close(index);
+}
+
+static void errors(void) {
+    symarc_index* index;
+    symarc_options* options;
+    size_t count;
+    assert(symarc_open("/no/such", NULL, &index) == SYMARC_ERROR_NOT_FOUND && !index);
+    assert(strstr(symarc_last_error(), "/no/such: ") == symarc_last_error());
+    assert(symarc_open(join(recorded, "gpu/launch.hip"), NULL, &index) == SYMARC_ERROR_UNRECOGNIZED);
+    assert(symarc_open(NULL, NULL, &index) == SYMARC_ERROR_ARGUMENT);
+    assert(symarc_lookup(NULL, 0, NULL, 0, &count) == SYMARC_ERROR_ARGUMENT);
+    assert(symarc_convert("a.json", "a.txt", NULL) == SYMARC_ERROR_ARGUMENT);
+    assert(symarc_options_new(1u << 31, &options) == SYMARC_ERROR_ARGUMENT && !options);
+    symarc_close(NULL);
+    symarc_options_free(NULL);
+    symarc_process_close(NULL);
+}
+
+static void gpu_code_and_names(void) {
+    symarc_options* options;
+    symarc_index* index;
+    symarc_range kernel;
+    char name[6];
+    size_t count;
+    assert(symarc_options_new(0, &options) == SYMARC_OK);
+    assert(symarc_options_set(options, SYMARC_GPU, "gfx1030") == SYMARC_OK);
+    assert(symarc_options_set(options, SYMARC_CACHE_DIR, join(scratch, "cache")) == SYMARC_OK);
+    assert(symarc_open(join(recorded, "gpu/libsaxpy-compressed.so"), options, &index) == SYMARC_OK);
+    assert(access(join(scratch, "cache"), F_OK) == 0);
+    assert(symarc_find_function(index, "_Z5saxpyfPKfPfi", &kernel, 1, &count) == SYMARC_OK && count);
+
+    assert(symarc_use_libstdcxx_demangler());
+    assert(symarc_demangle(kernel.function, name, sizeof name, &count) == SYMARC_OK);
+    assert(strcmp(name, "saxpy") == 0 && count == strlen("saxpy(float, float const*, float*, int)"));
+    symarc_close(index);
+    symarc_options_free(options);
+}
+
+static void count_warning(const char* message, void* count) {
+    *(int*)count += strstr(message, "/no/such.so") != NULL;
+}
+
+static void processes(void) {
+    symarc_options* options;
+    symarc_process* process;
+    symarc_frame frame;
+    symarc_text module;
+    size_t count;
+    int warnings = 0;
+    assert(symarc_options_new(SYMARC_NO_INLINES, &options) == SYMARC_OK);
+    assert(symarc_options_on_warning(options, count_warning, &warnings) == SYMARC_OK);
+    assert(symarc_options_set(options, SYMARC_BINARY_SCOPE, "ledger") == SYMARC_OK);
+    assert(symarc_options_set(options, SYMARC_BINARY_SCOPE, "(") == SYMARC_ERROR_ARGUMENT);
+    assert(symarc_options_set(options, SYMARC_BINARY_SCOPE, "such") == SYMARC_OK);
+    assert(symarc_process_new(options, &process) == SYMARC_OK);
+    symarc_options_free(options);
+
+    const char* ledger = join(recorded, "binaries/ledger-gcc-O2");
+    assert(symarc_process_add_module(process, ledger, 0x10000, 0x14000, 0x10000) == SYMARC_OK);
+    assert(symarc_process_add_module(process, "/no/such.so", 0x20000, 0x24000, 0) == SYMARC_OK);
+    assert(symarc_process_add_pid(process, getpid()) == SYMARC_OK);
+    assert(symarc_process_add_maps(process, "/proc/self/maps") == SYMARC_OK);
+    assert(symarc_process_lookup(process, 0x1220f, true, &frame, 1, &count, &module) == SYMARC_OK);
+    assert(count == 1 && is(frame.function, "reserve") && is(module, ledger));
+    assert(symarc_process_lookup(process, 0x20001, false, NULL, 0, &count, NULL) == SYMARC_OK);
+    assert(count == 0 && warnings == 1);
+    assert(symarc_process_remove_module(process, 0x10000) == SYMARC_OK);
+    assert(symarc_process_remove_module(process, 0x10000) == SYMARC_ERROR_NOT_FOUND);
+    symarc_process_close(process);
+}
+
+int main(int count, char** arguments) {
+    assert(count == 3);
+    recorded = arguments[1], scratch = arguments[2];
+    indexes();
+    errors();
+    gpu_code_and_names();
+    processes();
+}

@@ -1,0 +1,161 @@
+//! What must hold for any input, with one function per fuzz target.
+
+use std::os::unix::ffi::OsStrExt;
+use std::path::Path;
+
+use symarc::extract::{Extractor, NoFiles, code_objects};
+use symarc::formats::{from_reader, from_slice, to_vec};
+use symarc::{
+    AddressRange, Convention, Document, ErrorKind, ExtractOptions, FilterMode, Format, Index,
+    Loader, Scope, ScopeFilter, Symbol, SymbolTable, Symbolizer, WriteOptions, XmlRoot,
+    readable_name,
+};
+
+use crate::{plain_bundle, read, sealed_bincode, sealed_index, sealed_msgpack, write};
+
+/// The checks that take bytes, by the names of their fuzz targets.
+pub const BY_TARGET: [(&str, fn(&[u8])); 9] = [
+    ("json", archive),
+    ("xml", archive),
+    ("bincode", bincode),
+    ("msgpack", msgpack),
+    ("index", index),
+    ("extract", extract),
+    ("bundle", bundle),
+    ("maps", maps),
+    ("filter", filter),
+];
+
+/// A document comes back equal from every format and style, and then gives the same bytes.
+pub fn document(document: &Document) {
+    let compact = WriteOptions::default().compact(true).xml_root(XmlRoot::Cereal);
+    let plain = Format::ARCHIVES.iter().map(|&format| (format, WriteOptions::default()));
+    for (format, style) in plain.chain([(Format::Json, compact.clone()), (Format::Xml, compact)]) {
+        let bytes = to_vec(document, format, &style).unwrap();
+        let back = from_slice(&bytes).unwrap_or_else(|error| panic!("{format}: {error}"));
+        assert_eq!((&back.document, back.format, back.skipped), (document, format, vec![]));
+        assert!(to_vec(&back.document, format, &style).unwrap() == bytes, "{format}");
+    }
+
+    let mut reduced = document.clone();
+    reduced.reduce_to_class_version_0();
+    assert_eq!(from_slice(&write(&reduced, Format::Json)).unwrap().version, 0);
+    assert_eq!(reduced.reduce_to_class_version_0(), []);
+    table(&document.clone().into_table());
+}
+
+/// A table has no differences from itself, and its index answers at each symbol.
+fn table(table: &SymbolTable) {
+    assert_eq!(table.diff(table), []);
+    let index = match Index::build(table) {
+        Ok(index) => Index::from_bytes(index.as_bytes().to_vec()).unwrap(),
+        Err(error) => return assert_eq!(error.kind(), ErrorKind::Limit),
+    };
+    assert_eq!((index.binary(), index.convention()), (&table.binary, table.convention));
+    for range in table.symbols.iter().map(|symbol| symbol.address).filter(|each| each.is_range()) {
+        for address in [range.low, range.high - 1] {
+            assert!(index.lookup(address).last().is_some_and(|frame| !frame.is_inlined));
+        }
+    }
+}
+
+/// A slice and a reader agree, and what they accept is a sound [`document`].
+pub fn archive(bytes: &[u8]) {
+    let archive = from_slice(bytes).map_err(|error| error.to_string());
+    assert_eq!(archive, from_reader(bytes).map_err(|error| error.to_string()));
+    match archive {
+        Ok(archive) => document(&archive.document),
+        Err(message) => assert!(!message.contains(char::is_control), "{message:?}"),
+    }
+}
+
+/// [`archive`], for the body of a bincode file.
+pub fn bincode(body: &[u8]) {
+    archive(&sealed_bincode(body));
+}
+
+/// [`archive`], for the document of a MessagePack file.
+pub fn msgpack(body: &[u8]) {
+    archive(&sealed_msgpack(body));
+}
+
+/// The body of an index, if it opens, answers every question; and its symbols can be indexed anew.
+pub fn index(body: &[u8]) {
+    let Ok(index) = Index::from_bytes(sealed_index(body)) else { return };
+    let symbols = Vec::from_iter(index.symbols().take(16));
+    let addresses = symbols.iter().flat_map(|each| [each.address.low, each.address.high]);
+    for address in addresses.chain([0, 0x1200, u64::MAX]) {
+        assert!(index.lookup(address).count() <= body.len());
+    }
+    for symbol in symbols.iter().take(2) {
+        assert!(index.find_function(symbol.function).is_sorted());
+        assert!(index.find_function(readable_name(symbol.function)).is_sorted());
+        assert!(index.find_line(symbol.file, symbol.line).is_sorted());
+    }
+
+    let symbols = symbols.iter().map(|each| Symbol::new(each.function, each.address));
+    table(&SymbolTable::new(index.convention(), symbols.collect()));
+}
+
+/// What is extracted from an ELF file is sorted, comes back from an archive, and can be indexed.
+pub fn extract(bytes: &[u8]) {
+    for convention in [Convention::Symarc, Convention::Rocprof] {
+        let options = ExtractOptions::default().convention(convention).threads(1);
+        let extractor = Extractor::new(bytes, Path::new("fuzzed"), &options, &NoFiles);
+        let Ok(extraction) = extractor.and_then(Extractor::run) else { return };
+        assert!(extraction.table.symbols.is_sorted());
+        table(&extraction.table);
+        let document = extraction.table.into();
+        assert_eq!(read(write(&document, Format::Bincode)), document);
+    }
+}
+
+/// Each code object that is listed can be read, and comes back from a new bundle.
+pub fn bundle(bytes: &[u8]) {
+    let Ok(objects) = code_objects(bytes) else { return };
+    for object in objects.iter().take(8) {
+        let contents = object.read(bytes).unwrap();
+        assert_eq!(contents.len(), object.size());
+        let rebundled = plain_bundle(&[(object.target(), contents.clone())]);
+        let [again] = &code_objects(&rebundled).unwrap()[..] else { panic!("not one object") };
+        assert_eq!((again.target(), again.read(&rebundled).unwrap()), (object.target(), contents));
+    }
+}
+
+/// A maps file gives disjoint modules, which come back from maps that list them. None is opened.
+pub fn maps(text: &[u8]) {
+    let modules = |text: &[u8]| {
+        let symbolizer = Symbolizer::new(Loader::new());
+        symbolizer.add_maps("maps", text).ok()?;
+        let modules = symbolizer.modules().into_iter();
+        Some(Vec::from_iter(modules.map(|each| (each.address(), each.path().to_owned()))))
+    };
+    let Some(found) = modules(text) else { return };
+    assert!(found.is_sorted_by(|(a, _), (b, _)| a.is_range() && a.high <= b.low));
+
+    let mut listed = b"0-0 ---p 0 0:0 0\n".to_vec();
+    for (inode, (AddressRange { low, high }, path)) in found.iter().enumerate() {
+        let lines = path.as_os_str().as_bytes().split(|&byte| byte == b'\n');
+        listed.extend(format!("{low:x}-{high:x} r-xp 0 0:0 {inode} ").bytes());
+        // The mark keeps a path that itself ends in it, or in a space, whole.
+        listed.extend([&Vec::from_iter(lines).join(&b"\\012"[..]), &b" (deleted)\n"[..]].concat());
+    }
+    assert_eq!(modules(&listed), Some(found));
+}
+
+/// For an expression, a newline and a text: the two modes disagree, the filter's own expression
+/// compiles to the same, and the text is found where it is added as an alternative.
+pub fn filter(input: &[u8]) {
+    let mut parts = input.splitn(2, |&byte| byte == b'\n');
+    let (expression, text) = (parts.next().unwrap_or_default(), parts.next().unwrap_or_default());
+    let Ok(include) = ScopeFilter::new(FilterMode::Include, Scope::FUNCTION, expression) else {
+        return;
+    };
+    let exclude = ScopeFilter::new(FilterMode::Exclude, Scope::FUNCTION, include.expression());
+    assert_eq!(exclude.unwrap().passes(text), include.passes(text).map(|found| !found));
+
+    let literal = String::from_iter(text.iter().map(|byte| format!(r"\x{byte:02x}")));
+    let either =
+        ScopeFilter::any_of(FilterMode::Include, Scope::FUNCTION, [literal.as_bytes(), expression]);
+    assert_ne!(either.and_then(|either| either.passes(text)), Ok(false));
+}

@@ -1,0 +1,16 @@
+//! What the tests and the fuzz targets share.
+
+mod archives;
+mod frames;
+pub mod invariants;
+mod recorded;
+mod scratch;
+mod sealing;
+mod sections;
+
+pub use archives::{assert_same_bytes, read, refusal, write};
+pub use frames::{Answer, assert_answers, frames_at, parse_symbolizer_output, recorded_answers};
+pub use recorded::{BINARIES, bytes_of, index_of, recorded, table_of};
+pub use scratch::{Scratch, from_environment, run};
+pub use sealing::{plain_bundle, sealed_bincode, sealed_index, sealed_msgpack};
+pub use sections::section_range;

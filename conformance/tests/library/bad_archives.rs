@@ -1,0 +1,206 @@
+//! Bad archives get an error with its place and its cause.
+
+use bstr::ByteSlice;
+use rstest::rstest;
+use symarc::formats::{from_slice, to_vec};
+use symarc::{Document, ErrorKind, Format, Position, WriteOptions};
+use symarc_conformance::{bytes_of, read, refusal, sealed_msgpack};
+
+/// The sample with the first `from` replaced, and the line of that.
+fn edited(sample: &str, from: &str, to: &str) -> (Vec<u8>, u64) {
+    let bytes = bytes_of(format!("../frozen/1/{sample}"));
+    let line = bytes[..bytes.find(from).unwrap()].split_str("\n").count() as u64;
+    (bytes.replacen(from, to, 1), line)
+}
+
+#[rstest]
+#[case("table.xml", "<low>4096", "<low>-1", "symbols[0].address.low", "integer `-1`")]
+#[case("table.xml", "<low>4096", "<low>16.5", "symbols[0].address.low", "16.5")]
+#[case("table.xml", "<low>4096", "<low>53A4", "symbols[0].address.low", "53A4")]
+#[case("table.xml", "<low>4096", "<low>", "symbols[0].address.low", "expected u64")]
+#[case(
+    "table.xml",
+    "<low>4096",
+    "<low>18446744073709551616",
+    "symbols[0].address.low",
+    "expected u64"
+)]
+#[case("table.xml", "<line>11", "<line>4294967296", "symbols[0].line", "expected u32")]
+#[case(
+    "table.xml",
+    "<func>step",
+    "<func>&step;",
+    "symbols[0].inlines[0].func",
+    "`&step;` is no entity"
+)]
+#[case("table.xml", "<func>step", "<func>a & b", "symbols[0].inlines[0].func", "reference")]
+#[case("table.xml", "<func>step", "<func>&#xD800;", "symbols[0].inlines[0].func", "is no entity")]
+#[case("table.xml", "11</line>", "11</lime>", "symbols[0].line", "</lime>")]
+#[case(
+    "table.xml",
+    "<line>11</line>",
+    "<line>11</line><line>12</line>",
+    "symbols[0]",
+    "duplicate field `line`"
+)]
+#[case("table.xml", "<kind>0", "<kind>9", "symbols[0].kind", "9 is not a known SymbolKind")]
+#[case(
+    "profile.xml",
+    "<delay_scaling>0.13",
+    "<delay_scaling>nan",
+    "omnitrace.causal.records[0].experiments[0].delay_scaling",
+    "finite"
+)]
+#[case("table.json", r#""low": 4096"#, r#""low": -1"#, "symbols[0].address.low", "integer `-1`")]
+#[case(
+    "table.json",
+    r#""low": 4096"#,
+    r#""low": 4096.0"#,
+    "symbols[0].address.low",
+    "floating point"
+)]
+#[case(
+    "table.json",
+    r#""low": 4096"#,
+    r#""low": 18446744073709551616"#,
+    "symbols[0].address.low",
+    "floating point"
+)]
+#[case("table.json", r#""low": 4096"#, r#""low": "53A4""#, "symbols[0].address.low", "53A4")]
+#[case("table.json", r#""line": 11"#, r#""line": null"#, "symbols[0].line", "null")]
+#[case(
+    "table.json",
+    r#""func": "step""#,
+    r#""func": [115]"#,
+    "symbols[0].inlines[0].func",
+    "expected a string"
+)]
+#[case(
+    "table.json",
+    r#""line": 11"#,
+    r#""line": 11, "line": 12"#,
+    "symbols[0]",
+    "duplicate field `line`"
+)]
+#[case(
+    "table.json",
+    r#""line": 11"#,
+    r#""line": 11, "new": 1, "new": 2"#,
+    "symbols[0]",
+    "duplicate field `new`"
+)]
+#[case(
+    "table.json",
+    r#""convention": 1"#,
+    r#""convention": 1, "convention": 0"#,
+    "convention",
+    "duplicate field"
+)]
+fn a_wrong_value_is_refused_at_its_place(
+    #[case] sample: &str,
+    #[case] from: &str,
+    #[case] to: &str,
+    #[case] field: &str,
+    #[case] cause: &str,
+) {
+    let (bytes, edited_line) = edited(sample, from, to);
+    let error = refusal(bytes);
+    assert_eq!((error.kind(), error.field()), (ErrorKind::Malformed, Some(field)), "{error}");
+    assert!(
+        matches!(error.position(), Some(Position::Text { line, .. }) if line == edited_line),
+        "{error}"
+    );
+    assert!(error.to_string().contains(cause), "{error}");
+}
+
+#[rstest]
+#[case(b"<cereal/>", "missing field `symbols`")]
+#[case(b"<?xml version=\"1.0\"?>\n<timemory_xml>\n</timemory_xml>", "missing field `symbols`")]
+#[case(b"<cereal><symbols><value0/></symbols></cereal>", "missing field `address`")]
+#[case(b"<cereal><symbols/></cereal><cereal/>", "something follows the root")]
+#[case(b"<html><body/></html>", "expected the root <timemory_xml> or <cereal>, found <html>")]
+#[case(br#"{"name": "package", "version": 2}"#, "expected a symbol table, or a causal profile")]
+#[case(br#"[1, 2]"#, "expected an object with the key `symbols`")]
+#[case(br#"{"symbols": []} {"symbols": []}"#, "trailing characters")]
+#[case(br#"{"symbols": [], "omnitrace": {"causal": {"records": []}}}"#, "not several")]
+#[case(b"startup\ttime=1681\nexperiment\tselected=a.cpp:3\n", "found a .coz profile")]
+#[case(b"\x1f\x8b\x08\0\0\0\0\0", "found a gzip file; decompress it first")]
+#[case(b"", "JSON, XML, bincode or MessagePack, found an empty file")]
+fn a_file_of_another_kind_is_told_what_was_expected(#[case] bytes: &[u8], #[case] message: &str) {
+    let error = refusal(bytes).to_string();
+    assert!(error.contains(message), "{error}");
+}
+
+#[test]
+fn list_items_that_a_tool_sorted_by_name_are_refused() {
+    let xml = bytes_of("archives/mesh.xml").replacen("<value2>", "<value10>", 1).replacen(
+        "</value2>",
+        "</value10>",
+        1,
+    );
+    assert!(refusal(xml).to_string().contains("items must be in order"));
+}
+
+#[test]
+fn nesting_200_000_deep_is_refused_by_name() {
+    let deep = |piece: &[u8]| piece.repeat(200_000);
+    for bytes in [
+        [&br#"{"unknown": "#[..], &deep(b"[")].concat(),
+        [&br#"{"unknown": "#[..], &deep(br#"{"a":"#)].concat(),
+        [&b"<cereal><unknown>"[..], &deep(b"<a>")].concat(),
+        sealed_msgpack(&[&b"\x81\xa1a"[..], &deep(b"\x91")].concat()),
+    ] {
+        let error = refusal(bytes);
+        assert_eq!(error.kind(), ErrorKind::Limit);
+        assert!(error.to_string().ends_with("nested past the limit of 64 levels"), "{error}");
+    }
+}
+
+#[rstest]
+#[case("table.bincode", 8)]
+#[case("table.msgpack", 23)]
+fn a_newer_version_is_refused_by_name(#[case] sample: &str, #[case] version_at: usize) {
+    let mut bytes = bytes_of(format!("../frozen/1/{sample}"));
+    bytes[version_at] = 2;
+    let error = refusal(bytes);
+    assert_eq!(error.kind(), ErrorKind::NewerVersion);
+    assert!(error.to_string().contains("version 2 needs a newer symarc"), "{error}");
+}
+
+#[rstest]
+#[case(
+    "table.json",
+    r#""cereal_class_version": 1"#,
+    r#""cereal_class_version": 7, "colour": [{"r": 1}]"#
+)]
+#[case(
+    "table.xml",
+    "1</cereal_class_version>",
+    "7</cereal_class_version><colour><r>1</r></colour>"
+)]
+fn what_a_later_release_adds_is_skipped_and_told(
+    #[case] sample: &str,
+    #[case] from: &str,
+    #[case] to: &str,
+) {
+    let archive = from_slice(&edited(sample, from, to).0).unwrap();
+    assert_eq!(archive.document, read(edited(sample, from, from).0));
+    assert_eq!(
+        Vec::from_iter(archive.skipped.iter().map(ToString::to_string)),
+        [
+            "Symbol has the newer class version 7; read only its known keys",
+            "skipped the unknown key `symbols[].colour` (1×)"
+        ]
+    );
+}
+
+#[rstest]
+fn no_archive_takes_a_number_that_is_not_finite(#[values(f64::NAN, f64::INFINITY)] number: f64) {
+    let mut document = read(bytes_of("../frozen/1/profile.json"));
+    let Document::Profile(profile) = &mut document else { panic!("not a profile") };
+    profile.records[0].experiments[0].delay_scaling = number;
+    for &format in Format::ARCHIVES {
+        let error = to_vec(&document, format, &WriteOptions::default()).unwrap_err();
+        assert_eq!(error.kind(), ErrorKind::Unsupported);
+    }
+}

@@ -1,0 +1,67 @@
+//! Binaries that are cut off, damaged, or not to be read.
+
+use std::path::Path;
+
+use symarc::extract::{Error, Extraction, Extractor, NoFiles, Warning};
+use symarc::{Convention, ExtractOptions, FilterMode, Loader, Scope, ScopeFilter, Source};
+use symarc_conformance::{bytes_of, invariants, section_range};
+
+fn extract(bytes: &[u8], options: &ExtractOptions) -> Result<Extraction, Error> {
+    Extractor::new(bytes, Path::new("sample"), options, &NoFiles)?.run()
+}
+
+#[test]
+fn an_empty_or_cut_off_file_is_an_error() {
+    let bytes = bytes_of("binaries/ledger-gcc-O2");
+    for length in (0..bytes.len()).step_by(13).chain([bytes.len() - 1]) {
+        let error = extract(&bytes[..length], &ExtractOptions::default()).unwrap_err();
+        assert!(matches!(error, Error::NotElf | Error::Damaged(_)), "{length}: {error}");
+    }
+}
+
+#[test]
+fn an_unlinked_object_is_refused_by_name() {
+    let mut bytes = bytes_of("binaries/plugin.so");
+    // `e_type` becomes `ET_REL`.
+    bytes[16] = 1;
+    assert_eq!(extract(&bytes, &ExtractOptions::default()).unwrap_err(), Error::Unlinked);
+}
+
+#[test]
+fn symbols_alone_need_no_dwarf() {
+    let mut bytes = bytes_of("binaries/plugin.so");
+    let symbols_only = ExtractOptions::default().lines(false).inlines(false);
+    let expected = extract(&bytes, &symbols_only).unwrap();
+    let debug_info = section_range(&bytes, ".debug_info");
+    bytes[debug_info].fill(0xee);
+    assert_eq!(extract(&bytes, &symbols_only).unwrap(), expected);
+    assert_eq!(expected.warnings, []);
+
+    let warnings = extract(&bytes, &ExtractOptions::default()).unwrap().warnings;
+    assert!(matches!(warnings[..], [Warning::DamagedUnit { offset: 0, .. }]), "{warnings:?}");
+}
+
+#[test]
+fn a_binary_outside_the_scope_is_not_parsed() {
+    let cut_off = |name| Source::from_bytes(name, bytes_of("binaries/plugin.so")[..100].to_vec());
+    let filters = vec![ScopeFilter::new(FilterMode::Exclude, Scope::BINARY, "^/usr/").unwrap()];
+    let loader = Loader::new().filters(filters, Convention::Symarc);
+    assert_eq!(loader.table(cut_off("/usr/lib/plugin.so")).unwrap().symbols, []);
+    assert_eq!(loader.index(cut_off("/usr/lib/plugin.so")).unwrap().symbols().count(), 0);
+    assert!(loader.table(cut_off("/opt/plugin.so")).is_err());
+}
+
+#[test]
+fn seeded_damage_gives_an_error_or_a_sound_table() {
+    let bytes = bytes_of("binaries/ledger-clang-gc");
+    let dwarf = section_range(&bytes, ".debug_abbrev")
+        .start
+        .min(section_range(&bytes, ".debug_info").start);
+    for seed in 0..300 {
+        let (mut damaged, mut random) = (bytes.clone(), fastrand::Rng::with_seed(seed));
+        for _ in 0..4 {
+            damaged[random.usize(dwarf..bytes.len())] = random.u8(..);
+        }
+        invariants::extract(&damaged);
+    }
+}

@@ -1,0 +1,154 @@
+//! The cache of indexes.
+
+use std::fs;
+use std::path::{Path, PathBuf};
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::{Arc, mpsc};
+use std::time::{Duration, SystemTime};
+
+use rstest::rstest;
+use symarc::{Cache, ExtractOptions, Index, Loader, Source, WarningKind};
+use symarc_conformance::{
+    Scratch, assert_answers, bytes_of, recorded, recorded_answers, section_range,
+};
+
+const YEAR: Duration = Duration::from_secs(365 * 24 * 3600);
+
+struct Opened {
+    index: Index,
+    read_dwarf: bool,
+    warnings: Vec<WarningKind>,
+}
+
+fn open_with(scratch: &Scratch, binary: &Path, options: ExtractOptions) -> Opened {
+    let (progressed, (sender, warnings)) = (Arc::new(AtomicBool::new(false)), mpsc::channel());
+    let noted = progressed.clone();
+    let loader = (Loader::new().cache(Cache::at(scratch.path("cache"))).extract_options(options))
+        .on_progress(move |_, _, _| noted.store(true, Ordering::Relaxed))
+        .on_warning(move |warning| sender.send(warning.kind()).unwrap());
+    let index = loader.index(Source::open(binary).unwrap()).unwrap();
+    Opened {
+        index,
+        read_dwarf: progressed.load(Ordering::Relaxed),
+        warnings: warnings.try_iter().collect(),
+    }
+}
+
+fn open(scratch: &Scratch, binary: &Path) -> Opened {
+    open_with(scratch, binary, ExtractOptions::default())
+}
+
+fn plugin() -> PathBuf {
+    recorded("binaries/plugin.so")
+}
+
+#[test]
+fn the_second_run_reads_no_dwarf_unless_its_options_differ() {
+    let scratch = Scratch::default();
+    for is_first in [true, false] {
+        let opened = open(&scratch, &plugin());
+        assert_eq!((opened.read_dwarf, opened.warnings), (is_first, vec![]));
+        assert_answers(&opened.index, &recorded_answers("plugin.so"), "plugin");
+    }
+    assert!(!open_with(&scratch, &plugin(), ExtractOptions::default().threads(3)).read_dwarf);
+    assert!(open_with(&scratch, &plugin(), ExtractOptions::default().inlines(false)).read_dwarf);
+    assert!(
+        open_with(&scratch, &plugin(), ExtractOptions::default().remap("/project", "/src"))
+            .read_dwarf
+    );
+}
+
+#[rstest]
+fn a_rebuilt_binary_is_not_answered_from_the_old_entry(#[values(true, false)] has_build_id: bool) {
+    let scratch = Scratch::default();
+    for name in ["plugin.so", "plugin-shifted.so", "plugin.so"] {
+        let mut bytes = bytes_of(format!("binaries/{name}"));
+        if !has_build_id {
+            let note = section_range(&bytes, ".note.gnu.build-id");
+            bytes[note].fill(0);
+        }
+        // Of one size, so that only the id or the content can tell them apart.
+        bytes.resize(20_000, 0);
+        let index = open(&scratch, &scratch.write("app.so", bytes)).index;
+        assert_eq!(!index.binary().build_id.is_empty(), has_build_id);
+        assert_answers(&index, &recorded_answers(name), name);
+    }
+}
+
+#[test]
+fn debug_information_that_comes_later_is_picked_up() {
+    let (scratch, whole) = (Scratch::default(), bytes_of("binaries/plugin.so"));
+    let stripped =
+        scratch.write("app.so", bstr::ByteSlice::replace(&whole[..], ".debug_", ".hidden"));
+    let open = || {
+        open_with(&scratch, &stripped, ExtractOptions::default().debug_dir(scratch.path("debug")))
+    };
+    let id = open().index.binary().build_id.to_string();
+    assert_eq!(open().warnings, [WarningKind::NoDebugInfo]);
+
+    scratch.write(&format!("debug/.build-id/{}/{}.debug", &id[..2], &id[2..]), whole);
+    let opened = open();
+    assert_eq!(opened.warnings, []);
+    assert_answers(&opened.index, &recorded_answers("plugin.so"), "plugin");
+}
+
+#[rstest]
+fn a_damaged_entry_is_rebuilt(#[values("symidx", "notes")] extension: &str) {
+    let scratch = Scratch::default();
+    open(&scratch, &plugin());
+    let path =
+        Cache::at(scratch.path("cache")).entries().unwrap()[0].path.with_extension(extension);
+    let mut bytes = fs::read(&path).unwrap();
+    *bytes.last_mut().unwrap() ^= 1;
+    fs::write(path, bytes).unwrap();
+    assert_eq!([(); 2].map(|()| open(&scratch, &plugin()).read_dwarf), [true, false]);
+}
+
+#[test]
+fn a_folder_that_cannot_be_written_costs_a_warning() {
+    let scratch = Scratch::default();
+    scratch.write("cache", "a file is in the way");
+    let opened = open(&scratch, &plugin());
+    assert_eq!(opened.warnings, [WarningKind::Cache]);
+    assert_answers(&opened.index, &recorded_answers("plugin.so"), "plugin");
+}
+
+#[test]
+fn of_many_at_once_one_does_the_work() {
+    let (scratch, binary) = (Scratch::default(), recorded("binaries/mesh-gcc-O2"));
+    let builders = std::thread::scope(|scope| {
+        let threads = [(); 16].map(|()| scope.spawn(|| open(&scratch, &binary).read_dwarf));
+        threads.into_iter().map(|thread| usize::from(thread.join().unwrap())).sum::<usize>()
+    });
+    assert_eq!((builders, scratch.names("cache").len()), (1, 2));
+}
+
+#[test]
+fn pruning_takes_the_damaged_the_old_and_the_least_used_and_nothing_else() {
+    let scratch = Scratch::default();
+    let cache = Cache::at(scratch.path("cache"));
+    let names = ["plugin.so", "plugin-shifted.so", "ledger-gcc-O2", "mesh-gcc-O2"];
+    for (name, age) in names.into_iter().zip([YEAR * 2, YEAR / 2, YEAR / 4, Duration::ZERO]) {
+        open(&scratch, &recorded("binaries").join(name));
+        let newest = cache.entries().unwrap().remove(0).path;
+        for file in [newest.with_extension("notes"), newest] {
+            fs::File::open(file).unwrap().set_modified(SystemTime::now() - age).unwrap();
+        }
+    }
+    fs::write(&cache.entries().unwrap()[0].path, "damaged").unwrap();
+    scratch.write("cache/mine.symidx", "not the cache's");
+
+    let prune = |age, size| {
+        let removed = cache.prune(age, size).unwrap().into_iter().map(|entry| entry.binary);
+        Vec::from_iter(
+            removed.map(|binary| Some(binary?.path.to_string().rsplit('/').next()?.to_owned())),
+        )
+    };
+    assert_eq!(prune(YEAR, u64::MAX), [None, Some("plugin.so".to_owned())]);
+    assert_eq!(
+        prune(YEAR, cache.entries().unwrap()[0].size),
+        [Some("plugin-shifted.so".to_owned())]
+    );
+    assert_eq!(prune(Duration::ZERO, 0), [Some("ledger-gcc-O2".to_owned())]);
+    assert_eq!(scratch.names("cache"), ["mine.symidx"]);
+}

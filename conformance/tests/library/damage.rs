@@ -1,0 +1,69 @@
+//! Every truncation, and every flipped bit, of a small file in each format.
+
+use rstest::rstest;
+use symarc::formats::from_slice;
+use symarc::{ErrorKind, Index};
+use symarc_conformance::{bytes_of, invariants, refusal};
+
+fn sample(name: &str) -> Vec<u8> {
+    bytes_of(format!("../frozen/1/{name}"))
+}
+
+fn flips(bytes: &[u8]) -> impl Iterator<Item = Vec<u8>> {
+    (0..bytes.len() * 8).map(|bit| {
+        let mut flipped = bytes.to_vec();
+        flipped[bit / 8] ^= 1 << (bit % 8);
+        flipped
+    })
+}
+
+#[rstest]
+fn an_archive_that_lost_its_end_is_refused(
+    #[values("table", "profile")] stem: &str,
+    #[values("json", "xml", "bincode", "msgpack")] extension: &str,
+) {
+    let bytes = sample(&format!("{stem}.{extension}"));
+    let is_text = matches!(extension, "json" | "xml");
+    let content = if is_text { bytes.trim_ascii_end() } else { &bytes };
+    for length in 0..content.len() {
+        refusal(&content[..length]);
+    }
+    assert!(from_slice(content).is_ok());
+}
+
+#[rstest]
+fn a_binary_archive_with_a_flipped_or_an_added_bit_is_refused(
+    #[values("table", "profile")] stem: &str,
+    #[values("bincode", "msgpack")] extension: &str,
+) {
+    let bytes = sample(&format!("{stem}.{extension}"));
+    flips(&bytes).for_each(|flipped| drop(refusal(flipped)));
+    refusal([&bytes[..], &[0]].concat());
+}
+
+#[test]
+fn a_damaged_index_is_refused() {
+    let bytes = sample("table.symidx");
+    for length in 0..bytes.len() {
+        assert!(Index::from_bytes(bytes[..length].to_vec()).is_err());
+        assert!(Index::from_bytes_unverified(bytes[..length].to_vec()).is_err());
+    }
+    assert!(flips(&bytes).all(|flipped| Index::from_bytes(flipped).is_err()));
+
+    let mut newer = bytes;
+    newer[8] = 2;
+    assert_eq!(Index::from_bytes_unverified(newer).unwrap_err().kind(), ErrorKind::NewerVersion);
+}
+
+#[test]
+fn a_damaged_index_that_is_not_verified_still_answers_in_bounds() {
+    flips(&sample("table.symidx")[24..]).for_each(|body| invariants::index(&body));
+}
+
+#[test]
+fn damage_behind_a_valid_checksum_is_refused_or_is_a_sound_document() {
+    for stem in ["table", "profile"] {
+        flips(&sample(&format!("{stem}.bincode"))[24..])
+            .for_each(|body| invariants::bincode(&body));
+    }
+}

@@ -1,0 +1,102 @@
+//! Scoping whole tables, and filters under strain.
+
+use rstest::rstest;
+use symarc::FilterMode::{Exclude, Include};
+use symarc::{
+    AddressRange, Convention, FilterMode, Format, Scope, ScopeFilter, Symbol, SymbolTable,
+};
+use symarc_conformance::{assert_same_bytes, bytes_of, table_of, write};
+
+fn scoped(
+    table: SymbolTable,
+    filters: &[(FilterMode, Scope, &str)],
+    by: Convention,
+) -> SymbolTable {
+    let filters =
+        filters.iter().map(|&(mode, scope, text)| ScopeFilter::new(mode, scope, text).unwrap());
+    table.scoped(&Vec::from_iter(filters), by).unwrap()
+}
+
+fn mesh() -> SymbolTable {
+    table_of("archives/mesh.json", Convention::Rocprof)
+}
+
+#[rstest]
+#[case("project-sources", &[(Include, Scope::SOURCE, "^/project/")])]
+#[case("no-library-functions", &[(Exclude, Scope::FUNCTION, "^(std|__gnu_cxx)::"), (Exclude, Scope::FUNCTION, "^_")])]
+#[case("one-line", &[(Include, Scope::SOURCE, r"mesh\.cpp:28$")])]
+#[case("anchored-exclude", &[(Exclude, Scope::SOURCE, r"stl_vector\.h$")])]
+fn scoping_gives_the_recording(#[case] name: &str, #[case] filters: &[(FilterMode, Scope, &str)]) {
+    let ours = write(&scoped(mesh(), filters, Convention::Rocprof).into(), Format::Json);
+    assert_same_bytes(&ours, &bytes_of(format!("scoped/{name}.json")), name);
+}
+
+#[rstest]
+#[case(r"stl_vector\.h$", "stl_vector.h", None)]
+#[case(r"mesh\.cpp:28$", "mesh.cpp", Some(28))]
+fn by_default_an_anchored_exclude_excludes(
+    #[case] pattern: &str,
+    #[case] file: &str,
+    #[case] line: Option<u32>,
+) {
+    let [before, after] =
+        [mesh(), scoped(mesh(), &[(Exclude, Scope::SOURCE, pattern)], Convention::Symarc)]
+            .map(|table| Vec::from_iter(table.symbols.into_iter().flat_map(|symbol| symbol.rows)));
+    let mut expected = before.clone();
+    expected.retain(|row| {
+        !(row.file.ends_with(file.as_bytes()) && line.is_none_or(|line| line == row.line))
+    });
+    assert!(expected.len() < before.len());
+    assert_eq!(after, expected);
+}
+
+#[rstest]
+#[case(Convention::Symarc, "^f$", "^float$")]
+#[case(Convention::Rocprof, "^float$", "^f$")]
+fn a_c_function_f_is_float_only_to_the_cpp(
+    #[case] by: Convention,
+    #[case] finds: &str,
+    #[case] misses: &str,
+) {
+    let table = SymbolTable::new(by, vec![Symbol::new("f", AddressRange::at(1))]);
+    let kept =
+        |pattern| scoped(table.clone(), &[(Include, Scope::FUNCTION, pattern)], by).symbols.len();
+    assert_eq!((kept(finds), kept(misses)), (1, 0));
+}
+
+#[test]
+fn alternatives_keep_their_own_back_references() {
+    let filter = ScopeFilter::any_of(Include, Scope::FUNCTION, [r"(a)\1", r"(b)\1"]).unwrap();
+    let passes = ["aa", "bb", "ba"].map(|text| filter.passes(text.as_bytes()).unwrap());
+    assert_eq!(passes, [true, true, false]);
+}
+
+#[test]
+fn a_name_of_50_000_characters_gets_an_answer_or_an_error() {
+    let name = "a".repeat(50_000);
+    let passes = |pattern| {
+        ScopeFilter::new(Include, Scope::FUNCTION, pattern).unwrap().passes(name.as_bytes())
+    };
+    assert_eq!(passes("^(a|b)*$"), Ok(true));
+    assert_eq!(passes("(a*)*b"), Ok(false));
+    let error = passes(r"^(a*)*\1b").unwrap_err().to_string();
+    assert!(error.starts_with(r"filter `^(a*)*\1b`: "), "{error}");
+}
+
+#[test]
+fn a_pattern_nested_too_deep_names_the_limit() {
+    let error = ScopeFilter::new(Include, Scope::FUNCTION, "(".repeat(200_000)).unwrap_err();
+    assert!(error.to_string().ends_with("groups are nested past the limit of 48"));
+}
+
+#[test]
+fn a_name_that_doubles_with_each_group_stays_mangled() {
+    let groups = "0123456789ABCDEFGHIJKLMN".chars().map(|k| format!("S_IS{k}_S{k}_E"));
+    let name = format!("_Z1f1AIiiE{}", String::from_iter(groups));
+    assert_eq!(symarc::Text::from(name.as_str()).demangled(), name.as_bytes());
+    assert_eq!(symarc::readable_name(name.as_bytes()), name.as_bytes());
+    assert_eq!(
+        &*symarc::readable_name(b"_Z1f1AIiiES_IS0_S0_E"),
+        b"f(A<int, int>, A<A<int, int>, A<int, int> >)"
+    );
+}

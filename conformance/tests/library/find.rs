@@ -1,0 +1,114 @@
+//! From a name or a line to addresses.
+
+use std::collections::BTreeSet;
+
+use bstr::ByteSlice;
+use rstest::rstest;
+use symarc::{Convention, Index};
+use symarc_conformance::{BINARIES, index_of, recorded_answers, table_of};
+
+fn addresses<'a>(found: impl IntoIterator<Item = symarc::Found<'a>>) -> BTreeSet<u64> {
+    found.into_iter().flat_map(|found| found.address.low..found.address.high).collect()
+}
+
+/// The addresses where llvm-symbolizer has a frame of that function.
+fn by_llvm(binary: &str, function: &str) -> BTreeSet<u64> {
+    let answers = recorded_answers(binary).into_iter();
+    answers
+        .filter(|(_, frames)| frames.iter().any(|(name, _)| name == function))
+        .map(|(at, _)| at)
+        .collect()
+}
+
+#[rstest]
+#[case("plugin.so", "plugin_attach")]
+#[case("plugin-shifted.so", "plugin_attach")]
+#[case("ledger-gcc-O2", "floor_to")]
+#[case("ledger-aarch64", "floor_to")]
+#[case("ledger-gcc-O2", "f")]
+fn a_function_is_found_where_llvm_has_its_frames(#[case] binary: &str, #[case] name: &str) {
+    let expected = by_llvm(binary, name);
+    assert!(!expected.is_empty());
+    assert_eq!(addresses(index_of(format!("binaries/{binary}")).find_function(name)), expected);
+}
+
+#[rstest]
+#[case("_ZN4mesh4GridINS_4CellEE3addERKS1_", "_ZN4mesh4GridINS_4CellEE3addERKS1_")]
+#[case("mesh::Grid<mesh::Cell>::add(mesh::Cell const&)", "_ZN4mesh4GridINS_4CellEE3addERKS1_")]
+#[case("mesh::Grid<mesh::Cell>::add", "_ZN4mesh4GridINS_4CellEE3addERKS1_")]
+#[case("Grid::add", "_ZN4mesh4GridINS_4CellEE3addERKS1_")]
+#[case("Grid::operator[]", "_ZN4mesh4GridINS_4CellEEixEm")]
+#[case("mesh::operator<", "_ZN4meshltERKNS_4CellES2_")]
+#[case("heaviest", "_ZN4mesh8heaviestERKNS_4GridINS_4CellEEE")]
+fn a_cpp_name_may_be_mangled_demangled_or_abridged(#[case] query: &str, #[case] mangled: &str) {
+    let expected = by_llvm("mesh-clang-O2", mangled);
+    assert!(!expected.is_empty());
+    assert_eq!(addresses(index_of("binaries/mesh-clang-O2").find_function(query)), expected);
+}
+
+#[test]
+fn a_name_finds_its_cold_part_and_no_other_function() {
+    let index = index_of("binaries/mesh-gcc-O2");
+    let names = |query: &str| {
+        Vec::from_iter(index.find_function(query).iter().map(|each| each.function.as_bstr()))
+    };
+    assert_eq!(names("main"), ["main.cold", "main"]);
+    for query in ["", "mai", "ain", "rid::add"] {
+        assert_eq!(names(query), [""; 0], "{query}");
+    }
+}
+
+#[test]
+fn a_line_is_found_at_exactly_the_addresses_of_its_rows() {
+    for binary in BINARIES {
+        let table = table_of(format!("binaries/{binary}"), Convention::Symarc);
+        let index = Index::build(&table).unwrap();
+        let rows = Vec::from_iter(table.symbols.iter().flat_map(|symbol| &symbol.rows));
+        for (file, line) in BTreeSet::from_iter(rows.iter().map(|row| (&row.file, row.line))) {
+            let is_that_line = |other: &[u8], number| {
+                (other.replace("/./", "/"), number) == (file.replace("/./", "/"), line)
+            };
+            let own_rows = rows.iter().filter(|row| is_that_line(&row.file, row.line));
+            let expected =
+                BTreeSet::from_iter(own_rows.flat_map(|row| row.address.low..row.address.high));
+            assert_eq!(addresses(index.find_line(file, line)), expected, "{binary} {file}:{line}");
+        }
+
+        for (address, frames) in recorded_answers(binary).into_iter().step_by(7) {
+            let [_, line, file] = frames[0].1.rsplitn(3, ':').collect::<Vec<_>>()[..] else {
+                panic!()
+            };
+            let found = index.find_line(file, line.parse().unwrap());
+            assert!(
+                line == "0" || found.iter().any(|each| each.address.contains(address)),
+                "{address:#x}"
+            );
+        }
+    }
+}
+
+#[test]
+fn a_file_may_be_given_by_the_end_of_its_path_in_whole_components() {
+    let index = index_of("binaries/ledger-gcc-O2");
+    let expected = index.find_line("/project/align.h", 5);
+    assert!(expected.iter().any(|found| found.inlined_into == Some(b"reserve")));
+    for file in ["align.h", "./align.h", "project/align.h"] {
+        assert_eq!(index.find_line(file, 5), expected);
+    }
+    for file in ["lign.h", "/align.h", "other/align.h", ""] {
+        assert_eq!(index.find_line(file, 5), []);
+    }
+}
+
+#[test]
+fn an_index_of_the_cpps_archive_respects_its_convention() {
+    let index = index_of("binaries/expected/ledger-gcc-O2.json");
+    let names =
+        |address| Vec::from_iter(index.lookup(address).map(|frame| frame.function.as_bstr()));
+    // The archive calls `reserve`, at 8688, `ceil_to`.
+    assert_eq!(index.find_function("reserve")[0].address.low, 8688);
+    assert_eq!(names(8688), ["ceil_to", "slack", "reserve"]);
+    assert_eq!(names(8700), ["reserve"]);
+    // `post` runs one byte into `audit`.
+    assert_eq!((names(8799), names(8800)), (vec![b"post".as_bstr()], vec![b"audit".as_bstr()]));
+}

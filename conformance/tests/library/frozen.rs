@@ -1,0 +1,116 @@
+//! What a release stored opens in every later one. These files never change.
+
+use std::path::PathBuf;
+
+use rstest::rstest;
+use symarc::{
+    AddressRange, Binding, Convention, Format, InlineCall, InlinedSymbol, LineRow, Section, Symbol,
+    SymbolKind, SymbolTable, Visibility,
+};
+use symarc_conformance::{
+    assert_answers, assert_same_bytes, bytes_of, frames_at, index_of, read, recorded_answers,
+    sealed_bincode, sealed_msgpack, write,
+};
+
+fn range(low: u64, high: u64) -> AddressRange {
+    AddressRange { low, high }
+}
+
+/// Every field has a value of its own, so that none can take another's place.
+fn table() -> SymbolTable {
+    let mut call = InlineCall::new(range(4104, 4120), 0, "/src/solver.cpp", 13);
+    call.column = 14;
+    let mut step = InlinedSymbol::new("step", "/src/step.h", 12);
+    step.calls.push(call);
+    let mut row = LineRow::new(range(4096, 4104), "/src/solver.cpp", 15);
+    (row.column, row.discriminator, row.vliw_op_index, row.isa) = (16, 17, 18, 19);
+    (row.begin_statement, row.prologue_end) = (true, true);
+    let mut gap = LineRow::new(AddressRange::at(4200), "/src/gap.s", 21);
+    (gap.column, gap.end_sequence, gap.line_block, gap.epilogue_begin) = (-1, true, true, true);
+
+    let mut symbol = Symbol::new("solve@V1", range(4096, 4160));
+    (symbol.function, symbol.file, symbol.line) =
+        ("_Z5solvePdi".into(), "/src/solver.cpp".into(), 11);
+    (symbol.binding, symbol.visibility, symbol.kind) =
+        (Binding::Weak, Visibility::Protected, SymbolKind::Function);
+    (symbol.load_address, symbol.section) = (65536, Section::new(".text", range(4000, 5000)));
+    (symbol.breakpoints, symbol.inlines) = (vec![4100], vec![step]);
+    symbol.rows = vec![row, LineRow::new(range(4104, 4120), "/src/step.h", 20)];
+
+    let mut table = SymbolTable::new(Convention::Symarc, vec![symbol]);
+    (table.binary.path, table.binary.build_id) = ("/bin/solver".into(), "00ff".into());
+    (table.binary.architecture, table.unattached_rows) = ("x86_64".into(), vec![gap]);
+    table
+}
+
+#[rstest]
+fn tables(
+    #[files("frozen/*/table.*")]
+    #[exclude("symidx")]
+    path: PathBuf,
+) {
+    assert_eq!(read(bytes_of(path)), table().into());
+}
+
+#[rstest]
+fn indexes(#[files("frozen/*/table.symidx")] path: PathBuf) {
+    let index = index_of(path);
+    assert_eq!((index.binary(), index.convention()), (&table().binary, Convention::Symarc));
+    assert_eq!(
+        format!("{:?}", frames_at(index.lookup(4110))),
+        r#"[("step", "/src/step.h:20:0"), ("_Z5solvePdi", "/src/solver.cpp:13:14")]"#
+    );
+    assert_eq!(index.find_function("solve")[0].address, range(4096, 4160));
+    assert_eq!(index.find_line("solver.cpp", 15)[0].address, range(4096, 4104));
+}
+
+/// The C++'s layout fixes what the JSON means, and no two of its numbers are equal.
+#[rstest]
+fn profiles(#[files("frozen/*/profile.*")] path: PathBuf) {
+    let ours = write(&read(bytes_of(&path)), Format::Json);
+    assert_same_bytes(&ours, &bytes_of("../frozen/1/profile.json"), path);
+}
+
+#[rstest]
+fn edge_values(#[files("frozen/*/edge-values.*")] path: PathBuf) {
+    let ours = write(&read(bytes_of(&path)), Format::Json);
+    assert_same_bytes(&ours, &bytes_of("archives/edge-values.json"), path);
+}
+
+#[rstest]
+fn a_real_binarys_symbols(#[files("frozen/*/mesh.*")] path: PathBuf) {
+    assert_answers(&index_of(path), &recorded_answers("mesh-gcc-O2"), "mesh");
+}
+
+/// Else the format has changed, and needs a new version and a new folder.
+#[rstest]
+fn the_present_versions_are_written_as_they_were_frozen(
+    #[files("frozen/1/table.*")] path: PathBuf,
+) {
+    let ours = write(&table().into(), Format::from_path(&path).unwrap());
+    assert_same_bytes(&ours, &bytes_of(&path), &path);
+}
+
+#[test]
+fn the_bytes_of_docs_formats_are_read_and_written() {
+    let mut symbol = Symbol::default();
+    (symbol.function, symbol.address, symbol.line) = ("g".into(), range(16, 24), 7);
+    symbol.rows.push(LineRow::new(range(16, 24), "g.c", 7));
+    let bincode = [
+        &b"\x03\x00\x01g\x03g.c"[..],
+        b"\x00\x00\x00\x00\x00\x01",
+        b"\x20\x08\x00\x07\x01\x00\x00",
+        b"\x01\x40\x02\x00\x08\x07\x00",
+        b"\x00\x03\x04\x02\x00\x21\x01\x00\x00",
+        b"\x00",
+    ];
+    symbol.function = symbol.function.with_demangled(&"".into());
+    let table = SymbolTable::new(Convention::Rocprof, vec![symbol]);
+    for (format, bytes, table) in [
+        (Format::Bincode, sealed_bincode(&bincode.concat()), table),
+        (Format::MessagePack, sealed_msgpack(b"\x81\xa7symbols\x90"), SymbolTable::default()),
+    ] {
+        assert_eq!(read(&bytes), table.clone().into());
+        assert_same_bytes(&write(&table.into(), format), &bytes, format);
+    }
+}

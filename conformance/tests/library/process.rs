@@ -1,0 +1,141 @@
+//! The symbolizer of whole processes.
+
+use std::sync::{Arc, mpsc};
+
+use rstest::rstest;
+use symarc::AddressKind::{Instruction, Return};
+use symarc::{
+    AddressRange, Convention, FilterMode, Loader, Module, Position, Scope, ScopeFilter, Symbolizer,
+    WarningKind,
+};
+use symarc_conformance::{Scratch, bytes_of, frames_at, recorded, recorded_answers};
+
+const BASE: u64 = 0x5500_0000_0000;
+
+fn range(low: u64, high: u64) -> AddressRange {
+    AddressRange { low: BASE + low, high: BASE + high }
+}
+
+/// Maps as the kernel would list `ledger-gcc-O2` at `BASE`, under an awkward name.
+fn saved_maps(scratch: &Scratch) -> String {
+    let path = scratch.write("my ledger", bytes_of("binaries/ledger-gcc-O2"));
+    let line = |low: u64, high: u64, mode| {
+        format!(
+            "{:x}-{:x} {mode} {low:08x} 08:02 41     {}\n",
+            BASE + low,
+            BASE + high,
+            path.display()
+        )
+    };
+    let other = "7f0000000000-7f0000001000 r-xp 00000000 08:02 42 /no/such.so\n\
+                 7ffd00000000-7ffd00021000 rw-p 00000000 00:00 0 [stack]\n";
+    line(0, 0x1000, "r--p") + &line(0x1000, 0x3000, "r-xp") + &line(0x3000, 0x4000, "r--p") + other
+}
+
+fn assert_ledger(symbolizer: &Symbolizer, binary: &str) {
+    let answers = recorded_answers(binary);
+    // Calls are moved back by one byte on x86.
+    let asked =
+        answers.iter().flat_map(|(at, _)| [(BASE + at, Instruction), (BASE + at + 1, Return)]);
+    for (stacks, (address, expected)) in symbolizer.lookup_all(asked).chunks(2).zip(&answers) {
+        for stack in stacks {
+            assert_eq!(stack.binary_address(), Some(*address));
+            assert_eq!(frames_at(stack.frames())[0].1, expected[0].1);
+        }
+    }
+}
+
+#[rstest]
+#[case::clean(|maps: String| maps.into_bytes())]
+#[case::edited(|maps: String| format!("\u{feff}\r\n{}", maps.replace('\n', " \r\n\r\n")).into_bytes())]
+#[case::utf16(|maps: String| format!("\u{feff}{maps}").encode_utf16().flat_map(u16::to_le_bytes).collect())]
+fn saved_maps_give_the_binarys_frames(#[case] save: fn(String) -> Vec<u8>) {
+    let (scratch, symbolizer) = (Scratch::default(), Symbolizer::new(Loader::new()));
+    symbolizer.add_maps_file(scratch.write("maps", save(saved_maps(&scratch)))).unwrap();
+    assert_ledger(&symbolizer, "ledger-gcc-O2");
+}
+
+#[test]
+fn a_bad_line_of_maps_is_refused_at_its_place() {
+    let maps = "1000-2000 r-xp 0 08:02 1 /a\n2000-1000 r-xp 0 08:02 1 /a\n";
+    let error = Symbolizer::new(Loader::new()).add_maps("saved", maps.as_bytes()).unwrap_err();
+    assert_eq!(error.position(), Some(Position::Text { line: 2, column: 1 }));
+    assert!(error.to_string().starts_with("saved:2:1: expected a line of /proc/PID/maps"));
+}
+
+#[test]
+fn a_module_is_opened_on_first_use_and_a_missing_one_warns_once() {
+    let (scratch, (sender, warnings)) = (Scratch::default(), mpsc::channel());
+    let symbolizer =
+        Symbolizer::new(Loader::new().on_warning(move |each| sender.send(each.kind()).unwrap()));
+    symbolizer.add_maps("maps", saved_maps(&scratch).as_bytes()).unwrap();
+    let load_addresses =
+        || Vec::from_iter(symbolizer.modules().iter().map(|module| module.load_address()));
+    assert_eq!(load_addresses(), [None, None]);
+
+    for address in [BASE + 0x1040, 0x7f00_0000_0010, 0x7f00_0000_0020, 0x7ffd_0000_0000] {
+        assert_eq!(
+            symbolizer.lookup(address, Instruction).frames().count(),
+            usize::from(address < 0x7f00 << 32)
+        );
+    }
+    assert_eq!(load_addresses(), [Some(BASE), None]);
+    assert_eq!(Vec::from_iter(warnings.try_iter()), [WarningKind::UnreadableModule]);
+}
+
+/// lld put this one's code at address 0x1000 + its offset in the file.
+#[test]
+fn the_load_address_comes_from_the_program_headers() {
+    let symbolizer = Symbolizer::new(Loader::new());
+    symbolizer.add_module(Module::from_mapping(
+        recorded("binaries/ledger-clang-gc"),
+        range(0x1000, 0x3000),
+        0,
+    ));
+    assert_ledger(&symbolizer, "ledger-clang-gc");
+}
+
+#[test]
+fn modules_come_and_go_while_threads_look_up() {
+    let symbolizer = Arc::new(Symbolizer::new(Loader::new()));
+    let ledger =
+        |at| Module::new(recorded("binaries/ledger-gcc-O2"), range(at, at + 0x4000), BASE + at);
+    symbolizer.add_module(ledger(0));
+    let threads = [(); 4].map(|()| {
+        let symbolizer = symbolizer.clone();
+        std::thread::spawn(move || assert_ledger(&symbolizer, "ledger-gcc-O2"))
+    });
+    for _ in 0..5 {
+        symbolizer.add_module(ledger(0x10000));
+        let stack = symbolizer.lookup(BASE + 0x11040, Instruction);
+        assert!(
+            symbolizer.remove_module(BASE + 0x10000) && !symbolizer.remove_module(BASE + 0x10000)
+        );
+        assert_eq!(stack.frames().next().unwrap().function, b"main");
+        assert!(symbolizer.lookup(BASE + 0x11040, Instruction).module().is_none());
+    }
+    threads.into_iter().for_each(|thread| thread.join().unwrap());
+}
+
+#[test]
+fn the_cpps_view_has_scoped_symbols_with_load_addresses() {
+    let filters = vec![
+        ScopeFilter::new(FilterMode::Include, Scope::BINARY, "ledger").unwrap(),
+        ScopeFilter::new(FilterMode::Include, Scope::FUNCTION, "^main$").unwrap(),
+    ];
+    let symbolizer = Symbolizer::new(Loader::new().filters(filters, Convention::Symarc));
+    symbolizer.add_module(Module::new(recorded("binaries/ledger-gcc-O2"), range(0, 0x4000), BASE));
+    symbolizer.add_module(Module::new(
+        recorded("binaries/mesh-gcc-O2"),
+        range(0x10000, 0x14000),
+        BASE + 0x10000,
+    ));
+    assert_eq!(symbolizer.lookup(BASE + 0x110e0, Instruction).frames().count(), 0);
+
+    let tables = symbolizer.scoped_tables();
+    assert_eq!(Vec::from_iter(tables.iter().map(|table| table.symbols.len())), [1]);
+    assert_eq!(
+        Vec::from_iter(Symbolizer::eligible_addresses(&tables).ranges()),
+        [range(4160, 4216)]
+    );
+}

@@ -1,0 +1,47 @@
+//! The C interface as it is installed, from C and from C++.
+
+use symarc_conformance::{Scratch, bytes_of, from_environment};
+
+const VALGRIND: &str = "valgrind --quiet --error-exitcode=1 --leak-check=full --errors-for-leak-kinds=definite,indirect";
+
+fn shell(scratch: &Scratch, script: &str) -> String {
+    let prefix = from_environment("SYMARC_PREFIX");
+    scratch.shell(&format!(
+        "export PKG_CONFIG_PATH={prefix:?}/lib/pkgconfig LD_LIBRARY_PATH={prefix:?}/lib SYMARC_CACHE_DIR=$PWD/cache
+        flags=\"-g -O2 -Wall -Wextra -Werror $(pkg-config --cflags symarc)\"
+        shared=$(pkg-config --libs symarc)
+        static=$(pkg-config --static --libs symarc | sed s/-lsymarc/-l:libsymarc.a/)
+        {script}"
+    ))
+}
+
+#[test]
+#[ignore = "needs g++, pkg-config, valgrind, and capi/install's prefix in $SYMARC_PREFIX"]
+fn every_function_works_and_nothing_leaks() {
+    let script = format!(
+        "gcc -std=c99 -pedantic $flags $PEERS/c_interface.c $shared -o from-c
+        g++ $flags -x c++ $PEERS/c_interface.c $static -o from-cpp
+        ./from-cpp $PEERS/../recorded .
+        {VALGRIND} ./from-c $PEERS/../recorded ."
+    );
+    shell(&Scratch::default(), &script);
+}
+
+#[test]
+#[ignore = "needs gcc, pkg-config, valgrind, and capi/install's prefix in $SYMARC_PREFIX"]
+fn the_example_prints_its_own_hottest_line_and_nothing_leaks() {
+    let (scratch, source) = (Scratch::default(), bytes_of("../../capi/examples/profiler.c"));
+    scratch.write("profiler.c", &source);
+    let printed = shell(&scratch, "gcc $flags profiler.c $shared -o profiler; ./profiler");
+    let line = 1 + String::from_utf8(source)
+        .unwrap()
+        .lines()
+        .position(|line| line.contains("3 * n + 1"))
+        .unwrap();
+    let hottest = printed.lines().next().unwrap();
+    assert!(
+        hottest.contains("  collatz_steps  ") && hottest.ends_with(&format!("profiler.c:{line}")),
+        "{printed}"
+    );
+    shell(&scratch, &format!("rm -r cache; {VALGRIND} ./profiler"));
+}

@@ -1,0 +1,13 @@
+//! The library against live peers and toolchains. Each test is ignored, and says what it needs;
+//! `.ci/run` installs all of that, and runs them.
+
+mod c_interface;
+mod cereal;
+mod debug_files;
+mod hard_binaries;
+mod libstdcxx;
+mod llvm;
+mod other_readers;
+mod processes;
+mod toolchains;
+mod workloads;

@@ -1,0 +1,31 @@
+//! Three large libraries, as Debian built them.
+
+use rstest::rstest;
+use symarc::{ExtractOptions, Loader, Source};
+use symarc_conformance::{assert_answers, from_environment};
+
+use crate::llvm::{answers_at, function_bytes};
+
+#[rstest]
+#[ignore = "needs llvm-22, and the files of get-workloads in $SYMARC_WORKLOADS"]
+fn each_of_100_000_seeded_addresses_has_llvms_frames(
+    #[values("libc", "stdcxx", "ceph")] name: &str,
+) {
+    let binary = from_environment("SYMARC_WORKLOADS").join(name);
+    let (bytes, mut random) = (function_bytes(&binary), fastrand::Rng::with_seed(7));
+    let addresses = Vec::from_iter((0..100_000).map(|_| bytes[random.usize(..bytes.len())]));
+    assert_answers(&symarc::open(&binary).unwrap(), &answers_at(&binary, &addresses), name);
+}
+
+#[test]
+#[ignore = "needs the files of get-workloads in $SYMARC_WORKLOADS"]
+fn any_number_of_threads_gives_the_same_table() {
+    let [one, three, eight] = [1, 3, 8].map(|threads| {
+        let source = Source::open(from_environment("SYMARC_WORKLOADS").join("stdcxx")).unwrap();
+        Loader::new()
+            .extract_options(ExtractOptions::default().threads(threads))
+            .table(source)
+            .unwrap()
+    });
+    assert!(one == three && one == eight);
+}

@@ -1,0 +1,3 @@
+#![no_main]
+
+libfuzzer_sys::fuzz_target!(|input: symarc::Document| symarc_conformance::invariants::document(&input));
