@@ -28,7 +28,7 @@ static void check_ledger(const symarc_index* index) {
     size_t count;
     assert(symarc_lookup(index, 0x21f0, frames, 2, &count) == SYMARC_OK && count == 3);
     assert(is(frames[0].function, "ceil_to") && frames[0].line == 9 && frames[0].is_inlined);
-    assert(is(frames[1].function, "slack") && is(frames[1].file, "/project/./align.h"));
+    assert(is(frames[1].function, "slack") && is(frames[1].file, "/project/align.h"));
     assert(symarc_lookup(index, 1, NULL, 0, &count) == SYMARC_OK && count == 0);
 
     assert(symarc_find_function(index, "reserve", ranges, 16, &count) == SYMARC_OK && count == 1);

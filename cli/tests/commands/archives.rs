@@ -104,7 +104,9 @@ fn list_and_info_describe_a_table() {
 #[test]
 fn merging_gives_each_symbol_once_and_each_record_in_turn() {
     let shell = Shell::new();
-    shell.ok("symarc merge archives/mesh.{json,xml} -o a.json; cmp a.json archives/mesh.json");
+    shell.ok("whole=binaries/expected/mesh-clang-O2.json
+        symarc convert $whole part.xml --function-exclude '^_start$'
+        symarc merge part.xml $whole -o a.json; cmp a.json $whole");
     let records =
         |file| shell.json(&format!("symarc info {file} --json"))["records"].as_u64().unwrap();
     shell.ok("symarc merge archives/causal-rocprofsys.{json,xml} -o b.bincode");
@@ -168,9 +170,18 @@ fn libstdcxx_gives_the_cpps_dfunc_and_is_not_let_run_away() {
     }
 
     let groups = "0123456789ABCDEFGHIJKLMN".chars().map(|k| format!("S_IS{k}_S{k}_E"));
-    let name = format!("_Z1f1AIiiE{}", String::from_iter(groups));
-    let line = format!(
-        "sed 's/_Z5solvePdi/{name}/; /dfunc/d' conformance/frozen/1/table.json | symarc --demangler libstdcxx list - --json"
-    );
-    assert_eq!(shell.json(&line)[0]["function"], name);
+    let by_references = format!("_Z1f1AIiiE{}", String::from_iter(groups));
+    let by_members = format!("{}1a{}", "MFv".repeat(36), "Ei".repeat(36));
+    let shown = |name: &str| {
+        let rename =
+            format!("sed 's/_Z5solvePdi/{name}/; /dfunc/d' conformance/frozen/1/table.json");
+        let line = format!(
+            "ulimit -t 5 -v 2000000; {rename} | symarc --demangler libstdcxx list - --json"
+        );
+        shell.json(&line)[0]["function"].as_str().unwrap().to_owned()
+    };
+    assert_eq!(shown(&by_references), by_references);
+    for name in [format!("_Z1f{by_members}"), format!("_Z1fIXadL_Z1gEEEv{by_members}")] {
+        assert!(shown(&name).len() < 1000);
+    }
 }

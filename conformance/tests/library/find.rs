@@ -26,6 +26,7 @@ fn by_llvm(binary: &str, function: &str) -> BTreeSet<u64> {
 #[case("ledger-gcc-O2", "floor_to")]
 #[case("ledger-aarch64", "floor_to")]
 #[case("ledger-gcc-O2", "f")]
+#[case("saxpy-gfx90a.hsaco", "_Z5saxpyfPKfPfi")]
 fn a_function_is_found_where_llvm_has_its_frames(#[case] binary: &str, #[case] name: &str) {
     let expected = by_llvm(binary, name);
     assert!(!expected.is_empty());

@@ -2,7 +2,9 @@
 
 use symarc_conformance::{Scratch, bytes_of, from_environment};
 
-const VALGRIND: &str = "valgrind --quiet --error-exitcode=1 --leak-check=full --errors-for-leak-kinds=definite,indirect";
+/// Optimized safe Rust may branch on an enum's unused bytes, so undefined values are not reported.
+const VALGRIND: &str = "valgrind --quiet --error-exitcode=1 --undef-value-errors=no \
+                        --leak-check=full --errors-for-leak-kinds=definite,indirect";
 
 fn shell(scratch: &Scratch, script: &str) -> String {
     let prefix = from_environment("SYMARC_PREFIX");

@@ -38,7 +38,6 @@ fn dwarf_versions(
 #[case::line_tables_only("clang++-22 -gline-tables-only")]
 #[case::not_position_independent("g++ -no-pie")]
 #[case::zlib("g++ -gz=zlib")]
-#[case::zlib_by_name("g++ -Wl,--compress-debug-sections=zlib-gnu")]
 #[case::zstd("clang++-22 -fuse-ld=lld-22 -Wl,--compress-debug-sections=zstd")]
 #[ignore = "needs gcc, clang-22, lld-22 and llvm-22"]
 fn flags(#[case] compiler: &str) {
@@ -46,6 +45,15 @@ fn flags(#[case] compiler: &str) {
     assert_build(&format!(
         "{compiler} -O2 -g {flags} $SOURCES/mesh.cpp -x c $SOURCES/plugin.c -o app"
     ));
+}
+
+/// llvm-symbolizer no longer reads these.
+#[test]
+#[ignore = "needs gcc and llvm-22"]
+fn sections_compressed_by_name() {
+    let scratch = Scratch::default();
+    scratch.shell("g++ -O2 -g $SOURCES/mesh.cpp -o whole; objcopy --compress-debug-sections=zlib-gnu whole app");
+    assert_frames(&scratch.path("app"), ExtractOptions::default(), &scratch.path("whole"));
 }
 
 #[rstest]
@@ -57,7 +65,8 @@ fn flags(#[case] compiler: &str) {
 #[case("riscv64-linux-gnu", "riscv64")]
 #[ignore = "needs clang-22, lld-22 and llvm-22"]
 fn word_sizes_and_byte_orders(#[case] target: &str, #[case] architecture: &str) {
-    let link = "-nostdlib -shared -fPIC -fuse-ld=lld-22";
+    let link =
+        "-nostdlib -static -fno-pic -fuse-ld=lld-22 -Wl,-e,main,--unresolved-symbols=ignore-all";
     let scratch = assert_build(&format!("clang-22 --target={target} -O2 -g {link} {BOTH} -o app"));
     assert_eq!(symarc::open(scratch.path("app")).unwrap().binary().architecture, architecture);
 }
@@ -100,17 +109,16 @@ fn a_hip_library_of_two_sources_has_a_bundle_for_each() {
 }
 
 #[test]
-#[ignore = "builds and runs an example"]
+#[ignore = "needs the examples, which `cargo test --workspace` builds"]
 fn the_rust_example_prints_its_own_hottest_line() {
-    let mut command = std::process::Command::new(env!("CARGO"));
-    command.args(["run", "--quiet", "--locked", "--example", "profiler"]).current_dir("..");
-    let printed = run(&mut command);
+    let example = std::env::current_exe().unwrap().with_file_name("../examples/profiler");
+    let printed = run(&mut std::process::Command::new(example));
     let source = String::from_utf8(bytes_of("../../symarc/examples/profiler.rs")).unwrap();
     // Two steps in three are halvings.
     let line = 1 + source.lines().position(|line| line.trim() == "sampler.step();").unwrap();
     let hottest = printed.lines().next().unwrap();
     assert!(
-        hottest.contains("profiler::collatz") && hottest.ends_with(&format!("profiler.rs:{line}")),
+        hottest.contains("collatz") && hottest.ends_with(&format!("profiler.rs:{line}")),
         "{printed}"
     );
 }

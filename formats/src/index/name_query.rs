@@ -36,7 +36,8 @@ impl<'a> NameQuery<'a> {
     }
 
     pub(super) fn closeness(&self, name: &[u8]) -> Closeness {
-        if self.text.is_empty() {
+        // A GPU kernel's descriptor looks like a part of the kernel, but is no code.
+        if self.text.is_empty() || (name.ends_with(b".kd") && name != self.text) {
             return Closeness::None;
         }
         if name.strip_prefix(self.text).is_some_and(|rest| matches!(rest, [] | [b'.' | b'@', ..])) {

@@ -1,5 +1,6 @@
 mod addresses;
 mod printer;
+mod spellings;
 
 use std::ffi::OsString;
 use std::io::{self, Write};
@@ -91,6 +92,8 @@ pub(crate) fn run(args: Args, out: &mut dyn Write) -> Outcome {
         is_any_found |= target.answer(&batch, kind, &mut printer, out)?;
         out.flush()?;
     }
+    // The process is about to end, and freeing every name one by one would delay that.
+    std::mem::forget(printer);
     if is_any_found && !has_bad_lines { Ok(()) } else { Err(Failure::No) }
 }
 
@@ -130,12 +133,12 @@ impl Target {
                         address
                     }))
                 };
-                let answers = addresses.iter().map(|&address| Answer {
-                    address,
-                    module: None,
-                    frames: address.and_then(frames).unwrap_or_default(),
-                });
-                Ok(printer.print(&Vec::from_iter(answers), out)?)
+                let answer = |position: usize| {
+                    let address = addresses[position];
+                    let frames = address.and_then(frames).unwrap_or_default();
+                    Answer { address, module: None, frames }
+                };
+                Ok(printer.print(addresses.len(), &answer, out)?)
             }
             Self::Process { symbolizer, pid } => {
                 let lookup = || {
@@ -152,12 +155,15 @@ impl Target {
                     printer.forget_names();
                     stacks = lookup();
                 }
-                let answers = addresses.iter().zip(&stacks).map(|(&address, stack)| Answer {
-                    address,
-                    module: stack.as_ref().and_then(|stack| Some(stack.module()?.path())),
-                    frames: stack.as_ref().map_or_else(Frames::default, |stack| stack.frames()),
-                });
-                Ok(printer.print(&Vec::from_iter(answers), out)?)
+                let answer = |position: usize| {
+                    let stack = stacks[position].as_ref();
+                    Answer {
+                        address: addresses[position],
+                        module: stack.and_then(|stack| Some(stack.module()?.path())),
+                        frames: stack.map_or_else(Frames::default, |stack| stack.frames()),
+                    }
+                };
+                Ok(printer.print(addresses.len(), &answer, out)?)
             }
         }
     }

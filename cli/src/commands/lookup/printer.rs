@@ -1,15 +1,16 @@
 use std::io::{self, Write};
+use std::ops::Range;
 use std::path::Path;
 
-use foldhash::HashMap;
 use rayon::prelude::*;
 use serde_json::json;
 use symarc::{Frame, Frames, printable, readable_name};
 
+use super::spellings::Spellings;
 use crate::json;
 
 /// Answers are spelled in pieces of this many: little enough text to stay in a core's cache.
-const PIECE: usize = 128;
+const PIECE: usize = 64;
 /// This many pieces are spelled at once, and then written.
 const PIECES_AT_ONCE: usize = 32;
 
@@ -20,105 +21,92 @@ pub(super) struct Answer<'a> {
     pub(super) frames: Frames<'a>,
 }
 
-/// An index holds each text once, so where it lies tells it from the others.
-type Place = (usize, usize);
-
-fn place_of(text: &[u8]) -> Place {
-    (text.as_ptr().addr(), text.len())
-}
-
 pub(super) struct Printer {
     is_json: bool,
     demangles: bool,
-    /// Demangling costs a hundred times what a frame's lookup does, so each name is spelled once.
-    names: HashMap<Place, Box<str>>,
+    functions: Spellings,
+    files: Spellings,
 }
 
 impl Printer {
     pub(super) fn new(is_json: bool, demangles: bool) -> Self {
-        Self { is_json, demangles, names: HashMap::default() }
+        Self { is_json, demangles, functions: Spellings::default(), files: Spellings::default() }
     }
 
     /// For when an index may have been closed, and another may come to lie in its place.
     pub(super) fn forget_names(&mut self) {
-        self.names.clear();
+        *self = Self::new(self.is_json, self.demangles);
     }
 
-    /// Whether any of them has frames.
-    pub(super) fn print(
+    /// Prints the answers at positions below `count`, and says whether any of them has frames.
+    pub(super) fn print<'a>(
         &mut self,
-        answers: &[Answer<'_>],
+        count: usize,
+        answer: &(dyn Fn(usize) -> Answer<'a> + Sync),
         out: &mut dyn Write,
     ) -> io::Result<bool> {
-        self.spell_new_names(answers);
-        let mut texts: [Vec<u8>; PIECES_AT_ONCE] = Default::default();
-        for answers in answers.chunks(PIECE * PIECES_AT_ONCE) {
-            let spell = |(text, piece): (&mut Vec<u8>, &[Answer<'_>])| {
-                text.clear();
-                piece.iter().try_for_each(|answer| self.spell(answer, text))
-            };
-            // One address on a pipe should not wait for threads to start.
-            if answers.len() <= PIECE {
-                spell((&mut texts[0], answers))?;
-            } else {
-                texts.par_iter_mut().zip(answers.par_chunks(PIECE)).try_for_each(spell)?;
-            }
-            texts[..answers.len().div_ceil(PIECE)]
-                .iter()
-                .try_for_each(|text| out.write_all(text))?;
+        let (mut pieces, mut is_any_found) = (Vec::<Piece<'a>>::new(), false);
+        for first in (0..count).step_by(PIECE * PIECES_AT_ONCE) {
+            pieces.resize_with((count - first).div_ceil(PIECE).min(PIECES_AT_ONCE), Piece::default);
+            for_each(&mut pieces, |(number, piece)| {
+                piece.gather((first + number * PIECE..count).take(PIECE).map(answer));
+                Ok(())
+            })?;
+            self.learn(pieces.iter().flat_map(|piece| &piece.frames));
+            for_each(&mut pieces, |(_, piece)| piece.spell(self))?;
+            pieces.iter().try_for_each(|piece| out.write_all(&piece.text))?;
+            is_any_found |= pieces.iter().any(|piece| !piece.frames.is_empty());
         }
-        Ok(answers.iter().any(|answer| answer.frames.clone().next().is_some()))
+        Ok(is_any_found)
     }
 
-    fn spell_new_names(&mut self, answers: &[Answer<'_>]) {
-        let names =
-            answers.iter().flat_map(|answer| answer.frames.clone()).map(|frame| frame.function);
-        let mut new: HashMap<Place, &[u8]> = names.map(|name| (place_of(name), name)).collect();
-        new.retain(|place, _| !self.names.contains_key(place));
-        let spell = |(&place, &name): (&Place, &&[u8])| {
-            let shown = if self.demangles { readable_name(name) } else { name.into() };
-            let text = if self.is_json {
-                json::text(&shown)
-            } else {
-                printable(or_unknown(&shown)).to_string()
-            };
-            (place, text.into_boxed_str())
+    fn learn<'a>(&mut self, frames: impl Iterator<Item = &'a Frame<'a>> + Clone) {
+        let Self { is_json, demangles, .. } = *self;
+        let spell = |text: &[u8]| match text {
+            _ if is_json => json::text(text),
+            [] => "??".to_owned(),
+            _ => printable(text).to_string(),
         };
-        let spelled: Vec<_> = if new.len() <= PIECE {
-            new.iter().map(spell).collect()
-        } else {
-            new.par_iter().map(spell).collect()
-        };
-        self.names.extend(spelled);
+        self.files.learn(frames.clone().map(|frame| frame.file), spell);
+        self.functions.learn(frames.map(|frame| frame.function), |name| {
+            if demangles { spell(&readable_name(name)) } else { spell(name) }
+        });
     }
 
-    fn name(&self, frame: &Frame<'_>) -> &str {
-        self.names.get(&place_of(frame.function)).map_or("??", |name| name)
-    }
-
-    fn spell(&self, answer: &Answer<'_>, text: &mut Vec<u8>) -> io::Result<()> {
-        if self.is_json {
-            return self.spell_json(answer, text);
+    fn spell_text(&self, frames: &[Frame<'_>], text: &mut Vec<u8>) -> io::Result<()> {
+        if frames.is_empty() {
+            text.extend_from_slice(b"??\n??:0:0\n");
         }
-        let mut frames = answer.frames.clone();
-        for frame in [frames.next().unwrap_or_default()].into_iter().chain(frames) {
-            text.extend_from_slice(self.name(&frame).as_bytes());
-            write!(text, "\n{}", printable(or_unknown(frame.file)))?;
-            for number in [frame.line, frame.column] {
-                text.push(b':');
-                text.extend_from_slice(itoa::Buffer::new().format(number).as_bytes());
+        for frame in frames {
+            let [mut line, mut column] = [itoa::Buffer::new(); 2];
+            let (function, file) = (self.functions.of(frame.function), self.files.of(frame.file));
+            for part in [
+                function,
+                "\n",
+                file,
+                ":",
+                line.format(frame.line),
+                ":",
+                column.format(frame.column),
+                "\n",
+            ] {
+                text.extend_from_slice(part.as_bytes());
             }
-            text.push(b'\n');
         }
         text.write_all(b"\n")
     }
 
-    fn spell_json(&self, answer: &Answer<'_>, text: &mut Vec<u8>) -> io::Result<()> {
-        let frames = answer.frames.clone().map(|frame| {
+    fn spell_json(
+        &self,
+        answer: &Answer<'_>,
+        frames: &[Frame<'_>],
+        text: &mut Vec<u8>,
+    ) -> io::Result<()> {
+        let frames = frames.iter().map(|frame| {
             json!({
-                "function": self.name(&frame),
+                "function": self.functions.of(frame.function),
                 "mangled": json::text(frame.function),
-                "file": json::text(frame.file),
+                "file": self.files.of(frame.file),
                 "line": frame.line,
                 "column": frame.column,
                 "inlined": frame.is_inlined,
@@ -133,6 +121,46 @@ impl Printer {
     }
 }
 
-fn or_unknown(text: &[u8]) -> &[u8] {
-    if text.is_empty() { b"??" } else { text }
+/// What one thread works on at a time.
+#[derive(Default)]
+struct Piece<'a> {
+    /// Each with the place of its frames in `frames`.
+    answers: Vec<(Answer<'a>, Range<usize>)>,
+    frames: Vec<Frame<'a>>,
+    text: Vec<u8>,
+}
+
+impl<'a> Piece<'a> {
+    fn gather(&mut self, answers: impl Iterator<Item = Answer<'a>>) {
+        self.answers.clear();
+        self.frames.clear();
+        for mut answer in answers {
+            let start = self.frames.len();
+            self.frames.extend(&mut answer.frames);
+            self.answers.push((answer, start..self.frames.len()));
+        }
+    }
+
+    fn spell(&mut self, printer: &Printer) -> io::Result<()> {
+        self.text.clear();
+        self.answers.iter().try_for_each(|(answer, frames)| {
+            let frames = &self.frames[frames.clone()];
+            if printer.is_json {
+                printer.spell_json(answer, frames, &mut self.text)
+            } else {
+                printer.spell_text(frames, &mut self.text)
+            }
+        })
+    }
+}
+
+/// One address on a pipe should not wait for threads to start.
+fn for_each<'a>(
+    pieces: &mut [Piece<'a>],
+    work: impl Fn((usize, &mut Piece<'a>)) -> io::Result<()> + Send + Sync,
+) -> io::Result<()> {
+    match pieces {
+        [only] => work((0, only)),
+        _ => pieces.par_iter_mut().enumerate().try_for_each(work),
+    }
 }

@@ -1,3 +1,5 @@
+mod expansion;
+
 use std::borrow::Cow;
 use std::fmt::{self, Write};
 use std::sync::OnceLock;
@@ -7,6 +9,8 @@ use cpp_demangle::{DemangleOptions, ParseOptions};
 
 /// A few hundred bytes of back-references can stand for gigabytes of text.
 const MAX_DEMANGLED_LENGTH: usize = 256 << 10;
+/// How much text another demangler may be let produce, going by bounds that are far from tight.
+const MAX_EXPANSION: usize = 4 << 20;
 /// The crate's defaults refuse some real template instances.
 const MAX_RECURSION: u32 = 192;
 
@@ -18,7 +22,8 @@ static CPP_DEMANGLER: OnceLock<Demangler> = OnceLock::new();
 /// result says whether this was it.
 ///
 /// `demangler` returns `None` for a name that it refuses. It need not bound its output: it only
-/// sees names that the built-in demangler expanded to at most 256 KiB.
+/// sees names that libstdc++ is known to expand to a few megabytes at most. The built-in one
+/// takes the rest.
 pub fn set_cpp_demangler(
     demangler: impl Fn(&[u8]) -> Option<Vec<u8>> + Send + Sync + 'static,
 ) -> bool {
@@ -57,11 +62,21 @@ pub(crate) fn readable_with<'a>(
 
 pub(crate) fn as_cpp(name: &[u8]) -> Option<Vec<u8>> {
     let Some(demangler) = CPP_DEMANGLER.get() else { return built_in(name) };
+    if expansion::bound(name, MAX_EXPANSION).is_some() || is_short_by_trial(name) {
+        demangler(name).filter(|text| text.len() <= MAX_DEMANGLED_LENGTH)
+    } else {
+        built_in(name)
+    }
+}
+
+/// For the names whose length cannot be told without demangling them.
+fn is_short_by_trial(name: &[u8]) -> bool {
     // cpp_demangle refuses gcc's older `sr <type> <name>`, as in `enable_if<is_integral<T>::value>`.
     // A cast, `cv <type> <name>`, has the same back-references, and so shows as well how far they go.
     let with_casts = || built_in(&name.replace("srS", "cvS").replace("srN", "cvN"));
-    built_in(name).or_else(|| name.contains_str("sr").then(with_casts)?)?;
-    demangler(name)
+    let text = built_in(name).or_else(|| name.contains_str("sr").then(with_casts)?);
+    let most = MAX_EXPANSION.checked_shr(expansion::doublings(name)).unwrap_or(0);
+    text.is_some_and(|text| text.len() <= most)
 }
 
 fn built_in(name: &[u8]) -> Option<Vec<u8>> {
@@ -75,8 +90,8 @@ fn built_in(name: &[u8]) -> Option<Vec<u8>> {
 
 fn as_rust(name: &[u8]) -> Option<Vec<u8>> {
     // The older scheme is also valid C++, but for the hash that ends it: `17h`, 16 digits, `E`.
-    let ends_in_hash = |at: usize| name.get(at + 19) == Some(&b'E');
-    let is_legacy = name.starts_with(b"_ZN") && name.rfind("17h").is_some_and(ends_in_hash);
+    let is_hash = |at: usize| name.get(at + 19) == Some(&b'E');
+    let is_legacy = name.starts_with(b"_ZN") && name.find_iter("17h").any(is_hash);
     if !is_legacy && !name.starts_with(b"_R") {
         return None;
     }
