@@ -64,9 +64,8 @@ pub unsafe extern "C" fn symarc_open(
     out: Option<&mut MaybeUninit<*mut symarc_index>>,
 ) -> symarc_status {
     // SAFETY: by the header's rules, `path` is a C string.
-    guarded(|| {
-        hand_over(out, || open(Source::open(unsafe { pointers::path(path, "path") }?)?, options))
-    })
+    let path = || unsafe { pointers::path(path, "path") };
+    guarded(|| hand_over(out, || open(Source::open(path()?)?, options)))
 }
 
 /// Opens the same from memory, such as a GPU code object. The bytes are copied.

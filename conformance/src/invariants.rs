@@ -13,19 +13,6 @@ use symarc::{
 
 use crate::{plain_bundle, read, sealed_bincode, sealed_index, sealed_msgpack, write};
 
-/// The checks that take bytes, by the names of their fuzz targets.
-pub const BY_TARGET: [(&str, fn(&[u8])); 9] = [
-    ("json", archive),
-    ("xml", archive),
-    ("bincode", bincode),
-    ("msgpack", msgpack),
-    ("index", index),
-    ("extract", extract),
-    ("bundle", bundle),
-    ("maps", maps),
-    ("filter", filter),
-];
-
 /// A document comes back equal from every format and style, and then gives the same bytes.
 pub fn document(document: &Document) {
     let compact = WriteOptions::default().compact(true).xml_root(XmlRoot::Cereal);

@@ -14,3 +14,9 @@ pub use recorded::{BINARIES, bytes_of, index_of, recorded, table_of};
 pub use scratch::{Scratch, from_environment, run};
 pub use sealing::{plain_bundle, sealed_bincode, sealed_index, sealed_msgpack};
 pub use sections::section_range;
+
+/// Compiles and runs the manual's Rust examples.
+#[cfg(doctest)]
+#[doc = include_str!("../../README.md")]
+#[doc = include_str!("../../docs/rust.md")]
+struct Manual;

@@ -1,3 +1,5 @@
 #![no_main]
 
-libfuzzer_sys::fuzz_target!(|input: symarc::Document| symarc_conformance::invariants::document(&input));
+libfuzzer_sys::fuzz_target!(|input: symarc::Document| symarc_conformance::invariants::document(
+    &input
+));

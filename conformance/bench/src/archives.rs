@@ -22,14 +22,25 @@ pub fn run(bench: &Bench, report: &mut Report) -> Result<()> {
         let to = bench.file("copy", &name.to_lowercase());
         let [[_, our_cpu, our_peak], [_, cpu, peak]] = medians(
             bench.rounds,
-            [
-                &mut || process(&[symarc, &"convert", from, &to], None),
-                &mut || process(&[&peer, &"symbols", from, &to], None),
-            ],
+            [&mut || process(&[symarc, &"convert", from, &to], None), &mut || {
+                process(&[&peer, &"symbols", from, &to], None)
+            }],
         )?;
         let work = format!("{name} → {name}, `libc`, {}", Bytes.show(size(from)?));
-        report.add(format_args!("{work}: CPU time"), Seconds, our_cpu, &[("cereal", cpu)], Some(3.0));
-        report.add(format_args!("{work}: peak memory"), Bytes, our_peak, &[("cereal", peak)], Some(2.0));
+        report.add(
+            format_args!("{work}: CPU time"),
+            Seconds,
+            our_cpu,
+            &[("cereal", cpu)],
+            Some(3.0),
+        );
+        report.add(
+            format_args!("{work}: peak memory"),
+            Bytes,
+            our_peak,
+            &[("cereal", peak)],
+            Some(2.0),
+        );
     }
 
     let load = || Ok(Loader::new().table(Source::open(&bincode)?)?);
@@ -48,9 +59,28 @@ pub fn run(bench: &Bench, report: &mut Report) -> Result<()> {
             Ok(table.scoped(&filters, Convention::Rocprof)?)
         })
     };
-    let [[ours], [by_cereal], [scoping]] = medians(bench.rounds, [&mut || timed(load), &mut load_by_cereal, &mut scope])?;
-    report.add("load that table from bincode", Seconds, ours, &[("cereal, from JSON", by_cereal)], Some(20.0));
-    report.add("size of that table in bincode", Bytes, size(&bincode)?, &[("JSON", size(&json)?)], Some(10.0));
-    report.add("scope that table with three filters", Seconds, scoping, &[("loading it", ours)], Some(1.0));
+    let [[ours], [by_cereal], [scoping]] =
+        medians(bench.rounds, [&mut || timed(load), &mut load_by_cereal, &mut scope])?;
+    report.add(
+        "load that table from bincode",
+        Seconds,
+        ours,
+        &[("cereal, from JSON", by_cereal)],
+        Some(20.0),
+    );
+    report.add(
+        "size of that table in bincode",
+        Bytes,
+        size(&bincode)?,
+        &[("JSON", size(&json)?)],
+        Some(10.0),
+    );
+    report.add(
+        "scope that table with three filters",
+        Seconds,
+        scoping,
+        &[("loading it", ours)],
+        Some(1.0),
+    );
     Ok(())
 }

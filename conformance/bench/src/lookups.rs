@@ -33,7 +33,8 @@ pub fn run(bench: &Bench, report: &mut Report) -> Result<()> {
 /// Each byte of each function is as likely as any other.
 fn seeded_addresses(index: &Index) -> Vec<u64> {
     let functions = index.symbols().filter(|symbol| symbol.kind == SymbolKind::Function);
-    let bytes: Vec<u64> = functions.flat_map(|symbol| symbol.address.low..symbol.address.high).collect();
+    let bytes: Vec<u64> =
+        functions.flat_map(|symbol| symbol.address.low..symbol.address.high).collect();
     let mut random = fastrand::Rng::with_seed(1);
     (0..ADDRESSES).map(|_| bytes[random.usize(..bytes.len())]).collect()
 }
@@ -46,7 +47,11 @@ fn ask_symarc(index: &Index, address: u64) {
 
 fn ask_symcache(cache: &SymCache<'_>, address: u64) {
     for frame in cache.lookup(address) {
-        black_box((frame.function().name(), frame.file().map(|file| file.full_path()), frame.line()));
+        black_box((
+            frame.function().name(),
+            frame.file().map(|file| file.full_path()),
+            frame.line(),
+        ));
     }
 }
 
@@ -58,10 +63,17 @@ fn ask_addr2line(loader: &addr2line::Loader, address: u64) {
     }
 }
 
-fn warm(bench: &Bench, workload: &str, index: &Index, addresses: &[u64], report: &mut Report) -> Result<()> {
+fn warm(
+    bench: &Bench,
+    workload: &str,
+    index: &Index,
+    addresses: &[u64],
+    report: &mut Report,
+) -> Result<()> {
     let bytes = ByteView::open(bench.file(workload, "symcache"))?;
     let symcache = SymCache::parse(&bytes)?;
-    let addr2line = addr2line::Loader::new(bench.binary(workload)).map_err(|error| anyhow!("{error}"))?;
+    let addr2line =
+        addr2line::Loader::new(bench.binary(workload)).map_err(|error| anyhow!("{error}"))?;
     // The first pass warms the caches, and lets addr2line parse what it needs.
     let second_pass = |ask: &dyn Fn(u64)| {
         addresses.iter().for_each(|&address| ask(address));
@@ -107,22 +119,36 @@ fn opening(bench: &Bench, workload: &str, address: u64, report: &mut Report) -> 
     };
     let rounds = bench.rounds * 20;
     let [[ours], [peer]] = medians(rounds, [&mut || open(false), &mut open_symcache])?;
-    report.add(format_args!("open unverified and answer once, `{workload}`"), Seconds, ours, &[("SymCache", peer)], Some(0.5));
+    report.add(
+        format_args!("open unverified and answer once, `{workload}`"),
+        Seconds,
+        ours,
+        &[("SymCache", peer)],
+        Some(0.5),
+    );
     let [[ours], [peer]] = medians(rounds, [&mut || open(true), &mut read_once])?;
-    report.add(format_args!("open verified and answer once, `{workload}`"), Seconds, ours, &[("reading the file", peer)], Some(0.5));
+    report.add(
+        format_args!("open verified and answer once, `{workload}`"),
+        Seconds,
+        ours,
+        &[("reading the file", peer)],
+        Some(0.5),
+    );
     Ok(())
 }
 
 fn command(bench: &Bench, workload: &str, addresses: &[u64], report: &mut Report) -> Result<()> {
     let [index, list] = ["symidx", "addresses"].map(|kind| bench.file(workload, kind));
-    std::fs::write(&list, String::from_iter(addresses.iter().map(|address| format!("{address:#x}\n"))))?;
+    std::fs::write(
+        &list,
+        String::from_iter(addresses.iter().map(|address| format!("{address:#x}\n"))),
+    )?;
     let binary = bench.binary(workload);
     let [[ours, ..], [peer, ..]] = medians(
         bench.rounds,
-        [
-            &mut || process(&[&bench.symarc, &"lookup", &index], Some(&list)),
-            &mut || process(&[&"llvm-symbolizer-22", &"--inlines", &"--obj", &binary], Some(&list)),
-        ],
+        [&mut || process(&[&bench.symarc, &"lookup", &index], Some(&list)), &mut || {
+            process(&[&"llvm-symbolizer-22", &"--inlines", &"--obj", &binary], Some(&list))
+        }],
     )?;
     let work = format_args!("`symarc lookup`, 100,000 addresses, demangled, `{workload}`");
     report.add(work, Seconds, ours, &[("llvm-symbolizer", peer)], Some(20.0));
@@ -132,9 +158,13 @@ fn command(bench: &Bench, workload: &str, addresses: &[u64], report: &mut Report
 fn threads(bench: &Bench, index: &Index, addresses: &[u64], report: &mut Report) -> Result<()> {
     let cores = std::thread::available_parallelism()?.get();
     let passes = || (0..20).flat_map(|_| addresses).for_each(|&address| ask_symarc(index, address));
-    let on = |threads: usize| timed(|| Ok(std::thread::scope(|scope| (0..threads).map(|_| scope.spawn(passes)).count())));
+    let on = |threads: usize| {
+        timed(|| Ok(std::thread::scope(|scope| (0..threads).map(|_| scope.spawn(passes)).count())))
+    };
     let [[alone], [together]] = medians(bench.rounds, [&mut || on(1), &mut || on(cores)])?;
     let gain = cores as f64 * alone / together;
-    report.note(format!("{cores} threads on the `ceph` index answer {gain:.2}× as many lookups as one."));
+    report.note(format!(
+        "{cores} threads on the `ceph` index answer {gain:.2}× as many lookups as one."
+    ));
     Ok(())
 }

@@ -44,7 +44,14 @@ pub struct Report {
 }
 
 impl Report {
-    pub fn add(&mut self, work: impl Display, unit: Unit, ours: f64, peers: &[(&'static str, f64)], target: Option<f64>) {
+    pub fn add(
+        &mut self,
+        work: impl Display,
+        unit: Unit,
+        ours: f64,
+        peers: &[(&'static str, f64)],
+        target: Option<f64>,
+    ) {
         self.rows.push(Row { work: work.to_string(), unit, ours, peers: peers.to_vec(), target });
     }
 
@@ -65,7 +72,10 @@ impl Report {
         for ratio in [1.0, 2.0, 4.0, 8.0, 16.0, 32.0, 64.0] {
             let (x, bottom) = (x(ratio), height - 24);
             shapes.push(format!(r#"<path d="M{x} 34V{bottom}" stroke="gainsboro"/>"#));
-            shapes.push(format!(r#"<text x="{x}" y="{}" text-anchor="middle">{ratio}×</text>"#, height - 8));
+            shapes.push(format!(
+                r#"<text x="{x}" y="{}" text-anchor="middle">{ratio}×</text>"#,
+                height - 8
+            ));
         }
         for (place, (row, target)) in rows.into_iter().enumerate() {
             let (top, ratio) = (place * 24 + 40, row.ratio());
@@ -74,7 +84,9 @@ impl Report {
             let label_at = end.max(tick).max(ONE_AT) + 6.0;
             shapes.extend([
                 format!(r#"<text x="12" y="{baseline}">{}</text>"#, row.work.replace('`', "")),
-                format!(r#"<path d="M{ONE_AT} {middle}H{end:.1}" stroke="{colour}" stroke-width="14"/>"#),
+                format!(
+                    r#"<path d="M{ONE_AT} {middle}H{end:.1}" stroke="{colour}" stroke-width="14"/>"#
+                ),
                 format!(r#"<path d="M{tick:.1} {}v20" stroke="black" stroke-width="2"/>"#, top - 2),
                 format!(r#"<text x="{label_at:.1}" y="{baseline}">{ratio:.1}×</text>"#),
             ]);
@@ -88,7 +100,10 @@ impl Display for Report {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         writeln!(f, "| work | symarc | peers | ratio | target |\n|---|---|---|---|---|")?;
         for row @ Row { work, unit, ours, peers, target } in &self.rows {
-            let peers: Vec<_> = peers.iter().map(|&(name, figure)| format!("{name} {}", unit.show(figure))).collect();
+            let peers: Vec<_> = peers
+                .iter()
+                .map(|&(name, figure)| format!("{name} {}", unit.show(figure)))
+                .collect();
             let target = target.map(|target| format!("{target}×")).unwrap_or_default();
             let missed = if row.falls_short() { " **missed**" } else { "" };
             let (ours, peers, ratio) = (unit.show(*ours), peers.join(", "), row.ratio());

@@ -94,17 +94,17 @@ fn the_present_versions_are_written_as_they_were_frozen(
 #[test]
 fn the_bytes_of_docs_formats_are_read_and_written() {
     let mut symbol = Symbol::default();
-    (symbol.function, symbol.address, symbol.line) = ("g".into(), range(16, 24), 7);
+    (symbol.function, symbol.address, symbol.line) = ("go".into(), range(16, 24), 7);
     symbol.rows.push(LineRow::new(range(16, 24), "g.c", 7));
     let bincode = [
-        &b"\x03\x00\x01g\x03g.c"[..],
+        &b"\x03\x00\x02go\x03g.c"[..],
         b"\x00\x00\x00\x00\x00\x01",
         b"\x20\x08\x00\x07\x01\x00\x00",
         b"\x01\x40\x02\x00\x08\x07\x00",
-        b"\x00\x03\x04\x02\x00\x21\x01\x00\x00",
+        b"\x00\x03\x04\x02\x00\x21\x01\x00\x01",
         b"\x00",
     ];
-    symbol.function = symbol.function.with_demangled(&"".into());
+
     let table = SymbolTable::new(Convention::Rocprof, vec![symbol]);
     for (format, bytes, table) in [
         (Format::Bincode, sealed_bincode(&bincode.concat()), table),

@@ -8,7 +8,6 @@ mod check;
 mod damage;
 mod filters;
 mod find;
-mod findings;
 mod frames;
 mod frozen;
 mod gpu;

@@ -47,3 +47,16 @@ fn the_example_prints_its_own_hottest_line_and_nothing_leaks() {
     );
     shell(&scratch, &format!("rm -r cache; {VALGRIND} ./profiler"));
 }
+
+#[test]
+#[ignore = "needs gcc, pkg-config, and capi/install's prefix in $SYMARC_PREFIX"]
+fn the_manuals_example_prints_the_recorded_frames() {
+    let (scratch, page) =
+        (Scratch::default(), String::from_utf8(bytes_of("../../docs/c.md")).unwrap());
+    scratch.write("frames.c", page.split("```c\n").nth(1).unwrap().split("```").next().unwrap());
+    let printed = shell(
+        &scratch,
+        "gcc $flags frames.c $shared -o frames; ./frames $SOURCES/../ledger-gcc-O2 21f0",
+    );
+    assert_eq!(printed, "ceil_to at line 9\nslack at line 13\nreserve at line 9\n");
+}

@@ -27,7 +27,7 @@ Examples:
   symarc lookup app 0x21f0 0x2230
   symarc lookup app.symidx < addresses.txt
   symarc lookup --maps saved.maps --return-address 0x55d0009a8340
-  symarc lookup libsaxpy.so --gpu gfx90a 0x1840"
+  symarc lookup libsaxpy.so --gpu gfx90a 0x1b10"
 )]
 pub(crate) struct Args {
     /// A binary, an archive, an index or a code object's URI; then the addresses
