@@ -5,7 +5,7 @@ use std::path::Path;
 
 use clap::ValueEnum;
 use clap::builder::{PossibleValuesParser, TypedValueParser};
-use symarc::{Document, ErrorKind, Format, WriteOptions, XmlRoot};
+use symarc::{Document, ErrorKind, Format, WriteOptions, XmlRoot, printable};
 
 use crate::failure::{Failure, Outcome};
 use crate::input::is_standard_stream;
@@ -94,7 +94,10 @@ impl Destination<'_> {
             table.convert_to_rocprof();
         }
 
-        let written = if is_standard_stream(self.path) {
+        let written = if is_standard_stream(self.path) && io::stdout().is_terminal() {
+            let text = symarc::formats::to_vec(&document, self.format, &self.options);
+            Ok(write_printable(&text.map_err(Failure::failed)?, out)?)
+        } else if is_standard_stream(self.path) {
             symarc::formats::to_writer(out, &document, self.format, &self.options).map_err(
                 |error| match error.kind() {
                     ErrorKind::Io(kind) => Failure::Output(io::Error::new(kind, error)),
@@ -108,4 +111,15 @@ impl Destination<'_> {
         std::mem::forget(document);
         written
     }
+}
+
+/// The text formats leave some control characters raw, and those would drive a terminal.
+fn write_printable(text: &[u8], out: &mut dyn Write) -> io::Result<()> {
+    text.split_inclusive(|&byte| byte == b'\n').try_for_each(|line| {
+        let (line, end) = line.split_at(line.strip_suffix(b"\n").unwrap_or(line).len());
+        let (indent, rest) = line.split_at(line.iter().take_while(|&&byte| byte == b'\t').count());
+        out.write_all(indent)?;
+        write!(out, "{}", printable(rest))?;
+        out.write_all(end)
+    })
 }

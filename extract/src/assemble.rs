@@ -8,17 +8,25 @@ use symarc_model::{
 use crate::code_map::CodeMap;
 use crate::coverage::Coverage;
 use crate::dwarf::Unit;
+use crate::error::Result;
 
 /// `symbols` are in order of address.
-pub(crate) fn table(mut symbols: Vec<Symbol>, units: &[Unit], code: &CodeMap) -> SymbolTable {
+pub(crate) fn table(
+    mut symbols: Vec<Symbol>,
+    units: &[Unit],
+    code: &CodeMap,
+) -> Result<SymbolTable> {
     let coverage = Coverage::new(units);
     symbols.extend(known_only_to_dwarf(&symbols, &coverage, code));
     symbols.sort_by_key(|symbol| symbol.address);
     give_sizes(&mut symbols);
-    symbols.par_iter_mut().for_each(|symbol| fill(symbol, &coverage));
+    symbols.par_iter_mut().try_for_each(|symbol| {
+        fill(symbol, &coverage);
+        coverage.account_for(symbol)
+    })?;
     let mut table = SymbolTable::new(Convention::Symarc, symbols);
     table.sort();
-    table
+    Ok(table)
 }
 
 fn known_only_to_dwarf(symbols: &[Symbol], coverage: &Coverage<'_>, code: &CodeMap) -> Vec<Symbol> {

@@ -1,9 +1,11 @@
 //! What DWARF says of an address range.
 
 use foldhash::HashMap;
-use symarc_model::{AddressRange, InlineCall, InlinedSymbol, LineRow};
+use symarc_model::{AddressRange, InlineCall, InlinedSymbol, LineRow, Symbol};
 
+use crate::budget::Budget;
 use crate::dwarf::{Function, Origin, Sequence, Unit};
+use crate::error::Result;
 
 /// Several units describe one address when each had a copy of an inline function, or when the
 /// linker folded functions. Here the first of them answers alone, as in llvm-symbolizer.
@@ -11,6 +13,7 @@ pub(crate) struct Coverage<'a> {
     sequences: Disjoint<(&'a Unit, &'a Sequence)>,
     functions: Disjoint<(&'a Unit, &'a Function)>,
     variables: HashMap<u64, &'a Origin>,
+    copies: Budget,
 }
 
 impl<'a> Coverage<'a> {
@@ -27,7 +30,22 @@ impl<'a> Coverage<'a> {
                 variables.entry(address).or_insert(unit.origin(origin));
             }
         }
-        Self { sequences: Disjoint::new(sequences), functions: Disjoint::new(functions), variables }
+        let rows = units.iter().flat_map(|unit| &unit.sequences).map(|each| each.rows.len());
+        let calls =
+            units.iter().flat_map(|unit| &unit.entries.functions).map(|each| each.calls.len());
+        let copies = Budget::new("symbols share rows and inlined calls", rows.chain(calls).sum());
+        Self {
+            sequences: Disjoint::new(sequences),
+            functions: Disjoint::new(functions),
+            variables,
+            copies,
+        }
+    }
+
+    /// Counts what a symbol was given, since any number of symbols may overlap.
+    pub(crate) fn account_for(&self, symbol: &Symbol) -> Result<()> {
+        let calls = symbol.inlines.iter().map(|inline| inline.calls.len().max(1));
+        self.copies.spend(symbol.rows.len() + calls.sum::<usize>())
     }
 
     /// In order of address.

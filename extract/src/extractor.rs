@@ -122,7 +122,7 @@ impl<'a> Extractor<'a> {
         let mut table = match options.convention {
             Convention::Rocprof => rocprof::table(symbols, &units),
             _ => assemble::table(symbols, &units, &code),
-        };
+        }?;
         table.binary = self.binary.clone();
         Ok(Extraction { table, warnings })
     }

@@ -15,6 +15,7 @@
 //! ```
 
 mod assemble;
+mod budget;
 mod bundle;
 mod code_map;
 mod companions;

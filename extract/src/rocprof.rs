@@ -5,17 +5,19 @@ use symarc_model::{AddressRange, Convention, LineRow, Symbol, SymbolTable};
 
 use crate::coverage::{Coverage, first_byte};
 use crate::dwarf::Unit;
+use crate::error::Result;
 
-pub(crate) fn table(symbols: Vec<Symbol>, units: &[Unit]) -> SymbolTable {
+pub(crate) fn table(symbols: Vec<Symbol>, units: &[Unit]) -> Result<SymbolTable> {
     let coverage = Coverage::new(units);
     let mut rows = all_rows(units);
     let mut table = SymbolTable::new(Convention::Rocprof, symbols);
-    table.symbols.par_iter_mut().for_each(|symbol| {
+    table.symbols.par_iter_mut().try_for_each(|symbol| {
         take_first_frames(symbol, &coverage);
         let inside = &rows[rows.partition_point(|row| row.address.low < symbol.address.low)..];
         let high = symbol.address.high;
         symbol.attach_rows(inside.iter().take_while(|row| row.address.low < high));
-    });
+        coverage.account_for(symbol)
+    })?;
     table.cpp_sort();
 
     let mut symbols = table.symbols.iter().peekable();
@@ -28,7 +30,7 @@ pub(crate) fn table(symbols: Vec<Symbol>, units: &[Unit]) -> SymbolTable {
     });
     rows.shrink_to_fit();
     table.unattached_rows = rows;
-    table
+    Ok(table)
 }
 
 /// Every unit's rows, each at a single address, as the C++ sorts them.

@@ -1,7 +1,8 @@
 //! MessagePack: a map of `format`, `version`, `document` and `checksum`, in that order.
 
-use std::io::{self, Cursor, Write};
+use std::io::{self, BufWriter, Cursor, IntoInnerError, Write};
 
+use crc32fast::Hasher;
 use rmp::encode;
 use rmp_serde::decode::Error as Cause;
 use symarc_model::Document;
@@ -22,12 +23,14 @@ const DOCUMENT_KEY: &[u8] = b"\xa8document";
 const CHECKSUM_KEY: &[u8] = b"\xa8checksum\xce";
 
 pub(crate) fn write(out: &mut dyn Write, document: &Document) -> Result<()> {
-    let mut file =
-        [&[MAP_OF_4], MSGPACK_FORMAT_PAIR, VERSION_KEY, &[VERSION as u8], DOCUMENT_KEY].concat();
+    let mut file = BufWriter::with_capacity(64 << 10, Summing { out, checksum: Hasher::new() });
+    file.write_all(
+        &[&[MAP_OF_4], MSGPACK_FORMAT_PAIR, VERSION_KEY, &[VERSION as u8], DOCUMENT_KEY].concat(),
+    )?;
     write_without_versions(MessagePackSink(&mut file), &DocumentOut::new(document)?)?;
-    file.extend_from_slice(CHECKSUM_KEY);
-    file.extend_from_slice(&crc32fast::hash(&file).to_be_bytes());
-    Ok(out.write_all(&file)?)
+    file.write_all(CHECKSUM_KEY)?;
+    let Summing { out, checksum } = file.into_inner().map_err(IntoInnerError::into_error)?;
+    Ok(out.write_all(&checksum.finalize().to_be_bytes())?)
 }
 
 pub(crate) fn read(file: &[u8]) -> Result<Archive> {
@@ -82,7 +85,23 @@ fn expect(file: &[u8], offset: usize, expected: &[u8]) -> Result<usize> {
     }
 }
 
-struct MessagePackSink<'a>(&'a mut Vec<u8>);
+/// Takes the checksum of what passes through it.
+struct Summing<'a> {
+    out: &'a mut dyn Write,
+    checksum: Hasher,
+}
+
+impl Write for Summing<'_> {
+    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
+        self.out.write(bytes).inspect(|&written| self.checksum.update(&bytes[..written]))
+    }
+
+    fn flush(&mut self) -> io::Result<()> {
+        self.out.flush()
+    }
+}
+
+struct MessagePackSink<'a, W>(&'a mut W);
 
 fn as_length(length: usize) -> io::Result<u32> {
     length
@@ -90,7 +109,7 @@ fn as_length(length: usize) -> io::Result<u32> {
         .map_err(|_| io::Error::other("MessagePack has a limit of 2^32 items or bytes"))
 }
 
-impl Sink for MessagePackSink<'_> {
+impl<W: Write> Sink for MessagePackSink<'_, W> {
     fn begin_object(&mut self, length: usize) -> io::Result<()> {
         Ok(encode::write_map_len(self.0, as_length(length)?).map(drop)?)
     }
@@ -127,7 +146,7 @@ impl Sink for MessagePackSink<'_> {
                     Ok(_) => encode::write_str_len(self.0, length)?,
                     Err(_) => encode::write_bin_len(self.0, length)?,
                 };
-                self.0.extend_from_slice(text);
+                self.0.write_all(text)?;
             }
         }
         Ok(())

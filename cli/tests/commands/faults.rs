@@ -145,3 +145,12 @@ fn refusals_fit_in_a_second_of_cpu_and_2_gb_of_addresses() {
         shell.fails("ulimit -v 2000000 -t 1; cat input | symarc info -", 1, message);
     }
 }
+
+#[test]
+#[ignore = "needs script, from bsdutils"]
+fn an_archive_on_a_terminal_cannot_drive_it() {
+    let shell = Shell::new();
+    shell.ok(r"sed 's/step/\\u001b[2J/' conformance/frozen/1/table.json >a.json");
+    let shown = shell.ok("script -qec 'symarc convert a.json - --format xml' /dev/null");
+    assert!(shown.contains("\t<func>\\u{1b}[2J</func>") && !shown.contains('\x1b'), "{shown}");
+}

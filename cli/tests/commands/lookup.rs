@@ -58,6 +58,7 @@ fn the_status_says_whether_anything_was_found() {
     let shell = Shell::new();
     assert_eq!(shell.ok(&format!("symarc lookup {TABLE} 1 100a")), [NOTHING, STEP].concat());
     assert_eq!(shell.fails(&format!("symarc lookup {TABLE} 1"), 1, "").out, NOTHING);
+    assert_eq!(shell.ok(&format!("symarc lookup {TABLE} </dev/null")), "");
 }
 
 #[test]

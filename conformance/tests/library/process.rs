@@ -48,6 +48,7 @@ fn assert_ledger(symbolizer: &Symbolizer, binary: &str) {
 #[rstest]
 #[case::clean(|maps: String| maps.into_bytes())]
 #[case::edited(|maps: String| format!("\u{feff}\r\n{}", maps.replace('\n', " \r\n\r\n")).into_bytes())]
+#[case::cr(|maps: String| maps.replace('\n', "\r").into_bytes())]
 #[case::utf16(|maps: String| format!("\u{feff}{maps}").encode_utf16().flat_map(u16::to_le_bytes).collect())]
 fn saved_maps_give_the_binarys_frames(#[case] save: fn(String) -> Vec<u8>) {
     let (scratch, symbolizer) = (Scratch::default(), Symbolizer::new(Loader::new()));

@@ -133,3 +133,39 @@ fn a_compressed_section_that_claims_too_much_names_the_limit() {
     assert_eq!(error.kind(), ErrorKind::Limit);
     assert!(error.to_string().contains("past the limit of 2048 times"), "{error}");
 }
+
+#[rstest]
+#[ignore = "needs gcc"]
+fn symbols_that_all_cover_all_rows_name_the_limit(
+    #[values(Convention::Symarc, Convention::Rocprof)] convention: Convention,
+) {
+    let scratch = Scratch::default();
+    let symbols = (0..2000).map(|n| format!(".type f{n}, @function; .size f{n}, 2000; f{n}:\n"));
+    scratch.write("code.s", String::from_iter(symbols) + &"nop\n".repeat(2000));
+    scratch.shell("gcc -g -nostdlib -shared code.s -o app");
+    let loader = Loader::new().extract_options(ExtractOptions::default().convention(convention));
+    let error = loader.table(Source::open(scratch.path("app")).unwrap()).unwrap_err().to_string();
+    assert!(
+        error.ends_with("symbols share rows and inlined calls past the limit of 64 times over"),
+        "{error}"
+    );
+}
+
+#[test]
+#[ignore = "needs gcc"]
+fn entries_that_all_share_one_list_of_ranges_name_the_limit() {
+    let scratch = Scratch::default();
+    // A DWARF 4 unit of 3,000 subprograms, each with `DW_AT_ranges` 0.
+    let code = "code: nop
+        .section .debug_abbrev; .byte 1, 0x11, 1, 0, 0, 2, 0x2e, 0, 0x55, 0x17, 0, 0, 0
+        .section .debug_info; .long 2f - 1f; 1: .short 4; .long 0; .byte 8, 1
+        .rept 3000; .byte 2; .long 0; .endr; .byte 0; 2:
+        .section .debug_ranges; .rept 1000; .quad code, code + 1; .endr; .quad 0, 0\n";
+    scratch.write("code.s", code);
+    scratch.shell("gcc -nostdlib -shared code.s -o app");
+    let error = symarc::open(scratch.path("app")).unwrap_err().to_string();
+    assert!(
+        error.ends_with("DWARF entries share lists of ranges past the limit of 64 times over"),
+        "{error}"
+    );
+}

@@ -226,6 +226,12 @@ impl<'a> Walk<'_, 'a, '_> {
             while let Some(range) = list.next()? {
                 self.ranges.push(AddressRange { low: range.begin, high: range.end });
             }
+            // The threads share the count, so it leaves out the short lists, which cannot add up to much.
+            if self.ranges.len() > 8
+                && self.unit.file.range_copies.spend(self.ranges.len()).is_err()
+            {
+                return Err(gimli::Error::TooManyIterations);
+            }
         } else if let (Some(low), Some(high)) = (attributes.low, attributes.high)
             && let Some(low) = dwarf.attr_address(unit, low)?
         {

@@ -1,17 +1,19 @@
 use std::sync::OnceLock;
 
-use gimli::{AttributeValue, DebugInfoOffset, UnitHeader, UnitOffset};
+use gimli::{AttributeValue, DebugInfoOffset, Section, UnitHeader, UnitOffset};
 use rayon::prelude::*;
 use symarc_model::Text;
 
 use super::paths::Paths;
 use super::{Reader, headers};
+use crate::budget::Budget;
 
 /// One file's DWARF. Entries refer across units, so any thread may need any unit.
 pub(super) struct DwarfFile<'a> {
     pub(super) dwarf: gimli::Dwarf<Reader<'a>>,
     slots: Vec<Slot<'a>>,
     pub(super) damage: Vec<(usize, String)>,
+    pub(super) range_copies: Budget,
     shared: Option<Box<DwarfFile<'a>>>,
 }
 
@@ -35,7 +37,11 @@ impl<'a> DwarfFile<'a> {
         let (headers, damage) = headers::find(&dwarf);
         let slot = |header| Slot { header, unit: dwarf.unit(header), files: OnceLock::new() };
         let slots = headers.into_par_iter().map(slot).collect();
-        Self { dwarf, slots, damage, shared: shared.map(Box::new) }
+        let lists = [dwarf.ranges.debug_ranges().reader(), dwarf.ranges.debug_rnglists().reader()];
+        // No entry of a list is shorter than three bytes.
+        let ranges = lists.iter().map(|section| section.len() / 3).sum();
+        let range_copies = Budget::new("DWARF entries share lists of ranges", ranges);
+        Self { dwarf, slots, damage, range_copies, shared: shared.map(Box::new) }
     }
 
     /// Gives split units what they take from their skeleton: base addresses and the file table.

@@ -140,6 +140,7 @@ impl Job<'_> {
             Err(error) => damaged(offset, error.to_string()),
         });
         let mut outcomes: Vec<_> = outcomes.collect();
+        file.range_copies.spend(0)?;
         outcomes
             .extend(file.damage.iter().map(|(offset, reason)| damaged(*offset, reason.clone())));
         Ok(outcomes)

@@ -1,6 +1,6 @@
 //! `/proc/PID/maps`, as proc_pid_maps(5) describes it.
 
-use std::io::{BufRead, BufReader, Read};
+use std::io::Read;
 use std::path::{Path, PathBuf};
 
 use bstr::ByteSlice;
@@ -28,10 +28,18 @@ impl Mapping {
 }
 
 pub(super) fn modules(maps: impl Read, pid: Option<u32>) -> Result<Vec<Module>> {
-    let text = DecodeReaderBytesBuilder::new().utf8_passthru(true).strip_bom(true).build(maps);
+    let mut text = Vec::new();
+    DecodeReaderBytesBuilder::new()
+        .utf8_passthru(true)
+        .strip_bom(true)
+        .build(maps)
+        .read_to_end(&mut text)?;
+    // An editor may end lines with CR. In the kernel's own text it can only be part of a path.
+    if pid.is_none() {
+        text = text.replace("\r\n", "\n").replace("\r", "\n");
+    }
     let mut mappings = Vec::new();
-    for (line, number) in BufReader::new(text).split(b'\n').zip(1..) {
-        let line = line?;
+    for (line, number) in text.split_str("\n").zip(1..) {
         if !line.trim_ascii().is_empty() {
             let expected =
                 "expected a line of /proc/PID/maps: START-END PERMS OFFSET DEVICE INODE [PATH]";

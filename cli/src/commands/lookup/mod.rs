@@ -78,7 +78,7 @@ pub(crate) fn run(args: Args, out: &mut dyn Write) -> Outcome {
     let kind = if args.return_address { AddressKind::Return } else { AddressKind::Instruction };
     let mut printer = Printer::new(args.json, !args.no_demangle);
     let mut is_any_found = target.answer(&given, kind, &mut printer, out)?;
-    let mut has_bad_lines = false;
+    let (mut is_any_asked, mut has_bad_lines) = (!given.is_empty(), false);
     let mut lines = AddressLines::new(io::stdin());
     while given.is_empty()
         && let Some(batch) = lines.next_batch()?
@@ -88,13 +88,14 @@ pub(crate) fn run(args: Args, out: &mut dyn Write) -> Outcome {
             .into_iter()
             .map(|line| line.map_err(|reason| terminal::say("error", reason)).ok());
         let batch: Vec<_> = batch.collect();
+        is_any_asked = true;
         has_bad_lines |= batch.contains(&None);
         is_any_found |= target.answer(&batch, kind, &mut printer, out)?;
         out.flush()?;
     }
     // The process is about to end, and freeing every name one by one would delay that.
     std::mem::forget(printer);
-    if is_any_found && !has_bad_lines { Ok(()) } else { Err(Failure::No) }
+    if is_any_found == is_any_asked && !has_bad_lines { Ok(()) } else { Err(Failure::No) }
 }
 
 impl Target {
