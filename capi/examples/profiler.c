@@ -67,7 +67,7 @@ int main(void) {
     check(symarc_options_new(SYMARC_USE_CACHE, &options));
     check(symarc_process_new(options, &process));
     symarc_options_free(options);
-    check(symarc_process_add_pid(process, getpid()));
+    check(symarc_process_set_pid(process, getpid()));
 
     line lines[SAMPLES];
     size_t line_count = 0;

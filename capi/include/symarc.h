@@ -42,22 +42,22 @@
 #define SYMARC_COMPACT 32
 
 // Setting: the cache's folder. It implies `SYMARC_USE_CACHE`.
-#define SYMARC_CACHE_DIR 1
+#define SYMARC_SETTING_CACHE_DIR 1001
 
 // Setting: the file to take debug information from.
-#define SYMARC_DEBUG_FILE 2
+#define SYMARC_SETTING_DEBUG_FILE 1002
 
 // Setting, may repeat: a folder to look for debug files in.
-#define SYMARC_DEBUG_DIR 3
+#define SYMARC_SETTING_DEBUG_DIR 1003
 
 // Setting: the target whose embedded GPU code `symarc_open` and `symarc_convert` read.
-#define SYMARC_GPU 4
+#define SYMARC_SETTING_GPU 1004
 
 // Setting, may repeat: a binary's path must match one of these regexes.
-#define SYMARC_BINARY_SCOPE 5
+#define SYMARC_SETTING_BINARY_SCOPE 1005
 
 // Setting, may repeat: a binary's path must match none of these regexes.
-#define SYMARC_BINARY_EXCLUDE 6
+#define SYMARC_SETTING_BINARY_EXCLUDE 1006
 
 // How a call ended. Later releases may add codes.
 typedef enum symarc_status {
@@ -90,7 +90,7 @@ typedef struct symarc_index symarc_index;
 typedef struct symarc_options symarc_options;
 
 // The modules of a process. Each is opened at its first lookup. The texts that it returns live
-// until it is closed, or until their module is removed or replaced.
+// until it is closed, so a module that is removed or replaced keeps its memory until then.
 typedef struct symarc_process symarc_process;
 
 // Bytes that are NOT followed by a NUL. Print them with `printf("%.*s", (int)t.length, t.data)`.
@@ -125,11 +125,25 @@ typedef struct symarc_range {
   struct symarc_text function;
   // The symbol that it is inlined into; empty if it is not.
   struct symarc_text inlined_into;
+  // The file of the line, of the function's start, or of an inlined copy's call.
+  struct symarc_text file;
+  // The line in that file; 0 if not known.
+  uint32_t line;
 } symarc_range;
 
 // Receives a warning, on the thread that is opening a file. `message` is valid during the call. It
 // must not call symarc, throw or `longjmp`.
 typedef void (*symarc_warning_handler)(const char *message, void *context);
+
+// Where an address of a process lies.
+typedef struct symarc_location {
+  // The module's path; empty if no module holds the address.
+  struct symarc_text module;
+  // The address that was looked up in that binary; 0 unless `is_open`.
+  uint64_t address;
+  // False also if the module cannot be read, or is out of scope.
+  bool is_open;
+} symarc_location;
 
 #ifdef __cplusplus
 extern "C" {
@@ -181,7 +195,7 @@ void symarc_close(struct symarc_index *index);
 // Makes options from `SYMARC_USE_CACHE` and the other flags, joined by `|`.
 enum symarc_status symarc_options_new(uint32_t flags, struct symarc_options **out);
 
-// Gives `SYMARC_CACHE_DIR` or another setting its value.
+// Gives `SYMARC_SETTING_CACHE_DIR` or another setting its value.
 enum symarc_status symarc_options_set(struct symarc_options *options,
                                       uint32_t setting,
                                       const char *value);
@@ -201,10 +215,10 @@ enum symarc_status symarc_process_new(const struct symarc_options *options,
 
 // Takes the modules of a live process. Call it again after a `dlopen`; it removes the modules that
 // are no longer mapped, but not those from `symarc_process_add_module`.
-enum symarc_status symarc_process_add_pid(const struct symarc_process *process, uint32_t pid);
+enum symarc_status symarc_process_set_pid(const struct symarc_process *process, uint32_t pid);
 
 // The same, from a saved copy of `/proc/PID/maps`.
-enum symarc_status symarc_process_add_maps(const struct symarc_process *process, const char *path);
+enum symarc_status symarc_process_set_maps(const struct symarc_process *process, const char *path);
 
 // Adds the module that lies from `low` up to `high`, in place of any that it overlaps. `path` is
 // anything that `symarc_open` takes. `load_address` is `dlpi_addr`, or ROCm's load delta.
@@ -219,14 +233,14 @@ enum symarc_status symarc_process_remove_module(const struct symarc_process *pro
                                                 uint64_t address);
 
 // The frames at an address of the process, innermost first. A return address is moved back into its
-// call. `module`, which may be null, gets the path of the module that holds the address.
+// call. `location` may be null.
 enum symarc_status symarc_process_lookup(const struct symarc_process *process,
                                          uint64_t address,
                                          bool is_return_address,
                                          struct symarc_frame *frames,
                                          size_t capacity,
                                          size_t *count,
-                                         struct symarc_text *module);
+                                         struct symarc_location *location);
 
 // Closes a process, and all its modules.
 void symarc_process_close(struct symarc_process *process);
@@ -245,6 +259,9 @@ enum symarc_status symarc_demangle(struct symarc_text name,
 // Demangles with libstdc++ from now on, in the whole process, as rocprofiler-systems does. False
 // if that library cannot be loaded; the built-in demangler then stays.
 bool symarc_use_libstdcxx_demangler(void);
+
+// The library's version, such as "0.1.0".
+const char *symarc_version(void);
 
 #ifdef __cplusplus
 }  // extern "C"

@@ -43,12 +43,23 @@ pub struct symarc_range {
     function: symarc_text,
     /// The symbol that it is inlined into; empty if it is not.
     inlined_into: symarc_text,
+    /// The file of the line, of the function's start, or of an inlined copy's call.
+    file: symarc_text,
+    /// The line in that file; 0 if not known.
+    line: u32,
 }
 
 impl From<Found<'_>> for symarc_range {
-    fn from(Found { address, function, inlined_into, .. }: Found<'_>) -> Self {
+    fn from(Found { address, function, inlined_into, file, line, .. }: Found<'_>) -> Self {
         let inlined_into = inlined_into.unwrap_or_default().into();
-        Self { low: address.low, high: address.high, function: function.into(), inlined_into }
+        Self {
+            low: address.low,
+            high: address.high,
+            function: function.into(),
+            inlined_into,
+            file: file.into(),
+            line,
+        }
     }
 }
 

@@ -12,3 +12,4 @@ mod pointers;
 mod process;
 mod status;
 mod text;
+mod version;

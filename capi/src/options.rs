@@ -33,17 +33,17 @@ pub const SYMARC_COMPACT: u32 = 32;
 const ALL_FLAGS: u32 = 63;
 
 /// Setting: the cache's folder. It implies `SYMARC_USE_CACHE`.
-pub const SYMARC_CACHE_DIR: u32 = 1;
+pub const SYMARC_SETTING_CACHE_DIR: u32 = 1001;
 /// Setting: the file to take debug information from.
-pub const SYMARC_DEBUG_FILE: u32 = 2;
+pub const SYMARC_SETTING_DEBUG_FILE: u32 = 1002;
 /// Setting, may repeat: a folder to look for debug files in.
-pub const SYMARC_DEBUG_DIR: u32 = 3;
+pub const SYMARC_SETTING_DEBUG_DIR: u32 = 1003;
 /// Setting: the target whose embedded GPU code `symarc_open` and `symarc_convert` read.
-pub const SYMARC_GPU: u32 = 4;
+pub const SYMARC_SETTING_GPU: u32 = 1004;
 /// Setting, may repeat: a binary's path must match one of these regexes.
-pub const SYMARC_BINARY_SCOPE: u32 = 5;
+pub const SYMARC_SETTING_BINARY_SCOPE: u32 = 1005;
 /// Setting, may repeat: a binary's path must match none of these regexes.
-pub const SYMARC_BINARY_EXCLUDE: u32 = 6;
+pub const SYMARC_SETTING_BINARY_EXCLUDE: u32 = 1006;
 
 /// Receives a warning, on the thread that is opening a file. `message` is valid during the call. It
 /// must not call symarc, throw or `longjmp`.
@@ -101,7 +101,7 @@ pub extern "C" fn symarc_options_new(
     guarded(|| hand_over(out, make))
 }
 
-/// Gives `SYMARC_CACHE_DIR` or another setting its value.
+/// Gives `SYMARC_SETTING_CACHE_DIR` or another setting its value.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn symarc_options_set(
     options: Option<&mut symarc_options>,
@@ -114,14 +114,18 @@ pub unsafe extern "C" fn symarc_options_set(
         let (text, path) = unsafe { (bytes(value, "value")?, path(value, "value")?) };
 
         match setting {
-            SYMARC_CACHE_DIR => {
+            SYMARC_SETTING_CACHE_DIR => {
                 options.loader = mem::take(&mut options.loader).cache(Cache::at(path))
             }
-            SYMARC_DEBUG_FILE => options.extract = mem::take(&mut options.extract).debug_file(path),
-            SYMARC_DEBUG_DIR => options.extract = mem::take(&mut options.extract).debug_dir(path),
-            SYMARC_GPU => options.gpu = Some(String::from_utf8_lossy(text).into_owned()),
-            SYMARC_BINARY_SCOPE => options.add_alternative(FilterMode::Include, text)?,
-            SYMARC_BINARY_EXCLUDE => options.add_alternative(FilterMode::Exclude, text)?,
+            SYMARC_SETTING_DEBUG_FILE => {
+                options.extract = mem::take(&mut options.extract).debug_file(path)
+            }
+            SYMARC_SETTING_DEBUG_DIR => {
+                options.extract = mem::take(&mut options.extract).debug_dir(path)
+            }
+            SYMARC_SETTING_GPU => options.gpu = Some(String::from_utf8_lossy(text).into_owned()),
+            SYMARC_SETTING_BINARY_SCOPE => options.add_alternative(FilterMode::Include, text)?,
+            SYMARC_SETTING_BINARY_EXCLUDE => options.add_alternative(FilterMode::Exclude, text)?,
             _ => return Err(bad_argument(format_args!("unknown setting {setting}"))),
         }
         Ok(())

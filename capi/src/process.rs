@@ -1,17 +1,58 @@
+use std::collections::HashSet;
 use std::ffi::c_char;
 use std::mem::MaybeUninit;
+use std::sync::{Arc, Mutex, PoisonError};
 
 use symarc::{AddressKind, AddressRange, Module, Stack, Symbolizer};
 
 use crate::index::symarc_frame;
 use crate::options::symarc_options;
 use crate::pointers::{self, fill, hand_over, release, required};
-use crate::status::{Failure, bad_argument, guarded, symarc_status};
+use crate::status::{Failure, Result, bad_argument, guarded, symarc_status};
 use crate::text::symarc_text;
 
 /// The modules of a process. Each is opened at its first lookup. The texts that it returns live
-/// until it is closed, or until their module is removed or replaced.
-pub struct symarc_process(Symbolizer);
+/// until it is closed, so a module that is removed or replaced keeps its memory until then.
+pub struct symarc_process {
+    symbolizer: Symbolizer,
+    /// Any thread may still hold a text of these.
+    retired: Mutex<Vec<Arc<Module>>>,
+}
+
+impl symarc_process {
+    fn change(process: Option<&Self>, change: impl FnOnce(&Symbolizer) -> Result) -> Result {
+        let Self { symbolizer, retired } = required(process, "process")?;
+        let mut retired = retired.lock().unwrap_or_else(PoisonError::into_inner);
+        let before = symbolizer.modules();
+        change(symbolizer)?;
+        let after: HashSet<_> = symbolizer.modules().iter().map(Arc::as_ptr).collect();
+        retired.extend(before.into_iter().filter(|module| !after.contains(&Arc::as_ptr(module))));
+        Ok(())
+    }
+}
+
+/// Where an address of a process lies.
+#[repr(C)]
+pub struct symarc_location {
+    /// The module's path; empty if no module holds the address.
+    module: symarc_text,
+    /// The address that was looked up in that binary; 0 unless `is_open`.
+    address: u64,
+    /// False also if the module cannot be read, or is out of scope.
+    is_open: bool,
+}
+
+impl From<&Stack> for symarc_location {
+    fn from(stack: &Stack) -> Self {
+        let path = stack.module().map(|module| module.path().as_os_str().as_encoded_bytes());
+        let address = stack.binary_address();
+        Self {
+            module: path.unwrap_or_default().into(),
+            address: address.unwrap_or(0),
+            is_open: address.is_some(),
+        }
+    }
+}
 
 /// Makes a process with no modules yet.
 #[unsafe(no_mangle)]
@@ -20,30 +61,31 @@ pub extern "C" fn symarc_process_new(
     out: Option<&mut MaybeUninit<*mut symarc_process>>,
 ) -> symarc_status {
     guarded(|| {
-        hand_over(out, || Ok(symarc_process(Symbolizer::new(symarc_options::loader(options)))))
+        let symbolizer = Symbolizer::new(symarc_options::loader(options));
+        hand_over(out, || Ok(symarc_process { symbolizer, retired: Mutex::default() }))
     })
 }
 
 /// Takes the modules of a live process. Call it again after a `dlopen`; it removes the modules that
 /// are no longer mapped, but not those from `symarc_process_add_module`.
 #[unsafe(no_mangle)]
-pub extern "C" fn symarc_process_add_pid(
+pub extern "C" fn symarc_process_set_pid(
     process: Option<&symarc_process>,
     pid: u32,
 ) -> symarc_status {
-    guarded(|| Ok(required(process, "process")?.0.add_process(pid)?))
+    guarded(|| symarc_process::change(process, |symbolizer| Ok(symbolizer.set_process(pid)?)))
 }
 
 /// The same, from a saved copy of `/proc/PID/maps`.
 #[unsafe(no_mangle)]
-pub unsafe extern "C" fn symarc_process_add_maps(
+pub unsafe extern "C" fn symarc_process_set_maps(
     process: Option<&symarc_process>,
     path: *const c_char,
 ) -> symarc_status {
     guarded(|| {
         // SAFETY: by the header's rules, `path` is a C string.
         let path = unsafe { pointers::path(path, "path") }?;
-        Ok(required(process, "process")?.0.add_maps_file(path)?)
+        symarc_process::change(process, |symbolizer| Ok(symbolizer.set_maps_file(path)?))
     })
 }
 
@@ -60,9 +102,13 @@ pub unsafe extern "C" fn symarc_process_add_module(
     guarded(|| {
         // SAFETY: by the header's rules, `path` is a C string.
         let path = unsafe { pointers::path(path, "path") }?;
-        let address = AddressRange::new(low, high).map_err(bad_argument)?;
-        required(process, "process")?.0.add_module(Module::new(path, address, load_address));
-        Ok(())
+        if low >= high {
+            return Err(bad_argument("`low` is not below `high`"));
+        }
+        symarc_process::change(process, |symbolizer| {
+            symbolizer.add_module(Module::new(path, AddressRange { low, high }, load_address));
+            Ok(())
+        })
     })
 }
 
@@ -76,12 +122,14 @@ pub extern "C" fn symarc_process_remove_module(
         let not_found = || {
             Failure(symarc_status::SYMARC_ERROR_NOT_FOUND, format!("no module holds {address:#x}"))
         };
-        required(process, "process")?.0.remove_module(address).then_some(()).ok_or_else(not_found)
+        symarc_process::change(process, |symbolizer| {
+            symbolizer.remove_module(address).then_some(()).ok_or_else(not_found)
+        })
     })
 }
 
 /// The frames at an address of the process, innermost first. A return address is moved back into its
-/// call. `module`, which may be null, gets the path of the module that holds the address.
+/// call. `location` may be null.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn symarc_process_lookup(
     process: Option<&symarc_process>,
@@ -90,21 +138,17 @@ pub unsafe extern "C" fn symarc_process_lookup(
     frames: *mut symarc_frame,
     capacity: usize,
     count: Option<&mut MaybeUninit<usize>>,
-    module: Option<&mut MaybeUninit<symarc_text>>,
+    location: Option<&mut MaybeUninit<symarc_location>>,
 ) -> symarc_status {
     guarded(|| {
         let kind = if is_return_address { AddressKind::Return } else { AddressKind::Instruction };
-        let stack = required(process, "process")?.0.lookup(address, kind);
-        if let Some(module) = module {
-            module.write(module_path(&stack).into());
+        let stack = required(process, "process")?.symbolizer.lookup(address, kind);
+        if let Some(location) = location {
+            location.write((&stack).into());
         }
         // SAFETY: by the header's rules, `frames` has room for `capacity`.
         unsafe { fill(frames, capacity, count, stack.frames().map(Into::into)) }
     })
-}
-
-fn module_path(stack: &Stack) -> &[u8] {
-    stack.module().map_or(&[], |module| module.path().as_os_str().as_encoded_bytes())
 }
 
 /// Closes a process, and all its modules.

@@ -5,11 +5,11 @@ use std::io;
 use std::path::{Path, PathBuf};
 
 use bstr::ByteSlice;
-use clap::builder::{OsStringValueParser, TypedValueParser};
-use symarc::{Cache, ExtractOptions, Loader, Source};
+use clap::builder::{OsStringValueParser, PathBufValueParser, TypedValueParser};
+use symarc::{Cache, ExtractOptions, Loader, Source, SourceKind};
 
-use crate::failure::Outcome;
-use crate::terminal;
+use crate::failure::{Failure, Outcome};
+use crate::terminal::{self, shown};
 
 pub(crate) fn loader() -> Loader {
     Loader::new()
@@ -29,6 +29,10 @@ pub(crate) fn open(path: &Path) -> Outcome<Source> {
     }?)
 }
 
+pub(crate) fn is_binary(source: &Source) -> bool {
+    matches!(source.kind(), SourceKind::Elf | SourceKind::OffloadBundle)
+}
+
 #[derive(clap::Args)]
 #[command(next_help_heading = "Reading a binary")]
 pub(crate) struct Reading {
@@ -39,7 +43,7 @@ pub(crate) struct Reading {
     #[arg(long, value_name = "FILE")]
     debug_file: Option<PathBuf>,
     /// Look for debug files here too, before /usr/lib/debug
-    #[arg(long, value_name = "DIR")]
+    #[arg(long, value_name = "DIR", value_parser = PathBufValueParser::new().try_map(folder))]
     debug_dir: Vec<PathBuf>,
     /// Replace the folder FROM with TO at the start of source paths
     #[arg(long, value_name = "FROM=TO", value_parser = OsStringValueParser::new().try_map(remap))]
@@ -49,14 +53,33 @@ pub(crate) struct Reading {
     threads: Option<u8>,
 }
 
+fn folder(path: PathBuf) -> Result<PathBuf, &'static str> {
+    if path.is_dir() { Ok(path) } else { Err("no such folder") }
+}
+
 fn remap(argument: OsString) -> Result<(PathBuf, PathBuf), &'static str> {
     let (from, to) = argument.as_encoded_bytes().split_once_str("=").ok_or("expected FROM=TO")?;
     Ok((from.to_path_lossy().into(), to.to_path_lossy().into()))
 }
 
 impl Reading {
+    /// Refuses flags that would do nothing, since the source is no binary.
     pub(crate) fn open(&self, path: &Path) -> Outcome<Source> {
         let source = open(path)?;
+        let has_flags =
+            self.debug_file.is_some() || !self.debug_dir.is_empty() || !self.remap.is_empty();
+        if has_flags && !is_binary(&source) {
+            let flags = "--debug-file, --debug-dir and --remap";
+            return Err(Failure::Usage(format!(
+                "{}: {flags} apply only where a binary is read",
+                shown(path)
+            )));
+        }
+        self.pick(source)
+    }
+
+    /// The code object that `--gpu` names, or else the source itself.
+    pub(crate) fn pick(&self, source: Source) -> Outcome<Source> {
         Ok(match &self.gpu {
             Some(target) => source.code_object(target)?,
             None => source,

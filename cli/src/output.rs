@@ -83,6 +83,15 @@ impl Destination<'_> {
         rocprof: bool,
         out: &mut dyn Write,
     ) -> Outcome {
+        if matches!(&document, Document::Table(table) if table.symbols.is_empty()) {
+            terminal::say("note", "the table has no symbols");
+        }
+        if self.format == Format::Index && document.has_several_modules() {
+            terminal::say(
+                "warning",
+                "an index does not tell the input's several load addresses apart",
+            );
+        }
         let is_cereal = matches!(self.format, Format::Json | Format::Xml);
         if self.class_version.map_or(rocprof && is_cereal, |version| version == 0) {
             let losses: Vec<_> =

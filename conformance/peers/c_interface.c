@@ -34,7 +34,7 @@ static void check_ledger(const symarc_index* index) {
     assert(symarc_find_function(index, "reserve", ranges, 16, &count) == SYMARC_OK && count == 1);
     assert(ranges[0].low == 0x21f0 && ranges[0].high == 0x220f && is(ranges[0].inlined_into, ""));
     assert(symarc_find_line(index, "align.h", 5, ranges, 16, &count) == SYMARC_OK && count > 1);
-    assert(is(ranges[0].inlined_into, "reserve"));
+    assert(is(ranges[0].inlined_into, "reserve") && ranges[0].line == 5);
 }
 
 static void indexes(void) {
@@ -69,7 +69,7 @@ static void errors(void) {
     assert(symarc_open(NULL, NULL, &index) == SYMARC_ERROR_ARGUMENT);
     assert(symarc_lookup(NULL, 0, NULL, 0, &count) == SYMARC_ERROR_ARGUMENT);
     assert(symarc_convert("a.json", "a.txt", NULL) == SYMARC_ERROR_ARGUMENT);
-    assert(symarc_options_new(1u << 31, &options) == SYMARC_ERROR_ARGUMENT && !options);
+    assert(symarc_options_new(SYMARC_SETTING_DEBUG_FILE, &options) == SYMARC_ERROR_ARGUMENT && !options);
     symarc_close(NULL);
     symarc_options_free(NULL);
     symarc_process_close(NULL);
@@ -82,8 +82,8 @@ static void gpu_code_and_names(void) {
     char name[6];
     size_t count;
     assert(symarc_options_new(0, &options) == SYMARC_OK);
-    assert(symarc_options_set(options, SYMARC_GPU, "gfx1030") == SYMARC_OK);
-    assert(symarc_options_set(options, SYMARC_CACHE_DIR, join(scratch, "cache")) == SYMARC_OK);
+    assert(symarc_options_set(options, SYMARC_SETTING_GPU, "gfx1030") == SYMARC_OK);
+    assert(symarc_options_set(options, SYMARC_SETTING_CACHE_DIR, join(scratch, "cache")) == SYMARC_OK);
     assert(symarc_open(join(recorded, "gpu/libsaxpy-compressed.so"), options, &index) == SYMARC_OK);
     assert(access(join(scratch, "cache"), F_OK) == 0);
     assert(symarc_find_function(index, "_Z5saxpyfPKfPfi", &kernel, 1, &count) == SYMARC_OK && count);
@@ -103,33 +103,35 @@ static void processes(void) {
     symarc_options* options;
     symarc_process* process;
     symarc_frame frame;
-    symarc_text module;
+    symarc_location location;
     size_t count;
     int warnings = 0;
     assert(symarc_options_new(SYMARC_NO_INLINES, &options) == SYMARC_OK);
     assert(symarc_options_on_warning(options, count_warning, &warnings) == SYMARC_OK);
-    assert(symarc_options_set(options, SYMARC_BINARY_SCOPE, "ledger") == SYMARC_OK);
-    assert(symarc_options_set(options, SYMARC_BINARY_SCOPE, "(") == SYMARC_ERROR_ARGUMENT);
-    assert(symarc_options_set(options, SYMARC_BINARY_SCOPE, "such") == SYMARC_OK);
+    assert(symarc_options_set(options, SYMARC_SETTING_BINARY_SCOPE, "ledger") == SYMARC_OK);
+    assert(symarc_options_set(options, SYMARC_SETTING_BINARY_SCOPE, "(") == SYMARC_ERROR_ARGUMENT);
+    assert(symarc_options_set(options, SYMARC_SETTING_BINARY_SCOPE, "such") == SYMARC_OK);
     assert(symarc_process_new(options, &process) == SYMARC_OK);
     symarc_options_free(options);
 
     const char* ledger = join(recorded, "binaries/ledger-gcc-O2");
     assert(symarc_process_add_module(process, ledger, 0x10000, 0x14000, 0x10000) == SYMARC_OK);
     assert(symarc_process_add_module(process, "/no/such.so", 0x20000, 0x24000, 0) == SYMARC_OK);
-    assert(symarc_process_add_pid(process, getpid()) == SYMARC_OK);
-    assert(symarc_process_add_maps(process, "/proc/self/maps") == SYMARC_OK);
-    assert(symarc_process_lookup(process, 0x1220f, true, &frame, 1, &count, &module) == SYMARC_OK);
-    assert(count == 1 && is(frame.function, "reserve") && is(module, ledger));
+    assert(symarc_process_set_pid(process, getpid()) == SYMARC_OK);
+    assert(symarc_process_set_maps(process, "/proc/self/maps") == SYMARC_OK);
+    assert(symarc_process_lookup(process, 0x1220f, true, &frame, 1, &count, &location) == SYMARC_OK);
+    assert(count == 1 && is(location.module, ledger) && location.is_open && location.address == 0x220e);
     assert(symarc_process_lookup(process, 0x20001, false, NULL, 0, &count, NULL) == SYMARC_OK);
     assert(count == 0 && warnings == 1);
     assert(symarc_process_remove_module(process, 0x10000) == SYMARC_OK);
     assert(symarc_process_remove_module(process, 0x10000) == SYMARC_ERROR_NOT_FOUND);
+    assert(is(frame.function, "reserve"));  // It outlives its module.
+    assert(symarc_process_add_module(process, ledger, 1, 1, 0) == SYMARC_ERROR_ARGUMENT);
     symarc_process_close(process);
 }
 
 int main(int count, char** arguments) {
-    assert(count == 3);
+    assert(count == 3 && strchr(symarc_version(), '.'));
     recorded = arguments[1], scratch = arguments[2];
     indexes();
     errors();

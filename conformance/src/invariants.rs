@@ -113,7 +113,7 @@ pub fn bundle(bytes: &[u8]) {
 pub fn maps(text: &[u8]) {
     let modules = |text: &[u8]| {
         let symbolizer = Symbolizer::new(Loader::new());
-        symbolizer.add_maps("maps", text).ok()?;
+        symbolizer.set_maps("maps", text).ok()?;
         let modules = symbolizer.modules().into_iter();
         Some(Vec::from_iter(modules.map(|each| (each.address(), each.path().to_owned()))))
     };

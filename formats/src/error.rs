@@ -45,6 +45,7 @@ pub enum ErrorKind {
 
 /// A place in the input.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
 pub enum Position {
     /// In a text format. Both count from 1.
     Text {

@@ -1,4 +1,5 @@
 use std::collections::BTreeMap;
+use std::fmt;
 
 use crate::{AddressRange, Convention, Document, Symbol, SymbolTable, Text};
 
@@ -20,6 +21,7 @@ pub struct Change {
 
 /// What happened to a symbol.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
 pub enum ChangeKind {
     /// Only the new table has it.
     Added,
@@ -29,6 +31,17 @@ pub enum ChangeKind {
     Moved,
     /// It differs in more than its address.
     Changed,
+}
+
+impl fmt::Display for ChangeKind {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.pad(match self {
+            Self::Added => "added",
+            Self::Removed => "removed",
+            Self::Moved => "moved",
+            Self::Changed => "changed",
+        })
+    }
 }
 
 impl SymbolTable {

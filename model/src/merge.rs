@@ -1,6 +1,8 @@
-use foldhash::HashMap;
+use std::hash::Hash;
 
-use crate::{CausalProfile, Document, Error, Symbol, SymbolTable};
+use foldhash::{HashMap, HashSet};
+
+use crate::{CausalProfile, Convention, Document, Error, Symbol, SymbolTable};
 
 impl Document {
     /// Merges two tables or two profiles. An error changes nothing.
@@ -55,10 +57,12 @@ impl SymbolTable {
         Ok(())
     }
 
-    /// Sorts, and makes one symbol of contiguous pieces that agree in name, load address,
-    /// function, file and line.
+    /// Sorts, and makes one symbol of contiguous pieces that agree in name, load address, function,
+    /// file and line; and of copies that differ only in their rows and inlines, as scoping leaves them.
     pub fn join_pieces(&mut self) {
         self.sort();
+        let convention = self.convention;
+        self.symbols.dedup_by(|copy, kept| kept.absorb(copy, convention));
         let mut joined: Vec<Symbol> = Vec::with_capacity(self.symbols.len());
         let mut ending_at = HashMap::<_, usize>::default();
         for piece in &self.symbols {
@@ -78,4 +82,32 @@ impl SymbolTable {
         self.symbols = joined;
         self.sort();
     }
+}
+
+impl Symbol {
+    /// Takes what another copy of it has besides; false, and no change, if `other` is none.
+    fn absorb(&mut self, other: &Symbol, convention: Convention) -> bool {
+        if self.cpp_clone() != other.cpp_clone() {
+            return false;
+        }
+        let inlines = union(&self.inlines, &other.inlines);
+        // There the order of inlines is the stack, which two different parts of it do not tell.
+        if convention == Convention::Rocprof && inlines != self.inlines && inlines != other.inlines
+        {
+            return false;
+        }
+        self.inlines = inlines;
+        self.breakpoints = union(&self.breakpoints, &other.breakpoints);
+        self.breakpoints.sort_unstable();
+        self.rows = union(&self.rows, &other.rows);
+        self.rows.sort_by_key(|row| row.address.low);
+        true
+    }
+}
+
+/// The longer list, so that its order holds, and then what only the other has.
+fn union<T: Clone + Eq + Hash>(a: &[T], b: &[T]) -> Vec<T> {
+    let (longer, shorter) = if a.len() >= b.len() { (a, b) } else { (b, a) };
+    let known: HashSet<&T> = longer.iter().collect();
+    longer.iter().chain(shorter.iter().filter(|item| !known.contains(item))).cloned().collect()
 }

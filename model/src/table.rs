@@ -18,9 +18,9 @@ numbered! {
     /// | the C function `f` is filtered as | `f` | `float` |
     Convention {
         /// The C++'s. A file that does not say follows this one.
-        #[default]
         Rocprof = 0 "rocprof",
         /// Ours, which gives every address its whole stack of frames.
+        #[default]
         Symarc = 1 "symarc",
     }
 }

@@ -49,7 +49,7 @@ fn main() -> Result<(), symarc::Error> {
     (1..10_000).for_each(|number| collatz(number, &mut sampler));
 
     let symbolizer = Symbolizer::new(Loader::new().on_warning(|warning| eprintln!("{warning}")));
-    symbolizer.add_process(std::process::id())?;
+    symbolizer.set_process(std::process::id())?;
     let addresses = sampler.return_addresses.iter().map(|&address| (address, AddressKind::Return));
     let stacks = symbolizer.lookup_all(addresses);
 

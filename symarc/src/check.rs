@@ -1,8 +1,8 @@
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 
 use symarc_extract::{Extractor, NoFiles, Options};
 use symarc_formats::ErrorKind;
-use symarc_model::{AddressRange, Convention, Symbol, SymbolTable};
+use symarc_model::{AddressRange, Binding, Convention, Symbol, SymbolTable};
 
 use crate::error::{Error, InFile, Result};
 use crate::{Loader, Source};
@@ -24,6 +24,7 @@ pub enum Evidence {
     /// Both have a build id.
     BuildId,
     /// Whether the binary has each saved symbol's range. This misses a change that moves nothing.
+    /// Of a stripped binary, only the exported symbols are compared.
     Ranges,
 }
 
@@ -50,6 +51,9 @@ impl Loader {
     fn has_ranges(&self, saved: &SymbolTable, binary: &Source) -> Result<bool> {
         let options = self.options.clone().inlines(false);
         let mut ours = self.extract(binary, &options.clone().convention(Convention::Symarc))?;
+        if ours.symbols.iter().all(|symbol| symbol.binding != Binding::Local) {
+            return has_exported_starts(saved, &ours);
+        }
         if saved.convention != Convention::Rocprof {
             let present: HashSet<_> =
                 ours.symbols.iter().map(|each| (each.address, &each.function)).collect();
@@ -76,4 +80,25 @@ impl Loader {
         };
         Ok(saved.symbols.iter().all(|symbol| present.contains(&symbol.address) || is_row(symbol)))
     }
+}
+
+/// A stripped binary has lost most symbols, so only those that it still names can be compared.
+fn has_exported_starts(saved: &SymbolTable, stripped: &SymbolTable) -> Result<bool> {
+    let exported: HashSet<_> = stripped.symbols.iter().map(|each| &each.name).collect();
+    let mut is_in_place = HashMap::new();
+    let starts: HashSet<_> =
+        stripped.symbols.iter().map(|each| (&each.name, each.address.low)).collect();
+    for symbol in &saved.symbols {
+        let name = symbol.own_function(saved.convention);
+        if exported.contains(name) {
+            // Its cold part may have been saved under its name too.
+            *is_in_place.entry(name).or_default() |= starts.contains(&(name, symbol.address.low));
+        }
+    }
+    if is_in_place.is_empty() {
+        let message =
+            "there is no build id to compare, and the binary is stripped of the saved symbols";
+        return Err(Error::new(ErrorKind::Unsupported, message));
+    }
+    Ok(is_in_place.into_values().all(|is_in_place: bool| is_in_place))
 }

@@ -17,13 +17,20 @@ struct Details {
     kind: ErrorKind,
     path: Option<PathBuf>,
     position: Option<Position>,
+    field: Option<String>,
     /// It starts with the position, if there is one.
     message: String,
 }
 
 impl Error {
     pub(crate) fn new(kind: ErrorKind, message: impl fmt::Display) -> Self {
-        Self(Box::new(Details { kind, path: None, position: None, message: message.to_string() }))
+        Self(Box::new(Details {
+            kind,
+            path: None,
+            position: None,
+            field: None,
+            message: message.to_string(),
+        }))
     }
 
     pub(crate) fn not_found(message: impl fmt::Display) -> Self {
@@ -55,6 +62,11 @@ impl Error {
     /// The place in the file.
     pub fn position(&self) -> Option<Position> {
         self.0.position
+    }
+
+    /// The path to the value being read, such as `symbols[3].line`.
+    pub fn field(&self) -> Option<&str> {
+        self.0.field.as_deref()
     }
 }
 
@@ -106,6 +118,7 @@ impl From<symarc_formats::Error> for Error {
     fn from(cause: symarc_formats::Error) -> Self {
         let mut error = Self::new(cause.kind(), &cause);
         error.0.position = cause.position();
+        error.0.field = cause.field().map(str::to_owned);
         error
     }
 }

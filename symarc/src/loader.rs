@@ -56,7 +56,9 @@ impl Loader {
     }
 
     /// Scopes every table that is loaded: see [`SymbolTable::scoped`]. A binary outside the binary
-    /// scope is not parsed at all, and that is the only scope that applies to an index.
+    /// scope is not parsed at all, and that is the only scope that [`index`](Self::index) and a
+    /// [`Symbolizer`](crate::Symbolizer)'s lookups apply. The C++'s `reading` first converts a table
+    /// to its convention.
     #[must_use]
     pub fn filters(self, filters: Vec<ScopeFilter>, reading: Convention) -> Self {
         Self { filters, filter_reading: reading, ..self }
@@ -92,7 +94,7 @@ impl Loader {
     pub fn load(&self, source: Source) -> Result<Document, Error> {
         let name = source.name.clone();
         match self.unfiltered(source)? {
-            Document::Table(table) => self.scoped(table).map(Document::Table),
+            Document::Table(table) => self.scoped(table, &name).map(Document::Table),
             profile if self.filters.is_empty() => Ok(profile),
             _ => Err(Error::new(
                 ErrorKind::Unsupported,
@@ -106,10 +108,16 @@ impl Loader {
     pub fn table(&self, source: Source) -> Result<SymbolTable, Error> {
         let name = source.name.clone();
         let table = match source.kind() {
-            SourceKind::Index => outline(&self.index(source)?),
+            SourceKind::Index => {
+                if self.has_filter_for(Scope::SOURCE | Scope::FUNCTION) {
+                    let message = "in an index, filters see no rows and no inlined functions";
+                    self.warn(&Warning::new(WarningKind::Filter, &name, message));
+                }
+                outline(&self.index(source)?)
+            }
             _ => self.unfiltered(source)?.into_table(),
         };
-        self.scoped(table).in_file(&name)
+        self.scoped(table, &name).in_file(&name)
     }
 
     /// The index of any source.
@@ -123,7 +131,7 @@ impl Loader {
             (SourceKind::Elf, Some(cache)) if self.is_in_scope(&name)? => {
                 self.cached_index(&source, cache)
             }
-            _ => Ok::<_, Error>(Index::build(&self.unfiltered(source)?.into_table())?),
+            _ => self.built_index(source),
         };
         index().in_file(&name)
     }
@@ -136,12 +144,32 @@ impl Loader {
         Ok(ScopeFilter::all_pass(&self.filters, Scope::BINARY, path_bytes(binary))?)
     }
 
-    fn scoped(&self, table: SymbolTable) -> Result<SymbolTable> {
+    fn scoped(&self, mut table: SymbolTable, name: &Path) -> Result<SymbolTable> {
         if self.filters.is_empty() {
-            Ok(table)
-        } else {
-            Ok(table.scoped(&self.filters, self.filter_reading)?)
+            return Ok(table);
         }
+        let warn = |message| self.warn(&Warning::new(WarningKind::Filter, name, message));
+        if table.binary.path.is_empty() && self.has_filter_for(Scope::BINARY) {
+            warn("it does not name its binary, so binary filters have no effect");
+        }
+        if self.filter_reading == Convention::Rocprof {
+            table.convert_to_rocprof();
+        }
+        Ok(table.scoped(&self.filters, self.filter_reading)?)
+    }
+
+    fn has_filter_for(&self, scope: Scope) -> bool {
+        self.filters.iter().any(|filter| filter.scope().intersects(scope))
+    }
+
+    fn built_index(&self, source: Source) -> Result<Index> {
+        let name = source.name.clone();
+        let document = self.unfiltered(source)?;
+        if document.has_several_modules() {
+            let message = "it has several load addresses, which an index does not tell apart";
+            self.warn(&Warning::new(WarningKind::MixedModules, &name, message));
+        }
+        Ok(Index::build(&document.into_table())?)
     }
 
     fn unfiltered(&self, source: Source) -> Result<Document> {

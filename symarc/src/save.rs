@@ -1,6 +1,6 @@
 use std::fs::{self, OpenOptions};
 use std::io::Write;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use atomic_write_file::AtomicWriteFile;
 use symarc_formats::{Format, Index, WriteOptions};
@@ -42,14 +42,22 @@ pub(crate) fn write_whole(
     write: impl FnOnce(&mut dyn Write) -> Result<()>,
 ) -> Result<()> {
     let replace = || {
-        // A device or a pipe is written to, not replaced.
-        if fs::metadata(path).is_ok_and(|existing| !existing.is_file()) {
-            return write(&mut OpenOptions::new().write(true).open(path)?);
-        }
         let followed = std::iter::successors(Some(path.to_owned()), |link| {
             Some(link.parent()?.join(fs::read_link(link).ok()?))
         });
-        let mut file = AtomicWriteFile::open(followed.take(MAX_LINKS).last().unwrap_or_default())?;
+        let mut chain = Vec::from_iter(followed.take(MAX_LINKS));
+        // A device, a pipe or an open descriptor such as `/dev/stdout` is written to, not replaced.
+        let is_descriptor = |link: &PathBuf| {
+            link.parent()
+                .and_then(|folder| folder.canonicalize().ok())
+                .is_some_and(|folder| folder.starts_with("/proc"))
+        };
+        if chain.iter().any(is_descriptor)
+            || fs::metadata(path).is_ok_and(|existing| !existing.is_file())
+        {
+            return write(&mut OpenOptions::new().append(true).open(path)?);
+        }
+        let mut file = AtomicWriteFile::open(chain.pop().unwrap_or_default())?;
         write(&mut file)?;
         Ok(file.commit()?)
     };

@@ -29,6 +29,12 @@ pub enum WarningKind {
     Cache,
     /// A process's module could not be opened, so its addresses have no frames.
     UnreadableModule,
+    /// A module's file is newer than the saved maps that list it.
+    ChangedModule,
+    /// An archive holds several modules' symbols, which an index cannot tell apart.
+    MixedModules,
+    /// A filter cannot do what it says on this source.
+    Filter,
 }
 
 impl Warning {

@@ -2,10 +2,12 @@ use std::io::Write;
 use std::path::PathBuf;
 
 use serde_json::json;
-use symarc::{Change, ChangeKind, Source, SourceKind, SymbolTable, printable};
+use symarc::{Change, Convention, Document, Loader, Source, SourceKind, SymbolTable, printable};
 
 use crate::failure::Outcome;
-use crate::{input, json};
+use crate::input::{self, Reading};
+use crate::json;
+use crate::terminal::{self, shown};
 
 /// Show the symbols that were added, removed, moved or changed
 ///
@@ -24,15 +26,16 @@ pub(crate) struct Args {
     /// Print a JSON list
     #[arg(long)]
     json: bool,
+    #[command(flatten)]
+    reading: Reading,
 }
 
 pub(crate) fn run(args: Args, out: &mut dyn Write) -> Outcome {
-    let [old, new] = tables([input::open(&args.a)?, input::open(&args.b)?])?;
-    let changes = old.diff(&new);
+    let changes = changes(&args)?;
     if args.json {
         let described = changes.iter().map(|change| {
             json!({
-                "change": label(change),
+                "change": change.kind.to_string(),
                 "function": json::text(&change.name.readable()),
                 "mangled": json::text(&change.name),
                 "old": change.old.map(json::range),
@@ -42,17 +45,13 @@ pub(crate) fn run(args: Args, out: &mut dyn Write) -> Outcome {
         });
         return Ok(json::print(out, &described.collect())?);
     }
+
     for change in &changes {
         let mut ranges: Vec<_> =
             [change.old, change.new].iter().flatten().map(|range| format!("{range:?}")).collect();
         ranges.dedup();
-        write!(
-            out,
-            "{:8} {}  {}",
-            label(change),
-            printable(&change.name.readable()),
-            ranges.join(" -> ")
-        )?;
+        let name = change.name.readable();
+        write!(out, "{:8} {}  {}", change.kind, printable(&name), ranges.join(" -> "))?;
         match change.fields.as_slice() {
             [] => writeln!(out)?,
             fields => writeln!(out, "  ({})", fields.join(", "))?,
@@ -61,33 +60,43 @@ pub(crate) fn run(args: Args, out: &mut dyn Write) -> Outcome {
     Ok(())
 }
 
-fn tables(sources: [Source; 2]) -> Outcome<[SymbolTable; 2]> {
-    let loader = input::loader();
-    let has_index = sources.iter().any(|source| source.kind() == SourceKind::Index);
-    // A binary is read last, in the other side's convention.
-    let is_swapped = sources[0].kind() == SourceKind::Elf;
-    let [mut first, mut second] = sources;
-    if is_swapped {
-        std::mem::swap(&mut first, &mut second);
-    }
-    let table = |loader: &symarc::Loader, source: Source| {
-        if !has_index {
-            return loader.table(source);
-        }
-        let name = source.name().to_owned();
-        loader.table(Source::from_bytes(name, loader.index(source)?.as_bytes().to_vec()))
+fn changes(args: &Args) -> Outcome<Vec<Change>> {
+    let (old, new) = (input::open(&args.a)?, input::open(&args.b)?);
+    let is_outline = [&old, &new].iter().any(|source| source.kind() == SourceKind::Index);
+    let read = |source: Source, convention| {
+        let source = if input::is_binary(&source) { args.reading.pick(source)? } else { source };
+        let loader = input::loader().extract_options(args.reading.options().convention(convention));
+        table(&loader, source, is_outline)
     };
-    let first = table(&loader, first)?;
-    let options = symarc::ExtractOptions::default().convention(first.convention);
-    let second = table(&loader.extract_options(options), second)?;
-    Ok(if is_swapped { [second, first] } else { [first, second] })
+    let is_binary = [&old, &new].map(input::is_binary);
+    let (old, new) = (read(old, Convention::Symarc)?, read(new, Convention::Symarc)?);
+    let converted = old.diff(&new);
+
+    // A table in the C++'s convention was read so from its binary, or converted from ours. The two
+    // differ a little, and it does not say which it is.
+    let again = |path| read(input::open(path)?, Convention::Rocprof);
+    let as_read = match (is_binary, old.convention == new.convention) {
+        _ if [&args.a, &args.b].iter().any(|path| !path.is_file()) => return Ok(converted),
+        ([true, false], false) => again(&args.a)?.diff(&new),
+        ([false, true], false) => old.diff(&again(&args.b)?),
+        _ => return Ok(converted),
+    };
+    Ok(std::cmp::min_by_key(as_read, converted, Vec::len))
 }
 
-fn label(change: &Change) -> &'static str {
-    match change.kind {
-        ChangeKind::Added => "added",
-        ChangeKind::Removed => "removed",
-        ChangeKind::Moved => "moved",
-        ChangeKind::Changed => "changed",
+/// With `is_outline`, only what an index keeps.
+fn table(loader: &Loader, source: Source, is_outline: bool) -> Outcome<SymbolTable> {
+    let name = source.name().to_owned();
+    if is_outline {
+        let index = loader.index(source)?.as_bytes().to_vec();
+        return Ok(loader.table(Source::from_bytes(name, index))?);
     }
+    let document = loader.load(source)?;
+    if matches!(document, Document::Profile(_)) {
+        terminal::say(
+            "note",
+            format_args!("{}: of a profile, only the symbols are compared", shown(&name)),
+        );
+    }
+    Ok(document.into_table())
 }

@@ -1,8 +1,6 @@
 use std::io::Write;
 use std::path::PathBuf;
 
-use symarc::SourceKind;
-
 use crate::failure::{Failure, Outcome};
 use crate::filters::Filters;
 use crate::input::{self, Reading};
@@ -44,16 +42,13 @@ pub(crate) fn run(args: Args, out: &mut dyn Write) -> Outcome {
     let loader = args.filters.apply_to(input::loader().extract_options(options))?;
     let source = args.reading.open(&args.binary)?;
     let name = shown(&args.binary);
-    if matches!(source.kind(), SourceKind::Archive | SourceKind::Index) {
+    if !input::is_binary(&source) {
         return Err(Failure::failed(format_args!(
             "{name}: not an ELF file; for an archive, use `symarc convert`"
         )));
     }
-    if args
-        .out
-        .canonicalize()
-        .is_ok_and(|out| args.binary.canonicalize().is_ok_and(|binary| binary == out))
-    {
+    let [from, to] = [&args.binary, &args.out].map(|path| path.canonicalize().ok());
+    if from.is_some() && from == to {
         return Err(Failure::Usage(format!("{name}: the output would replace the binary")));
     }
     destination.write(loader.load(source)?, args.filters.rocprof, out)

@@ -34,9 +34,8 @@ pub(crate) struct Args {
 pub(crate) fn run(args: Args, out: &mut dyn Write) -> Outcome {
     let index = args.indexing.loader().index(args.indexing.reading.open(&args.source)?)?;
     let query = args.query.as_encoded_bytes();
-    let place = query
-        .rsplit_once_str(":")
-        .and_then(|(file, line)| Some((file, line.to_str().ok()?.parse().ok()?)));
+    // `lookup` prints a column too.
+    let place = with_number(query).map(|(file, line)| with_number(file).unwrap_or((file, line)));
     let found = match place {
         Some((file, line)) => index.find_line(file, line),
         None => index.find_function(query),
@@ -66,12 +65,18 @@ pub(crate) fn run(args: Args, out: &mut dyn Write) -> Outcome {
         }
     }
     if found.is_empty() {
-        let what = if place.is_some() { "no code for" } else { "no function or variable" };
-        return Err(Failure::failed(format_args!(
-            "{}: {what} `{}`",
-            shown(&args.source),
-            printable(query)
-        )));
+        let (source, query) = (shown(&args.source), printable(query));
+        return Err(Failure::Failed(match place {
+            Some(_) => format!(
+                "{source}: no code for `{query}`: no path ends so, or the line has no code of its own"
+            ),
+            None => format!("{source}: no function or variable `{query}`"),
+        }));
     }
     Ok(())
+}
+
+fn with_number(text: &[u8]) -> Option<(&[u8], u32)> {
+    let (before, number) = text.rsplit_once_str(":")?;
+    Some((before, number.to_str().ok()?.parse().ok()?))
 }

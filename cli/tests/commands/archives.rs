@@ -185,3 +185,55 @@ fn libstdcxx_gives_the_cpps_dfunc_and_is_not_let_run_away() {
         assert!(shown(&name).len() < 1000);
     }
 }
+
+#[test]
+fn scoped_parts_of_a_binary_merge_to_its_rows_and_inlines() {
+    let shell = Shell::new();
+    shell.ok(r"symarc extract binaries/ledger-gcc-O2 own.xml --source-scope 'ledger\.c'
+        symarc extract binaries/ledger-gcc-O2 header.json --source-scope 'align\.h'
+        symarc merge own.xml header.json -o merged.bincode");
+    let [merged, whole] = ["merged.bincode", "binaries/ledger-gcc-O2"].map(|source| {
+        shell.ok(&format!(
+            "symarc list {source} | grep ' reserve '; symarc lookup {source} 21f4 220e"
+        ))
+    });
+    assert_eq!(merged, whole);
+}
+
+#[test]
+fn rocprof_filters_see_a_saved_table_as_they_see_its_binary() {
+    let flags = "--rocprof --function-scope '^reserve$' 2>/dev/null";
+    Shell::new().ok(&format!(
+        "symarc extract binaries/ledger-gcc-O2 whole.bincode
+        cmp <(symarc convert whole.bincode - {flags}) <(symarc extract binaries/ledger-gcc-O2 - {flags})"
+    ));
+}
+
+#[rstest]
+fn class_version_0_does_not_differ_from_its_binary(
+    #[values("--rocprof", "--class-version 0")] flags: &str,
+) {
+    let printed = Shell::new().ok(&format!(
+        "symarc extract binaries/ledger-gcc-O2 a.json {flags} 2>note
+        symarc diff a.json binaries/ledger-gcc-O2; symarc diff binaries/ledger-gcc-O2 a.json"
+    ));
+    assert_eq!(printed, "");
+}
+
+#[test]
+fn an_index_of_several_modules_warns() {
+    let shell = Shell::new();
+    shell.ok(r#"sed '0,/"load_address": 0/s//"load_address": 4096/; s/"load_address": 0/"load_address": 8192/' archives/mesh.json >two.json"#);
+    shell.fails("symarc lookup two.json 10e0", 0, "several load addresses");
+    shell.fails("symarc convert two.json two.symidx", 0, "several load addresses");
+}
+
+#[rstest]
+fn an_open_descriptor_is_written_to_and_not_replaced(
+    #[values("/dev/stdout", "/dev/fd/1")] name: &str,
+) {
+    Shell::new().ok(&format!(
+        "echo precious >log; symarc convert archives/mesh.json {name} --format json >>log
+        cat <(echo precious) archives/mesh.json | cmp - log"
+    ));
+}

@@ -26,7 +26,11 @@ fn extract_takes_filters_and_leaves_things_out() {
         extracted("--function-scope '^main$' --remap /project=/src")[0]["file"],
         "/src/ledger.c"
     );
-    assert_eq!(extracted("--binary-exclude ledger"), json!([]));
+    shell.fails(
+        "symarc extract binaries/ledger-gcc-O2 - --binary-exclude ledger",
+        0,
+        "note: the table has no symbols",
+    );
 }
 
 #[test]
@@ -46,7 +50,7 @@ fn find_gives_each_plugin_its_own_address() {
 #[test]
 fn find_takes_a_name_or_a_line_and_fails_on_neither() {
     let shell = Shell::new();
-    for query in ["floor_to", "align.h:5"] {
+    for query in ["floor_to", "align.h:5", "/project/align.h:5:26"] {
         let found = shell.ok(&format!("symarc find binaries/ledger-gcc-O2 {query}"));
         assert!(found.contains(" floor_to inlined into reserve at /project/"), "{found}");
     }

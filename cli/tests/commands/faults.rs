@@ -41,7 +41,7 @@ fn a_write_that_fails_or_is_killed_leaves_the_old_output_and_no_litter(
 fn a_full_device_is_an_error() {
     let shell = Shell::new();
     shell.fails(
-        "symarc convert archives/empty.json - >/dev/full",
+        "symarc convert scoped/one-line.json - >/dev/full",
         1,
         "standard output: No space left",
     );

@@ -57,7 +57,7 @@ fn a_bad_line_is_an_error_that_keeps_the_answers_in_step() {
 fn the_status_says_whether_anything_was_found() {
     let shell = Shell::new();
     assert_eq!(shell.ok(&format!("symarc lookup {TABLE} 1 100a")), [NOTHING, STEP].concat());
-    assert_eq!(shell.fails(&format!("symarc lookup {TABLE} 1"), 1, "").out, NOTHING);
+    assert_eq!(shell.fails(&format!("symarc lookup {TABLE} 1"), 1, "--load-address").out, NOTHING);
     assert_eq!(shell.ok(&format!("symarc lookup {TABLE} </dev/null")), "");
 }
 
@@ -87,11 +87,13 @@ fn each_line_is_answered_as_it_arrives() {
     let mut command = shell.command(&format!("timeout 60 symarc lookup {TABLE}"));
     let mut child = command.stdin(Stdio::piped()).stdout(Stdio::piped()).spawn().unwrap();
     let mut answers = BufReader::new(child.stdout.take().unwrap()).lines();
-    for line in ["100a\n", "100b\n\n"] {
+    for (line, expected) in [("0\n", NOTHING), ("100a\n", STEP), ("100b\n\n", STEP)] {
         child.stdin.as_ref().unwrap().write_all(line.as_bytes()).unwrap();
         assert_eq!(
-            String::from_iter(answers.by_ref().take(5).map(|line| line.unwrap() + "\n")),
-            STEP
+            String::from_iter(
+                answers.by_ref().take(expected.lines().count()).map(|line| line.unwrap() + "\n")
+            ),
+            expected
         );
     }
     assert!(child.wait().unwrap().success());
@@ -110,4 +112,35 @@ fn a_process_is_given_by_its_id_or_by_its_saved_maps() {
         );
         assert_eq!(answer["module"], std::env::current_exe().unwrap().to_str().unwrap());
     }
+}
+
+#[test]
+#[ignore = "needs gcc"]
+fn a_library_that_takes_anothers_place_is_noticed_on_a_pipe() {
+    let shell = Shell::new();
+    shell.0.write(
+        "host.c",
+        r#"#include <dlfcn.h>
+        #include <stdio.h>
+        int main(void) {
+            for (char path[99]; scanf("%98s", path) == 1;) {
+                static void* library;
+                if (library) dlclose(library);
+                printf("%p\n", dlsym(library = dlopen(path, RTLD_NOW), "plugin_attach"));
+                fflush(stdout);
+            }
+        }"#,
+    );
+    let printed = shell.ok(
+        r#"gcc host.c -o host; mkfifo paths addresses answers
+        ./host <paths >addresses & host=$!
+        exec 3>paths; timeout 60 symarc lookup --pid $host --json <addresses >answers 3>&- &
+        exec 4<answers
+        for plugin in plugin.so plugin-shifted.so; do echo binaries/$plugin >&3; read -r answer <&4; echo "$answer"; done"#,
+    );
+    let answers = Vec::from_iter(
+        printed.lines().map(|line| serde_json::from_str::<serde_json::Value>(line).unwrap()),
+    );
+    assert_eq!([0, 1].map(|turn| &answers[turn]["frames"][0]["function"]), ["plugin_attach"; 2]);
+    assert!(answers[1]["module"].as_str().unwrap().ends_with("plugin-shifted.so"));
 }

@@ -152,3 +152,26 @@ fn pruning_takes_the_damaged_the_old_and_the_least_used_and_nothing_else() {
     assert_eq!(prune(Duration::ZERO, 0), [Some("ledger-gcc-O2".to_owned())]);
     assert_eq!(scratch.names("cache"), ["mine.symidx"]);
 }
+
+#[test]
+fn a_name_that_changes_under_one_build_id_is_not_answered_from_the_old_entry() {
+    let (scratch, original) = (Scratch::default(), bytes_of("binaries/plugin.so"));
+    for name in ["frame_dummy", "other_dummy"] {
+        let binary =
+            scratch.write("app.so", bstr::ByteSlice::replace(&original[..], "frame_dummy", name));
+        assert_eq!(open(&scratch, &binary).index.find_function(name).len(), 1);
+    }
+}
+
+#[test]
+fn a_binary_that_was_damaged_is_read_again() {
+    let (scratch, whole) = (Scratch::default(), bytes_of("binaries/plugin.so"));
+    let mut damaged = whole.clone();
+    damaged[section_range(&whole, ".debug_info")].fill(0xee);
+    assert_eq!(open(&scratch, &scratch.write("app.so", damaged)).warnings, [WarningKind::Damaged]);
+    assert_answers(
+        &open(&scratch, &scratch.write("app.so", whole)).index,
+        &recorded_answers("plugin.so"),
+        "plugin",
+    );
+}

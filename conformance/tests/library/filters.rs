@@ -100,3 +100,15 @@ fn a_name_that_doubles_with_each_group_stays_mangled() {
         b"f(A<int, int>, A<A<int, int>, A<int, int> >)"
     );
 }
+
+#[test]
+fn by_default_a_symbol_of_the_cpps_is_judged_by_its_own_name_and_keeps_it() {
+    let ledger = table_of("binaries/expected/ledger-gcc-O2.json", Convention::Rocprof);
+    let reserve =
+        ledger.symbols.iter().find(|symbol| symbol.function == "ceil_to").unwrap().clone();
+    let kept = |pattern| {
+        scoped(ledger.clone(), &[(Include, Scope::FUNCTION, pattern)], Convention::Symarc).symbols
+    };
+    assert_eq!(kept("^reserve$"), std::slice::from_ref(&reserve));
+    assert_eq!((&kept("^slack$")[0].inlines, kept("^slack$")[0].rows.len()), (&reserve.inlines, 0));
+}

@@ -108,7 +108,11 @@ fn the_bytes_of_docs_formats_are_read_and_written() {
     let table = SymbolTable::new(Convention::Rocprof, vec![symbol]);
     for (format, bytes, table) in [
         (Format::Bincode, sealed_bincode(&bincode.concat()), table),
-        (Format::MessagePack, sealed_msgpack(b"\x81\xa7symbols\x90"), SymbolTable::default()),
+        (
+            Format::MessagePack,
+            sealed_msgpack(b"\x81\xa7symbols\x90"),
+            SymbolTable::new(Convention::Rocprof, vec![]),
+        ),
     ] {
         assert_eq!(read(&bytes), table.clone().into());
         assert_same_bytes(&write(&table.into(), format), &bytes, format);

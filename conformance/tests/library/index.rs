@@ -2,8 +2,8 @@
 
 use fastrand::Rng;
 use symarc::{
-    AddressRange, Convention, ErrorKind, Index, InlineCall, InlinedSymbol, LineRow, Symbol,
-    SymbolTable,
+    AddressRange, Binding, Convention, ErrorKind, Index, InlineCall, InlinedSymbol, LineRow,
+    Symbol, SymbolTable,
 };
 use symarc_conformance::{Answer, frames_at};
 
@@ -89,4 +89,21 @@ fn calls_nested_too_deep_name_the_limit() {
     let error = Index::build(&SymbolTable::new(Convention::Symarc, vec![symbol])).unwrap_err();
     assert_eq!(error.kind(), ErrorKind::Limit);
     assert_eq!(error.to_string(), "the inlined calls at 0x1 nest past the limit of 1024");
+}
+
+#[test]
+fn of_aliases_the_familiar_name_answers() {
+    let names = [
+        ("a_local", Binding::Local),
+        ("__libc_write", Binding::Global),
+        ("write@OLD", Binding::Global),
+        ("write@@NEW", Binding::Weak),
+    ];
+    let symbols = names.map(|(name, binding)| {
+        let mut symbol = Symbol::new(name, AddressRange { low: 1, high: 9 });
+        symbol.binding = binding;
+        symbol
+    });
+    let index = Index::build(&SymbolTable::new(Convention::Symarc, symbols.into())).unwrap();
+    assert_eq!(index.lookup(1).next().unwrap().function, b"write@@NEW");
 }

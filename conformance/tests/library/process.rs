@@ -1,6 +1,8 @@
 //! The symbolizer of whole processes.
 
+use std::fs::File;
 use std::sync::{Arc, mpsc};
+use std::time::{Duration, SystemTime};
 
 use rstest::rstest;
 use symarc::AddressKind::{Instruction, Return};
@@ -52,14 +54,14 @@ fn assert_ledger(symbolizer: &Symbolizer, binary: &str) {
 #[case::utf16(|maps: String| format!("\u{feff}{maps}").encode_utf16().flat_map(u16::to_le_bytes).collect())]
 fn saved_maps_give_the_binarys_frames(#[case] save: fn(String) -> Vec<u8>) {
     let (scratch, symbolizer) = (Scratch::default(), Symbolizer::new(Loader::new()));
-    symbolizer.add_maps_file(scratch.write("maps", save(saved_maps(&scratch)))).unwrap();
+    symbolizer.set_maps_file(scratch.write("maps", save(saved_maps(&scratch)))).unwrap();
     assert_ledger(&symbolizer, "ledger-gcc-O2");
 }
 
 #[test]
 fn a_bad_line_of_maps_is_refused_at_its_place() {
     let maps = "1000-2000 r-xp 0 08:02 1 /a\n2000-1000 r-xp 0 08:02 1 /a\n";
-    let error = Symbolizer::new(Loader::new()).add_maps("saved", maps.as_bytes()).unwrap_err();
+    let error = Symbolizer::new(Loader::new()).set_maps("saved", maps.as_bytes()).unwrap_err();
     assert_eq!(error.position(), Some(Position::Text { line: 2, column: 1 }));
     assert!(error.to_string().starts_with("saved:2:1: expected a line of /proc/PID/maps"));
 }
@@ -69,7 +71,7 @@ fn a_module_is_opened_on_first_use_and_a_missing_one_warns_once() {
     let (scratch, (sender, warnings)) = (Scratch::default(), mpsc::channel());
     let symbolizer =
         Symbolizer::new(Loader::new().on_warning(move |each| sender.send(each.kind()).unwrap()));
-    symbolizer.add_maps("maps", saved_maps(&scratch).as_bytes()).unwrap();
+    symbolizer.set_maps("maps", saved_maps(&scratch).as_bytes()).unwrap();
     let load_addresses =
         || Vec::from_iter(symbolizer.modules().iter().map(|module| module.load_address()));
     assert_eq!(load_addresses(), [None, None]);
@@ -139,4 +141,32 @@ fn the_cpps_view_has_scoped_symbols_with_load_addresses() {
         Vec::from_iter(Symbolizer::eligible_addresses(&tables).ranges()),
         [range(4160, 4216)]
     );
+}
+
+#[test]
+fn a_binary_that_is_newer_than_its_saved_maps_warns() {
+    for (age, expected) in [(0, vec![]), (60, vec![WarningKind::ChangedModule])] {
+        let (scratch, (sender, warnings)) = (Scratch::default(), mpsc::channel());
+        let symbolizer = Symbolizer::new(
+            Loader::new().on_warning(move |each| sender.send(each.kind()).unwrap()),
+        );
+        let maps = scratch.write("maps", saved_maps(&scratch));
+        File::open(&maps)
+            .unwrap()
+            .set_modified(SystemTime::now() - Duration::from_secs(age))
+            .unwrap();
+        symbolizer.set_maps_file(maps).unwrap();
+        assert_ledger(&symbolizer, "ledger-gcc-O2");
+        assert_eq!(Vec::from_iter(warnings.try_iter()), expected);
+    }
+}
+
+#[test]
+fn an_open_module_stays_when_its_file_is_deleted() {
+    let (scratch, symbolizer) = (Scratch::default(), Symbolizer::new(Loader::new()));
+    let maps = saved_maps(&scratch);
+    for maps in [maps.clone(), maps.replace("my ledger", "my ledger (deleted)")] {
+        symbolizer.set_maps("maps", maps.as_bytes()).unwrap();
+        assert_ledger(&symbolizer, "ledger-gcc-O2");
+    }
 }

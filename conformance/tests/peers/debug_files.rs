@@ -147,3 +147,23 @@ fn the_cache_picks_up_a_dwo_file_that_comes_later() {
     scratch.shell("mv held ledger.dwo");
     assert!(has_inlines());
 }
+
+#[test]
+#[ignore = "needs binutils"]
+fn a_stripped_binary_is_checked_by_what_it_exports() {
+    let scratch = Scratch::default();
+    let check = |saved: &str, binary: &str| {
+        scratch.shell(&format!("strip $SOURCES/../{binary} -o app"));
+        let saved = symarc_conformance::table_of(
+            format!("binaries/expected/{saved}.json"),
+            symarc::Convention::Rocprof,
+        );
+        Loader::new()
+            .check(&saved, &Source::open(scratch.path("app")).unwrap())
+            .map(|verdict| verdict.is_stale)
+            .ok()
+    };
+    assert_eq!(check("plugin.so", "plugin.so"), Some(false));
+    assert_eq!(check("plugin.so", "plugin-shifted.so"), Some(true));
+    assert_eq!(check("ledger-gcc-O2", "ledger-gcc-O2"), None);
+}

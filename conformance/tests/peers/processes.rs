@@ -46,16 +46,16 @@ fn the_live_process_and_its_saved_maps_give_the_true_stack(#[case] compiler: &st
         Vec::from_iter(frames.map(|frame| (frame.function.as_bstr().to_string(), frame.line)))
     };
     let [live, upgraded, saved] = [(); 3].map(|()| Symbolizer::new(Loader::new()));
-    live.add_process(host.id()).unwrap();
+    live.set_process(host.id()).unwrap();
     assert_eq!(stack(&live), true_stack());
 
     // The program that runs is the one that counts, also once another has its name.
     scratch.shell("cp host kept; cp libguest.so new; mv new host");
-    upgraded.add_process(host.id()).unwrap();
+    upgraded.set_process(host.id()).unwrap();
     assert_eq!(stack(&upgraded), true_stack());
     scratch.shell("mv kept host");
 
     assert!(host.wait().unwrap().success());
-    saved.add_maps_file(scratch.path("saved.maps")).unwrap();
+    saved.set_maps_file(scratch.path("saved.maps")).unwrap();
     assert_eq!(stack(&saved), true_stack());
 }

@@ -122,3 +122,25 @@ fn the_rust_example_prints_its_own_hottest_line() {
         "{printed}"
     );
 }
+
+#[rstest]
+#[ignore = "needs gcc and clang-22"]
+fn a_static_function_is_found_out_of_line_and_inlined(
+    #[values("g++", "clang++-22")] compiler: &str,
+) {
+    let scratch = Scratch::default();
+    scratch.write(
+        "a.cpp",
+        "static int helper(int x) { return x * x + 3; }
+        int (*volatile kept)(int) = helper;
+        int main(int count, char**) { return helper(count) ^ kept(2); }",
+    );
+    scratch.shell(&format!("{compiler} -g -O2 a.cpp -o app"));
+    let index = symarc::open(scratch.path("app")).unwrap();
+    for query in ["helper", "helper(int)", "_ZL6helperi"] {
+        let hosts = std::collections::BTreeSet::from_iter(
+            index.find_function(query).iter().map(|each| each.inlined_into),
+        );
+        assert_eq!(hosts, [None, Some(&b"main"[..])].into(), "{query}");
+    }
+}

@@ -107,7 +107,8 @@ impl TryFrom<TopLevel> for DocumentIn {
         let has_table_keys = binary.is_some() || convention.is_some() || unattached_rows.is_some();
         match (symbols, omnitrace, rocprofsys) {
             (Some(symbols), None, None) => {
-                let mut table = SymbolTable::new(convention.unwrap_or_default(), symbols);
+                let mut table =
+                    SymbolTable::new(convention.unwrap_or(Convention::Rocprof), symbols);
                 table.binary = binary.unwrap_or_default();
                 table.unattached_rows = unattached_rows.unwrap_or_default();
                 Ok(Self(table.into()))

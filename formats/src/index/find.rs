@@ -3,11 +3,12 @@
 use std::ops::Range;
 
 use bstr::ByteSlice;
+use foldhash::HashSet;
 use symarc_model::AddressRange;
 
 use super::Index;
 use super::layout::View;
-use super::name_query::{Closeness, NameQuery};
+use super::name_query::{Closeness, NameQuery, plain_name};
 
 /// Code that belongs to the function or the line that was asked for.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -29,26 +30,35 @@ impl Index {
     /// The ranges of a function or variable, inlined copies included, in order of address.
     ///
     /// `name` is mangled, or demangled with its parameters; it also finds the compiler's parts and
-    /// versions of that name, such as `main.cold`. If nothing has that name, the parameters,
+    /// versions of that name, such as `main.cold`. If no symbol has that name, the parameters,
     /// template arguments and outer scopes may be left out: `Grid::add`.
+    ///
+    /// gcc gives the inlined copies of a static function no parameters or scopes. So those are found
+    /// for each static function of that bare name.
     pub fn find_function(&self, name: impl AsRef<[u8]>) -> Vec<Found<'_>> {
         let view = self.view();
         let query = NameQuery::new(name.as_ref());
         let names = 0..view.layout.names.rows as u32;
-        let closeness: Vec<_> = names.map(|number| query.closeness(view.name(number))).collect();
-        let Some(best) = closeness.iter().max().filter(|&&best| best != Closeness::None) else {
-            return Vec::new();
-        };
-        let is_wanted = |name: u32| closeness.get(name as usize) == Some(best);
+        let closeness: Vec<_> =
+            names.clone().map(|number| query.closeness(view.name(number))).collect();
+        let closeness =
+            |name: u32| closeness.get(name as usize).copied().unwrap_or(Closeness::None);
+        // Only a symbol's name is known to be whole: see `plain_name`.
+        let is_exact = view.symbols().any(|(name, _)| closeness(name) == Closeness::Exact);
+        let is_wanted =
+            |name| closeness(name) >= if is_exact { Closeness::Exact } else { Closeness::Abridged };
 
         let symbols = view.symbols().filter(|&(name, _)| is_wanted(name));
-        let mut found: Vec<_> = symbols
-            .map(|(_, symbol)| {
-                let super::IndexedSymbol { address, function, file, line, .. } = symbol;
-                Found { address, function, inlined_into: None, file, line }
-            })
-            .chain(view.inlined_copies(is_wanted))
-            .collect();
+        let mut found = Vec::from_iter(symbols.map(|(_, symbol)| {
+            let super::IndexedSymbol { address, function, file, line, .. } = symbol;
+            Found { address, function, inlined_into: None, file, line }
+        }));
+        let plain: HashSet<_> = found.iter().filter_map(|each| plain_name(each.function)).collect();
+        let is_copy =
+            Vec::from_iter(names.map(|name| is_wanted(name) || plain.contains(view.name(name))));
+        if is_copy.contains(&true) {
+            found.extend(view.inlined_copies(|name| is_copy.get(name as usize) == Some(&true)));
+        }
         found.sort_unstable();
         // Aliases, such as a constructor's two names, would list one range twice.
         found.dedup_by_key(|each| (each.address, each.inlined_into));

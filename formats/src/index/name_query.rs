@@ -69,6 +69,15 @@ impl<'a> NameQuery<'a> {
     }
 }
 
+/// What gcc calls the inlined copies of this function, if that is not its mangled name: it gives
+/// none to a function of internal linkage.
+pub(super) fn plain_name(mangled: &[u8]) -> Option<Vec<u8>> {
+    let readable = readable_name(mangled);
+    let word = spelled_word(readable.split_str(" [clone ").next()?);
+    let is_static = mangled.contains_str([format!("L{}", word.len()).as_bytes(), &word].concat());
+    (!word.is_empty() && (is_static || mangled.contains_str("_GLOBAL__N_"))).then_some(word)
+}
+
 /// A word of the query that every matching mangled name spells out, or nothing.
 fn spelled_word(query: &[u8]) -> Vec<u8> {
     // `typeinfo for int` and its like may name nothing but built-in types.

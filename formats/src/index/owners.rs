@@ -13,28 +13,25 @@ pub(super) fn extent(range: AddressRange) -> AddressRange {
 /// Disjoint pieces in order of address, each with its symbol's position.
 ///
 /// The symbol that starts last wins. Of those that start together, code beats data, then the
-/// longer one, the one that knows more, the more public one, and the first name.
+/// longer one, the one that knows more, and the more familiar name.
 pub(super) fn owners(symbols: &[Symbol]) -> Vec<(AddressRange, usize)> {
     let mut order: Vec<usize> = (0..symbols.len()).collect();
-    order.sort_by_key(|&position| {
+    order.sort_by_cached_key(|&position| {
         let symbol = &symbols[position];
-        let reach = match symbol.binding {
-            Binding::Global => 2,
-            Binding::Weak => 1,
-            _ => 0,
-        };
         let AddressRange { low, high } = extent(symbol.address);
-        let is_code = symbol.kind != SymbolKind::Data;
-        (
-            low,
-            is_code,
-            high,
-            symbol.rows.len() + symbol.inlines.len(),
-            reach,
-            Reverse(&symbol.function),
-        )
+        let knowledge = symbol.rows.len() + symbol.inlines.len();
+        (low, symbol.kind != SymbolKind::Data, high, knowledge, familiarity(symbol))
     });
     flatten(order.into_iter().map(|position| (extent(symbols[position].address), position)))
+}
+
+/// Of aliases, people know `malloc` and not `__libc_malloc`, and the present version and not an old.
+fn familiarity(symbol: &Symbol) -> impl Ord {
+    let name = &symbol.function;
+    let underscores = name.iter().take_while(|&&byte| byte == b'_').count();
+    let is_old_version = name.iter().filter(|&&byte| byte == b'@').count() == 1;
+    let is_public = matches!(symbol.binding, Binding::Global | Binding::Weak);
+    (is_public, Reverse((underscores, is_old_version, symbol.binding, name)))
 }
 
 /// Makes ranges, which are sorted by start, disjoint: where they overlap, the later one wins.

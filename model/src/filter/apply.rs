@@ -53,7 +53,8 @@ impl SymbolTable {
     /// The table with only the inlines and rows that pass, and the symbols that match or keep any
     /// of those. It is empty if its binary's path is known and fails the binary scope.
     ///
-    /// `reading` says how the filters are read, whichever convention the table follows.
+    /// `reading` says how the filters are read. In a table of the C++'s convention the last inline
+    /// is the symbol's own name, so our reading leaves such a symbol's inlines whole.
     ///
     /// ```
     /// use symarc_model::*;
@@ -71,9 +72,11 @@ impl SymbolTable {
         }
         let mut judge = Judge::new(filters, reading);
         try_retain(&mut self.unattached_rows, |row| judge.row(row))?;
+        let convention =
+            if reading == Convention::Rocprof { Convention::Symarc } else { self.convention };
         try_retain(&mut self.symbols, |symbol| {
-            try_retain(&mut symbol.inlines, |inline| judge.inline(inline))?;
-            if judge.function(&symbol.function)? {
+            // The C++ judges `function`, whatever that means in the table.
+            if judge.function(symbol.own_function(convention))? {
                 try_retain(&mut symbol.rows, |row| judge.row(row))?;
             } else {
                 symbol.rows = Vec::new();
@@ -81,7 +84,14 @@ impl SymbolTable {
             if reading == Convention::Rocprof {
                 symbol.breakpoints.clear();
             }
-            Ok(!symbol.inlines.is_empty() || !symbol.rows.is_empty() || judge.symbol(symbol)?)
+            let whole_stack = (convention == Convention::Rocprof).then(|| symbol.inlines.clone());
+            try_retain(&mut symbol.inlines, |inline| judge.inline(inline))?;
+            let stays =
+                !symbol.inlines.is_empty() || !symbol.rows.is_empty() || judge.symbol(symbol)?;
+            if let Some(whole_stack) = whole_stack {
+                symbol.inlines = whole_stack;
+            }
+            Ok(stays)
         })?;
         Ok(self)
     }

@@ -9,11 +9,8 @@ use twox_hash::XxHash3_128;
 use crate::error::path_bytes;
 use crate::{Warning, WarningKind};
 
-const KINDS: [(&[u8], WarningKind); 3] = [
-    (b"no debug info", WarningKind::NoDebugInfo),
-    (b"missing file", WarningKind::MissingFile),
-    (b"damaged", WarningKind::Damaged),
-];
+const KINDS: [(&[u8], WarningKind); 2] =
+    [(b"no debug info", WarningKind::NoDebugInfo), (b"missing file", WarningKind::MissingFile)];
 
 pub(super) fn encode(warnings: &[Warning], mut tried: Vec<PathBuf>) -> Vec<u8> {
     let mut body = Vec::new();

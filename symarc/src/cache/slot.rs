@@ -83,6 +83,10 @@ impl Slot {
             return Ok(index);
         }
         let (index, warnings, tried) = build()?;
+        // A file that is repaired keeps its key.
+        if warnings.iter().any(|warning| warning.kind == WarningKind::Damaged) {
+            return Ok(index);
+        }
         let stored = lock.in_file(self.stem.parent().unwrap_or(&self.stem)).and_then(|_held| {
             write_whole(&self.notes_path(), |file| {
                 Ok(file.write_all(&notes::encode(&warnings, tried))?)

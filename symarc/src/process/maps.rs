@@ -2,6 +2,7 @@
 
 use std::io::Read;
 use std::path::{Path, PathBuf};
+use std::time::SystemTime;
 
 use bstr::ByteSlice;
 use encoding_rs_io::DecodeReaderBytesBuilder;
@@ -10,6 +11,15 @@ use symarc_model::AddressRange;
 
 use super::Module;
 use crate::error::{Error, Result};
+
+/// Where maps come from.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Listing {
+    /// The process with this id.
+    Live(u32),
+    /// A copy, and when it was made if that is known.
+    Saved(Option<SystemTime>),
+}
 
 #[derive(Clone, PartialEq, Eq)]
 pub(super) struct Mapping {
@@ -27,7 +37,8 @@ impl Mapping {
     }
 }
 
-pub(super) fn modules(maps: impl Read, pid: Option<u32>) -> Result<Vec<Module>> {
+pub(super) fn modules(maps: impl Read, listing: Listing) -> Result<Vec<Module>> {
+    let is_live = matches!(listing, Listing::Live(_));
     let mut text = Vec::new();
     DecodeReaderBytesBuilder::new()
         .utf8_passthru(true)
@@ -35,7 +46,7 @@ pub(super) fn modules(maps: impl Read, pid: Option<u32>) -> Result<Vec<Module>> 
         .build(maps)
         .read_to_end(&mut text)?;
     // An editor may end lines with CR. In the kernel's own text it can only be part of a path.
-    if pid.is_none() {
+    if !is_live {
         text = text.replace("\r\n", "\n").replace("\r", "\n");
     }
     let mut mappings = Vec::new();
@@ -54,13 +65,13 @@ pub(super) fn modules(maps: impl Read, pid: Option<u32>) -> Result<Vec<Module>> 
 
     let mut modules = Vec::new();
     for run in mappings.chunk_by(|a, b| (&a.path, a.inode) == (&b.path, b.inode)) {
-        let has_file = run[0].path.is_absolute() || (run[0].is_vdso() && pid.is_some());
+        let has_file = run[0].path.is_absolute() || (run[0].is_vdso() && is_live);
         let code: Vec<_> = run.iter().filter(|mapping| has_file && mapping.is_executable).collect();
         // With several, the file may be loaded twice, and it is not known whose data is whose.
         let whole = AddressRange { low: run[0].address.low, high: run[run.len() - 1].address.high };
         let extent = |mapping: &Mapping| if code.len() == 1 { whole } else { mapping.address };
         modules.extend(
-            code.iter().map(|&mapping| Module::listed(mapping.clone(), extent(mapping), pid)),
+            code.iter().map(|&mapping| Module::listed(mapping.clone(), extent(mapping), listing)),
         );
     }
     Ok(modules)

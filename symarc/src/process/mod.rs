@@ -1,3 +1,4 @@
+mod mapped_file;
 mod maps;
 mod module;
 mod stack;
@@ -11,6 +12,7 @@ use symarc_model::{AddressMultirange, SymbolTable};
 
 use crate::Loader;
 use crate::error::{Error, InFile};
+use maps::Listing;
 pub use module::Module;
 pub use stack::{AddressKind, Stack};
 
@@ -25,7 +27,7 @@ pub use stack::{AddressKind, Stack};
 /// fn sampled() {}
 ///
 /// let symbolizer = Symbolizer::new(Loader::new());
-/// symbolizer.add_process(std::process::id())?;
+/// symbolizer.set_process(std::process::id())?;
 /// let stack = symbolizer.lookup(sampled as fn() as usize as u64, AddressKind::Instruction);
 /// let name = symarc::readable_name(stack.frames().last().expect("it has a symbol").function);
 /// assert!(name.ends_with(b"::sampled"));
@@ -44,26 +46,33 @@ impl Symbolizer {
         Self { loader, modules: RwLock::default() }
     }
 
-    /// Takes the modules of a live process. Call it again after a `dlopen` or a `dlclose`: modules
-    /// that are still mapped stay open, and so do those from [`add_module`](Self::add_module).
-    pub fn add_process(&self, pid: u32) -> Result<(), Error> {
+    /// Takes the modules of a live process, in place of those of earlier maps. Call it again after a
+    /// `dlopen` or a `dlclose`: modules that are still mapped stay open, and so do those from
+    /// [`add_module`](Self::add_module).
+    pub fn set_process(&self, pid: u32) -> Result<(), Error> {
         let path = format!("/proc/{pid}/maps");
-        let modules =
-            File::open(&path).map_err(Error::from).and_then(|file| maps::modules(file, Some(pid)));
+        let modules = File::open(&path)
+            .map_err(Error::from)
+            .and_then(|file| maps::modules(file, Listing::Live(pid)));
         self.replace_mapped(modules.in_file(path.as_ref())?);
         Ok(())
     }
 
     /// Takes the modules of a saved `/proc/PID/maps`, in place of those of earlier maps. The
     /// binaries must still be at their paths. `name` is for messages.
-    pub fn add_maps(&self, name: impl AsRef<Path>, maps: impl Read) -> Result<(), Error> {
-        self.replace_mapped(maps::modules(maps, None).in_file(name.as_ref())?);
+    pub fn set_maps(&self, name: impl AsRef<Path>, maps: impl Read) -> Result<(), Error> {
+        self.replace_mapped(maps::modules(maps, Listing::Saved(None)).in_file(name.as_ref())?);
         Ok(())
     }
 
-    /// [`add_maps`](Self::add_maps), from a file.
-    pub fn add_maps_file(&self, path: impl AsRef<Path>) -> Result<(), Error> {
-        self.add_maps(&path, File::open(&path).in_file(path.as_ref())?)
+    /// [`set_maps`](Self::set_maps), from a file. A binary that is newer than it gets a warning.
+    pub fn set_maps_file(&self, path: impl AsRef<Path>) -> Result<(), Error> {
+        let read = || {
+            let file = File::open(&path)?;
+            maps::modules(&file, Listing::Saved(file.metadata()?.modified().ok()))
+        };
+        self.replace_mapped(read().in_file(path.as_ref())?);
+        Ok(())
     }
 
     /// Adds a module, in place of any that it overlaps.

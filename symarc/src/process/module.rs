@@ -1,16 +1,17 @@
 use std::fmt;
-use std::os::unix::fs::MetadataExt;
+
 use std::path::{Path, PathBuf};
 use std::sync::OnceLock;
 
 use symarc_formats::{ErrorKind, Index};
 use symarc_model::{AddressRange, SymbolTable};
 
-use super::maps::Mapping;
+use super::mapped_file::mapped_bytes;
+use super::maps::{Listing, Mapping};
 use crate::bytes::Bytes;
 use crate::disk::map_regular_file;
 use crate::error::{Error, Result};
-use crate::uri::process_memory;
+
 use crate::{Loader, Source, Warning, WarningKind};
 
 /// A binary at its place in a process.
@@ -27,8 +28,8 @@ enum Origin {
     Loaded { load_address: u64, bytes: Option<Bytes> },
     /// From the caller: one executable mapping, at this offset in the file.
     Mapped { offset: u64 },
-    /// From maps: its executable mapping, and the process if that is live.
-    Listed { code: Mapping, pid: Option<u32> },
+    /// From maps: its executable mapping.
+    Listed { code: Mapping, listing: Listing },
 }
 
 pub(super) struct Opened {
@@ -63,8 +64,8 @@ impl Module {
         Self::with_origin(path.into(), address, Origin::Mapped { offset: file_offset })
     }
 
-    pub(super) fn listed(code: Mapping, address: AddressRange, pid: Option<u32>) -> Self {
-        Self::with_origin(code.path.clone(), address, Origin::Listed { code, pid })
+    pub(super) fn listed(code: Mapping, address: AddressRange, listing: Listing) -> Self {
+        Self::with_origin(code.path.clone(), address, Origin::Listed { code, listing })
     }
 
     fn with_origin(path: PathBuf, address: AddressRange, origin: Origin) -> Self {
@@ -97,8 +98,11 @@ impl Module {
 
     pub(super) fn is_same_mapping(&self, other: &Self) -> bool {
         match (&self.origin, &other.origin) {
-            (Origin::Listed { code: a, pid: x }, Origin::Listed { code: b, pid: y }) => {
-                (a, x, self.address) == (b, y, other.address)
+            (Origin::Listed { code: a, listing: x }, Origin::Listed { code: b, listing: y }) => {
+                // Once it is open, it no longer matters what becomes of its file's name.
+                let is_open = self.index().is_some();
+                (a.address, a.offset, a.inode, x) == (b.address, b.offset, b.inode, y)
+                    && (is_open || a == b)
             }
             _ => false,
         }
@@ -121,7 +125,8 @@ impl Module {
         let in_scope = |is_in_scope: bool| {
             is_in_scope
                 .then(|| {
-                    self.source().and_then(|(source, load_address)| read(source, load_address))
+                    self.source(loader)
+                        .and_then(|(source, load_address)| read(source, load_address))
                 })
                 .transpose()
         };
@@ -135,7 +140,7 @@ impl Module {
         })
     }
 
-    fn source(&self) -> Result<(Source, u64)> {
+    fn source(&self, loader: &Loader) -> Result<(Source, u64)> {
         let (bytes, mapping, offset) = match &self.origin {
             Origin::Loaded { load_address, bytes: None } => {
                 return Ok((Source::open(&self.path)?, *load_address));
@@ -144,7 +149,9 @@ impl Module {
                 return Ok((Source::in_place(&self.path, bytes.clone()), *load_address));
             }
             Origin::Mapped { offset } => (map_regular_file(&self.path)?, self.address, *offset),
-            Origin::Listed { code, pid } => (mapped_bytes(code, *pid)?, code.address, code.offset),
+            Origin::Listed { code, listing } => {
+                (mapped_bytes(code, *listing, loader)?, code.address, code.offset)
+            }
         };
         let load_address = symarc_extract::load_address(bytes.as_ref(), mapping, offset)?
             .ok_or_else(|| {
@@ -155,38 +162,6 @@ impl Module {
             })?;
         Ok((Source::in_place(&self.path, bytes), load_address))
     }
-}
-
-/// The file that is mapped, which is not the one at its path if that was replaced since, or if the
-/// process has another root.
-fn mapped_bytes(code: &Mapping, pid: Option<u32>) -> Result<Bytes> {
-    let AddressRange { low, high } = code.address;
-    let mut path = code.path.clone();
-    if let Some(pid) = pid {
-        if code.is_vdso() {
-            return Ok(process_memory(pid, low, high - low)?);
-        }
-        let process = PathBuf::from(format!("/proc/{pid}"));
-        let in_root = process.join("root").join(path.strip_prefix("/").unwrap_or(&path));
-        let candidates = [
-            path,
-            in_root.clone(),
-            process.join("exe"),
-            process.join(format!("map_files/{low:x}-{high:x}")),
-        ];
-        if let Some(same) = candidates
-            .iter()
-            .find(|each| each.metadata().is_ok_and(|file| file.ino() == code.inode))
-        {
-            return Ok(map_regular_file(same)?);
-        }
-        // Overlay file systems may list an inode that no path has.
-        path = in_root;
-    }
-    if code.is_deleted {
-        return Err(Error::not_found("it was deleted or replaced after it was loaded"));
-    }
-    Ok(map_regular_file(&path)?)
 }
 
 impl fmt::Debug for Module {

@@ -7,6 +7,7 @@ use crate::Loader;
 
 /// Where an address was taken from.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+#[non_exhaustive]
 pub enum AddressKind {
     /// A program counter, as in a sample's top frame.
     #[default]

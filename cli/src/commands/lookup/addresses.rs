@@ -1,6 +1,6 @@
 use std::io::{BufRead, BufReader, Read};
 
-use encoding_rs_io::{DecodeReaderBytes, DecodeReaderBytesBuilder};
+use encoding_rs_io::DecodeReaderBytesBuilder;
 use symarc::printable;
 
 use crate::failure::{Failure, Outcome};
@@ -19,14 +19,22 @@ pub(super) fn parse_address(word: &[u8]) -> Result<u64, String> {
 }
 
 /// One address per line; blank lines count for nothing.
-pub(super) struct AddressLines<R> {
-    text: BufReader<DecodeReaderBytes<R, Vec<u8>>>,
+pub(super) struct AddressLines {
+    text: BufReader<Box<dyn Read>>,
     number: u64,
 }
 
-impl<R: Read> AddressLines<R> {
-    pub(super) fn new(bytes: R) -> Self {
-        let text = DecodeReaderBytesBuilder::new().utf8_passthru(true).strip_bom(true).build(bytes);
+impl AddressLines {
+    /// Waits for the first byte.
+    pub(super) fn new(mut bytes: impl BufRead + 'static) -> Self {
+        // The decoder waits for three bytes, and so would leave a first line of two unanswered.
+        let text: Box<dyn Read> = if bytes.fill_buf().is_ok_and(|start| start.is_ascii()) {
+            Box::new(bytes)
+        } else {
+            Box::new(
+                DecodeReaderBytesBuilder::new().utf8_passthru(true).strip_bom(true).build(bytes),
+            )
+        };
         Self { text: BufReader::with_capacity(BUFFER_SIZE, text), number: 0 }
     }
 

@@ -5,6 +5,7 @@ mod spellings;
 use std::ffi::OsString;
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 use symarc::{AddressKind, Frames, Index, Symbolizer};
 
@@ -79,8 +80,8 @@ pub(crate) fn run(args: Args, out: &mut dyn Write) -> Outcome {
     let mut printer = Printer::new(args.json, !args.no_demangle);
     let mut is_any_found = target.answer(&given, kind, &mut printer, out)?;
     let (mut is_any_asked, mut has_bad_lines) = (!given.is_empty(), false);
-    let mut lines = AddressLines::new(io::stdin());
-    while given.is_empty()
+    let mut lines = given.is_empty().then(|| AddressLines::new(io::stdin().lock()));
+    while let Some(lines) = &mut lines
         && let Some(batch) = lines.next_batch()?
     {
         // A bad line gets an empty answer, so that a program on the pipe stays in step.
@@ -95,7 +96,13 @@ pub(crate) fn run(args: Args, out: &mut dyn Write) -> Outcome {
     }
     // The process is about to end, and freeing every name one by one would delay that.
     std::mem::forget(printer);
-    if is_any_found == is_any_asked && !has_bad_lines { Ok(()) } else { Err(Failure::No) }
+    match (has_bad_lines, is_any_asked && !is_any_found) {
+        (false, false) => Ok(()),
+        (false, true) if !is_process => Err(Failure::failed(
+            "no symbol at any address; a process's addresses need --load-address, and embedded GPU code --gpu",
+        )),
+        _ => Err(Failure::No),
+    }
 }
 
 impl Target {
@@ -108,10 +115,10 @@ impl Target {
         let symbolizer = Box::new(Symbolizer::new(loader));
         match path {
             Some(maps) if is_standard_stream(maps) => {
-                symbolizer.add_maps("<stdin>", io::stdin())?
+                symbolizer.set_maps("<stdin>", io::stdin())?
             }
-            Some(maps) => symbolizer.add_maps_file(maps)?,
-            None => args.pid.into_iter().try_for_each(|pid| symbolizer.add_process(pid))?,
+            Some(maps) => symbolizer.set_maps_file(maps)?,
+            None => args.pid.into_iter().try_for_each(|pid| symbolizer.set_process(pid))?,
         }
         Ok(Self::Process { symbolizer, pid: args.pid })
     }
@@ -142,20 +149,19 @@ impl Target {
                 Ok(printer.print(addresses.len(), &answer, out)?)
             }
             Self::Process { symbolizer, pid } => {
-                let lookup = || {
-                    Vec::from_iter(
-                        addresses
-                            .iter()
-                            .map(|address| address.map(|at| symbolizer.lookup(at, kind))),
-                    )
-                };
-                let mut stacks = lookup();
-                // A live process may have loaded a library since; one that has ended has not.
-                let is_outside = stacks.iter().flatten().any(|stack| stack.module().is_none());
-                if is_outside && pid.is_some_and(|pid| symbolizer.add_process(pid).is_ok()) {
+                // A live process may have put one library in another's place; one that has ended has not.
+                let before = symbolizer.modules();
+                if pid.is_some_and(|pid| symbolizer.set_process(pid).is_ok())
+                    && !before
+                        .iter()
+                        .map(Arc::as_ptr)
+                        .eq(symbolizer.modules().iter().map(Arc::as_ptr))
+                {
                     printer.forget_names();
-                    stacks = lookup();
                 }
+                let stacks = Vec::from_iter(
+                    addresses.iter().map(|address| address.map(|at| symbolizer.lookup(at, kind))),
+                );
                 let answer = |position: usize| {
                     let stack = stacks[position].as_ref();
                     Answer {
