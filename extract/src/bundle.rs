@@ -138,7 +138,8 @@ fn entries(bundle: &[u8]) -> Result<(Vec<Entry>, usize)> {
         if is_elf(contents)
             && let Some((_, target)) = id.split_once_str("-amdgcn-amd-amdhsa-")
         {
-            let target = target.find("gfx").map_or(target, |start| &target[start..]);
+            let start = target.find("gfx").or_else(|| target.find_not_byteset("-"));
+            let target = &target[start.unwrap_or(target.len())..];
             entries.push((symarc_model::printable(target).to_string(), range));
         }
     }

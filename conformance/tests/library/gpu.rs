@@ -120,3 +120,11 @@ fn code_after_the_last_line_sequence_has_no_line() {
             .all(|frame| frame.line == 0)
     );
 }
+
+#[test]
+fn a_target_of_any_name_is_listed_without_its_triple() {
+    for target in ["gfx10-3-generic", "future"] {
+        let bundle = plain_bundle(&[(target, bytes_of(format!("binaries/{OBJECT}")))]);
+        assert_eq!(symarc::extract::code_objects(&bundle).unwrap()[0].target(), target);
+    }
+}
