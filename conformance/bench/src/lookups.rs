@@ -159,7 +159,10 @@ fn threads(bench: &Bench, index: &Index, addresses: &[u64], report: &mut Report)
     let cores = std::thread::available_parallelism()?.get();
     let passes = || (0..20).flat_map(|_| addresses).for_each(|&address| ask_symarc(index, address));
     let on = |threads: usize| {
-        timed(|| Ok(std::thread::scope(|scope| (0..threads).map(|_| scope.spawn(passes)).count())))
+        timed(|| {
+            std::thread::scope(|scope| (0..threads).for_each(|_| drop(scope.spawn(passes))));
+            Ok(())
+        })
     };
     let [[alone], [together]] = medians(bench.rounds, [&mut || on(1), &mut || on(cores)])?;
     let gain = cores as f64 * alone / together;
