@@ -1,6 +1,6 @@
 use std::io::{Read, Write};
 
-use symarc_model::Document;
+use symarc_model::{Document, SymbolTable};
 
 use crate::error::{Error, Result};
 use crate::{Format, Index, Skipped, WriteOptions};
@@ -78,10 +78,8 @@ fn write(
     style: &WriteOptions,
 ) -> Result<()> {
     match (format, document) {
-        (Format::Index, Document::Table(table)) => {
-            Ok(out.write_all(Index::build(table)?.as_bytes())?)
-        }
-        (Format::Index, _) => write(out, &document.clone().into_table().into(), format, style),
+        (Format::Index, Document::Table(table)) => write_index(out, table),
+        (Format::Index, _) => write_index(out, &document.clone().into_table()),
         #[cfg(feature = "bincode")]
         (Format::Bincode, _) => crate::bincode::write(out, document),
         #[cfg(feature = "msgpack")]
@@ -93,6 +91,10 @@ fn write(
         #[allow(unreachable_patterns, reason = "reached when features are off")]
         _ => Err(format.left_out()),
     }
+}
+
+fn write_index(out: &mut dyn Write, table: &SymbolTable) -> Result<()> {
+    Ok(out.write_all(Index::build(table)?.as_bytes())?)
 }
 
 fn read_text(reader: &mut dyn Read) -> Result<Archive> {
