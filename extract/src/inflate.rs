@@ -85,15 +85,27 @@ fn zstd(input: &mut &[u8], mut output: &mut [u8]) -> io::Result<bool> {
 }
 
 /// Advances `output` past what the stream gives, and says whether that was all of the stream.
-fn fill(stream: &mut impl Read, output: &mut &mut [u8]) -> io::Result<bool> {
+fn fill(stream: &mut (impl Read + Send), output: &mut &mut [u8]) -> io::Result<bool> {
     // ruzstd buffers as much as it is asked for.
     const STEP: usize = 4 << 20;
     while !output.is_empty() {
-        let step = output.len().min(STEP);
-        match stream.read(&mut output[..step])? {
+        let (step, rest) = output.split_at_mut(output.len().min(STEP));
+        let mut read = || stream.read(step);
+        // Clearing new pages can take as long as inflating into them, so an idle thread does it one
+        // step ahead. Outside our own pool, `join` would start the global one.
+        let length = match (rest.get_mut(..STEP), rayon::current_thread_index()) {
+            (Some(next), Some(_)) => rayon::join(read, || fault_in(next)).0,
+            _ => read(),
+        };
+        match length? {
             0 => return Ok(true),
             length => output.split_off_mut(..length),
         };
     }
     Ok(stream.read(&mut [0])? == 0)
+}
+
+fn fault_in(unwritten: &mut [u8]) {
+    const SMALLEST_PAGE: usize = 4096;
+    unwritten.iter_mut().step_by(SMALLEST_PAGE).for_each(|byte| *byte = 0);
 }
