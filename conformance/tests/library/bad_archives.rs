@@ -35,6 +35,7 @@ fn edited(sample: &str, from: &str, to: &str) -> (Vec<u8>, u64) {
 )]
 #[case("table.xml", "<func>step", "<func>a & b", "symbols[0].inlines[0].func", "reference")]
 #[case("table.xml", "<func>step", "<func>&#xD800;", "symbols[0].inlines[0].func", "is no entity")]
+#[case("table.xml", "11</line>", "11</lines>", "symbols[0].line", "</lines>")]
 #[case("table.xml", "11</line>", "11</lime>", "symbols[0].line", "</lime>")]
 #[case(
     "table.xml",
@@ -116,6 +117,8 @@ fn a_wrong_value_is_refused_at_its_place(
 #[rstest]
 #[case(b"<cereal/>", "missing field `symbols`")]
 #[case(b"<?xml version=\"1.0\"?>\n<timemory_xml>\n</timemory_xml>", "missing field `symbols`")]
+#[case(b"<cereal/>", "missing field `symbols`")]
+#[case(b"<cereal><symbols>word</symbols></cereal>", "expected an element, found \"word\"")]
 #[case(b"<cereal><symbols><value0/></symbols></cereal>", "missing field `address`")]
 #[case(b"<cereal><symbols/></cereal><cereal/>", "something follows the root")]
 #[case(b"<html><body/></html>", "expected the root <timemory_xml> or <cereal>, found <html>")]

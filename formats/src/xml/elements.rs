@@ -1,6 +1,6 @@
 //! quick-xml's events, as the elements and strings that cereal means by them.
 
-use std::io::Read;
+use std::io::{BufRead, Read};
 use std::mem;
 
 use bstr::ByteSlice;
@@ -9,6 +9,7 @@ use quick_xml::events::{BytesStart, Event};
 
 use super::is_space;
 use super::latin1::{Widening, narrow_into};
+use super::leaf::Leaf;
 use crate::XmlRoot;
 use crate::cereal::{MAX_NESTING, too_deep};
 use crate::error::{Error, ErrorKind, Position, Result};
@@ -19,6 +20,8 @@ pub(super) struct Elements<'a> {
     depth: usize,
     /// An editor changed every line end, so those in strings are not data.
     has_crlf_lines: bool,
+    /// The open element's string is in `text` already, and it ends after this many more bytes.
+    ends_after: Option<usize>,
     /// The element that was opened last.
     pub(super) opened: Opened,
     /// The string that was read last.
@@ -42,10 +45,9 @@ pub(super) enum Content {
 
 impl<'a> Elements<'a> {
     pub(super) fn new(bytes: &'a mut dyn Read) -> Self {
-        let mut reader = quick_xml::Reader::from_reader(Widening::new(bytes));
-        reader.config_mut().expand_empty_elements = true;
+        let reader = quick_xml::Reader::from_reader(Widening::new(bytes));
         let (event, text, opened) = Default::default();
-        Self { reader, event, depth: 0, has_crlf_lines: false, opened, text }
+        Self { reader, event, depth: 0, has_crlf_lines: false, ends_after: None, opened, text }
     }
 
     pub(super) fn position(&self) -> Position {
@@ -64,7 +66,10 @@ impl<'a> Elements<'a> {
                     self.has_crlf_lines |= is_first_gap && gap.contains("\r\n");
                 }
                 Event::Decl(_) | Event::Comment(_) | Event::PI(_) => {}
-                Event::Start(root) => break self.opened.set(&root)?,
+                Event::Start(ref root) | Event::Empty(ref root) => {
+                    self.ends_after = matches!(event, Event::Empty(_)).then_some(0);
+                    break self.opened.set(root)?;
+                }
                 Event::Eof => return Err(Error::cut_off()),
                 _ => return Err(Error::malformed("expected the root element")),
             }
@@ -115,20 +120,49 @@ impl<'a> Elements<'a> {
         }
     }
 
-    /// As in cereal, white space around a string is layout unless the element preserves it.
+    #[inline]
     fn content(&mut self, preserves_space: bool) -> Result<Content> {
+        let bytes = self.reader.get_mut();
+        if let Some(rest) = self.ends_after.take() {
+            bytes.consume(rest);
+            self.depth -= 1;
+            return Ok(Content::End);
+        }
         self.text.clear();
+        let Some(leaf) = Leaf::starting(bytes.fill_buf()?).filter(|_| self.depth < MAX_NESTING)
+        else {
+            return self.content_from_events(preserves_space);
+        };
+        self.opened.reset();
+        self.opened.name.extend_from_slice(leaf.name);
+        self.text.extend_from_slice(leaf.word);
+        let Leaf { opening, rest, .. } = leaf;
+        bytes.consume(opening);
+        self.ends_after = Some(rest);
+        self.depth += 1;
+        Ok(Content::Child)
+    }
+
+    /// As in cereal, white space around a string is layout unless the element preserves it.
+    fn content_from_events(&mut self, preserves_space: bool) -> Result<Content> {
         let mut untrimmable = 0;
         loop {
             self.event.clear();
             self.reader.config_mut().trim_text_start = !preserves_space && self.text.is_empty();
-            match self.reader.read_event_into(&mut self.event).map_err(from_xml)? {
-                Event::Start(_) if self.depth == MAX_NESTING => return Err(too_deep()),
-                Event::Start(child) if self.text.iter().all(is_space) => {
-                    self.depth += 1;
-                    return self.opened.set(&child).map(|()| Content::Child);
+            let event = self.reader.read_event_into(&mut self.event).map_err(from_xml)?;
+            match event {
+                Event::Start(_) | Event::Empty(_) if self.depth == MAX_NESTING => {
+                    return Err(too_deep());
                 }
-                Event::Start(_) => return Err(self.stray_text()),
+                Event::Start(ref child) | Event::Empty(ref child)
+                    if self.text.iter().all(is_space) =>
+                {
+                    self.text.clear();
+                    self.ends_after = matches!(event, Event::Empty(_)).then_some(0);
+                    self.depth += 1;
+                    return self.opened.set(child).map(|()| Content::Child);
+                }
+                Event::Start(_) | Event::Empty(_) => return Err(self.stray_text()),
                 Event::End(_) => break,
                 Event::Text(text) => append(&mut self.text, &text, self.has_crlf_lines),
                 Event::CData(text) => {
@@ -159,10 +193,15 @@ impl<'a> Elements<'a> {
 
 impl Opened {
     #[inline]
-    fn set(&mut self, start: &BytesStart<'_>) -> Result<()> {
+    fn reset(&mut self) {
         self.name.clear();
-        narrow_into(&mut self.name, start.name().as_ref());
         (self.is_list, self.preserves_space) = (false, false);
+    }
+
+    #[inline]
+    fn set(&mut self, start: &BytesStart<'_>) -> Result<()> {
+        self.reset();
+        narrow_into(&mut self.name, start.name().as_ref());
         if start.attributes_raw().is_empty() {
             return Ok(());
         }

@@ -1,5 +1,6 @@
 mod elements;
 mod latin1;
+mod leaf;
 mod read;
 mod write;
 
