@@ -72,7 +72,7 @@ fn json_that_another_tool_rewrote(
 #[case::cdata("<func>main<", "<func><![CDATA[main]]><")]
 #[case::numbered_characters("&lt;", "&#x3C;")]
 #[case::padded_numbers("</low>", "\n  </low>")]
-#[case::space_in_tags(">\n", " >\n")]
+#[case::space_in_end_tags("</line>", "</line >")]
 #[case::single_quotes("\"dynamic\"", "'dynamic'")]
 #[case::no_declaration("<?xml version=\"1.0\" encoding=\"utf-8\"?>", "")]
 fn xml_that_another_tool_rewrote(#[case] from: &str, #[case] to: &str) {
