@@ -1,6 +1,6 @@
 //! What JSON and XML have in common: decoding, telling them apart, and users' own types.
 
-use std::io::{BufWriter, Read, Write};
+use std::io::{BufReader, BufWriter, Read, Write};
 
 use encoding_rs_io::DecodeReaderBytesBuilder;
 use serde::Serialize;
@@ -82,8 +82,9 @@ pub(crate) fn read_document(reader: &mut dyn Read) -> Result<Archive> {
 
 fn read<T: DeserializeOwned>(reader: &mut dyn Read, reading: &mut Reading) -> Result<(T, Format)> {
     // Only UTF-16 is transcoded: the C++ writes bytes that are not UTF-8, and they must survive.
-    let mut text =
-        DecodeReaderBytesBuilder::new().utf8_passthru(true).strip_bom(true).build(reader);
+    let decoder = DecodeReaderBytesBuilder::new().utf8_passthru(true).strip_bom(true).build(reader);
+    // The decoder can cut its last character short when asked for fewer than four bytes.
+    let mut text = BufReader::new(decoder);
     let mut head = Vec::new();
     text.by_ref().take(BUFFER_SIZE as u64).read_to_end(&mut head)?;
     let format = match head.trim_ascii_start().first() {

@@ -31,6 +31,19 @@ fn encodings_line_ends_and_indents(
     }
 }
 
+#[test]
+fn utf16_cut_in_mid_character_is_refused_at_its_end() {
+    for length in 0..80 {
+        let mut bytes = utf16(&format!("<{}", "a".repeat(length)), u16::to_be_bytes);
+        bytes.push(0);
+        invariants::archive(&bytes);
+        // Columns count bytes of UTF-8, and the half character stands as U+FFFD.
+        let column = (1 + length + "\u{fffd}".len() + 1) as u64;
+        let error = symarc::formats::from_slice(&bytes).unwrap_err();
+        assert_eq!(error.position(), Some(symarc::Position::Text { line: 1, column }));
+    }
+}
+
 fn each_object(value: &mut Value, change: &impl Fn(&mut serde_json::Map<String, Value>)) {
     match value {
         Value::Array(items) => items.iter_mut().for_each(|item| each_object(item, change)),
