@@ -86,6 +86,9 @@ fn changes(args: &Args) -> Outcome<Vec<Change>> {
 
 /// With `is_outline`, only what an index keeps.
 fn table(loader: &Loader, source: Source, is_outline: bool) -> Outcome<SymbolTable> {
+    if source.kind() == SourceKind::Index {
+        return Ok(loader.table(source)?);
+    }
     let name = source.name().to_owned();
     if is_outline {
         let index = loader.index(source)?.as_bytes().to_vec();
