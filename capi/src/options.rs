@@ -94,8 +94,12 @@ pub extern "C" fn symarc_options_new(
         if flags & !ALL_FLAGS != 0 {
             return Err(bad_argument(format_args!("unknown flags in {flags:#x}")));
         }
-        let cache = Cache::for_user().ok().filter(|_| flags & SYMARC_USE_CACHE != 0);
-        let loader = cache.into_iter().fold(Loader::new(), Loader::cache);
+        let mut loader = Loader::new();
+        if flags & SYMARC_USE_CACHE != 0
+            && let Ok(cache) = Cache::for_user()
+        {
+            loader = loader.cache(cache);
+        }
         Ok(symarc_options { loader, flags, ..symarc_options::default() })
     };
     guarded(|| hand_over(out, make))
