@@ -117,7 +117,6 @@ fn a_wrong_value_is_refused_at_its_place(
 #[rstest]
 #[case(b"<cereal/>", "missing field `symbols`")]
 #[case(b"<?xml version=\"1.0\"?>\n<timemory_xml>\n</timemory_xml>", "missing field `symbols`")]
-#[case(b"<cereal/>", "missing field `symbols`")]
 #[case(b"<cereal><symbols>word</symbols></cereal>", "expected an element, found \"word\"")]
 #[case(b"<cereal><symbols><value0/></symbols></cereal>", "missing field `address`")]
 #[case(b"<cereal><symbols/></cereal><cereal/>", "something follows the root")]
