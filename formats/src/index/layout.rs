@@ -29,6 +29,7 @@ pub(super) type HiddenRow = [u32; 4];
 /// Its low address and its size, each in halves; name, kind, file, line.
 pub(super) type SymbolRow = [u32; 8];
 
+#[derive(Clone)]
 pub(super) struct Layout {
     pub(super) segments: Packed<4>,
     pub(super) pages: Packed<1>,

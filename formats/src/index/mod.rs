@@ -9,6 +9,7 @@ mod packed;
 mod steps;
 
 use std::fmt;
+use std::sync::Arc;
 
 use symarc_model::{AddressRange, Binary, Convention, SymbolKind, SymbolTable};
 
@@ -19,8 +20,8 @@ pub use lookup::{Frame, Frames};
 
 /// Answers a profiler's questions: address → frames, name → ranges, line → ranges.
 ///
-/// Its bytes are used in place, so a mapped file opens at once. Addresses are the binary's own,
-/// without any load address.
+/// Its bytes are used in place, so a mapped file opens at once, and clones share them. Addresses
+/// are the binary's own, without any load address.
 ///
 /// ```
 /// use symarc_formats::Index;
@@ -35,8 +36,9 @@ pub use lookup::{Frame, Frames};
 /// assert_eq!(index.find_line("solver.cpp", 12)[0].function, b"_Z5solvev");
 /// # Ok::<(), Box<dyn std::error::Error>>(())
 /// ```
+#[derive(Clone)]
 pub struct Index {
-    bytes: Box<dyn AsRef<[u8]> + Send + Sync>,
+    bytes: Arc<dyn AsRef<[u8]> + Send + Sync>,
     layout: Layout,
     binary: Binary,
     convention: Convention,
@@ -80,7 +82,7 @@ impl Index {
         bytes: impl AsRef<[u8]> + Send + Sync + 'static,
     ) -> Result<Self, Error> {
         let (layout, binary, convention) = layout::parse(bytes.as_ref())?;
-        Ok(Self { bytes: Box::new(bytes), layout, binary, convention })
+        Ok(Self { bytes: Arc::new(bytes), layout, binary, convention })
     }
 
     /// Whether `head`, a file's first 8 bytes or more, is the start of an index.

@@ -24,6 +24,7 @@ struct Column {
     mask: u32,
 }
 
+#[derive(Clone)]
 pub(super) struct Packed<const N: usize> {
     start: usize,
     pub(super) rows: usize,
