@@ -65,18 +65,7 @@ impl<'a> Extractor<'a> {
     /// What shapes the table besides the build id and `.dwo` files: the options, the symbol tables, and
     /// which debug files were found. A cache can key on it; it means nothing across releases.
     pub fn fingerprint(&self) -> Vec<u8> {
-        let Options { convention, lines, inlines, remaps, .. } = self.options;
-        let Companions { debug, shared, package, warnings, .. } = &self.companions;
-        let sizes =
-            [debug, shared, package].map(|file| file.as_ref().map(|file| file.bytes().len()));
-        // GNU ld leaves the symbol table out of the build id, so renaming a static function keeps it.
-        let debug = debug.as_ref().and_then(|debug| debug.elf().ok());
-        let names = Vec::from_iter(debug.iter().chain([&self.elf]).map(|elf| {
-            [".symtab", ".strtab"]
-                .map(|name| elf.section(name).map(|bytes| crc32fast::hash(&bytes)).ok())
-        }));
-        format!("{convention} {lines} {inlines} {remaps:?} {sizes:?} {names:?} {warnings:?}")
-            .into_bytes()
+        self.companions.fingerprint(&self.elf, self.options)
     }
 
     /// Reads the table.

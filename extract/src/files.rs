@@ -39,3 +39,13 @@ pub(crate) fn as_bytes(path: &Path) -> &[u8] {
 pub(crate) fn shown(path: &Path) -> impl fmt::Display {
     printable(as_bytes(path))
 }
+
+/// These are the paths of the machine that compiled, so this machine's `Path` has no say.
+pub(crate) fn join(path: &mut Vec<u8>, part: &[u8]) {
+    if matches!(part, [b'/', ..] | [_, b':', b'\\' | b'/', ..]) {
+        path.clear();
+    } else if !part.is_empty() && path.last().is_some_and(|&last| last != b'/') {
+        path.push(b'/');
+    }
+    path.extend_from_slice(part);
+}

@@ -16,7 +16,6 @@
 
 mod assemble;
 mod budget;
-mod bundle;
 mod code_map;
 mod companions;
 mod coverage;
@@ -27,14 +26,17 @@ mod error;
 mod extractor;
 mod files;
 mod inflate;
+mod offload;
 mod options;
 mod rocprof;
+mod segments;
 mod warning;
 
-pub use bundle::{CodeObject, code_objects, is_offload_bundle};
-pub use elf::{is_elf, load_address};
+pub use elf::is_elf;
 pub use error::Error;
 pub use extractor::{Extraction, Extractor};
-pub use files::{FileBytes, Files, NoFiles};
+pub use files::*;
+pub use offload::*;
 pub use options::Options;
+pub use segments::*;
 pub use warning::Warning;

@@ -2,7 +2,7 @@ use std::path::PathBuf;
 
 use symarc_model::Convention;
 
-use crate::files::as_bytes;
+use crate::files::{as_bytes, join};
 
 /// What to extract, and where to look. The default is everything, in [`Convention::Symarc`].
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -74,6 +74,20 @@ impl Options {
     #[must_use]
     pub fn threads(self, threads: usize) -> Self {
         Self { threads, ..self }
+    }
+
+    /// A source path with the first matching [`remap`](Self::remap) applied; `None` if none matches.
+    pub(crate) fn remapped(&self, path: &[u8]) -> Option<Vec<u8>> {
+        self.remaps.iter().find_map(|[from, to]| {
+            let rest = match path.strip_prefix(from.strip_suffix(b"/").unwrap_or(from))? {
+                [] => &[],
+                [b'/', rest @ ..] => rest,
+                _ => return None,
+            };
+            let mut remapped = to.clone();
+            join(&mut remapped, &rest[rest.iter().take_while(|&&byte| byte == b'/').count()..]);
+            Some(remapped)
+        })
     }
 
     pub(crate) fn needs_dwarf(&self) -> bool {

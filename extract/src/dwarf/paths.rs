@@ -6,7 +6,7 @@ use foldhash::HashMap;
 use symarc_model::{Convention, Text};
 
 use super::file::UnitRef;
-use crate::files::{as_bytes, as_path};
+use crate::files::{as_bytes, as_path, join};
 use crate::{Files, Options};
 
 /// Holds each distinct text once, for all threads.
@@ -71,34 +71,11 @@ impl<'a> Paths<'a> {
     }
 
     fn finish(&self, path: &Text) -> Text {
-        let path = self.remapped(path).map_or_else(|| path.clone(), Text::from);
+        let path = self.options.remapped(path).map_or_else(|| path.clone(), Text::from);
         let consults_disk = self.options.convention == Convention::Rocprof;
         match consults_disk.then(|| self.files.real_path(&as_path(&path))).flatten() {
             Some(real) => as_bytes(&real).into(),
             None => path,
         }
     }
-
-    pub(super) fn remapped(&self, path: &[u8]) -> Option<Vec<u8>> {
-        self.options.remaps.iter().find_map(|[from, to]| {
-            let rest = match path.strip_prefix(from.strip_suffix(b"/").unwrap_or(from))? {
-                [] => &[],
-                [b'/', rest @ ..] => rest,
-                _ => return None,
-            };
-            let mut remapped = to.clone();
-            join(&mut remapped, &rest[rest.iter().take_while(|&&byte| byte == b'/').count()..]);
-            Some(remapped)
-        })
-    }
-}
-
-/// These are the paths of the machine that compiled, so this machine's `Path` has no say.
-fn join(path: &mut Vec<u8>, part: &[u8]) {
-    if matches!(part, [b'/', ..] | [_, b':', b'\\' | b'/', ..]) {
-        path.clear();
-    } else if !part.is_empty() && path.last().is_some_and(|&last| last != b'/') {
-        path.push(b'/');
-    }
-    path.extend_from_slice(part);
 }

@@ -8,8 +8,8 @@ use super::entries::{self, Entries};
 use super::file::{DwarfFile, UnitRef};
 use super::sections::Sections;
 use super::{Context, Reader};
+use crate::companions::SplitFile;
 use crate::elf::Elf;
-use crate::files::as_path;
 
 impl<'a> Context<'a> {
     /// The outer error names the file that is missing.
@@ -25,15 +25,17 @@ impl<'a> Context<'a> {
         if let Some(entries) = packaged.and_then(|dwarf| self.read_matching(dwarf, skeleton)) {
             return Ok(entries);
         }
-        let candidates = self.candidates(skeleton);
-        let read = |path: &PathBuf| {
-            let bytes = self.job.files.read(path).ok()?;
-            let sections = Sections::load_split(&Elf::parse((*bytes).as_ref()).ok()?).ok()?;
+        let name = skeleton.unit.dwo_name().ok().flatten().and_then(|name| skeleton.string(name));
+        let wanted = SplitFile {
+            name: name.unwrap_or_default(),
+            built_in: skeleton.unit.comp_dir.map_or(&[], |folder| folder.slice()),
+        };
+        self.job.companions.read_split_file(&wanted, self.job.options, self.job.files, |bytes| {
+            let sections = Sections::load_split(&Elf::parse(bytes).ok()?).ok()?;
             let mut dwarf = sections.dwarf();
             dwarf.make_dwo(&skeleton.file.dwarf);
             self.read_matching(dwarf, skeleton)
-        };
-        candidates.iter().find_map(read).ok_or_else(|| candidates[0].clone())
+        })
     }
 
     /// `None` if no unit there has the skeleton's id: the file is of another build.
@@ -49,20 +51,5 @@ impl<'a> Context<'a> {
             .flat_map(|(_, unit)| unit)
             .find(|unit| unit.unit.dwo_id == skeleton.unit.dwo_id)?;
         Some(entries::read(unit, self))
-    }
-
-    /// Where it was built comes first.
-    fn candidates(&self, skeleton: UnitRef<'_, '_>) -> Vec<PathBuf> {
-        let name = skeleton.unit.dwo_name().ok().flatten().and_then(|name| skeleton.string(name));
-        let name = as_path(name.unwrap_or_default());
-        let built_in = skeleton.unit.comp_dir.map_or(&[][..], |folder| folder.slice());
-        let mut candidates = vec![as_path(built_in).join(&name)];
-        candidates.extend(self.paths.remapped(built_in).map(|folder| as_path(&folder).join(&name)));
-        for folder in &self.job.companions.folders {
-            candidates.push(folder.join(&name));
-            candidates.extend(name.file_name().map(|name| folder.join(name)));
-        }
-        candidates.dedup();
-        candidates
     }
 }

@@ -27,6 +27,60 @@ pub(crate) struct Companion {
     bytes: FileBytes,
 }
 
+/// The `.dwo` file that a skeleton unit names.
+pub(crate) struct SplitFile<'a> {
+    pub(crate) name: &'a [u8],
+    /// The unit's compilation directory.
+    pub(crate) built_in: &'a [u8],
+}
+
+impl Companions {
+    /// Offers `read` each file that may be the wanted one, until it takes one by returning `Some`.
+    /// The error is the path where the file was built.
+    pub(crate) fn read_split_file<T>(
+        &self,
+        wanted: &SplitFile<'_>,
+        options: &Options,
+        files: &dyn Files,
+        mut read: impl FnMut(&[u8]) -> Option<T>,
+    ) -> Result<T, PathBuf> {
+        let name = as_path(wanted.name);
+        let as_built = as_path(wanted.built_in).join(&name);
+        let mut candidates = vec![as_built.clone()];
+        if let Some(folder) = options.remapped(wanted.built_in) {
+            candidates.push(as_path(&folder).join(&name));
+        }
+        for folder in &self.folders {
+            candidates.push(folder.join(&name));
+            candidates.extend(name.file_name().map(|name| folder.join(name)));
+        }
+        candidates.dedup();
+        for path in candidates {
+            let Ok(bytes) = files.read(&path) else { continue };
+            if let Some(found) = read((*bytes).as_ref()) {
+                return Ok(found);
+            }
+        }
+        Err(as_built)
+    }
+
+    /// See [`Extractor::fingerprint`](crate::Extractor::fingerprint).
+    pub(crate) fn fingerprint(&self, binary: &Elf<'_>, options: &Options) -> Vec<u8> {
+        let Options { convention, lines, inlines, remaps, .. } = options;
+        let Companions { debug, shared, package, warnings, .. } = self;
+        let sizes =
+            [debug, shared, package].map(|file| file.as_ref().map(|file| file.bytes().len()));
+        // GNU ld leaves the symbol table out of the build id, so renaming a static function keeps it.
+        let debug = debug.as_ref().and_then(|debug| debug.elf().ok());
+        let names = Vec::from_iter(debug.iter().chain([binary]).map(|elf| {
+            [".symtab", ".strtab"]
+                .map(|name| elf.section(name).map(|bytes| crc32fast::hash(&bytes)).ok())
+        }));
+        format!("{convention} {lines} {inlines} {remaps:?} {sizes:?} {names:?} {warnings:?}")
+            .into_bytes()
+    }
+}
+
 impl Companion {
     pub(crate) fn bytes(&self) -> &[u8] {
         (*self.bytes).as_ref()
