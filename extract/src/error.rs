@@ -16,6 +16,14 @@ pub enum Error {
         "an unlinked object file (.o) has no addresses yet; give the program or library that it is linked into"
     )]
     Unlinked,
+    /// A core dump, which holds a process's memory and no symbols.
+    #[error("a core dump has no symbols; give the program or library that was running")]
+    CoreDump,
+    /// A `.dwo` file or a `.dwp` package, whose addresses are kept in its binary.
+    #[error(
+        "a .dwo or .dwp file has no addresses of its own; give the program or library that it belongs to"
+    )]
+    SplitDwarf,
     /// The file is cut off or damaged. The text says where.
     #[error("cut off or damaged: {0}")]
     Damaged(String),

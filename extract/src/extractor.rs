@@ -43,8 +43,13 @@ impl<'a> Extractor<'a> {
         files: &'a dyn Files,
     ) -> Result<Self, Error> {
         let elf = Elf::parse(bytes)?;
-        if elf.file.kind() == ObjectKind::Relocatable {
-            return Err(Error::Unlinked);
+        let has_only_split_dwarf = elf.stored_size(".debug_info.dwo") > 0
+            && elf.loaded_sections().iter().all(Option::is_none);
+        match elf.file.kind() {
+            _ if has_only_split_dwarf => return Err(Error::SplitDwarf),
+            ObjectKind::Relocatable => return Err(Error::Unlinked),
+            ObjectKind::Core => return Err(Error::CoreDump),
+            _ => {}
         }
         if elf.file.sections().next().is_none() {
             return Err(damaged("the file has no section headers"));

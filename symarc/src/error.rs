@@ -128,7 +128,7 @@ impl From<symarc_extract::Error> for Error {
         use symarc_extract::Error as Cause;
         let kind = match error {
             Cause::NotElf | Cause::DebugFile { .. } => ErrorKind::Unrecognized,
-            Cause::Unlinked => ErrorKind::Unsupported,
+            Cause::Unlinked | Cause::CoreDump | Cause::SplitDwarf => ErrorKind::Unsupported,
             Cause::Limit(_) | Cause::Threads(_) => ErrorKind::Limit,
             _ => ErrorKind::Malformed,
         };

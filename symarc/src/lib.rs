@@ -44,7 +44,7 @@ pub use error::Error;
 #[cfg(feature = "libstdcxx")]
 pub use libstdcxx::use_libstdcxx_demangler;
 pub use loader::{Loader, open};
-pub use process::{AddressKind, Module, Stack, Symbolizer};
+pub use process::*;
 pub use save::{save, save_index};
 pub use source::{Source, SourceKind};
 pub use warning::{Warning, WarningKind};
