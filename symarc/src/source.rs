@@ -17,6 +17,8 @@ const HEAD_SIZE: u64 = 24;
 /// is told by its content.
 pub struct Source {
     pub(crate) name: PathBuf,
+    /// The folder that `name` is seen under, where that is not this process's own root.
+    pub(crate) root: Option<PathBuf>,
     content: Content,
 }
 
@@ -93,7 +95,7 @@ impl Source {
         let mut bytes = read_head(&mut reader).in_file(name)?;
         if SourceKind::of(&bytes) == SourceKind::Archive {
             let content = Content::Stream(Box::new(Cursor::new(bytes).chain(reader)));
-            return Ok(Self { name: name.to_owned(), content });
+            return Ok(Self { name: name.to_owned(), root: None, content });
         }
         reader.read_to_end(&mut bytes).in_file(name)?;
         Ok(Self::from_bytes(name, bytes))
@@ -119,7 +121,14 @@ impl Source {
     }
 
     pub(crate) fn in_place(name: &Path, bytes: Bytes) -> Self {
-        Self { name: name.to_owned(), content: Content::InPlace(bytes) }
+        Self { name: name.to_owned(), root: None, content: Content::InPlace(bytes) }
+    }
+
+    /// Says that its name is a path as seen under `root`, such as `/proc/PID/root`. Its debug files
+    /// are then looked for under that root first, and on the host second.
+    #[allow(dead_code)]
+    pub(crate) fn under_root(self, root: PathBuf) -> Self {
+        Self { root: Some(root), ..self }
     }
 
     /// An error for a stream, which is no binary and no index.
