@@ -16,19 +16,17 @@
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 
-mod bytes;
-mod cache;
 mod check;
-mod disk;
 mod error;
 mod gpu;
 #[cfg(feature = "libstdcxx")]
 mod libstdcxx;
 mod loader;
+mod locate;
 mod process;
 mod save;
 mod source;
-mod uri;
+mod store;
 mod warning;
 
 pub use symarc_extract::{self as extract, CodeObject, Options as ExtractOptions};
@@ -38,7 +36,6 @@ pub use symarc_formats::{
 };
 pub use symarc_model::{self as model, *};
 
-pub use cache::{Cache, CacheEntry};
 pub use check::{Evidence, Verdict};
 pub use error::Error;
 #[cfg(feature = "libstdcxx")]
@@ -47,4 +44,5 @@ pub use loader::{Loader, open};
 pub use process::*;
 pub use save::{save, save_index};
 pub use source::{Source, SourceKind};
+pub use store::{Cache, CacheEntry};
 pub use warning::{Warning, WarningKind};

@@ -6,9 +6,9 @@ use symarc_extract::{Extractor, Options};
 use symarc_formats::{ErrorKind, Index};
 use symarc_model::{Convention, Document, Scope, ScopeFilter, Symbol, SymbolTable};
 
-use crate::cache::Slot;
-use crate::disk::Disk;
 use crate::error::{Error, InFile, Result, path_bytes};
+use crate::locate::Disk;
+use crate::store::Slot;
 use crate::{Cache, Source, SourceKind, Warning, WarningKind, gpu};
 
 /// The index of a binary, an archive or an index file, with no cache. A [`Loader`] has the options,

@@ -7,10 +7,10 @@ use std::path::PathBuf;
 use symarc_model::AddressRange;
 
 use super::maps::{Listing, Mapping};
-use crate::bytes::Bytes;
-use crate::disk::map_regular_file;
 use crate::error::{Error, Result};
-use crate::uri::process_memory;
+use crate::source::Bytes;
+use crate::source::map_regular_file;
+use crate::source::process_memory;
 use crate::{Loader, Warning, WarningKind};
 
 pub(super) fn mapped_bytes(code: &Mapping, listing: Listing, loader: &Loader) -> Result<Bytes> {

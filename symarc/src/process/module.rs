@@ -8,9 +8,9 @@ use symarc_model::{AddressRange, SymbolTable};
 
 use super::mapped_file::mapped_bytes;
 use super::maps::{Listing, Mapping};
-use crate::bytes::Bytes;
-use crate::disk::map_regular_file;
 use crate::error::{Error, Result};
+use crate::source::Bytes;
+use crate::source::map_regular_file;
 
 use crate::{Loader, Source, Warning, WarningKind};
 

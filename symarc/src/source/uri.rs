@@ -6,9 +6,9 @@ use std::io::{self, Read, Seek, SeekFrom};
 use bstr::ByteSlice;
 use symarc_formats::ErrorKind;
 
-use crate::bytes::Bytes;
-use crate::disk::map_regular_file;
 use crate::error::{Error, Result};
+use crate::source::Bytes;
+use crate::source::map_regular_file;
 
 /// The bytes that `uri` names; `None` if it is no such URI.
 pub(crate) fn read(uri: &[u8]) -> Option<Result<Bytes>> {

@@ -1,3 +1,6 @@
+mod bytes;
+mod uri;
+
 use std::fmt;
 use std::fs::File;
 use std::io::{Cursor, Read};
@@ -6,9 +9,9 @@ use std::path::{Path, PathBuf};
 use symarc_extract::{is_elf, is_offload_bundle};
 use symarc_formats::{Archive, ErrorKind, Index};
 
-use crate::bytes::Bytes;
 use crate::error::{Error, InFile, Result, path_bytes};
-use crate::uri;
+pub(crate) use bytes::{Bytes, map_regular_file};
+pub(crate) use uri::process_memory;
 
 /// Enough for the longest magic.
 const HEAD_SIZE: u64 = 24;
@@ -18,6 +21,7 @@ const HEAD_SIZE: u64 = 24;
 pub struct Source {
     pub(crate) name: PathBuf,
     /// The folder that `name` is seen under, where that is not this process's own root.
+    #[allow(dead_code)]
     pub(crate) root: Option<PathBuf>,
     content: Content,
 }

@@ -1,11 +1,10 @@
-use std::fs::{self, File};
 use std::io;
 use std::path::{Path, PathBuf};
 use std::sync::{Mutex, PoisonError};
 
 use symarc_extract::{FileBytes, Files};
 
-use crate::bytes::Bytes;
+use crate::source::map_regular_file;
 
 /// The file system, for extraction. It remembers what was asked for.
 #[derive(Default)]
@@ -29,12 +28,4 @@ impl Files for Disk {
     fn real_path(&self, path: &Path) -> Option<PathBuf> {
         path.canonicalize().ok()
     }
-}
-
-/// For paths that come out of a file: opening a FIFO or a device could wait for ever.
-pub(crate) fn map_regular_file(path: &Path) -> io::Result<Bytes> {
-    if !fs::metadata(path)?.is_file() {
-        return Err(io::Error::new(io::ErrorKind::InvalidInput, "not a regular file"));
-    }
-    Bytes::map(&File::open(path)?)
 }

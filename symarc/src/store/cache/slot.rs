@@ -10,9 +10,9 @@ use symarc_formats::Index;
 use twox_hash::XxHash3_128;
 
 use super::{Cache, notes};
-use crate::disk::map_regular_file;
 use crate::error::{InFile, Result};
 use crate::save::write_whole;
+use crate::source::map_regular_file;
 use crate::{Warning, WarningKind};
 
 /// After this long the builder is taken to be stuck, and a waiter does the work itself.

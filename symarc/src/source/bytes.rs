@@ -1,6 +1,7 @@
-use std::fs::File;
+use std::fs::{self, File};
 use std::io;
 use std::ops::Range;
+use std::path::Path;
 use std::sync::Arc;
 
 /// A part of a buffer or of a mapped file, cheap to clone.
@@ -37,4 +38,12 @@ impl AsRef<[u8]> for Bytes {
     fn as_ref(&self) -> &[u8] {
         &(*self.whole).as_ref()[self.range.clone()]
     }
+}
+
+/// For paths that come out of a file: opening a FIFO or a device could wait for ever.
+pub(crate) fn map_regular_file(path: &Path) -> io::Result<Bytes> {
+    if !fs::metadata(path)?.is_file() {
+        return Err(io::Error::new(io::ErrorKind::InvalidInput, "not a regular file"));
+    }
+    Bytes::map(&File::open(path)?)
 }

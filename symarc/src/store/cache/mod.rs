@@ -10,8 +10,8 @@ use std::time::{Duration, SystemTime};
 use symarc_formats::Index;
 use symarc_model::Binary;
 
-use crate::disk::map_regular_file;
 use crate::error::{Error, InFile, Result};
+use crate::source::map_regular_file;
 pub(crate) use slot::Slot;
 
 /// A folder of indexes, which many processes may share and fill at once.

@@ -1,0 +1,4 @@
+mod cache;
+
+pub(crate) use cache::Slot;
+pub use cache::{Cache, CacheEntry};
