@@ -1,12 +1,17 @@
+//! Inflates zlib and zstd streams whose inflated size a header claims.
+
 use std::io::{self, Read};
 use std::ops::Deref;
 
 use memmap2::MmapMut;
+use ruzstd::decoding::{BlockDecodingStrategy, FrameDecoder};
 
 use crate::error::{Error, Result, damaged};
 
-/// Deflate cannot pass 1,032 to 1. zstd can, but code and DWARF come nowhere near.
+/// Deflate cannot pass 1,032 to 1. zstd can, but only on long runs such as an array of zeros.
 const MAX_RATIO: u64 = 2048;
+/// A section may inflate to this many mebibytes however well it is compressed.
+const SECTION_ALLOWANCE_MIB: u64 = 64;
 
 #[derive(Clone, Copy)]
 pub(crate) enum Method {
@@ -32,60 +37,95 @@ impl Deref for Contents<'_> {
     }
 }
 
-/// Inflates to exactly `size` bytes, and advances `input` past what that took.
+/// Inflates a section to exactly `size` bytes, and advances `input` past what that took.
 pub(crate) fn inflate(
     what: &str,
     method: Method,
     input: &mut &[u8],
     size: u64,
 ) -> Result<Contents<'static>> {
-    if size / MAX_RATIO > input.len() as u64 {
-        return Err(Error::Limit(format!(
-            "{what} claims {size} bytes, past the limit of {MAX_RATIO} times its compressed size"
-        )));
-    }
+    check_claim(what, size, input.len(), SECTION_ALLOWANCE_MIB)?;
     let mut output = MmapMut::map_anon(usize::try_from(size).unwrap_or(usize::MAX))
         .map_err(|_| Error::Limit(format!("no memory for the {size} bytes of {what}")))?;
     // Only a hint. Inflating is the one step that no other thread can share, and with small pages
     // their faults are a good part of it.
     #[cfg(target_os = "linux")]
     let _ = output.advise(memmap2::Advice::HugePage);
-    let is_exact = match method {
-        Method::Zlib => zlib(input, &mut output),
-        Method::Zstd => zstd(input, &mut output),
-    };
-    match is_exact {
+    match fill(&mut decoder(method, input, size), &mut output) {
         Ok(true) => Ok(Contents::Inflated(output)),
-        Ok(false) => {
-            Err(damaged(format_args!("{what} does not inflate to the {size} bytes that it claims")))
-        }
+        Ok(false) => Err(wrong_size(what, size)),
         Err(error) => Err(damaged(format_args!("{what}: {error}"))),
     }
 }
 
-fn zlib(input: &mut &[u8], mut output: &mut [u8]) -> io::Result<bool> {
-    let ends = fill(&mut flate2::bufread::ZlibDecoder::new(input), &mut output)?;
-    Ok(ends && output.is_empty())
-}
-
-fn zstd(input: &mut &[u8], mut output: &mut [u8]) -> io::Result<bool> {
-    // Linkers that compress in parallel write several frames.
-    while !output.is_empty() {
-        let mut frame =
-            ruzstd::decoding::StreamingDecoder::new(&mut *input).map_err(io::Error::other)?;
-        if !fill(&mut frame, &mut output)? {
-            return Ok(false);
-        }
-        let stored = frame.decoder.get_checksum_from_data();
-        if stored.is_some() && stored != frame.decoder.get_calculated_checksum() {
-            return Err(io::Error::other("the checksum does not match"));
-        }
+/// Refuses a claimed size that is past `allowance_mib` mebibytes and also out of all proportion to
+/// the compressed size.
+pub(crate) fn check_claim(
+    what: &str,
+    claimed: u64,
+    compressed: usize,
+    allowance_mib: u64,
+) -> Result<()> {
+    if claimed <= allowance_mib << 20 || claimed / MAX_RATIO <= compressed as u64 {
+        return Ok(());
     }
-    Ok(true)
+    Err(Error::Limit(format!(
+        "{what} claims {claimed} bytes, past the limit of {MAX_RATIO} times its compressed size \
+         or {allowance_mib} MiB, whichever is more"
+    )))
 }
 
-/// Advances `output` past what the stream gives, and says whether that was all of the stream.
-fn fill(stream: &mut (impl Read + Send), output: &mut &mut [u8]) -> io::Result<bool> {
+pub(crate) fn wrong_size(what: &str, claimed: u64) -> Error {
+    damaged(format_args!("{what} does not inflate to the {claimed} bytes that it claims"))
+}
+
+/// A reader of the inflated bytes, which advances `input` as it goes. It may give more or fewer
+/// bytes than the `size` that is claimed, so the caller has to count them.
+pub(crate) fn decoder<'a>(
+    method: Method,
+    input: &'a mut &[u8],
+    size: u64,
+) -> Box<dyn Read + Send + 'a> {
+    match method {
+        Method::Zlib => Box::new(flate2::bufread::ZlibDecoder::new(input)),
+        Method::Zstd => Box::new(ZstdFrames { input, frame: FrameDecoder::new(), missing: size }),
+    }
+}
+
+/// Reads zstd frames until they have given the claimed size. Linkers that compress in parallel
+/// write several frames.
+struct ZstdFrames<R> {
+    input: R,
+    frame: FrameDecoder,
+    /// How many of the claimed bytes are still to come.
+    missing: u64,
+}
+
+impl<R: Read> Read for ZstdFrames<R> {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        while self.frame.can_collect() == 0 {
+            if !self.frame.is_finished() {
+                let wanted = BlockDecodingStrategy::UptoBytes(buffer.len());
+                self.frame.decode_blocks(&mut self.input, wanted).map_err(io::Error::other)?;
+                continue;
+            }
+            let stored = self.frame.get_checksum_from_data();
+            if stored.is_some() && stored != self.frame.get_calculated_checksum() {
+                return Err(io::Error::other("the checksum does not match"));
+            }
+            if self.missing == 0 {
+                return Ok(0);
+            }
+            self.frame.reset(&mut self.input).map_err(io::Error::other)?;
+        }
+        let length = self.frame.read(buffer)?;
+        self.missing = self.missing.saturating_sub(length as u64);
+        Ok(length)
+    }
+}
+
+/// Fills `output` from the stream, and says whether the two had the same length.
+fn fill(stream: &mut (impl Read + Send), mut output: &mut [u8]) -> io::Result<bool> {
     // ruzstd buffers as much as it is asked for.
     const STEP: usize = 4 << 20;
     while !output.is_empty() {
@@ -94,13 +134,13 @@ fn fill(stream: &mut (impl Read + Send), output: &mut &mut [u8]) -> io::Result<b
         // Clearing new pages can take as long as inflating into them, so an idle thread does it one
         // step ahead. Outside our own pool, `join` would start the global one.
         let length = match (rest.get_mut(..STEP), rayon::current_thread_index()) {
-            (Some(next), Some(_)) => rayon::join(read, || fault_in(next)).0,
-            _ => read(),
+            (Some(next), Some(_)) => rayon::join(read, || fault_in(next)).0?,
+            _ => read()?,
         };
-        match length? {
-            0 => return Ok(true),
-            length => output.split_off_mut(..length),
-        };
+        if length == 0 {
+            return Ok(false);
+        }
+        output = &mut output[length..];
     }
     Ok(stream.read(&mut [0])? == 0)
 }
