@@ -16,6 +16,17 @@ pub trait Files: Sync {
     fn real_path(&self, _path: &Path) -> Option<PathBuf> {
         None
     }
+
+    /// The other paths that lead to the file at `path`, ending with its real one. Debug files are
+    /// looked for beside each of them.
+    fn other_names(&self, path: &Path) -> Vec<PathBuf> {
+        Vec::from_iter(self.real_path(path))
+    }
+
+    /// The files to search where these lack the wanted one, such as the host's after a container's.
+    fn fallback(&self) -> Option<&dyn Files> {
+        None
+    }
 }
 
 /// For a binary that has no files around it.

@@ -1,0 +1,76 @@
+//! The debug file, which holds the DWARF and the symbols that were stripped from a binary.
+//!
+//! The places are those of gdb's manual, "Debugging Information in Separate Files".
+
+use std::path::{Path, PathBuf};
+
+use object::Object;
+
+use super::Companion;
+use super::search::{self, Fit, Miss, Search, folder_of, with_fallbacks};
+use crate::elf::Elf;
+use crate::error::{Error, Result};
+use crate::files::as_path;
+
+/// Looks by build id, and then by the name in the binary's `.gnu_debuglink` section.
+pub(super) fn find(
+    search: &mut Search<'_>,
+    binary: &Elf<'_>,
+    binary_names: &[PathBuf],
+) -> Option<Companion> {
+    let mut candidates = search.by_build_id(binary.build_id().unwrap_or_default());
+    if let Ok(Some((linked, _))) = binary.file.gnu_debuglink() {
+        let linked = as_path(linked);
+        for name in binary_names {
+            let home = folder_of(name);
+            candidates.push(home.join(&linked));
+            candidates.push(home.join(".debug").join(&linked));
+            // A debug folder mirrors the whole file system, from its root.
+            if let Ok(from_root) = home.strip_prefix("/") {
+                for folder in &search.options.debug_dirs {
+                    candidates.push(folder.join(from_root).join(&linked));
+                }
+            }
+        }
+        for folder in &search.options.debug_dirs {
+            candidates.push(folder.join(&linked));
+        }
+    }
+    // A debug file that is kept in another folder often has its binary's name.
+    candidates.retain(|candidate| !binary_names.contains(candidate));
+    search.best(candidates, |debug, bytes| judge(binary, debug, bytes))
+}
+
+/// Opens the debug file that the user named. It is an error if that is not the binary's.
+pub(super) fn open_given(search: &Search<'_>, binary: &Elf<'_>, path: &Path) -> Result<Companion> {
+    // The user's paths are the host's, whose files come last.
+    let host = with_fallbacks(search.files).last().unwrap_or(search.files);
+    let reason = match search::open(host, path, |debug, bytes| judge(binary, debug, bytes)) {
+        Ok((companion, Fit::Whole | Fit::Partial)) => return Ok(companion),
+        Ok((_, Fit::Wrong(reason))) | Err(Miss::Unusable(reason)) => reason,
+        Err(Miss::Absent) => "does not exist".to_owned(),
+    };
+    Err(Error::DebugFile { path: path.to_owned(), reason })
+}
+
+/// Compares by the best evidence that both files have.
+fn judge(binary: &Elf<'_>, debug: &Elf<'_>, debug_bytes: &[u8]) -> Fit {
+    let debuglink = binary.file.gnu_debuglink();
+    let (is_same_build, evidence) = match (binary.build_id(), debug.build_id(), debuglink) {
+        (Some(wanted), Some(found), _) => (wanted == found, "build id"),
+        (_, _, Ok(Some((_, checksum)))) => (checksum == crc32fast::hash(debug_bytes), "checksum"),
+        _ => (have_same_layout(binary, debug), "layout of sections"),
+    };
+    if !is_same_build {
+        return Fit::Wrong(format!("belongs to another build: its {evidence} differs"));
+    }
+    // Even without DWARF it is worth having, for the symbols that were stripped.
+    if debug.has_dwarf() { Fit::Whole } else { Fit::Partial }
+}
+
+fn have_same_layout(binary: &Elf<'_>, debug: &Elf<'_>) -> bool {
+    let addresses = |elf: &Elf<'_>| {
+        Vec::from_iter(elf.loaded_sections().into_iter().flatten().map(|section| section.address))
+    };
+    addresses(binary) == addresses(debug)
+}

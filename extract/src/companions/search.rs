@@ -1,0 +1,124 @@
+//! Tries the paths where a companion may lie, and notes the files that it has to pass over.
+
+use std::collections::HashSet;
+use std::io::ErrorKind::{NotADirectory, NotFound};
+use std::path::{Path, PathBuf};
+
+use super::Companion;
+use crate::elf::{Elf, hex};
+use crate::{Files, Options, Warning};
+
+/// One binary's search for its companions.
+pub(super) struct Search<'a> {
+    pub(super) options: &'a Options,
+    pub(super) files: &'a dyn Files,
+    pub(super) warnings: Vec<Warning>,
+    /// The real paths of the files that `warnings` names. Several candidates may lead to one file.
+    passed_over: HashSet<PathBuf>,
+}
+
+/// How well a file fits what is wanted.
+pub(super) enum Fit {
+    /// It is the wanted file.
+    Whole,
+    /// It is of the right build but lacks something, so it serves only if no other is whole.
+    Partial,
+    /// It is another file. The text completes "passed over FILE, which …".
+    Wrong(String),
+}
+
+/// Why a path gave no companion.
+pub(super) enum Miss {
+    /// There is no such file.
+    Absent,
+    /// The text completes "passed over FILE, which …".
+    Unusable(String),
+}
+
+impl<'a> Search<'a> {
+    pub(super) fn new(options: &'a Options, files: &'a dyn Files) -> Self {
+        Self { options, files, warnings: Vec::new(), passed_over: HashSet::new() }
+    }
+
+    /// All the names of the file at `path`, starting with that one.
+    pub(super) fn names(&self, path: &Path) -> Vec<PathBuf> {
+        let mut names = vec![path.to_owned()];
+        for files in with_fallbacks(self.files) {
+            names.extend(files.other_names(path));
+        }
+        distinct(names)
+    }
+
+    /// The paths where the debug folders keep the file with this build id.
+    pub(super) fn by_build_id(&self, build_id: &[u8]) -> Vec<PathBuf> {
+        let Some((first, rest)) = build_id.split_at_checked(1) else { return Vec::new() };
+        let name = format!(".build-id/{}/{}.debug", hex(first), hex(rest));
+        self.options.debug_dirs.iter().map(|folder| folder.join(&name)).collect()
+    }
+
+    /// The first of the candidates that fits wholly, or else the first that fits in part.
+    pub(super) fn best(
+        &mut self,
+        candidates: Vec<PathBuf>,
+        judge: impl Fn(&Elf<'_>, &[u8]) -> Fit,
+    ) -> Option<Companion> {
+        let candidates = distinct(candidates);
+        let mut partial = None;
+        for files in with_fallbacks(self.files) {
+            for path in &candidates {
+                match open(files, path, &judge) {
+                    Ok((companion, Fit::Whole)) => return Some(companion),
+                    Ok((companion, Fit::Partial)) => partial = partial.or(Some(companion)),
+                    Ok((_, Fit::Wrong(reason))) | Err(Miss::Unusable(reason)) => {
+                        self.pass_over(files, path, reason);
+                    }
+                    Err(Miss::Absent) => {}
+                }
+            }
+        }
+        partial
+    }
+
+    fn pass_over(&mut self, files: &dyn Files, path: &Path, reason: String) {
+        let real_path = files.real_path(path).unwrap_or_else(|| path.to_owned());
+        if self.passed_over.insert(real_path) {
+            self.warnings.push(Warning::WrongDebugFile { path: path.to_owned(), reason });
+        }
+    }
+}
+
+/// Opens the ELF file at `path`, and has it judged.
+pub(super) fn open(
+    files: &dyn Files,
+    path: &Path,
+    judge: impl Fn(&Elf<'_>, &[u8]) -> Fit,
+) -> Result<(Companion, Fit), Miss> {
+    let bytes = match files.read(path) {
+        Ok(bytes) => bytes,
+        Err(error) if matches!(error.kind(), NotFound | NotADirectory) => return Err(Miss::Absent),
+        Err(error) => return Err(Miss::Unusable(format!("cannot be read: {error}"))),
+    };
+    let companion = Companion { path: path.to_owned(), bytes };
+    let fit = match companion.elf() {
+        Ok(elf) => judge(&elf, companion.bytes()),
+        Err(error) => return Err(Miss::Unusable(format!("is {error}"))),
+    };
+    Ok((companion, fit))
+}
+
+/// `files`, and then each [`Files::fallback`] in turn.
+pub(super) fn with_fallbacks(files: &dyn Files) -> impl Iterator<Item = &dyn Files> {
+    std::iter::successors(Some(files), |files| files.fallback())
+}
+
+/// The paths in their order, each once.
+pub(super) fn distinct(mut paths: Vec<PathBuf>) -> Vec<PathBuf> {
+    let mut seen = HashSet::new();
+    paths.retain(|path| seen.insert(path.clone()));
+    paths
+}
+
+/// The folder that holds `path`.
+pub(super) fn folder_of(path: &Path) -> &Path {
+    path.parent().unwrap_or(path)
+}
