@@ -7,9 +7,7 @@ use symarc_formats::{Format, Index, WriteOptions};
 use symarc_model::Document;
 
 use crate::error::{Error, InFile, Result};
-
-/// Linux's own limit on a chain of symbolic links.
-const MAX_LINKS: usize = 40;
+use crate::locate::MAX_LINKS;
 
 /// Saves a document. The file appears whole or not at all, and may be the one that was loaded.
 ///

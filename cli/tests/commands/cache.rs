@@ -1,16 +1,12 @@
 //! The cache, between processes.
 
-use std::fs::{File, TryLockError};
-use std::io::{self, Write};
-use std::os::unix::process::ExitStatusExt;
+use std::io::Read;
 use std::process::Stdio;
 use std::thread;
 use std::time::Duration;
 
 use crate::lookup::recorded_text;
 use crate::shell::Shell;
-
-const SIGXFSZ: i32 = 25;
 
 #[test]
 fn lookup_and_find_fill_it_and_prune_empties_it() {
@@ -36,37 +32,40 @@ fn lookup_and_find_fill_it_and_prune_empties_it() {
 }
 
 #[test]
-fn sixteen_processes_race_and_the_first_is_killed_in_mid_write() {
+fn sixteen_processes_wait_for_a_builder_that_is_killed() {
     let (shell, (expected, addresses)) = (Shell::new(), recorded_text("mesh-clang-O2"));
     shell.0.write("addresses", addresses);
-    // The false package makes whoever builds the entry warn, between its locking and its writing.
-    shell.ok("cp binaries/mesh-clang-O2 app; echo false >app.dwp; mkdir cache");
-    let lookup = "exec symarc lookup app --no-demangle <addresses";
+    let lookup = "exec symarc lookup binaries/mesh-clang-O2 --no-demangle <addresses";
+    shell.ok(lookup);
 
-    // A full pipe holds the victim at that warning. A limit on file sizes then kills it in its write.
-    let (mut warnings, mut pipe) = io::pipe().unwrap();
-    let stderr = pipe.try_clone().unwrap();
-    thread::spawn(move || pipe.write_all(&vec![0; 4 << 20]));
-    let mut victim =
-        shell.command(&format!("ulimit -c 0 -f 2; {lookup}")).stderr(stderr).spawn().unwrap();
-    let is_locked = |name: &String| {
-        let file = File::open(shell.0.path("cache").join(name));
-        file.is_ok_and(|file| matches!(file.try_lock_shared(), Err(TryLockError::WouldBlock)))
-    };
-    while !shell.0.names("cache").iter().any(is_locked) {
-        assert_eq!(victim.try_wait().unwrap(), None);
-        thread::sleep(Duration::from_millis(5));
-    }
+    // The victim stands for a builder that has locked the entry, and has stored half of it.
+    let lock_and_stop = "index=$(echo cache/*.symidx); rm cache/*.notes
+        exec 3>${index%symidx}lock; flock 3; echo locked; exec sleep 600";
+    let mut victim = shell.command(lock_and_stop).stdout(Stdio::piped()).spawn().unwrap();
+    victim.stdout.take().unwrap().read_exact(&mut [0; 7]).unwrap();
 
-    let survivors = [(); 15].map(|()| {
-        shell.command(lookup).stdout(Stdio::piped()).stderr(Stdio::null()).spawn().unwrap()
-    });
-    io::copy(&mut warnings, &mut io::sink()).unwrap();
-    assert_eq!(victim.wait().unwrap().signal(), Some(SIGXFSZ));
+    let mut survivors =
+        [(); 16].map(|()| shell.command(lookup).stdout(Stdio::piped()).spawn().unwrap());
+    thread::sleep(Duration::from_millis(500));
+    let have_waited = survivors.iter_mut().all(|each| each.try_wait().unwrap().is_none())
+        && !shell.0.names("cache").iter().any(|name| name.ends_with(".notes"));
+    victim.kill().unwrap();
+    victim.wait().unwrap();
+    assert!(have_waited);
+
     for survivor in survivors {
         let output = survivor.wait_with_output().unwrap();
         assert!(output.status.success() && output.stdout == expected.as_bytes());
     }
     assert_eq!(shell.0.names("cache").len(), 2, "an index and its notes");
     shell.ok("symarc check cache/*.symidx");
+}
+
+#[test]
+fn a_limit_on_file_sizes_costs_a_warning_and_leaves_no_litter() {
+    let shell = Shell::new();
+    let lookup = "ulimit -c 0 -f 1; symarc lookup binaries/ledger-gcc-O2 21f0";
+    let ran = shell.fails(lookup, 0, "not cached: cache: File too large");
+    assert!(ran.out.starts_with("ceil_to\n"));
+    assert_eq!(shell.0.names("cache"), [""; 0]);
 }

@@ -1,8 +1,13 @@
+//! Bytes that are used in place: a buffer, a mapped file, or a part of either.
+
 use std::fs::{self, File};
 use std::io;
 use std::ops::Range;
+use std::os::unix::fs::{FileExt, OpenOptionsExt};
 use std::path::Path;
 use std::sync::Arc;
+
+use memmap2::{Advice, Mmap, MmapMut};
 
 /// A part of a buffer or of a mapped file, cheap to clone.
 #[derive(Clone)]
@@ -16,20 +21,23 @@ impl Bytes {
         Self { range: 0..whole.as_ref().len(), whole: Arc::new(whole) }
     }
 
-    #[expect(unsafe_code, reason = "maps a file")]
     pub(crate) fn map(file: &File) -> io::Result<Self> {
-        // SAFETY: the mapping is read-only, and is sound while nobody rewrites the file in place.
-        // We replace files only by renaming, as linkers and package managers do, and `Source::open`
-        // states the condition.
-        unsafe { memmap2::Mmap::map(file) }.map(Self::new)
+        map(file).map(Self::new)
     }
 
-    /// `size` bytes from `offset`, or all from there.
+    /// `size` bytes from `offset`, or all from there. `None` if there are not so many.
     pub(crate) fn part(self, offset: u64, size: Option<u64>) -> Option<Self> {
         let start = self.range.start.checked_add(offset.try_into().ok()?)?;
-        let end =
-            size.map_or(Some(self.range.end), |size| start.checked_add(size.try_into().ok()?))?;
+        let end = match size {
+            Some(size) => start.checked_add(size.try_into().ok()?)?,
+            None => self.range.end,
+        };
         (start <= end && end <= self.range.end).then_some(Self { range: start..end, ..self })
+    }
+
+    /// Which of the whole buffer's or file's bytes these are.
+    pub(super) fn range(&self) -> Range<usize> {
+        self.range.clone()
     }
 }
 
@@ -40,10 +48,43 @@ impl AsRef<[u8]> for Bytes {
     }
 }
 
+#[expect(unsafe_code, reason = "maps a file")]
+pub(crate) fn map(file: &File) -> io::Result<Mmap> {
+    // SAFETY: the mapping is read-only, and is sound while nobody rewrites the file in place.
+    // We replace files only by renaming, as linkers and package managers do, and `Source::open`
+    // states the condition.
+    unsafe { Mmap::map(file) }
+}
+
+/// A copy of a file's bytes, which no later change to the file can reach. It has pages of its own,
+/// so dropping it gives them back to the system.
+pub(crate) fn copy(file: &File, range: Range<usize>) -> io::Result<Mmap> {
+    let mut copy = MmapMut::map_anon(range.len())?;
+    // Large pages make the copying faster, but not every kernel has them.
+    let _ = copy.advise(Advice::HugePage);
+    file.read_exact_at(&mut copy, range.start as u64)?;
+    copy.make_read_only()
+}
+
 /// For paths that come out of a file: opening a FIFO or a device could wait for ever.
+pub(crate) fn open_regular_file(path: &Path) -> io::Result<File> {
+    // Merely opening a device can have effects, so the path is looked at first.
+    require_regular(&fs::metadata(path)?)?;
+    // Something else may have taken its place since.
+    let file = File::options().read(true).custom_flags(libc::O_NONBLOCK).open(path)?;
+    require_regular(&file.metadata()?)?;
+    Ok(file)
+}
+
+/// Maps what [`open_regular_file`] opens.
 pub(crate) fn map_regular_file(path: &Path) -> io::Result<Bytes> {
-    if !fs::metadata(path)?.is_file() {
-        return Err(io::Error::new(io::ErrorKind::InvalidInput, "not a regular file"));
+    Bytes::map(&open_regular_file(path)?)
+}
+
+pub(crate) fn require_regular(metadata: &fs::Metadata) -> io::Result<()> {
+    if metadata.is_file() {
+        Ok(())
+    } else {
+        Err(io::Error::new(io::ErrorKind::InvalidInput, "not a regular file"))
     }
-    Bytes::map(&File::open(path)?)
 }

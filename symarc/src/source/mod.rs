@@ -1,63 +1,45 @@
+//! Gets at the bytes of an input, however it was named, and tells what they are.
+//!
+//! A source has a *name*, which is what its user called it and what messages say. It may also have a
+//! *location*, which is a path that leads to its file. The two differ for a URI and for an open file.
+
 mod bytes;
+mod kind;
 mod uri;
 
 use std::fmt;
 use std::fs::File;
-use std::io::{Cursor, Read};
+use std::io::{Cursor, Read, Seek};
+use std::os::fd::AsRawFd;
 use std::path::{Path, PathBuf};
 
-use symarc_extract::{is_elf, is_offload_bundle};
-use symarc_formats::{Archive, ErrorKind, Index};
+use symarc_formats::{Archive, ErrorKind};
 
 use crate::error::{Error, InFile, Result, path_bytes};
-pub(crate) use bytes::{Bytes, map_regular_file};
+pub(crate) use bytes::{Bytes, copy, map, map_regular_file, open_regular_file, require_regular};
+use kind::HEAD_SIZE;
+pub use kind::SourceKind;
+use uri::Uri;
 pub(crate) use uri::process_memory;
-
-/// Enough for the longest magic.
-const HEAD_SIZE: u64 = 24;
 
 /// Something that holds symbols: an ELF file, an offload bundle, an archive or an index. Its kind
 /// is told by its content.
 pub struct Source {
     pub(crate) name: PathBuf,
+    /// A path to its file, where `name` is none. Debug files are looked for beside it.
+    pub(crate) location: Option<PathBuf>,
     /// The folder that `name` is seen under, where that is not this process's own root.
-    #[allow(dead_code)]
     pub(crate) root: Option<PathBuf>,
+    kind: SourceKind,
     content: Content,
 }
 
 enum Content {
     InPlace(Bytes),
+    /// The file stays open, so that an index can be read from it rather than from the mapping.
+    MappedIndex(Bytes, File),
     /// Only archives are read as streams.
     Stream(Box<dyn Read + Send>),
-}
-
-/// What a [`Source`] holds.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-#[non_exhaustive]
-pub enum SourceKind {
-    /// A program, a library, a debug file or a GPU code object.
-    Elf,
-    /// A file of GPU code objects for several targets.
-    OffloadBundle,
-    /// A `.symidx` file.
-    Index,
-    /// Anything else, which reading will show to be an archive or not.
-    Archive,
-}
-
-impl SourceKind {
-    fn of(head: &[u8]) -> Self {
-        if is_elf(head) {
-            Self::Elf
-        } else if is_offload_bundle(head) {
-            Self::OffloadBundle
-        } else if Index::has_magic(head) {
-            Self::Index
-        } else {
-            Self::Archive
-        }
-    }
 }
 
 impl Source {
@@ -65,21 +47,29 @@ impl Source {
     /// `memory://PID#offset=N&size=M`.
     ///
     /// Binaries and indexes are mapped. Replace such a file by renaming another onto it; do not
-    /// rewrite it in place while it, or an index that was opened from it, is in use.
+    /// rewrite it in place while it, or an index that was opened from it, is in use. For indexes,
+    /// [`Loader::map_indexes`](crate::Loader::map_indexes) lifts that condition.
     pub fn open(path: impl AsRef<Path>) -> Result<Self, Error> {
-        let path = path.as_ref();
-        let open = || {
-            if let Some(bytes) = uri::read(path_bytes(path)) {
-                return Ok(Self::in_place(path, bytes?));
+        let name = path.as_ref();
+        let source = match Uri::parse(path_bytes(name)).in_file(name)? {
+            None => Self::from_open_file(name, File::open(name).in_file(name)?),
+            Some(Uri::File { path, offset, size }) => Self::from_part(name, path, offset, size),
+            Some(Uri::Memory { pid, address, size }) => {
+                Ok(Self::in_place(name, process_memory(pid, address, size).in_file(name)?))
             }
-            let mut file = File::open(path)?;
-            let head = read_head(&mut file)?;
-            if SourceKind::of(&head) != SourceKind::Archive && file.metadata()?.is_file() {
-                return Ok(Self::in_place(path, Bytes::map(&file)?));
-            }
-            Self::from_reader(path, Cursor::new(head).chain(file))
         };
-        open().in_file(path)
+        source.in_file(name)
+    }
+
+    /// Takes an open file, from its current position. `name` is for messages. Debug files are looked
+    /// for beside the file, wherever it lies, and it is mapped as by [`open`](Self::open).
+    pub fn from_file(name: impl AsRef<Path>, file: File) -> Result<Self, Error> {
+        let name = name.as_ref();
+        // The descriptor is closed before the search starts, so its link is followed now.
+        let location = std::fs::read_link(format!("/proc/self/fd/{}", file.as_raw_fd())).ok();
+        // A pipe's link says `pipe:[N]`, which is no path.
+        let location = location.filter(|path| path.is_absolute());
+        Ok(Self { location, ..Self::from_open_file(name, file).in_file(name)? })
     }
 
     /// Takes bytes in memory. `name` is for messages, and for finding debug files.
@@ -98,8 +88,8 @@ impl Source {
         let name = name.as_ref();
         let mut bytes = read_head(&mut reader).in_file(name)?;
         if SourceKind::of(&bytes) == SourceKind::Archive {
-            let content = Content::Stream(Box::new(Cursor::new(bytes).chain(reader)));
-            return Ok(Self { name: name.to_owned(), root: None, content });
+            let stream = Content::Stream(Box::new(Cursor::new(bytes).chain(reader)));
+            return Ok(Self::new(name, SourceKind::Archive, stream));
         }
         reader.read_to_end(&mut bytes).in_file(name)?;
         Ok(Self::from_bytes(name, bytes))
@@ -112,20 +102,22 @@ impl Source {
 
     /// What it holds.
     pub fn kind(&self) -> SourceKind {
-        self.bytes().map_or(SourceKind::Archive, |bytes| SourceKind::of(bytes.as_ref()))
+        self.kind
     }
 
     /// Reads it as an archive: the document, with its format, its version and what was skipped.
     pub fn read_archive(self) -> Result<Archive, Error> {
         match self.content {
-            Content::InPlace(bytes) => symarc_formats::from_slice(bytes.as_ref()),
+            Content::InPlace(bytes) | Content::MappedIndex(bytes, _) => {
+                symarc_formats::from_slice(bytes.as_ref())
+            }
             Content::Stream(reader) => symarc_formats::from_reader(reader),
         }
         .in_file(&self.name)
     }
 
     pub(crate) fn in_place(name: &Path, bytes: Bytes) -> Self {
-        Self { name: name.to_owned(), root: None, content: Content::InPlace(bytes) }
+        Self::new(name, SourceKind::of(bytes.as_ref()), Content::InPlace(bytes))
     }
 
     /// Says that its name is a path as seen under `root`, such as `/proc/PID/root`. Its debug files
@@ -138,11 +130,63 @@ impl Source {
     /// An error for a stream, which is no binary and no index.
     pub(crate) fn bytes(&self) -> Result<&Bytes> {
         match &self.content {
-            Content::InPlace(bytes) => Ok(bytes),
+            Content::InPlace(bytes) | Content::MappedIndex(bytes, _) => Ok(bytes),
             Content::Stream(_) => {
                 Err(Error::new(ErrorKind::Unrecognized, "not an ELF file")).in_file(&self.name)
             }
         }
+    }
+
+    /// An index's bytes, read rather than mapped if they are a file's.
+    pub(crate) fn unmapped_index(&self) -> Result<Bytes> {
+        match &self.content {
+            Content::MappedIndex(bytes, file) => Ok(Bytes::new(copy(file, bytes.range())?)),
+            Content::InPlace(_) | Content::Stream(_) => self.bytes().cloned(),
+        }
+    }
+
+    fn new(name: &Path, kind: SourceKind, content: Content) -> Self {
+        Self { name: name.to_owned(), location: None, root: None, kind, content }
+    }
+
+    /// Maps a binary or an index, and streams an archive and whatever cannot be mapped.
+    fn from_open_file(name: &Path, mut file: File) -> Result<Self> {
+        if !file.metadata()?.is_file() {
+            return Self::from_reader(name, file);
+        }
+        let start = file.stream_position()?;
+        let head = read_head(&mut file)?;
+        match SourceKind::of(&head) {
+            SourceKind::Archive => Self::from_reader(name, Cursor::new(head).chain(file)),
+            kind => Self::mapped(name, kind, file, start, None),
+        }
+    }
+
+    fn from_part(name: &Path, path: PathBuf, offset: u64, size: Option<u64>) -> Result<Self> {
+        let mut file = open_regular_file(&path)?;
+        // An offset past the end leaves no head here, and gets its error from the mapping.
+        file.seek(std::io::SeekFrom::Start(offset.min(file.metadata()?.len())))?;
+        let head = read_head(&mut file.by_ref().take(size.unwrap_or(u64::MAX)))?;
+        let source = Self::mapped(name, SourceKind::of(&head), file, offset, size)?;
+        Ok(Self { location: Some(path), ..source })
+    }
+
+    fn mapped(
+        name: &Path,
+        kind: SourceKind,
+        file: File,
+        offset: u64,
+        size: Option<u64>,
+    ) -> Result<Self> {
+        let Some(bytes) = Bytes::map(&file)?.part(offset, size) else {
+            return Err(Error::new(ErrorKind::Truncated, "the file ends before that range does"));
+        };
+        let content = if kind == SourceKind::Index {
+            Content::MappedIndex(bytes, file)
+        } else {
+            Content::InPlace(bytes)
+        };
+        Ok(Self::new(name, kind, content))
     }
 }
 
@@ -154,6 +198,6 @@ fn read_head(reader: &mut impl Read) -> Result<Vec<u8>> {
 
 impl fmt::Debug for Source {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_struct("Source").field("name", &self.name).field("kind", &self.kind()).finish()
+        f.debug_struct("Source").field("name", &self.name).field("kind", &self.kind).finish()
     }
 }

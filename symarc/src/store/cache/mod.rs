@@ -1,24 +1,31 @@
-mod notes;
+//! The folder in which indexes outlive a process.
+//!
+//! Many processes and users may share it, so any name in it may hold anything: a symbolic link, a
+//! FIFO, a folder, or a file that is damaged or another user's. None of those is followed, waited on
+//! or written through, and none stops a lookup from answering.
+
+mod files;
+mod listing;
+mod lock;
+mod notes_file;
 mod slot;
 
-use std::collections::BTreeMap;
-use std::fs;
-use std::io::ErrorKind::NotFound;
+use std::fs::DirBuilder;
+use std::os::unix::fs::DirBuilderExt;
 use std::path::{Path, PathBuf};
-use std::time::{Duration, SystemTime};
 
-use symarc_formats::Index;
-use symarc_model::Binary;
-
+use super::{Entry, Request};
 use crate::error::{Error, InFile, Result};
-use crate::source::map_regular_file;
-pub(crate) use slot::Slot;
+pub use listing::CacheEntry;
+use lock::Lock;
+use slot::Slot;
 
-/// A folder of indexes, which many processes may share and fill at once.
+/// A folder of indexes, which many processes and users may share and fill at once.
 ///
-/// An entry is keyed by its binary's build id, or by a hash of its content where it has none; by
-/// the options that shape the result; and by which debug files were found. Nothing is created
-/// until an entry is stored, and nothing is removed but by [`prune`](Self::prune).
+/// An entry is keyed by the options that shape it, and by the identity of its binary and of each
+/// debug file that was found: the build id, which is trusted, or a hash of the content where there is
+/// none. Nothing is created until an entry is stored, and nothing is removed but by
+/// [`prune`](Self::prune). Whoever may write to the folder decides what it answers.
 ///
 /// ```no_run
 /// use symarc::{Cache, Loader, Source};
@@ -27,42 +34,35 @@ pub(crate) use slot::Slot;
 /// let index = loader.index(Source::open("/usr/lib/x86_64-linux-gnu/libc.so.6")?)?;
 /// # Ok::<(), symarc::Error>(())
 /// ```
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, Eq)]
 pub struct Cache {
     folder: PathBuf,
-}
-
-/// One index in a [`Cache`].
-#[derive(Clone, Debug, PartialEq, Eq)]
-#[non_exhaustive]
-pub struct CacheEntry {
-    /// The index file.
-    pub path: PathBuf,
-    /// Its size in bytes, with its notes.
-    pub size: u64,
-    /// When it was last used, to within an hour.
-    pub last_used: SystemTime,
-    /// The binary that it was made from; `None` if it is damaged or unfinished.
-    pub binary: Option<Binary>,
-    files: Vec<PathBuf>,
+    /// The mode that missing folders are made with, before the umask.
+    folder_mode: u32,
 }
 
 impl Cache {
     /// The cache in this folder.
     pub fn at(folder: impl Into<PathBuf>) -> Self {
-        Self { folder: folder.into() }
+        Self { folder: folder.into(), folder_mode: 0o777 }
     }
 
     /// The cache in `$SYMARC_CACHE_DIR`, else `$XDG_CACHE_HOME/symarc`, else `~/.cache/symarc`.
+    ///
+    /// As the XDG Base Directory Specification says, a relative `$XDG_CACHE_HOME` is ignored, and
+    /// missing folders of the last two are made for the user alone.
     pub fn for_user() -> Result<Self, Error> {
-        let variable =
-            |name| std::env::var_os(name).filter(|value| !value.is_empty()).map(PathBuf::from);
-        let user_caches =
-            || variable("XDG_CACHE_HOME").or_else(|| Some(std::env::home_dir()?.join(".cache")));
-        let folder = variable("SYMARC_CACHE_DIR").or_else(|| Some(user_caches()?.join("symarc")));
-        folder
-            .map(Self::at)
-            .ok_or_else(|| Error::not_found("no home folder for the cache; set SYMARC_CACHE_DIR"))
+        if let Some(folder) = std::env::var_os("SYMARC_CACHE_DIR")
+            && !folder.is_empty()
+        {
+            return Ok(Self::at(folder));
+        }
+        let by_variable = std::env::var_os("XDG_CACHE_HOME").map(PathBuf::from);
+        let by_default = std::env::home_dir().map(|home| home.join(".cache"));
+        match by_variable.into_iter().chain(by_default).find(|caches| caches.is_absolute()) {
+            Some(caches) => Ok(Self { folder: caches.join("symarc"), folder_mode: 0o700 }),
+            None => Err(Error::not_found("no home folder for the cache; set SYMARC_CACHE_DIR")),
+        }
     }
 
     /// Its folder.
@@ -70,59 +70,46 @@ impl Cache {
         &self.folder
     }
 
-    /// Its entries, the most recently used first. Other files in the folder are not its business.
-    pub fn entries(&self) -> Result<Vec<CacheEntry>, Error> {
-        let listing = match fs::read_dir(&self.folder) {
-            Err(error) if error.kind() == NotFound => return Ok(Vec::new()),
-            listing => listing.in_file(&self.folder)?,
-        };
-        let mut entries = BTreeMap::new();
-        for file in listing {
-            let path = file.in_file(&self.folder)?.path();
-            // Another process may have removed it since the listing.
-            let (Some(slot), Ok(metadata)) = (Slot::owning(&path), path.metadata()) else {
-                continue;
-            };
-            let entry = entries.entry(slot.index_path()).or_insert_with_key(|path| CacheEntry {
-                path: path.clone(),
-                size: 0,
-                last_used: SystemTime::UNIX_EPOCH,
-                binary: describe(path),
-                files: Vec::new(),
-            });
-            entry.size += metadata.len();
-            entry.last_used = entry.last_used.max(metadata.modified().in_file(&path)?);
-            entry.files.push(path);
+    /// The entry that meets `request`, and the reason if it had to be built but could not be stored.
+    pub(super) fn get_or_build(
+        &self,
+        request: &Request<'_>,
+        maps_files: bool,
+        may_wait: bool,
+        build: impl FnOnce() -> Result<Entry>,
+    ) -> Result<(Entry, Option<Error>)> {
+        // The second slot serves where the first holds something that this user cannot replace.
+        let common = Slot::new(&self.folder, request.key.clone());
+        let own = Slot::new(&self.folder, request.key.for_user(files::user()));
+        let stored = || common.read(request, maps_files).or_else(|| own.read(request, maps_files));
+        if let Some(entry) = stored() {
+            return Ok((entry, None));
         }
-        let mut entries: Vec<_> = entries.into_values().collect();
-        entries.sort_by_key(|entry| std::cmp::Reverse(entry.last_used));
-        Ok(entries)
-    }
 
-    /// Removes the entries that are damaged or were not used within `max_age`, and then the least
-    /// recently used until `max_size` bytes are left. Returns those removed.
-    ///
-    /// Processes that have an entry open are not disturbed, and one being built stays.
-    pub fn prune(&self, max_age: Duration, max_size: u64) -> Result<Vec<CacheEntry>, Error> {
-        let mut size = 0;
-        let mut removed = self.entries()?;
-        removed.retain(|entry| {
-            let is_wanted =
-                entry.binary.is_some() && entry.last_used.elapsed().unwrap_or_default() < max_age;
-            size += if is_wanted { entry.size } else { 0 };
-            (!is_wanted || size > max_size)
-                && !Slot::owning(&entry.path).is_some_and(|slot| slot.is_being_built())
-        });
-        for path in removed.iter().flat_map(|entry| &entry.files) {
-            match fs::remove_file(path) {
-                Err(error) if error.kind() == NotFound => {}
-                removal => removal.in_file(path)?,
-            }
+        let made = DirBuilder::new().recursive(true).mode(self.folder_mode).create(&self.folder);
+        let _lock = Lock::take(common.lock_path(), may_wait);
+        // Whoever held the lock has most likely built the entry.
+        if let Some(entry) = stored() {
+            return Ok((entry, None));
         }
-        Ok(removed)
+
+        let built = build()?;
+        if !built.notes.allow_keeping() {
+            return Ok((built, None));
+        }
+        let written = made.and_then(|()| common.write(&built).or_else(|_| own.write(&built)));
+        match written.in_file(&self.folder) {
+            Err(failure) => Ok((built, Some(failure))),
+            // A mapped file shares its pages with other processes, and the system can reclaim them.
+            Ok(()) if maps_files => Ok((stored().unwrap_or(built), None)),
+            Ok(()) => Ok((built, None)),
+        }
     }
 }
 
-fn describe(path: &Path) -> Option<Binary> {
-    Some(Index::from_bytes(map_regular_file(path).ok()?).ok()?.binary().clone())
+/// Two caches are equal if they are in the same folder.
+impl PartialEq for Cache {
+    fn eq(&self, other: &Self) -> bool {
+        self.folder == other.folder
+    }
 }

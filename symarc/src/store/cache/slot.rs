@@ -1,156 +1,137 @@
-//! One entry of the cache: `KEY.symidx`, `KEY.notes`, and `KEY.lock` while it is being built.
+//! The files of one entry of the cache.
+//!
+//! | file | holds |
+//! |---|---|
+//! | `KEY.symidx` | The index. Its time of modification is its time of last use. |
+//! | `KEY.notes` | Its notes. |
+//! | `KEY.lock` | Nothing. It is locked while the entry is being built. |
+//! | `KEY.used.UID` | Nothing. Its time is that of the last use by a user who does not own the index. |
 
-use std::fs::{self, File, TryLockError};
+use std::fs::{self, File};
+use std::io::{self, Read};
 use std::path::{Path, PathBuf};
-use std::time::{Duration, Instant, SystemTime};
-use std::{io, thread};
+use std::time::{Duration, SystemTime};
 
-use symarc_extract::Extractor;
 use symarc_formats::Index;
-use twox_hash::XxHash3_128;
+use symarc_model::Binary;
 
-use super::{Cache, notes};
-use crate::error::{InFile, Result};
-use crate::save::write_whole;
-use crate::source::map_regular_file;
-use crate::{Warning, WarningKind};
+use super::files;
+use super::notes_file::{self, INDEX_HEAD_SIZE, Owner};
+use crate::store::{Entry, Key, Notes, Request};
 
-/// After this long the builder is taken to be stuck, and a waiter does the work itself.
-const MAX_WAIT: Duration = Duration::from_secs(300);
-const MAX_PAUSE: Duration = Duration::from_millis(250);
 /// Hundreds of ranks read an entry at once. They should not each write to it.
 const USE_RESOLUTION: Duration = Duration::from_secs(3600);
-const MAX_NAMED_DIGITS: usize = 64;
 
-/// The index, its warnings, and the paths that were tried for `.dwo` files.
-type Built = (Index, Vec<Warning>, Vec<PathBuf>);
+/// Room for the paths of half a million `.dwo` files.
+const MAX_NOTES_SIZE: u64 = 128 << 20;
 
-pub(crate) struct Slot {
-    /// The path without an extension.
-    stem: PathBuf,
+/// The place of one entry in the cache's folder, whether or not it is filled.
+pub(super) struct Slot<'a> {
+    folder: &'a Path,
+    key: Key,
 }
 
-impl Slot {
-    pub(crate) fn new(cache: &Cache, extractor: &Extractor<'_>, binary: &[u8]) -> Self {
-        let identity = match extractor.binary().build_id.to_string() {
-            none if none.is_empty() => format!("{:032x}", XxHash3_128::oneshot(binary)),
-            build_id => build_id,
-        };
-        // Stripping keeps the build id but not the size, and a release may correct an answer.
-        let variant = format!("{identity} {} {} ", binary.len(), env!("CARGO_PKG_VERSION"));
-        let variant =
-            XxHash3_128::oneshot(&[variant.into_bytes(), extractor.fingerprint()].concat());
-        Self { stem: cache.folder.join(format!("{identity:.MAX_NAMED_DIGITS$}-{variant:032x}")) }
+impl<'a> Slot<'a> {
+    pub(super) fn new(folder: &'a Path, key: Key) -> Self {
+        Self { folder, key }
     }
 
-    /// The slot that a file in the cache's folder is part of, as a temporary one too.
-    pub(super) fn owning(path: &Path) -> Option<Self> {
+    /// The slot that a file in the cache's folder is part of. A file that is being written has a dot
+    /// before its name, and a random ending.
+    pub(super) fn owning(path: &'a Path) -> Option<Self> {
         let mut parts = path.file_name()?.to_str()?.trim_start_matches('.').split('.');
-        let (key, extension) = (parts.next()?, parts.next()?);
-        let (identity, variant) = key.split_once('-')?;
-        let is_key = variant.len() == 32
-            && identity.bytes().chain(variant.bytes()).all(|b| b.is_ascii_hexdigit());
-        (is_key && ["symidx", "notes", "lock"].contains(&extension))
-            .then(|| Self { stem: path.with_file_name(key) })
+        let (key, extension) = (Key::parse(parts.next()?)?, parts.next()?);
+        let is_known = ["symidx", "notes", "lock", "used"].contains(&extension);
+        is_known.then_some(Self::new(path.parent()?, key))
     }
 
     pub(super) fn index_path(&self) -> PathBuf {
-        self.stem.with_extension("symidx")
+        self.path("symidx")
     }
 
-    pub(super) fn is_being_built(&self) -> bool {
-        File::open(self.lock_path())
-            .is_ok_and(|lock| matches!(lock.try_lock_shared(), Err(TryLockError::WouldBlock)))
+    pub(super) fn lock_path(&self) -> PathBuf {
+        self.path("lock")
     }
 
-    pub(crate) fn get_or_build(
-        &self,
-        binary: &Path,
-        warn: &dyn Fn(&Warning),
-        build: impl FnOnce() -> Result<Built>,
-    ) -> Result<Index> {
-        let reuse = || {
-            let (index, warnings) = self.read(binary)?;
-            warnings.iter().for_each(warn);
-            Some(index)
-        };
-        if let Some(index) = reuse() {
-            return Ok(index);
+    /// `None` if the entry is missing or damaged, or does not meet `request`.
+    pub(super) fn read(&self, request: &Request<'_>, may_map: bool) -> Option<Entry> {
+        let file = files::open(&self.index_path()).ok()?;
+        let index_size = file.metadata().ok()?.len();
+        let index_head = read_head(&file).ok()?;
+
+        // The notes come first, since they vouch for the size of the file that is then loaded.
+        let notes =
+            self.read_notes(&Owner { key: &self.key, index_head: &index_head, index_size })?;
+        if !request.is_met_by(&notes) {
+            return None;
         }
-        let lock = self.lock();
-        // Whoever held the lock has most likely built the entry.
-        if let Some(index) = reuse() {
-            return Ok(index);
+        let index = Index::from_bytes(files::load(&file, may_map).ok()?).ok()?;
+        if head_of(&index) != index_head {
+            // The file was rewritten after its head was read.
+            return None;
         }
-        let (index, warnings, tried) = build()?;
-        // A file that is repaired keeps its key.
-        if warnings.iter().any(|warning| warning.kind == WarningKind::Damaged) {
-            return Ok(index);
-        }
-        let stored = lock.in_file(self.stem.parent().unwrap_or(&self.stem)).and_then(|_held| {
-            write_whole(&self.notes_path(), |file| {
-                Ok(file.write_all(&notes::encode(&warnings, tried))?)
-            })?;
-            crate::save_index(self.index_path(), &index)
-        });
-        if let Err(error) = stored {
-            warn(&Warning::new(WarningKind::Cache, binary, format_args!("not cached: {error}")));
-        }
-        Ok(index)
-    }
-
-    fn notes_path(&self) -> PathBuf {
-        self.stem.with_extension("notes")
-    }
-
-    fn lock_path(&self) -> PathBuf {
-        self.stem.with_extension("lock")
-    }
-
-    /// `None` if the entry is missing, damaged or out of date.
-    fn read(&self, binary: &Path) -> Option<(Index, Vec<Warning>)> {
-        let index = Index::from_bytes(map_regular_file(&self.index_path()).ok()?).ok()?;
-        let warnings = notes::decode_if_current(&fs::read(self.notes_path()).ok()?, binary)?;
         // Only pruning needs the time of use, so a cache that we may only read still serves.
-        let _ = self.mark_used();
-        Some((index, warnings))
+        let _ = self.mark_used(&file);
+        Some(Entry { index, notes })
     }
 
-    fn mark_used(&self) -> io::Result<()> {
-        let file = File::open(self.index_path())?;
-        if file.metadata()?.modified()?.elapsed().is_ok_and(|age| age > USE_RESOLUTION) {
-            file.set_modified(SystemTime::now())?;
-        }
-        Ok(())
+    pub(super) fn write(&self, entry: &Entry) -> io::Result<()> {
+        let index = entry.index.as_bytes();
+        let index_size = index.len() as u64;
+        let owner = Owner { key: &self.key, index_head: head_of(&entry.index), index_size };
+        files::replace(&self.index_path(), index)?;
+        files::replace(&self.path("notes"), &notes_file::encode(&entry.notes, &owner))
     }
 
-    /// The lock only saves work. Entries appear by renaming, so they are whole without it.
-    fn lock(&self) -> io::Result<Lock> {
-        fs::create_dir_all(self.stem.parent().unwrap_or(&self.stem))?;
-        let path = self.lock_path();
-        let file = File::options().create(true).append(true).open(&path)?;
-        let (start, mut pause) = (Instant::now(), Duration::from_millis(1));
-        while matches!(file.try_lock(), Err(TryLockError::WouldBlock)) && start.elapsed() < MAX_WAIT
-        {
-            // The holder unlinks the file when it is done. Waiters then need not take turns.
-            if !path.exists() {
-                break;
-            }
-            thread::sleep(pause);
-            pause = MAX_PAUSE.min(pause * 2);
+    /// The binary that the index describes, if the index is whole.
+    pub(super) fn binary(&self) -> io::Result<Binary> {
+        let file = files::open(&self.index_path())?;
+        if !Index::has_magic(&read_head(&file)?) {
+            return Err(io::ErrorKind::InvalidData.into());
         }
-        Ok(Lock { path, _file: file })
+        let index = Index::from_bytes(files::load(&file, true)?).map_err(io::Error::other)?;
+        Ok(index.binary().clone())
+    }
+
+    fn read_notes(&self, owner: &Owner<'_>) -> Option<Notes> {
+        let file = files::open(&self.path("notes")).ok()?;
+        let size = file.metadata().ok()?.len();
+        if size > MAX_NOTES_SIZE {
+            return None;
+        }
+        let mut bytes = Vec::new();
+        file.take(size).read_to_end(&mut bytes).ok()?;
+        notes_file::decode(&bytes, owner)
+    }
+
+    fn mark_used(&self, index: &File) -> io::Result<()> {
+        if is_recent(&index.metadata()?) || index.set_modified(SystemTime::now()).is_ok() {
+            return Ok(());
+        }
+        // Only its owner may set a file's time, so each other user leaves a mark of their own.
+        let mark = self.path(&format!("used.{}", files::user()));
+        match fs::symlink_metadata(&mark) {
+            Ok(earlier) if is_recent(&earlier) => Ok(()),
+            _ => files::replace(&mark, b""),
+        }
+    }
+
+    fn path(&self, extension: &str) -> PathBuf {
+        self.folder.join(format!("{}.{extension}", self.key))
     }
 }
 
-/// The system releases it if its process is killed.
-struct Lock {
-    path: PathBuf,
-    _file: File,
+fn read_head(index: &File) -> io::Result<Vec<u8>> {
+    let mut head = Vec::new();
+    index.take(INDEX_HEAD_SIZE as u64).read_to_end(&mut head)?;
+    Ok(head)
 }
 
-impl Drop for Lock {
-    fn drop(&mut self) {
-        let _ = fs::remove_file(&self.path);
-    }
+fn head_of(index: &Index) -> &[u8] {
+    let bytes = index.as_bytes();
+    &bytes[..bytes.len().min(INDEX_HEAD_SIZE)]
+}
+
+fn is_recent(file: &fs::Metadata) -> bool {
+    file.modified().is_ok_and(|time| time.elapsed().unwrap_or_default() < USE_RESOLUTION)
 }

@@ -1,26 +1,38 @@
+//! The front of the library: takes a source, and hands it to the part that reads its kind.
+
+mod binary;
+
 use std::fmt;
 use std::path::Path;
 use std::sync::Arc;
 
-use symarc_extract::{Extractor, Options};
+use symarc_extract::Options;
 use symarc_formats::{ErrorKind, Index};
 use symarc_model::{Convention, Document, Scope, ScopeFilter, Symbol, SymbolTable};
 
 use crate::error::{Error, InFile, Result, path_bytes};
-use crate::locate::Disk;
-use crate::store::Slot;
+use crate::store::Store;
 use crate::{Cache, Source, SourceKind, Warning, WarningKind, gpu};
 
 /// The index of a binary, an archive or an index file, with no cache. A [`Loader`] has the options,
 /// and reports warnings.
 pub fn open(path: impl AsRef<Path>) -> Result<Index, Error> {
-    Loader::new().index(Source::open(path)?)
+    let source = Source::open(path)?;
+    match source.kind() {
+        // Nobody could share the index through a loader that ends here.
+        SourceKind::Elf => Loader::new().load_as_index(source),
+        _ => Loader::new().index(source),
+    }
 }
 
 type OnWarning = dyn Fn(&Warning) + Send + Sync;
 type OnProgress = dyn Fn(&Path, u64, u64) + Send + Sync;
 
 /// Turns any [`Source`] into a document, a table or an index.
+///
+/// Its clones share the indexes of binaries, so make one loader and clone it. Setting a clone's
+/// [`cache`](Self::cache), [`memory_budget`](Self::memory_budget) or
+/// [`map_indexes`](Self::map_indexes) parts it from the others.
 ///
 /// ```
 /// use symarc::{ExtractOptions, Loader, Source};
@@ -37,7 +49,7 @@ pub struct Loader {
     pub(crate) options: Options,
     filters: Vec<ScopeFilter>,
     filter_reading: Convention,
-    cache: Option<Cache>,
+    store: Store,
     skips_verification: bool,
     on_warning: Option<Arc<OnWarning>>,
     on_progress: Option<Arc<OnProgress>>,
@@ -67,7 +79,23 @@ impl Loader {
     /// Keeps the indexes of binaries in this cache.
     #[must_use]
     pub fn cache(self, cache: Cache) -> Self {
-        Self { cache: Some(cache), ..self }
+        Self { store: self.store.with_cache(cache), ..self }
+    }
+
+    /// How many bytes of binaries' indexes are kept in memory for later; the default is 64 MiB. The
+    /// least recently asked for go first. An index that anyone still holds is shared whatever this is.
+    #[must_use]
+    pub fn memory_budget(self, bytes: usize) -> Self {
+        Self { store: self.store.with_budget(bytes), ..self }
+    }
+
+    /// Whether index files and the cache's entries are mapped, or else read. The default is to map.
+    ///
+    /// A mapped file opens at once and shares its memory with other processes. But if it is rewritten
+    /// in place, as `cp` does, lookups give garbage or die of `SIGBUS`. One that was read is safe.
+    #[must_use]
+    pub fn map_indexes(self, map: bool) -> Self {
+        Self { store: self.store.with_mapping(map), ..self }
     }
 
     /// Whether an index file's checksum is verified, which reads all of it once. The default is
@@ -121,23 +149,36 @@ impl Loader {
     }
 
     /// The index of any source.
+    ///
+    /// Binaries with the same content and debug files get one index, which this loader and its clones
+    /// share. Its [`binary`](Index::binary) then has the path of the one that was read.
     pub fn index(&self, source: Source) -> Result<Index, Error> {
         let name = source.name.clone();
-        let index = || match (source.kind(), &self.cache) {
-            (SourceKind::Index, _) if self.skips_verification => {
-                Ok(Index::from_bytes_unverified(source.bytes()?.clone())?)
+        match source.kind() {
+            SourceKind::Index => self.open_index(&source),
+            SourceKind::Elf if self.is_in_scope(&name).in_file(&name)? => {
+                self.stored_index(&source)
             }
-            (SourceKind::Index, _) => Ok(Index::from_bytes(source.bytes()?.clone())?),
-            (SourceKind::Elf, Some(cache)) if self.is_in_scope(&name)? => {
-                self.cached_index(&source, cache)
-            }
-            _ => self.built_index(source),
-        };
-        index().in_file(&name)
+            _ => self.unfiltered(source).and_then(|document| self.index_of(document, &name)),
+        }
+        .in_file(&name)
+    }
+
+    /// The index of what [`load`](Self::load) gives, for saving. Unlike [`index`](Self::index) it
+    /// applies every filter, and always reads the source itself.
+    pub fn load_as_index(&self, source: Source) -> Result<Index, Error> {
+        let name = source.name.clone();
+        // Only filters need the whole table, which takes several times the memory of an index.
+        if source.kind() == SourceKind::Elf && self.filters.is_empty() {
+            return self.fresh_index(&source).in_file(&name);
+        }
+        self.index_of(self.load(source)?, &name).in_file(&name)
     }
 
     pub(crate) fn warn(&self, warning: &Warning) {
-        self.on_warning.iter().for_each(|receive| receive(warning));
+        if let Some(receive) = &self.on_warning {
+            receive(warning);
+        }
     }
 
     pub(crate) fn is_in_scope(&self, binary: &Path) -> Result<bool> {
@@ -162,12 +203,23 @@ impl Loader {
         self.filters.iter().any(|filter| filter.scope().intersects(scope))
     }
 
-    fn built_index(&self, source: Source) -> Result<Index> {
-        let name = source.name.clone();
-        let document = self.unfiltered(source)?;
+    fn open_index(&self, source: &Source) -> Result<Index> {
+        let bytes = if self.store.maps_files() {
+            source.bytes()?.clone()
+        } else {
+            source.unmapped_index()?
+        };
+        if self.skips_verification {
+            Ok(Index::from_bytes_unverified(bytes)?)
+        } else {
+            Ok(Index::from_bytes(bytes)?)
+        }
+    }
+
+    fn index_of(&self, document: Document, name: &Path) -> Result<Index> {
         if document.has_several_modules() {
             let message = "it has several load addresses, which an index does not tell apart";
-            self.warn(&Warning::new(WarningKind::MixedModules, &name, message));
+            self.warn(&Warning::new(WarningKind::MixedModules, name, message));
         }
         Ok(Index::build(&document.into_table())?)
     }
@@ -197,35 +249,6 @@ impl Loader {
             }
         }
     }
-
-    pub(crate) fn extract(&self, source: &Source, options: &Options) -> Result<SymbolTable> {
-        let disk = Disk::default();
-        let extractor = Extractor::new(source.bytes()?.as_ref(), &source.name, options, &disk)
-            .in_file(&source.name)?;
-        Ok(self.run(extractor, &source.name)?.0)
-    }
-
-    fn run(&self, extractor: Extractor<'_>, name: &Path) -> Result<(SymbolTable, Vec<Warning>)> {
-        let progress =
-            |done, total| self.on_progress.iter().for_each(|receive| receive(name, done, total));
-        let extraction = extractor.run_with_progress(&progress).in_file(name)?;
-        let warnings: Vec<_> =
-            extraction.warnings.iter().map(|each| Warning::from_extraction(name, each)).collect();
-        warnings.iter().for_each(|warning| self.warn(warning));
-        Ok((extraction.table, warnings))
-    }
-
-    fn cached_index(&self, source: &Source, cache: &Cache) -> Result<Index> {
-        let (bytes, name, disk) = (source.bytes()?.as_ref(), &source.name, Disk::default());
-        let extractor = Extractor::new(bytes, name, &self.options, &disk)?;
-        let slot = Slot::new(cache, &extractor, bytes);
-        slot.get_or_build(name, &|warning| self.warn(warning), || {
-            // The key covers the files that were looked for so far.
-            disk.take_asked();
-            let (table, warnings) = self.run(extractor, name)?;
-            Ok((Index::build(&table)?, warnings, disk.take_asked()))
-        })
-    }
 }
 
 fn outline(index: &Index) -> SymbolTable {
@@ -241,12 +264,10 @@ fn outline(index: &Index) -> SymbolTable {
 
 impl fmt::Debug for Loader {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let Self { options, filters, cache, .. } = self;
-        let mut fields = f.debug_struct("Loader");
-        fields
-            .field("options", options)
-            .field("filters", filters)
-            .field("cache", cache)
+        f.debug_struct("Loader")
+            .field("options", &self.options)
+            .field("filters", &self.filters)
+            .field("cache", &self.store.cache())
             .finish_non_exhaustive()
     }
 }

@@ -1,0 +1,98 @@
+//! Follows paths as a process with some root folder would.
+
+use std::path::{Component, Path, PathBuf};
+use std::{fs, io};
+
+/// Linux's own limit on the symbolic links that one path may lead through.
+pub(crate) const MAX_LINKS: usize = 40;
+
+/// The folder that a process takes for `/`.
+pub(super) enum Root {
+    /// This process's own.
+    Host,
+    /// Another's, such as `/proc/PID/root`.
+    At(PathBuf),
+}
+
+impl Root {
+    /// A path by which this process can open the file that `path` names under this root.
+    pub(super) fn reach(&self, path: &Path) -> io::Result<PathBuf> {
+        match self {
+            Self::Host => Ok(path.to_owned()),
+            Self::At(root) => Ok(under(root, &resolve(root, path)?)),
+        }
+    }
+
+    /// `path` with its symbolic links resolved, as seen under this root.
+    pub(super) fn real_path(&self, path: &Path) -> io::Result<PathBuf> {
+        match self {
+            Self::Host => path.canonicalize(),
+            Self::At(root) => resolve(root, path),
+        }
+    }
+
+    /// `path`, and each path that it leads to while that is a symbolic link, with the real folder of
+    /// each. The last need not exist: an open file may have been deleted.
+    pub(super) fn chain_of_links(&self, path: &Path) -> Vec<PathBuf> {
+        let mut chain = Vec::new();
+        let mut next = Some(path.to_owned());
+        while let Some(path) = next.take()
+            && chain.len() < MAX_LINKS
+            && let Some((folder, name)) = self.real_folder_and_name(&path)
+        {
+            let link = match self {
+                Self::Host => folder.join(&name),
+                Self::At(root) => under(root, &folder).join(&name),
+            };
+            if let Ok(target) = fs::read_link(link) {
+                next = Some(folder.join(target));
+            }
+            chain.push(folder.join(name));
+        }
+        chain
+    }
+
+    fn real_folder_and_name(&self, path: &Path) -> Option<(PathBuf, PathBuf)> {
+        // The folder of a bare file name is empty, which no system call takes.
+        let folder = Path::new(".").join(path.parent()?);
+        Some((self.real_path(&folder).ok()?, path.file_name()?.into()))
+    }
+}
+
+/// Resolves `path` one component at a time. The kernel would take a link to an absolute path, and a
+/// `..` at the top, out of `root` and into the host's files.
+fn resolve(root: &Path, path: &Path) -> io::Result<PathBuf> {
+    if path.is_relative() {
+        // It is relative to this process's working folder, which is the host's.
+        return Err(io::ErrorKind::NotFound.into());
+    }
+    let mut resolved = PathBuf::from("/");
+    let mut remaining = path.to_owned();
+    let mut links = 0;
+    loop {
+        let mut components = remaining.components();
+        let Some(component) = components.next() else { return Ok(resolved) };
+        let mut rest = components.as_path().to_owned();
+        match component {
+            Component::RootDir | Component::Prefix(_) => resolved = PathBuf::from("/"),
+            Component::CurDir => {}
+            Component::ParentDir => drop(resolved.pop()),
+            Component::Normal(name) => {
+                let on_host = under(root, &resolved).join(name);
+                if !fs::symlink_metadata(&on_host)?.is_symlink() {
+                    resolved.push(name);
+                } else if links < MAX_LINKS {
+                    links += 1;
+                    rest = fs::read_link(&on_host)?.join(rest);
+                } else {
+                    return Err(io::Error::from_raw_os_error(libc::ELOOP));
+                }
+            }
+        }
+        remaining = rest;
+    }
+}
+
+fn under(root: &Path, path: &Path) -> PathBuf {
+    root.join(path.strip_prefix("/").unwrap_or(path))
+}

@@ -1,0 +1,35 @@
+//! Tells what some bytes are, by how they start.
+
+use symarc_extract::{is_elf, is_offload_bundle};
+use symarc_formats::Index;
+
+/// How many of the first bytes are enough for the longest magic.
+pub(super) const HEAD_SIZE: u64 = 24;
+
+/// What a [`Source`](crate::Source) holds.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum SourceKind {
+    /// A program, a library, a debug file or a GPU code object.
+    Elf,
+    /// A file of GPU code objects for several targets.
+    OffloadBundle,
+    /// A `.symidx` file.
+    Index,
+    /// Anything else, which reading will show to be an archive or not.
+    Archive,
+}
+
+impl SourceKind {
+    pub(super) fn of(head: &[u8]) -> Self {
+        if is_elf(head) {
+            Self::Elf
+        } else if is_offload_bundle(head) {
+            Self::OffloadBundle
+        } else if Index::has_magic(head) {
+            Self::Index
+        } else {
+            Self::Archive
+        }
+    }
+}

@@ -1,0 +1,120 @@
+//! The entries that this process has in memory.
+//!
+//! An entry lives while it is *in use*, which is while anyone holds an index from it, or while it is
+//! *kept*, which the most recently requested are, up to a budget of bytes. So there is never a second
+//! copy of an index in use, and what nobody uses takes no more than the budget.
+
+use std::cell::Cell;
+use std::collections::VecDeque;
+use std::sync::{Arc, Weak};
+
+use foldhash::{HashMap, HashSet};
+use symarc_formats::Index;
+
+use super::per_process::{Inherit, PerProcess};
+use super::{Entry, Key};
+use crate::error::Result;
+
+/// What even the smallest entry counts for. It bounds the number of files that stay mapped.
+const MIN_SIZE: usize = 16 << 10;
+
+thread_local! {
+    /// Whether this thread has a [`Turn`].
+    static HAS_TURN: Cell<bool> = const { Cell::new(false) };
+}
+
+#[derive(Default)]
+pub(super) struct Memory(PerProcess<State>);
+
+#[derive(Default)]
+struct State {
+    /// Every entry that lives, and some that have died since the last was added.
+    entries: HashMap<Key, Weak<Entry>>,
+    /// The most recently requested comes first.
+    kept: VecDeque<Arc<Entry>>,
+    /// The keys for which some thread has its turn.
+    busy: HashSet<Key>,
+}
+
+impl Inherit for State {
+    fn inherit(parent: &mut Self) -> Self {
+        // Nobody in the child will finish what the parent was busy with.
+        Self { busy: HashSet::default(), ..std::mem::take(parent) }
+    }
+}
+
+/// One thread's turn to find or build an entry. Others who want the same entry wait until it ends,
+/// so that the work is done once. No lock is held meanwhile.
+pub(super) struct Turn<'a> {
+    /// `None` if the thread is inside another turn, and so has not waited for this one.
+    taken: Option<(&'a Memory, &'a Key)>,
+}
+
+impl Memory {
+    pub(super) fn take_turn<'a>(&'a self, key: &'a Key) -> Turn<'a> {
+        // A thread that builds can come here again, from a callback or because its thread pool gave
+        // it another task. If it waited, it might wait for itself.
+        if HAS_TURN.replace(true) {
+            return Turn { taken: None };
+        }
+        self.0.lock_after(|state| state.busy.contains(key)).busy.insert(key.clone());
+        Turn { taken: Some((self, key)) }
+    }
+
+    pub(super) fn get(&self, key: &Key) -> Option<Arc<Entry>> {
+        self.0.lock().entries.get(key)?.upgrade()
+    }
+
+    /// Files `entry` as the most recently requested, and gives an index that keeps it in use.
+    pub(super) fn keep(&self, key: &Key, entry: Arc<Entry>, budget: usize) -> Result<Index> {
+        let mut state = self.0.lock();
+        let replaced = state.entries.insert(key.clone(), Arc::downgrade(&entry));
+        if replaced.is_none() {
+            state.entries.retain(|_, entry| entry.strong_count() > 0);
+        }
+
+        let replaced = replaced.unwrap_or_default();
+        state.kept.retain(|kept| Arc::as_ptr(kept) != replaced.as_ptr());
+        if size(&entry) <= budget {
+            state.kept.push_front(entry.clone());
+        }
+        let mut total = 0;
+        state.kept.retain(|kept| {
+            total += size(kept);
+            total <= budget
+        });
+        drop(state);
+        Ok(Index::from_bytes_unverified(InUse(entry))?)
+    }
+}
+
+impl Turn<'_> {
+    /// Whether the thread may also wait for another process that builds the entry.
+    pub(super) fn may_wait(&self) -> bool {
+        self.taken.is_some()
+    }
+}
+
+impl Drop for Turn<'_> {
+    fn drop(&mut self) {
+        if let Some((memory, key)) = self.taken {
+            memory.0.lock().busy.remove(key);
+            memory.0.notify();
+            HAS_TURN.set(false);
+        }
+    }
+}
+
+/// An entry's bytes, as the indexes that are handed out hold them.
+struct InUse(Arc<Entry>);
+
+impl AsRef<[u8]> for InUse {
+    #[inline]
+    fn as_ref(&self) -> &[u8] {
+        self.0.index.as_bytes()
+    }
+}
+
+fn size(entry: &Entry) -> usize {
+    MIN_SIZE.max(entry.index.as_bytes().len() + entry.notes.size())
+}

@@ -1,0 +1,73 @@
+//! What is kept beside an index, because its key cannot cover it.
+//!
+//! A key is made before any DWARF is read. Only the DWARF names the `.dwo` files, and the source
+//! files whose real paths the C++'s convention asks for. The notes report on those.
+
+use std::hash::{Hash, Hasher};
+use std::path::Path;
+
+use symarc_extract::Options;
+
+use crate::locate::{Place, Report, Topic};
+use crate::{Warning, WarningKind};
+
+/// How an index came to be.
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Notes {
+    /// The warnings of its extraction, which are repeated to each who gets the index.
+    pub(crate) warnings: Vec<Warning>,
+    /// What was asked of the file system while the DWARF was read.
+    pub(crate) report: Report,
+    /// Where the search for `.dwo` files went.
+    pub(crate) reach: Reach,
+}
+
+/// A hash of all that decides which paths are tried for a `.dwo` file: the options, the names of the
+/// binary and its debug file, and whether there is a process's root.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub(crate) struct Reach(pub(super) u64);
+
+impl Reach {
+    /// `search` is the report of the search for the other debug files, which shows the names.
+    pub(crate) fn new(options: &Options, search: &Report) -> Self {
+        let mut hasher = twox_hash::XxHash3_64::new();
+        format!("{:?}", options.clone().threads(0)).hash(&mut hasher);
+        search.keys().for_each(|question| question.hash(&mut hasher));
+        Self(hasher.finish())
+    }
+}
+
+impl Notes {
+    /// Whether reading the DWARF again, in `place` and with `reach`, would give the same index.
+    pub(super) fn are_current(&self, place: &Place<'_>, reach: Reach) -> bool {
+        // Searching other folders can only add what was missed.
+        if self.may_have_missed_a_file() && reach != self.reach {
+            return false;
+        }
+        place.confirms(&self.report)
+    }
+
+    /// A file that is repaired keeps its build id, so the index of a damaged one is not kept. Nor is
+    /// one with a warning whose cause is not known to be covered by the key and the notes.
+    pub(super) fn allow_keeping(&self) -> bool {
+        let is_covered = |warning: &Warning| {
+            matches!(warning.kind, WarningKind::NoDebugInfo | WarningKind::MissingFile)
+        };
+        self.warnings.iter().all(is_covered)
+    }
+
+    /// The warnings, about the binary under this name.
+    pub(super) fn warnings_about(&self, name: &Path) -> Vec<Warning> {
+        self.warnings.iter().map(|each| Warning::new(each.kind, name, &each.message)).collect()
+    }
+
+    /// Roughly the bytes of memory that they take.
+    pub(super) fn size(&self) -> usize {
+        let paths = self.report.keys().map(|question| question.path.as_os_str().len());
+        paths.sum::<usize>() + self.report.len() * 64
+    }
+
+    fn may_have_missed_a_file(&self) -> bool {
+        !self.warnings.is_empty() && self.report.keys().any(|asked| asked.topic == Topic::File)
+    }
+}
