@@ -29,7 +29,7 @@ mod source;
 mod store;
 mod warning;
 
-pub use symarc_extract::{self as extract, CodeObject, Options as ExtractOptions};
+pub use symarc_extract::{self as extract, CodeObject, EmbeddedCode, Options as ExtractOptions};
 pub use symarc_formats::{
     self as formats, Archive, ErrorKind, Format, Found, Frame, Frames, Index, IndexedSymbol,
     Position, Skipped, WriteOptions, XmlRoot,

@@ -1,3 +1,4 @@
+use std::collections::HashMap;
 use std::io::Write;
 use std::path::PathBuf;
 
@@ -33,7 +34,7 @@ struct Facts(Map<String, Value>);
 
 pub(crate) fn run(args: Args, out: &mut dyn Write) -> Outcome {
     let source = args.reading.open(&args.source)?;
-    let code_objects = source.code_objects()?;
+    let code_objects = code_objects(&source)?;
     let selectors = selectors(&code_objects);
     let Facts(mut facts) = gather(source, &args.reading.loader())?;
     if args.json {
@@ -54,18 +55,34 @@ pub(crate) fn run(args: Args, out: &mut dyn Write) -> Outcome {
     Ok(())
 }
 
+/// The code objects that can be read, with a warning for the bundles that cannot.
+fn code_objects(source: &Source) -> Outcome<Vec<CodeObject>> {
+    let code = source.embedded_code()?;
+    if code.objects.is_empty() && source.kind() == SourceKind::OffloadBundle {
+        // There is nothing else to describe, so any damage is an error.
+        return Ok(source.code_objects()?);
+    }
+    for error in &code.errors {
+        terminal::say("warning", format_args!("{}: {error}", shown(source.name())));
+    }
+    Ok(code.objects)
+}
+
 /// What `--gpu` takes for each.
 fn selectors(objects: &[CodeObject]) -> Vec<String> {
-    let selector = |(position, object): (usize, &CodeObject)| {
-        let count = |among: &[CodeObject]| {
-            among.iter().filter(|other| other.target() == object.target()).count()
-        };
-        match count(objects) {
-            1 => object.target().to_owned(),
-            _ => format!("{}@{}", object.target(), count(&objects[..=position])),
-        }
-    };
-    objects.iter().enumerate().map(selector).collect()
+    let mut totals = HashMap::<&str, usize>::new();
+    for object in objects {
+        *totals.entry(object.target()).or_default() += 1;
+    }
+    let mut seen = HashMap::<&str, usize>::new();
+    let mut selectors = Vec::new();
+    for target in objects.iter().map(CodeObject::target) {
+        let number = seen.entry(target).or_default();
+        *number += 1;
+        let is_only = totals[target] == 1;
+        selectors.push(if is_only { target.to_owned() } else { format!("{target}@{number}") });
+    }
+    selectors
 }
 
 fn gather(source: Source, loader: &Loader) -> Outcome<Facts> {

@@ -128,3 +128,129 @@ fn a_target_of_any_name_is_listed_without_its_triple() {
         assert_eq!(symarc::extract::code_objects(&bundle).unwrap()[0].target(), target);
     }
 }
+
+/// A bundle whose every code object is an ELF magic and then its own target id.
+fn bundle_for(targets: &[&str]) -> Vec<u8> {
+    let objects = targets.iter().map(|&target| (target, format!("\x7fELF{target}").into_bytes()));
+    plain_bundle(&Vec::from_iter(objects))
+}
+
+fn listed(bundles: &[u8]) -> Vec<String> {
+    let objects = symarc::extract::code_objects(bundles).unwrap();
+    objects.iter().map(|object| object.target().to_owned()).collect()
+}
+
+/// The expected values follow "Target ID" and "AMDGPU Generic Processors" in LLVM's AMDGPUUsage.
+#[rstest]
+#[case("gfx90a:sramecc+:xnack-", "gfx90a", true)]
+#[case("gfx90a:sramecc+:xnack-", "gfx90a:xnack-", true)]
+#[case("gfx90a:xnack-:sramecc+", "gfx90a:sramecc+:xnack-", true)]
+#[case("amdgcn-amd-amdhsa--gfx90a:sramecc+:xnack-", "gfx90a:sramecc+", true)]
+#[case("gfx90a:sramecc+:xnack-", "gfx90a:xnack+", false)]
+#[case("gfx90a:xnack-", "gfx90a:sramecc+:xnack-", false)]
+#[case("gfx90a:sramecc+:xnack-", "gfx908", false)]
+#[case("gfx90a:xnack", "gfx90a", false)]
+#[case("gfx90a:xnack+:xnack-", "gfx90a", false)]
+#[case("gfx1031", "gfx10-3-generic", true)]
+#[case("gfx942:sramecc+:xnack-", "gfx9-4-generic:xnack-", true)]
+#[case("gfx942:sramecc+:xnack-", "gfx9-4-generic:xnack+", false)]
+#[case("gfx90a", "gfx9-generic", false)]
+#[case("gfx10-3-generic", "gfx1030", false)]
+fn a_device_finds_only_code_that_it_can_run(
+    #[case] device: &str,
+    #[case] code: &str,
+    #[case] can_run: bool,
+) {
+    let found = Source::from_bytes("fat", bundle_for(&[code])).code_object(device);
+    assert_eq!(found.is_ok(), can_run, "{found:?}");
+}
+
+#[test]
+fn a_device_prefers_its_own_processor_to_its_family() {
+    let object = bytes_of(format!("binaries/{OBJECT}"));
+    let other = b"\x7fELF".to_vec();
+    let bundle = plain_bundle(&[
+        ("gfx9-generic", other.clone()),
+        ("gfx906:xnack+", other),
+        ("gfx906:xnack-", object),
+    ]);
+    let source = Source::from_bytes("fat", bundle);
+    assert_saxpy(source.code_object("gfx906:sramecc+:xnack-").unwrap(), OBJECT);
+}
+
+#[rstest]
+#[case("hip-amdgcn-amd-amdhsa-gfx90a", true)]
+#[case("hipv4-amdgpu-amd-amdhsa--gfx90a", true)]
+#[case("hipv4-amdgpu9.0a-amd-amdhsa--gfx90a", true)]
+#[case("openmp-amdgpu9.0a-amd-amdhsa-unknown-gfx90a", true)]
+#[case("hip-spirv64-amd-amdhsa--amdgcnspirv", false)]
+#[case("host-x86_64-unknown-linux-gnu-", false)]
+fn every_spelling_of_the_triple_is_known(#[case] id: &str, #[case] is_amd_gpu: bool) {
+    let table = words(&[1, 56 + id.len(), 4, id.len()]);
+    let bundle = [b"__CLANG_OFFLOAD_BUNDLE__", &table[..], id.as_bytes(), b"\x7fELF"].concat();
+    assert_eq!(listed(&bundle), if is_amd_gpu { vec!["gfx90a"] } else { vec![] });
+}
+
+fn words(numbers: &[usize]) -> Vec<u8> {
+    numbers.iter().flat_map(|&number| (number as u64).to_le_bytes()).collect()
+}
+
+/// LLVM 22 writes only version 1, so this one is laid out from `llvm/Object/OffloadBinary.h`.
+#[test]
+fn version_2_of_offload_binaries_holds_several_files() {
+    let object = bytes_of(format!("binaries/{OBJECT}"));
+    let strings = b"triple\0arch\0amdgpu-amd-amdhsanvptx64gfx90a\0\0\0\0\0\0";
+    let (maps_at, strings_at) = (32 + 2 * 40, 32 + 2 * 40 + 3 * 24);
+    let object_at = strings_at + strings.len();
+    let binary = [
+        b"\x10\xff\x10\xad\x02\0\0\0".to_vec(),
+        words(&[object_at + object.len(), 32, 2]),
+        words(&[0x1_0001, maps_at, 1, object_at, 4]),
+        words(&[0x1_0001, maps_at + 24, 2, object_at, object.len()]),
+        words(&[strings_at, strings_at + 29, 7]),
+        words(&[strings_at, strings_at + 12, 17]),
+        words(&[strings_at + 7, strings_at + 36, 6]),
+        strings.to_vec(),
+        object,
+    ]
+    .concat();
+    assert_eq!(listed(&binary), ["gfx90a"]);
+    for length in 4..object_at + 4 {
+        assert!(symarc::extract::code_objects(&binary[..length]).is_err(), "{length}");
+    }
+    assert_saxpy(Source::from_bytes("fat", binary).code_object("gfx90a").unwrap(), OBJECT);
+}
+
+#[rstest]
+#[case::unknown_version("libsaxpy-compressed.so", 4, "version 131 of compressed bundles")]
+#[case::false_size("libsaxpy-compressed.so", 23, "past the limit of 2048 times")]
+#[case::false_hash("libsaxpy-compressed.so", 24, "its hash does not match")]
+#[case::false_magic("libsaxpy.so", 0, "it does not start as one")]
+#[case::false_count("libsaxpy.so", 31, "files, past the limit of 1024")]
+#[case::false_offset("libsaxpy.so", 39, "it ends too soon")]
+fn a_bad_bundle_does_not_hide_its_neighbours(
+    #[case] library: &str,
+    #[case] flipped_byte: usize,
+    #[case] cause: &str,
+) {
+    let mut bad = fatbin(library);
+    bad[flipped_byte] ^= 0x80;
+    let first = bundle_for(&["gfx908"]);
+    let place = format!("the offload bundle at {:#x}: ", first.len());
+    let source = Source::from_bytes("fat", [first, bad, fatbin("libsaxpy.so")].concat());
+
+    let code = source.embedded_code().unwrap();
+    let targets = code.objects.iter().map(|object| object.target());
+    assert_eq!(Vec::from_iter(targets), ["gfx908", "gfx1030", "gfx90a"]);
+    assert_eq!(code.errors.len(), 1);
+    assert_saxpy(source.code_object("gfx90a").unwrap(), "libsaxpy.so.gfx90a");
+    let missed = source.code_object("gfx90a@2").unwrap_err().to_string();
+    assert!(missed.contains(&place) && missed.contains(cause), "{missed}");
+}
+
+#[test]
+fn endless_bad_bundles_name_the_limit() {
+    let code = symarc::extract::embedded_code(&b"CCOB".repeat(100_000)).unwrap();
+    assert_eq!(code.errors.len(), 2);
+    assert!(code.errors[1].to_string().ends_with("past the limit of 256 bad bundles"));
+}

@@ -7,6 +7,7 @@ mod debug_files;
 mod hard_binaries;
 mod libstdcxx;
 mod llvm;
+mod offload;
 mod other_readers;
 mod processes;
 mod toolchains;

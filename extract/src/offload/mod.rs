@@ -1,25 +1,41 @@
-//! clang's offload bundles, which hold the GPU code objects of a HIP binary.
+//! Finds the GPU code that a host binary embeds.
 //!
-//! The layouts are those of clang's `ClangOffloadBundler` documentation. All numbers are
-//! little-endian.
+//! - A **code object** is an ELF file of AMDGPU code. Its **target id** names the processor and the
+//!   features that it was built for, such as `gfx90a:xnack+`.
+//! - A **bundle** wraps code objects together with their target ids. LLVM has three layouts, each
+//!   with a file here. HIP uses clang's [`plain`] and [`compressed`] offload bundles, and OpenMP
+//!   uses the [`offload_binary`].
+//! - A **container** is a host binary, which keeps its bundles in [`SECTIONS`], or a file of
+//!   nothing but bundles. The linker joins the bundles of all source files, with zeros between.
+
+mod compressed;
+mod entry;
+mod fields;
+mod offload_binary;
+mod plain;
 
 use std::ops::Range;
 
-use bstr::ByteSlice;
-
-use crate::elf::{Elf, is_elf};
+use crate::elf::Elf;
 use crate::error::{Error, Result, damaged};
-use crate::inflate::{Contents, Method, inflate};
+use crate::inflate::Contents;
+use compressed::Allowance;
+use entry::Bundle;
 
-const PLAIN_MAGIC: &[u8] = b"__CLANG_OFFLOAD_BUNDLE__";
-const COMPRESSED_MAGIC: &[u8] = b"CCOB";
+const SECTIONS: [&str; 2] = [".hip_fatbin", ".llvm.offloading"];
+/// A failed try can cost as much as reading the whole section, so their number needs a bound.
+const MAX_FAILED_TRIES: usize = 256;
 
 /// A GPU code object inside a host binary or a bundle file.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct CodeObject {
     target: String,
     is_compressed: bool,
+    /// `None` in a file of bundles.
+    section: Option<&'static str>,
+    /// Where its bundle starts in that section or file.
     bundle_at: usize,
+    /// Where it lies in its bundle, once that is inflated.
     range: Range<usize>,
 }
 
@@ -41,117 +57,130 @@ impl CodeObject {
 
     /// Its ELF file, out of the `container` that [`code_objects`] found it in.
     pub fn read(&self, container: &[u8]) -> Result<Vec<u8>, Error> {
-        let bundles = bundles_in(container)?;
-        let (bundle, _) = unpack(bundles.get(self.bundle_at..).unwrap_or_default())?;
-        bundle.get(self.range.clone()).map(<[u8]>::to_vec).ok_or_else(cut_off)
-    }
-}
-
-/// Whether `head`, a file's first 24 bytes or more, is the start of an offload bundle.
-pub fn is_offload_bundle(head: &[u8]) -> bool {
-    head.starts_with(PLAIN_MAGIC) || head.starts_with(COMPRESSED_MAGIC)
-}
-
-/// The AMDGPU code objects in an ELF file's `.hip_fatbin`, or in a file of bundles, in order.
-pub fn code_objects(container: &[u8]) -> Result<Vec<CodeObject>, Error> {
-    let bundles = bundles_in(container)?;
-    let mut objects = Vec::new();
-    let mut next = 0;
-    // The linker joins one bundle per source file, with zeros between them.
-    while let Some(padding) = bundles[next..].iter().position(|&byte| byte != 0) {
-        let bundle_at = next + padding;
-        let placed = |error| match error {
-            Error::Damaged(what) => {
-                damaged(format_args!("the offload bundle at {bundle_at:#x}: {what}"))
-            }
-            other => other,
+        let bundles = match self.section {
+            Some(name) => Elf::parse(container)?.section(name)?,
+            None => Contents::Stored(container),
         };
-        let (bundle, compressed_size) = unpack(&bundles[bundle_at..]).map_err(placed)?;
-        let (entries, size) = entries(&bundle).map_err(placed)?;
-        let is_compressed = compressed_size.is_some();
-        objects.extend(entries.into_iter().map(|(target, range)| CodeObject {
-            target,
-            is_compressed,
-            bundle_at,
-            range,
-        }));
-        next = bundle_at + compressed_size.unwrap_or(size);
+        let bundle = fields::tail(&bundles, self.bundle_at)?;
+        if self.is_compressed {
+            return compressed::read(bundle, self.range.clone(), &mut Allowance::new(&bundles));
+        }
+        Ok(fields::slice(bundle, &self.range)?.to_vec())
     }
-    Ok(objects)
 }
 
-fn bundles_in(container: &[u8]) -> Result<Contents<'_>> {
+/// The GPU code of a container: what can be read, and what cannot.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct EmbeddedCode {
+    /// The AMDGPU code objects of the sound bundles, in order.
+    pub objects: Vec<CodeObject>,
+    /// Why the other bundles were left out. Neighbouring ones share the first one's error.
+    pub errors: Vec<Error>,
+}
+
+/// Whether `head`, a file's first 24 bytes or more, is the start of an offload bundle or of an
+/// offload binary.
+pub fn is_offload_bundle(head: &[u8]) -> bool {
+    [plain::MAGIC, compressed::MAGIC, offload_binary::MAGIC]
+        .iter()
+        .any(|magic| head.starts_with(magic))
+}
+
+/// The AMDGPU code objects in an ELF file's `.hip_fatbin` and `.llvm.offloading`, or in a file of
+/// bundles, in order.
+///
+/// A bundle that cannot be read is an error only if no code object is left. [`embedded_code`] also
+/// says what was left out.
+pub fn code_objects(container: &[u8]) -> Result<Vec<CodeObject>, Error> {
+    let EmbeddedCode { objects, errors } = embedded_code(container)?;
+    match errors.into_iter().next() {
+        Some(error) if objects.is_empty() => Err(error),
+        _ => Ok(objects),
+    }
+}
+
+/// The [`code_objects`] of a container, and an error for the bundles that cannot be read. It fails
+/// only if the ELF file around the bundles cannot be read.
+pub fn embedded_code(container: &[u8]) -> Result<EmbeddedCode, Error> {
+    let mut code = EmbeddedCode::default();
     if is_offload_bundle(container) {
-        Ok(Contents::Stored(container))
+        code.add_bundles(container, None);
+        return Ok(code);
+    }
+    let elf = Elf::parse(container)?;
+    for name in SECTIONS {
+        code.add_bundles(&elf.section(name)?, Some(name));
+    }
+    Ok(code)
+}
+
+impl EmbeddedCode {
+    fn add_bundles(&mut self, bundles: &[u8], section: Option<&'static str>) {
+        let mut allowance = Allowance::new(bundles);
+        let mut failed_tries = 0;
+        let mut follows_failure = false;
+        let mut next = after_padding(bundles, 0);
+        while let Some(bundle_at) = next {
+            let bytes = &bundles[bundle_at..];
+            match list(bytes, &mut allowance) {
+                Ok(bundle) => {
+                    self.objects.extend(bundle.entries.into_iter().map(|entry| CodeObject {
+                        target: entry.target,
+                        is_compressed: bytes.starts_with(compressed::MAGIC),
+                        section,
+                        bundle_at,
+                        range: entry.range,
+                    }));
+                    follows_failure = false;
+                    next = after_padding(bundles, bundle_at + bundle.stored_size);
+                }
+                Err(_) if failed_tries == MAX_FAILED_TRIES => {
+                    let limit = format!("past the limit of {MAX_FAILED_TRIES} bad bundles");
+                    self.errors.push(placed(Error::Limit(limit), section, bundle_at));
+                    return;
+                }
+                Err(error) => {
+                    // After a failure, a magic number may be mere data of the bad bundle.
+                    if !follows_failure {
+                        self.errors.push(placed(error, section, bundle_at));
+                    }
+                    failed_tries += 1;
+                    follows_failure = true;
+                    // The sizes in a bad bundle cannot be trusted to lead to the next one.
+                    next = (bundle_at + 1..bundles.len())
+                        .find(|&offset| is_offload_bundle(&bundles[offset..]));
+                }
+            }
+        }
+    }
+}
+
+/// The offset of the first byte from `start` on that is not zero.
+fn after_padding(bundles: &[u8], start: usize) -> Option<usize> {
+    (start..bundles.len()).find(|&offset| bundles[offset] != 0)
+}
+
+/// Lists the bundle at the start of `bytes`, whatever its layout.
+fn list(bytes: &[u8], allowance: &mut Allowance) -> Result<Bundle> {
+    if bytes.starts_with(compressed::MAGIC) {
+        compressed::list(bytes, allowance)
+    } else if bytes.starts_with(offload_binary::MAGIC) {
+        offload_binary::list(bytes)
     } else {
-        Elf::parse(container)?.section(".hip_fatbin")
+        plain::list(bytes)
     }
 }
 
-/// The plain bundle at the start of `bytes`, and its size there if it is compressed.
-fn unpack(bytes: &[u8]) -> Result<(Contents<'_>, Option<usize>)> {
-    let Some(mut rest) = bytes.strip_prefix(COMPRESSED_MAGIC) else {
-        return Ok((Contents::Stored(bytes), None));
+/// Adds to an error which bundle it is about.
+fn placed(error: Error, section: Option<&str>, bundle_at: usize) -> Error {
+    let place = match section {
+        Some(name) => format!("the offload bundle at {bundle_at:#x} in {name}"),
+        None => format!("the offload bundle at {bundle_at:#x}"),
     };
-    let (version, method) = (number::<2>(&mut rest)?, number::<2>(&mut rest)?);
-    let (total, size) = match version {
-        1 => (None, number::<4>(&mut rest)?),
-        2 => (Some(number::<4>(&mut rest)?), number::<4>(&mut rest)?),
-        3 => (Some(number::<8>(&mut rest)?), number::<8>(&mut rest)?),
-        _ => {
-            return Err(damaged(format_args!(
-                "version {version} of compressed bundles is not known"
-            )));
-        }
-    };
-    let method = match method {
-        0 => Method::Zlib,
-        1 => Method::Zstd,
-        _ => return Err(damaged(format_args!("compression method {method} is not known"))),
-    };
-    let hash = rest.split_off(..8).ok_or_else(cut_off)?;
-    let end = total.unwrap_or(bytes.len());
-    let mut stream = bytes.get(bytes.len() - rest.len()..end).ok_or_else(cut_off)?;
-    let plain = inflate("the compressed bundle", method, &mut stream, size as u64)?;
-    // clang's zstd frames have no checksum of their own.
-    if !<md5::Md5 as md5::Digest>::digest(&*plain).starts_with(hash) {
-        return Err(damaged("its hash does not match"));
+    match error {
+        Error::Damaged(what) => damaged(format_args!("{place}: {what}")),
+        Error::Limit(what) => Error::Limit(format!("{place}: {what}")),
+        other => other,
     }
-    Ok((plain, Some(total.unwrap_or(end - stream.len()))))
-}
-
-type Entry = (String, Range<usize>);
-
-/// The GPU entries of a plain bundle, and the bundle's size.
-fn entries(bundle: &[u8]) -> Result<(Vec<Entry>, usize)> {
-    let mut rest =
-        bundle.strip_prefix(PLAIN_MAGIC).ok_or_else(|| damaged("it does not start as one"))?;
-    let (mut entries, mut end) = (Vec::new(), 0);
-    for _ in 0..number::<8>(&mut rest)? {
-        let (offset, size, id_length) =
-            (number::<8>(&mut rest)?, number::<8>(&mut rest)?, number::<8>(&mut rest)?);
-        let id = rest.split_off(..id_length).ok_or_else(cut_off)?;
-        let range = offset..offset.saturating_add(size);
-        let contents = bundle.get(range.clone()).ok_or_else(cut_off)?;
-        end = end.max(range.end);
-        // `hipv4-amdgcn-amd-amdhsa--gfx90a:xnack-`: the kind, a triple of three or four parts, the target.
-        if is_elf(contents)
-            && let Some((_, target)) = id.split_once_str("-amdgcn-amd-amdhsa-")
-        {
-            let start = target.find("gfx").or_else(|| target.find_not_byteset("-"));
-            let target = &target[start.unwrap_or(target.len())..];
-            entries.push((symarc_model::printable(target).to_string(), range));
-        }
-    }
-    Ok((entries, end.max(bundle.len() - rest.len())))
-}
-
-fn number<const N: usize>(rest: &mut &[u8]) -> Result<usize> {
-    let mut bytes = [0; 8];
-    bytes[..N].copy_from_slice(rest.split_off(..N).ok_or_else(cut_off)?);
-    usize::try_from(u64::from_le_bytes(bytes)).map_err(|_| cut_off())
-}
-
-fn cut_off() -> Error {
-    damaged("it ends too soon")
 }
