@@ -70,15 +70,19 @@ impl LineRow {
 
     /// This row with the given [`flags`](Self::flags); `None` if they include an unknown bit.
     #[inline]
-    pub fn with_flags(self, flags: u8) -> Option<Self> {
-        (flags < 32).then_some(Self {
-            begin_statement: flags & 1 != 0,
-            end_sequence: flags & 2 != 0,
-            line_block: flags & 4 != 0,
-            prologue_end: flags & 8 != 0,
-            epilogue_begin: flags & 16 != 0,
-            ..self
-        })
+    pub fn with_flags(mut self, flags: u8) -> Option<Self> {
+        self.set_flags(flags);
+        (self.flags() == flags).then_some(self)
+    }
+
+    /// Unknown bits are ignored.
+    #[inline]
+    pub(crate) fn set_flags(&mut self, flags: u8) {
+        self.begin_statement = flags & 1 != 0;
+        self.end_sequence = flags & 2 != 0;
+        self.line_block = flags & 4 != 0;
+        self.prologue_end = flags & 8 != 0;
+        self.epilogue_begin = flags & 16 != 0;
     }
 
     /// The C++ `==`: every field but the flags.
