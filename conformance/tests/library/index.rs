@@ -1,11 +1,14 @@
 //! The index against a search of the table itself, on seeded tables.
 
+use std::collections::BTreeSet;
+
 use fastrand::Rng;
+use symarc::stream::{Function, FunctionSink, FunctionSource, Provenance, Strings};
 use symarc::{
     AddressRange, Binding, Convention, ErrorKind, Index, InlineCall, InlinedSymbol, LineRow,
-    Symbol, SymbolTable,
+    Symbol, SymbolTable, Text,
 };
-use symarc_conformance::{Answer, frames_at};
+use symarc_conformance::{Answer, BINARIES, assert_answers, frames_at, recorded_answers, table_of};
 
 fn part_of(range: AddressRange, random: &mut Rng) -> AddressRange {
     let low = random.u64(range.low..range.high);
@@ -106,4 +109,47 @@ fn of_aliases_the_familiar_name_answers() {
     });
     let index = Index::build(&SymbolTable::new(Convention::Symarc, symbols.into())).unwrap();
     assert_eq!(index.lookup(1).next().unwrap().function, b"write@@NEW");
+}
+
+/// Every line of `table` that has a row.
+fn lines_of(table: &SymbolTable) -> BTreeSet<(&Text, u32)> {
+    let rows = table.symbols.iter().flat_map(|symbol| &symbol.rows);
+    rows.map(|row| (&row.file, row.line)).collect()
+}
+
+#[test]
+fn an_index_streams_out_all_that_it_answers() {
+    for binary in BINARIES {
+        let table = table_of(format!("binaries/{binary}"), Convention::Symarc);
+        let index = Index::build(&table).unwrap();
+        let through_a_table = Index::build(&SymbolTable::from_source(&index)).unwrap();
+        for again in [Index::from_source(&index).unwrap(), through_a_table] {
+            assert_answers(&again, &recorded_answers(binary), binary);
+            assert_eq!(again.binary(), &table.binary);
+            assert!(again.symbols().eq(index.symbols()), "{binary}");
+            for (file, line) in lines_of(&table) {
+                assert_eq!(again.find_line(file, line), index.find_line(file, line), "{binary}");
+            }
+        }
+    }
+}
+
+#[test]
+fn a_source_that_is_out_of_order_is_refused() {
+    struct Backwards;
+    impl FunctionSource for Backwards {
+        fn stream_into<S: FunctionSink>(self, mut sink: S) -> Result<S::Output, S::Error> {
+            let mut strings = Strings::default();
+            for (name, low) in [("high", 0x20), ("low", 0x10)] {
+                let function =
+                    Function::new(strings.intern(name.as_bytes()), AddressRange::at(low));
+                sink.add(function, &strings)?;
+            }
+            sink.finish(Provenance::default(), &strings)
+        }
+    }
+    assert_eq!(
+        Index::from_source(Backwards).unwrap_err().to_string(),
+        "the functions are out of order: low at 0x10 follows one at 0x20"
+    );
 }

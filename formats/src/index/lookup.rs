@@ -1,10 +1,12 @@
+//! From an address to its frames.
+
 use std::fmt;
 use std::iter::FusedIterator;
 
 use bstr::ByteSlice;
 
-use super::Index;
-use super::layout::{Span, View};
+use super::records::{Position, Tables};
+use super::{Index, v1};
 
 /// One function that an address is in, and the place in it.
 #[derive(Clone, Copy, Default, PartialEq, Eq, Hash)]
@@ -25,29 +27,15 @@ pub struct Frame<'a> {
 /// The frames at an address, innermost first. The default has none.
 #[derive(Clone, Default)]
 pub struct Frames<'a> {
-    view: Option<View<'a>>,
-    /// The scope and the place of the next frame, as in a span.
-    next: Span,
+    next: Option<(v1::View<'a>, Position)>,
 }
 
 impl Index {
     /// The frames at `address`, innermost first; none if no symbol holds it. Nothing is allocated.
     #[inline]
     pub fn lookup(&self, address: u64) -> Frames<'_> {
-        let view = self.view();
-        view.span_at(address).map(|span| view.frames(span)).unwrap_or_default()
-    }
-}
-
-impl<'a> View<'a> {
-    #[inline]
-    pub(super) fn frames(self, span: usize) -> Frames<'a> {
-        self.frames_from(self.layout.spans.row(self.bytes, span).unwrap_or_default())
-    }
-
-    #[inline]
-    pub(super) fn frames_from(self, next: Span) -> Frames<'a> {
-        Frames { view: Some(self), next }
+        let view = self.layout.over(self.as_bytes());
+        Frames { next: view.position_at(address).map(|position| (view, position)) }
     }
 }
 
@@ -56,14 +44,16 @@ impl<'a> Iterator for Frames<'a> {
 
     #[inline]
     fn next(&mut self) -> Option<Frame<'a>> {
-        let (view, [scope, file, line, column]) = (self.view?, self.next);
-        let row = view.layout.scopes.row(view.bytes, scope.checked_sub(1)? as usize)?;
-        let [name, caller_distance, call_file, call_line, call_column] = row;
-        let is_inlined = caller_distance != 0;
-        // Callers only ever lie further back, so even a damaged chain ends.
-        let caller = if is_inlined { scope.saturating_sub(caller_distance) } else { 0 };
-        self.next = [caller, call_file, call_line, call_column];
-        Some(Frame { function: view.name(name), file: view.file(file), line, column, is_inlined })
+        let (view, position) = self.next?;
+        let instance = view.instance(position.instance)?;
+        self.next = instance.called_from.map(|caller| (view, caller));
+        Some(Frame {
+            function: view.name(instance.function),
+            file: view.file(position.place.file),
+            line: position.place.line,
+            column: position.place.column,
+            is_inlined: instance.called_from.is_some(),
+        })
     }
 }
 

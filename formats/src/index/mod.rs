@@ -1,22 +1,78 @@
-mod addresses;
+//! The index: a file that answers "what is at this address?" in place, without being parsed.
+//!
+//! # Terms
+//!
+//! - An *instance* is one copy of a function's code. It is either a symbol's own function, which
+//!   is a *root*, or a function that is inlined into another instance, its *caller*. The place in
+//!   the caller where that happens is the *call site*.
+//! - A *span* is a run of addresses that all have one answer: an instance, and a place in it. The
+//!   spans do not overlap, and each runs to the start of the next. A span with no instance is a
+//!   *gap*.
+//! - The *owner* of an address is the symbol that answers for it, where several hold it.
+//! - A *hidden row* is a line row that a later row at the same address overrides. No lookup gives
+//!   it, but a search for its line must find it.
+//!
+//! # An example
+//!
+//! ```text
+//! 1  inline int square(int x) { return x * x; }
+//! 2  int area(int side) {
+//! 3      int result = square(side);
+//! 4      return result;
+//! 5  }
+//! ```
+//!
+//! Say that `area` lies at 0x10..0x18, and starts with the 5 bytes of `square`. The compiler's line
+//! table has rows for lines 2 and 1 at 0x10, and for line 4 at 0x15. The index holds:
+//!
+//! | instance | function | caller | call site |
+//! |---|---|---|---|
+//! | 0 | `area` | none | |
+//! | 1 | `square` | instance 0 | line 3 |
+//!
+//! | span | starts at | instance | place | hidden row |
+//! |---|---|---|---|---|
+//! | 0 | 0x10 | 1 | line 1 | line 2 |
+//! | 1 | 0x15 | 0 | line 4 | |
+//! | 2 | 0x18 | none | | |
+//!
+//! A lookup of 0x12 finds span 0, which gives the first frame: `square` at line 1. Instance 1 then
+//! leads to the second: `area` at line 3. Instance 0 has no caller, so that frame is the last.
+//!
+//! # The files
+//!
+//! - `records` defines the terms above as types, whatever their layout in a file.
+//! - `build` is the sink that turns a stream of functions into those records.
+//! - `v1` holds the layout of version 1, on the bit-packed tables of `packed`.
+//! - `lookup` and `find` answer questions, and `source` turns an index back into a stream.
+//!
+//! `docs/formats.md` specifies the bytes.
+
+mod about;
 mod build;
 mod find;
-mod layout;
 mod lookup;
-mod name_query;
-mod owners;
 mod packed;
-mod steps;
+mod records;
+mod source;
+mod v1;
 
 use std::fmt;
 use std::sync::Arc;
 
+use symarc_model::stream::{FunctionSource, Provenance};
 use symarc_model::{AddressRange, Binary, Convention, SymbolKind, SymbolTable};
 
+use crate::envelope::Envelope;
 use crate::error::{Error, Result};
+use crate::format::INDEX_MAGIC;
+use build::IndexBuilder;
 pub use find::Found;
-use layout::{ENVELOPE, Layout};
 pub use lookup::{Frame, Frames};
+use packed::TableReader;
+use records::{SymbolRecord, Tables};
+
+const ENVELOPE: Envelope = Envelope { name: "index", magic: INDEX_MAGIC, version: 1 };
 
 /// Answers a profiler's questions: address → frames, name → ranges, line → ranges.
 ///
@@ -39,9 +95,8 @@ pub use lookup::{Frame, Frames};
 #[derive(Clone)]
 pub struct Index {
     bytes: Arc<dyn AsRef<[u8]> + Send + Sync>,
-    layout: Layout,
-    binary: Binary,
-    convention: Convention,
+    layout: v1::Layout,
+    provenance: Provenance,
 }
 
 /// What an index keeps of a symbol.
@@ -67,7 +122,12 @@ impl Index {
     /// the rows at one address came last. At other bytes such an index gives one frame: the
     /// symbol's own function, with one of those rows.
     pub fn build(table: &SymbolTable) -> Result<Self, Error> {
-        Self::from_bytes_unverified(build::build(table)?)
+        Self::from_source(table)
+    }
+
+    /// Indexes the functions of any [source](symarc_model::stream), holding few of them at a time.
+    pub fn from_source(source: impl FunctionSource) -> Result<Self, Error> {
+        Self::from_bytes_unverified(source.stream_into(IndexBuilder::default())?)
     }
 
     /// Opens saved bytes, such as a `Vec<u8>` or a mapped file, after verifying their checksum.
@@ -81,8 +141,13 @@ impl Index {
     pub fn from_bytes_unverified(
         bytes: impl AsRef<[u8]> + Send + Sync + 'static,
     ) -> Result<Self, Error> {
-        let (layout, binary, convention) = layout::parse(bytes.as_ref())?;
-        Ok(Self { bytes: Arc::new(bytes), layout, binary, convention })
+        let file = bytes.as_ref();
+        ENVELOPE.check_header(file)?;
+        let mut tables = TableReader::new(file, v1::TABLE_COUNT);
+        let provenance = about::read(&mut tables, file)?;
+        let layout = v1::Layout::read(&mut tables)?;
+        tables.finish()?;
+        Ok(Self { bytes: Arc::new(bytes), layout, provenance })
     }
 
     /// Whether `head`, a file's first 8 bytes or more, is the start of an index.
@@ -103,28 +168,41 @@ impl Index {
 
     /// The binary that it describes.
     pub fn binary(&self) -> &Binary {
-        &self.binary
+        &self.provenance.binary
     }
 
     /// The convention of the table that it was built from.
     pub fn convention(&self) -> Convention {
-        self.convention
+        self.provenance.convention
     }
 
     /// The symbols, in order of address.
     pub fn symbols(&self) -> impl Iterator<Item = IndexedSymbol<'_>> {
-        self.view().symbols().map(|(_, symbol)| symbol)
+        let tables = self.tables();
+        (0..).map_while(move |row| Some(IndexedSymbol::new(tables.symbol(row)?, &*tables)))
     }
 
-    #[inline]
-    fn view(&self) -> layout::View<'_> {
-        layout::View { bytes: self.as_bytes(), layout: &self.layout }
+    /// Its records, for the work that reads all of them.
+    fn tables(&self) -> Box<dyn Tables<'_> + '_> {
+        Box::new(self.layout.over(self.as_bytes()))
+    }
+}
+
+impl<'a> IndexedSymbol<'a> {
+    fn new(symbol: SymbolRecord, tables: &dyn Tables<'a>) -> Self {
+        Self {
+            address: symbol.address,
+            function: tables.name(symbol.function),
+            kind: symbol.kind,
+            file: tables.file(symbol.start.file),
+            line: symbol.start.line,
+        }
     }
 }
 
 impl fmt::Debug for Index {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let size = self.as_bytes().len();
-        f.debug_struct("Index").field("binary", &self.binary).field("size", &size).finish()
+        f.debug_struct("Index").field("binary", self.binary()).field("size", &size).finish()
     }
 }

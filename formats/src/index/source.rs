@@ -1,0 +1,224 @@
+//! Turns an index back into a stream of functions, or into a table of its symbols.
+//!
+//! An index keeps only the answers of each address's owner. So of aliases, one gets the rows and
+//! the inlined calls, and the others get none. Bindings, sections and the flags of rows are gone.
+
+use foldhash::HashMap;
+use symarc_model::stream::{
+    self, Call, Function, FunctionSink, FunctionSource, Inline, Row, StringId, Strings,
+};
+use symarc_model::{AddressRange, Symbol, SymbolTable};
+
+use super::Index;
+use super::records::{
+    HiddenRow, MAX_INLINE_DEPTH, Place, Position, SourceLine, Span, SymbolRecord, Tables,
+};
+
+impl Index {
+    /// Its [`symbols`](Self::symbols) as a table, without rows or inlined functions.
+    pub fn outline(&self) -> SymbolTable {
+        let tables = self.tables();
+        let mut texts = Texts::new(&*tables);
+        let mut table = SymbolTable::new(self.convention(), Vec::new());
+        table.binary = self.binary().clone();
+        for record in (0..).map_while(|row| tables.symbol(row)) {
+            let (name, file) = (texts.name(record.function), texts.file(record.start.file));
+            let mut symbol = Symbol::new(texts.strings.get(name).clone(), record.address);
+            symbol.kind = record.kind;
+            symbol.file = texts.strings.get(file).clone();
+            symbol.line = record.start.line;
+            table.symbols.push(symbol);
+        }
+        table
+    }
+}
+
+impl FunctionSource for &Index {
+    fn stream_into<S: FunctionSink>(self, mut sink: S) -> Result<S::Output, S::Error> {
+        let tables = self.tables();
+        let symbols = Vec::from_iter((0..).map_while(|row| tables.symbol(row)));
+        let spans = tables.spans();
+        let owned = spans_by_symbol(&*tables, &symbols, &spans);
+        let mut hidden_rows = Vec::new();
+        tables.for_each_hidden_row(&mut |row| hidden_rows.push(row));
+        hidden_rows.sort_by_key(|row| row.first_span);
+
+        let mut walk = Walk { texts: Texts::new(&*tables), spans, hidden_rows };
+        for (symbol, owned) in symbols.iter().zip(owned) {
+            let function = walk.function(symbol, &owned);
+            sink.add(function, &walk.texts.strings)?;
+        }
+        sink.finish(self.provenance.clone(), &walk.texts.strings)
+    }
+}
+
+/// For each symbol, the numbers of the spans that it owns.
+fn spans_by_symbol(
+    tables: &dyn Tables<'_>,
+    symbols: &[SymbolRecord],
+    spans: &[Span],
+) -> Vec<Vec<u32>> {
+    let mut owned = vec![Vec::new(); symbols.len()];
+    let mut upcoming = symbols.iter().enumerate().peekable();
+    let mut latest_by_function = HashMap::default();
+    let mut owners_by_root = HashMap::default();
+    // The last span is a gap, so each of the others has a next one to end it.
+    for (number, pair) in (0..).zip(spans.windows(2)) {
+        let span = pair[0];
+        while let Some((row, symbol)) = upcoming.next_if(|(_, next)| next.address.low <= span.start)
+        {
+            latest_by_function.insert(symbol.function, row);
+        }
+        let Some(root) = stack(tables, span.position).last() else { continue };
+        // A root belongs to the last symbol of its function that had started by its first span.
+        let owner = owners_by_root.entry(root.position.instance);
+        if let Some(row) = *owner.or_insert_with(|| latest_by_function.get(&root.function).copied())
+        {
+            owned[row].push(number);
+        }
+    }
+    owned
+}
+
+/// One frame, in the index's numbers.
+#[derive(Clone, Copy)]
+struct StackEntry {
+    function: u32,
+    position: Position,
+}
+
+/// The frames from `innermost` outward.
+fn stack(tables: &dyn Tables<'_>, innermost: Option<Position>) -> impl Iterator<Item = StackEntry> {
+    let mut next = innermost;
+    let entries = std::iter::from_fn(move || {
+        let position = next?;
+        let instance = tables.instance(position.instance)?;
+        next = instance.called_from;
+        Some(StackEntry { function: instance.function, position })
+    });
+    // Only a damaged index has more.
+    entries.take(MAX_INLINE_DEPTH + 1)
+}
+
+/// What it takes to make the functions, one after the other.
+struct Walk<'t, 'a> {
+    texts: Texts<'t, 'a>,
+    spans: Vec<Span>,
+    /// In order of their first spans.
+    hidden_rows: Vec<HiddenRow>,
+}
+
+impl Walk<'_, '_> {
+    fn function(&mut self, symbol: &SymbolRecord, owned: &[u32]) -> Function {
+        let mut function = Function::new(self.texts.name(symbol.function), symbol.address);
+        function.kind = symbol.kind;
+        function.start = self.texts.line(symbol.start);
+        self.add_rows(&mut function, owned);
+        self.add_calls(&mut function, owned);
+        function
+    }
+
+    fn add_rows(&mut self, function: &mut Function, owned: &[u32]) {
+        // The last span of the hidden rows that were added last.
+        let mut hidden_until = None;
+        for &number in owned {
+            let Some(position) = self.spans[number as usize].position else { continue };
+            let row = Row::new(self.addresses(number), self.texts.place(position.place));
+            let first_hidden = self.hidden_rows.partition_point(|each| each.first_span < number);
+            let hidden_rows = self.hidden_rows[first_hidden..].iter();
+
+            // A hidden row gets the addresses of the row that overrides it. That row may have been
+            // cut into several spans, and must be whole again, but no longer than it was.
+            let mut is_hidden_edge = hidden_until.take_if(|last| *last < number).is_some();
+            for hidden in hidden_rows.take_while(|each| each.first_span == number) {
+                let last_span = number.saturating_add(hidden.more_spans);
+                let end = self.spans.get(last_span as usize + 1).map(|next| next.start);
+                let address = AddressRange { high: end.unwrap_or(row.address.high), ..row.address };
+                function.rows.push(Row::new(address, self.texts.line(hidden.line)));
+                (hidden_until, is_hidden_edge) = (Some(last_span), true);
+            }
+            match function.rows.last_mut() {
+                Some(last) if !is_hidden_edge && is_continued_by(last, &row) => {
+                    last.address.high = row.address.high;
+                }
+                _ if is_hidden_edge || position.place != Place::default() => {
+                    function.rows.push(row)
+                }
+                _ => {}
+            }
+        }
+    }
+
+    fn add_calls(&mut self, function: &mut Function, owned: &[u32]) {
+        let mut inline_positions = HashMap::default();
+        // For each instance, the position of its latest call.
+        let mut latest_calls: HashMap<u32, usize> = HashMap::default();
+        let mut frames = Vec::new();
+        for &number in owned {
+            let address = self.addresses(number);
+            frames.clear();
+            frames.extend(stack(self.texts.tables, self.spans[number as usize].position));
+            for (depth, pair) in (0..).zip(frames.windows(2).rev()) {
+                let (callee, caller) = (pair[0], pair[1]);
+                if let Some(&latest) = latest_calls.get(&callee.position.instance)
+                    && function.calls[latest].address.high == address.low
+                {
+                    function.calls[latest].address.high = address.high;
+                    continue;
+                }
+                let inline = *inline_positions.entry(callee.function).or_insert_with(|| {
+                    let name = self.texts.name(callee.function);
+                    function.inlines.push(Inline::new(name, stream::Place::default()));
+                    function.inlines.len() as u32 - 1
+                });
+                latest_calls.insert(callee.position.instance, function.calls.len());
+                let site = self.texts.place(caller.position.place);
+                function.calls.push(Call::new(address, inline, depth, site));
+            }
+        }
+    }
+
+    /// The addresses of a span that is not the last.
+    fn addresses(&self, span: u32) -> AddressRange {
+        let span = span as usize;
+        AddressRange { low: self.spans[span].start, high: self.spans[span + 1].start }
+    }
+}
+
+fn is_continued_by(row: &Row, next: &Row) -> bool {
+    row.address.high == next.address.low && row.place == next.place
+}
+
+/// Copies each of an index's names and paths once, however often it is used.
+struct Texts<'t, 'a> {
+    tables: &'t dyn Tables<'a>,
+    strings: Strings,
+    names: HashMap<u32, StringId>,
+    files: HashMap<u32, StringId>,
+}
+
+impl<'t, 'a> Texts<'t, 'a> {
+    fn new(tables: &'t dyn Tables<'a>) -> Self {
+        let (strings, names, files) = Default::default();
+        Self { tables, strings, names, files }
+    }
+
+    fn name(&mut self, function: u32) -> StringId {
+        *self
+            .names
+            .entry(function)
+            .or_insert_with(|| self.strings.intern(self.tables.name(function)))
+    }
+
+    fn file(&mut self, number: u32) -> StringId {
+        *self.files.entry(number).or_insert_with(|| self.strings.intern(self.tables.file(number)))
+    }
+
+    fn place(&mut self, place: Place) -> stream::Place {
+        stream::Place { file: self.file(place.file), line: place.line, column: place.column }
+    }
+
+    fn line(&mut self, line: SourceLine) -> stream::Place {
+        stream::Place::on_line(self.file(line.file), line.line)
+    }
+}
