@@ -6,5 +6,6 @@ mod cache;
 mod faults;
 mod lookup;
 mod manual;
+mod processes;
 mod shell;
 mod usage;

@@ -1,14 +1,15 @@
 //! The symbolizer of whole processes.
 
 use std::fs::File;
+use std::io::{self, Read};
 use std::sync::{Arc, mpsc};
 use std::time::{Duration, SystemTime};
 
 use rstest::rstest;
 use symarc::AddressKind::{Instruction, Return};
 use symarc::{
-    AddressRange, Convention, FilterMode, Loader, Module, Position, Scope, ScopeFilter, Symbolizer,
-    WarningKind,
+    AddressRange, Convention, ErrorKind, FilterMode, Loader, Module, Position, Scope, ScopeFilter,
+    Symbolizer, WarningKind,
 };
 use symarc_conformance::{Scratch, bytes_of, frames_at, recorded, recorded_answers};
 
@@ -168,5 +169,131 @@ fn an_open_module_stays_when_its_file_is_deleted() {
     for maps in [maps.clone(), maps.replace("my ledger", "my ledger (deleted)")] {
         symbolizer.set_maps("maps", maps.as_bytes()).unwrap();
         assert_ledger(&symbolizer, "ledger-gcc-O2");
+    }
+}
+
+/// Maps with one line for each of `lines`: its addresses from `BASE` on, and the rest of it.
+fn maps_of(lines: &[(u64, u64, &str)], file: &std::path::Path) -> String {
+    let mut maps = String::new();
+    for (low, high, rest) in lines {
+        let rest = rest.replace("FILE", &format!("08:02 41 {}", file.display()));
+        maps += &format!("{:x}-{:x} {rest}\n", BASE + low, BASE + high);
+    }
+    maps
+}
+
+#[test]
+fn a_module_that_could_not_be_opened_is_tried_again_after_a_refresh() {
+    let (scratch, (sender, warnings)) = (Scratch::default(), mpsc::channel());
+    let symbolizer =
+        Symbolizer::new(Loader::new().on_warning(move |each| sender.send(each.kind()).unwrap()));
+    let refresh = || symbolizer.set_maps("maps", &b"1000-2000 rw-p 0 00:00 0"[..]).unwrap();
+    let error = || symbolizer.lookup(BASE + 0x1040, Instruction).module().unwrap().error();
+    symbolizer.add_module(Module::new(scratch.path("late"), range(0, 0x4000), BASE));
+
+    for _ in 0..2 {
+        refresh();
+        assert_eq!(error().unwrap().kind(), ErrorKind::Io(io::ErrorKind::NotFound));
+    }
+    scratch.write("late", bytes_of("binaries/ledger-gcc-O2"));
+    assert!(error().is_some(), "each lookup tries the file again");
+    refresh();
+    assert_ledger(&symbolizer, "ledger-gcc-O2");
+    assert!(error().is_none());
+    assert_eq!(Vec::from_iter(warnings.try_iter()), [WarningKind::UnreadableModule]);
+}
+
+#[test]
+fn a_refresh_keeps_a_module_until_its_file_is_replaced() {
+    let (scratch, symbolizer) = (Scratch::default(), Symbolizer::new(Loader::new()));
+    let maps = maps_of(&[(0x1000, 0x2000, "r-xp 1000 FILE")], &scratch.path("plugin"));
+    for binary in ["mesh-gcc-O2", "ledger-gcc-O2"] {
+        let new = scratch.write("new", bytes_of(format!("binaries/{binary}")));
+        std::fs::rename(new, scratch.path("plugin")).unwrap();
+        symbolizer.set_maps("maps", maps.as_bytes()).unwrap();
+        let (address, expected) = &recorded_answers(binary)[0];
+        assert_eq!(&frames_at(symbolizer.lookup(BASE + address, Instruction).frames()), expected);
+
+        symbolizer.set_maps("maps", maps.as_bytes()).unwrap();
+        assert!(symbolizer.modules()[0].index().is_some());
+    }
+}
+
+#[rstest]
+#[case::its_start(&[(0x1000, 0x2000, "r-xp 0 00:00 0"), (0x2000, 0x3000, "r-xp 2000 FILE")])]
+#[case::its_end(&[(0x1000, 0x2000, "r-xp 1000 FILE"), (0x2000, 0x3000, "r-xp 0 00:00 0")])]
+#[case::all(&[(0x1000, 0x3000, "r-xp 0 00:00 0 [anon:text]")])]
+#[case::map_hugetlb(&[(0x1000, 0x3000, "r-xp 0 00:0f 7 /anon_hugepage (deleted)")])]
+#[case::hugetlbfs(&[(0x1000, 0x3000, "r-xp 0 00:2a 7 /dev/hugepages/text.tmp (deleted)")])]
+fn code_that_was_moved_to_huge_pages_keeps_its_module(#[case] code: &[(u64, u64, &str)]) {
+    let data = [(0x3000, 0x4000, "r--p 3000 FILE"), (0x4000, 0x6000, "rw-p 3000 FILE")];
+    let jit = (0x6000, 0x7000, "rwxp 0 00:00 0");
+    let lines = [&[(0, 0x1000, "r--p 0 FILE")], code, &data, &[jit]].concat();
+    let symbolizer = Symbolizer::new(Loader::new().on_warning(|warning| panic!("{warning}")));
+    let maps = maps_of(&lines, &recorded("binaries/ledger-gcc-O2"));
+    symbolizer.set_maps("maps", maps.as_bytes()).unwrap();
+
+    assert!(symbolizer.lookup(BASE + 0x6010, Instruction).module().is_none());
+    assert!(symbolizer.modules().iter().all(|module| module.index().is_none()));
+    assert_ledger(&symbolizer, "ledger-gcc-O2");
+}
+
+#[test]
+fn a_binary_whose_code_lies_in_two_mappings_has_one_table() {
+    let lines = [(0x1000, 0x2000, "r-xp 1000 FILE"), (0x2000, 0x3000, "rwxp 2000 FILE")];
+    let symbolizer = Symbolizer::new(Loader::new());
+    let maps = maps_of(&lines, &recorded("binaries/ledger-gcc-O2"));
+    symbolizer.set_maps("maps", maps.as_bytes()).unwrap();
+    assert_ledger(&symbolizer, "ledger-gcc-O2");
+    assert_eq!(symbolizer.scoped_tables().len(), 1);
+}
+
+#[rstest]
+#[case::in_an_archive(b"PK\x03\x04".to_vec())]
+#[case::after_another_binary(bytes_of("binaries/mesh-gcc-O2"))]
+fn a_binary_is_found_inside_the_file_that_it_is_mapped_from(#[case] mut file: Vec<u8>) {
+    let start = file.len().next_multiple_of(0x1000);
+    file.resize(start, 0);
+    file.extend(bytes_of("binaries/ledger-gcc-O2"));
+    let (scratch, code_offset) = (Scratch::default(), start as u64 + 0x1000);
+    let path = scratch.write("app.pack", file);
+
+    let [listed, added] = [(); 2].map(|()| Symbolizer::new(Loader::new()));
+    let maps = maps_of(&[(0x1000, 0x3000, &format!("r-xp {code_offset:x} FILE"))], &path);
+    listed.set_maps("maps", maps.as_bytes()).unwrap();
+    assert_ledger(&listed, "ledger-gcc-O2");
+    added.add_module(Module::from_mapping(path, range(0x1000, 0x3000), code_offset));
+    assert_ledger(&added, "ledger-gcc-O2");
+}
+
+/// Gives its text over and over.
+struct Endless(io::Cursor<String>);
+
+impl Read for Endless {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        if self.0.position() == self.0.get_ref().len() as u64 {
+            self.0.set_position(0);
+        }
+        self.0.read(buffer)
+    }
+}
+
+#[rstest]
+#[case::one_line("\0", "endless:1:1: expected a line of /proc/PID/maps")]
+#[case::blank_lines("\n", "endless: maps may have 2097152 lines and 256 MiB at most")]
+fn endless_maps_are_refused(#[case] text: &str, #[case] expected: &str) {
+    let maps = Endless(io::Cursor::new(text.repeat(4096)));
+    let error = Symbolizer::new(Loader::new()).set_maps("endless", maps).unwrap_err();
+    assert!(error.to_string().starts_with(expected), "{error}");
+}
+
+#[test]
+fn a_removed_module_is_freed_unless_it_is_to_be_kept() {
+    let new = || Symbolizer::new(Loader::new());
+    for (symbolizer, is_kept) in [(new(), false), (new().keep_removed_modules(), true)] {
+        symbolizer.add_module(Module::new("gone", range(0, 0x4000), BASE));
+        let module = Arc::downgrade(&symbolizer.modules()[0]);
+        symbolizer.remove_module(BASE);
+        assert_eq!(module.upgrade().is_some(), is_kept);
     }
 }

@@ -1,46 +1,131 @@
-//! The file behind a mapping, which is not the one at its path if that was replaced since, or if the
-//! process has another root.
+//! The very file that a process mapped. The file at the listed path may be another one: it may have
+//! been replaced since, or the process may run in a container.
 
-use std::os::unix::fs::MetadataExt;
-use std::path::PathBuf;
+use std::fs::{self, File};
+use std::io;
+use std::path::{Path, PathBuf};
 
-use symarc_model::AddressRange;
+use symarc_formats::ErrorKind;
 
-use super::maps::{Listing, Mapping};
+use super::listing::{Listing, MapsOrigin};
+use super::live_process::LiveProcess;
+use super::maps::{self, FileId};
+use super::placement::Placement;
+use super::stamp::Stamp;
 use crate::error::{Error, Result};
-use crate::source::Bytes;
-use crate::source::map_regular_file;
-use crate::source::process_memory;
-use crate::{Loader, Warning, WarningKind};
+use crate::source::{Bytes, map_regular_file};
+use crate::{Loader, Source, Warning, WarningKind};
 
-pub(super) fn mapped_bytes(code: &Mapping, listing: Listing, loader: &Loader) -> Result<Bytes> {
-    let AddressRange { low, high } = code.address;
-    let mut path = code.path.clone();
-    if let Listing::Live(pid) = listing {
-        if code.is_vdso() {
-            return Ok(process_memory(pid, low, high - low)?);
-        }
-        let process = PathBuf::from(format!("/proc/{pid}"));
-        let in_root = process.join("root").join(path.strip_prefix("/").unwrap_or(&path));
-        let by_address = process.join(format!("map_files/{low:x}-{high:x}"));
-        let candidates = [path.clone(), in_root.clone(), process.join("exe"), by_address];
-        let is_same = |each: &&PathBuf| each.metadata().is_ok_and(|file| file.ino() == code.inode);
-        if let Some(same) = candidates.iter().find(is_same) {
-            return Ok(map_regular_file(same)?);
-        }
-        // Overlay file systems may list an inode that no path has.
-        path = in_root;
-    }
-    if code.is_deleted {
-        return Err(Error::not_found("it was deleted or replaced after it was loaded"));
-    }
+const DELETED: &str = "it was deleted or replaced after it was loaded";
 
-    // Not by inode: that differs on another machine, and a linker's new file often gets the old one.
-    if let Listing::Saved(Some(saved)) = listing
-        && path.metadata()?.modified()? > saved
+/// Opens the file of a listed module, and places its binary.
+pub(super) fn open(listing: &Listing) -> Result<Placement> {
+    let anchor = &listing.anchor;
+    match listing.origin {
+        MapsOrigin::Live { pid } if anchor.is_vdso() => {
+            let size = anchor.address.high - anchor.address.low;
+            place(&LiveProcess::new(pid).memory(anchor.address.low, size)?, listing)
+        }
+        MapsOrigin::Live { pid } => open_in_process(LiveProcess::new(pid), listing),
+        MapsOrigin::Saved { .. } if anchor.is_deleted => Err(Error::not_found(DELETED)),
+        // Saved maps cannot vouch for a file, whose device and inode differ on another machine.
+        MapsOrigin::Saved { .. } => place(&map_regular_file(&anchor.path)?, listing),
+    }
+}
+
+/// The binary of a listed module as a source, whose debug files are sought where the process would
+/// seek them.
+pub(super) fn source(listing: &Listing, binary: Bytes, loader: &Loader) -> Result<Source> {
+    let path = &listing.anchor.path;
+    match listing.origin {
+        MapsOrigin::Live { pid } => {
+            let process = LiveProcess::new(pid);
+            // The loader applies its binary scope to the source's name, which a `chroot` shortens.
+            if !process.shares_our_view()
+                && let Some(own_view) = process.own_view_of(path)
+                && loader.is_in_scope(&own_view.path)?
+            {
+                return Ok(Source::in_place(&own_view.path, binary).under_root(own_view.root));
+            }
+        }
+        MapsOrigin::Saved { at: Some(saved) } if path.metadata()?.modified()? > saved => {
+            let message = "it is newer than the maps; if it was rebuilt, its frames are wrong";
+            loader.warn(&Warning::new(WarningKind::ChangedModule, path, message));
+        }
+        MapsOrigin::Saved { .. } => {}
+    }
+    Ok(Source::in_place(path, binary))
+}
+
+fn place(file: &Bytes, listing: &Listing) -> Result<Placement> {
+    Placement::find(file, listing.anchor.part_of_file(), &listing.file.mappings)
+}
+
+/// Tries each path that may lead to the file, the process's own view first.
+fn open_in_process(process: LiveProcess, listing: &Listing) -> Result<Placement> {
+    let anchor = &listing.anchor;
+    let link = process.link_to_file_of(anchor);
+    let own_view = process.own_view_of(&anchor.path).map(|own_view| own_view.through_root());
+    let is_program = Stamp::at(&process.executable())
+        .is_some_and(|program| program.file.inode == anchor.file.inode);
+
+    let mut paths: Vec<PathBuf> = Vec::new();
+    if link.exists() {
+        paths.push(link);
+    }
+    paths.extend(own_view);
+    if is_program {
+        paths.push(process.executable());
+    }
+    // Our own view is all that is left once the process has ended.
+    paths.push(anchor.path.clone());
+
+    let mut first_error = None;
+    for path in paths.into_iter().chain(process.descriptors_named_like(anchor)) {
+        match open_if_mapped(&path, process, listing) {
+            Ok(Some(placement)) => return Ok(placement),
+            Ok(None) => {}
+            Err(error) if error.kind() == ErrorKind::Io(io::ErrorKind::NotFound) => {}
+            Err(error) => first_error = first_error.or(Some(error)),
+        }
+    }
+    Err(first_error.unwrap_or_else(|| match anchor.is_deleted {
+        true => Error::not_found(DELETED),
+        false => Error::not_found("the file that the process mapped is no longer at this path"),
+    }))
+}
+
+/// `None` if the file at `path` is not the one that the process mapped.
+fn open_if_mapped(
+    path: &Path,
+    process: LiveProcess,
+    listing: &Listing,
+) -> Result<Option<Placement>> {
+    let file = map_regular_file(path)?;
+    // The stamp is taken second, so that it shows a change that came just before the mapping.
+    let stamp = Stamp::of(&fs::metadata(path)?);
+    let placement = place(&file, listing);
+
+    // The build id in the process's memory is the best witness.
+    if let Ok(Placement { build_id: Some(build_id), .. }) = &placement
+        && let Some(is_loaded) = build_id.is_in(process)
     {
-        let message = "it is newer than the maps; if it was rebuilt, its frames are wrong";
-        loader.warn(&Warning::new(WarningKind::ChangedModule, &path, message));
+        return if is_loaded { placement.map(Some) } else { Ok(None) };
     }
-    Ok(map_regular_file(&path)?)
+
+    let listed = listing.anchor.file;
+    let is_same_file = stamp.file == listed || id_in_our_maps(&file)? == Some(listed);
+    let is_rewritten = listing.file.stamp.is_some_and(|earlier| stamp.is_rewrite_of(earlier));
+    if is_same_file && !is_rewritten { placement.map(Some) } else { Ok(None) }
+}
+
+/// The device and inode that maps show for `file`, which we have mapped.
+///
+/// On overlayfs and btrfs they differ from those that `stat` gives. But the kernel lists one file
+/// alike in every process's maps, so ours can be compared with another's.
+fn id_in_our_maps(file: &Bytes) -> Result<Option<FileId>> {
+    let address = file.as_ref().as_ptr().addr() as u64;
+    let ours = maps::read_live(File::open("/proc/thread-self/maps")?)?;
+    let mapping = ours.iter().find(|mapping| mapping.address.contains(address));
+    Ok(mapping.map(|mapping| mapping.file))
 }

@@ -1,100 +1,185 @@
-//! `/proc/PID/maps`, as proc_pid_maps(5) describes it.
+//! The text of `/proc/PID/maps`, as proc_pid_maps(5) describes it.
 
-use std::io::Read;
+use std::io::{BufRead, BufReader, Read};
 use std::path::{Path, PathBuf};
-use std::time::SystemTime;
 
 use bstr::ByteSlice;
 use encoding_rs_io::DecodeReaderBytesBuilder;
+use symarc_extract::FileMapping;
 use symarc_formats::ErrorKind;
 use symarc_model::AddressRange;
 
-use super::Module;
 use crate::error::{Error, Result};
 
-/// Where maps come from.
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub(super) enum Listing {
-    /// The process with this id.
-    Live(u32),
-    /// A copy, and when it was made if that is known.
-    Saved(Option<SystemTime>),
-}
+/// Twice the highest `vm.max_map_count` that distributions set.
+const MAX_LINES: u64 = 1 << 21;
+/// Sixteen times the longest path that Linux opens.
+const MAX_LINE_LENGTH: usize = 64 << 10;
+const MAX_TEXT_LENGTH: usize = 256 << 20;
 
+const EXPECTED_LINE: &str =
+    "expected a line of /proc/PID/maps: START-END PERMS OFFSET DEVICE INODE [PATH]";
+
+/// One line of the maps.
 #[derive(Clone, PartialEq, Eq)]
 pub(super) struct Mapping {
     pub(super) address: AddressRange,
-    is_executable: bool,
+    /// Whether it is writable and private, as a binary's data is.
+    pub(super) is_private_data: bool,
+    pub(super) is_executable: bool,
+    /// The offset in the file of its first byte.
     pub(super) offset: u64,
-    pub(super) inode: u64,
+    pub(super) file: FileId,
+    /// The file's path, a name such as `[heap]`, or empty.
     pub(super) path: PathBuf,
+    /// Whether the path no longer leads to the file.
     pub(super) is_deleted: bool,
 }
 
+/// The numbers that the kernel knows a file by. A later file may get the same ones.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub(super) struct FileId {
+    pub(super) device: u64,
+    pub(super) inode: u64,
+}
+
 impl Mapping {
+    /// Whether it is the small library that the kernel gives every process.
     pub(super) fn is_vdso(&self) -> bool {
         self.path == Path::new("[vdso]")
     }
+
+    /// The kernel lists anonymous memory that is shared, or on huge pages, as a deleted file.
+    pub(super) fn is_anonymous(&self) -> bool {
+        let stand_ins = ["/dev/zero", "/anon_hugepage"].map(Path::new);
+        !self.path.is_absolute() || (self.is_deleted && stand_ins.contains(&self.path.as_path()))
+    }
+
+    /// Which part of its file it shows, and where.
+    pub(super) fn part_of_file(&self) -> FileMapping {
+        FileMapping {
+            address: self.address,
+            offset: self.offset,
+            is_executable: self.is_executable,
+        }
+    }
 }
 
-pub(super) fn modules(maps: impl Read, listing: Listing) -> Result<Vec<Module>> {
-    let is_live = matches!(listing, Listing::Live(_));
-    let mut text = Vec::new();
-    DecodeReaderBytesBuilder::new()
-        .utf8_passthru(true)
-        .strip_bom(true)
-        .build(maps)
-        .read_to_end(&mut text)?;
-    // An editor may end lines with CR. In the kernel's own text it can only be part of a path.
-    if !is_live {
-        text = text.replace("\r\n", "\n").replace("\r", "\n");
-    }
+/// Reads the kernel's own text, in which a carriage return can only be part of a path.
+pub(super) fn read_live(text: impl Read) -> Result<Vec<Mapping>> {
+    read(Lines::new(BufReader::new(text), b"\n"))
+}
+
+/// Reads a copy, to which an editor may have given another encoding or other line ends.
+pub(super) fn read_saved(bytes: impl Read) -> Result<Vec<Mapping>> {
+    let text = DecodeReaderBytesBuilder::new().utf8_passthru(true).strip_bom(true).build(bytes);
+    read(Lines::new(BufReader::new(text), b"\r\n"))
+}
+
+/// The mappings, in order of address.
+fn read(mut lines: Lines<impl BufRead>) -> Result<Vec<Mapping>> {
     let mut mappings = Vec::new();
-    for (line, number) in text.split_str("\n").zip(1..) {
-        if !line.trim_ascii().is_empty() {
-            let expected =
-                "expected a line of /proc/PID/maps: START-END PERMS OFFSET DEVICE INODE [PATH]";
-            mappings
-                .push(parse(line.trim_ascii()).ok_or_else(|| Error::on_line(number, expected))?);
+    while let Some(line) = lines.next_line()? {
+        let line = line.trim_ascii();
+        if line.is_empty() {
+            continue;
+        }
+        match parse_line(line) {
+            Some(mapping) => mappings.push(mapping),
+            None => return Err(Error::on_line(lines.number, EXPECTED_LINE)),
         }
     }
     if mappings.is_empty() {
         return Err(Error::new(ErrorKind::Truncated, "it lists no mappings"));
     }
     mappings.sort_by_key(|mapping| mapping.address);
-
-    let mut modules = Vec::new();
-    for run in mappings.chunk_by(|a, b| (&a.path, a.inode) == (&b.path, b.inode)) {
-        let has_file = run[0].path.is_absolute() || (run[0].is_vdso() && is_live);
-        let code: Vec<_> = run.iter().filter(|mapping| has_file && mapping.is_executable).collect();
-        // With several, the file may be loaded twice, and it is not known whose data is whose.
-        let whole = AddressRange { low: run[0].address.low, high: run[run.len() - 1].address.high };
-        let extent = |mapping: &Mapping| if code.len() == 1 { whole } else { mapping.address };
-        modules.extend(
-            code.iter().map(|&mapping| Module::listed(mapping.clone(), extent(mapping), listing)),
-        );
-    }
-    Ok(modules)
+    Ok(mappings)
 }
 
-fn parse(mut line: &[u8]) -> Option<Mapping> {
-    let mut field = || {
-        let field = line.split_off(..line.find_byteset(" \t").unwrap_or(line.len()))?;
-        line = line.trim_ascii_start();
-        field.to_str().ok().filter(|field| !field.is_empty())
+fn parse_line(mut rest: &[u8]) -> Option<Mapping> {
+    let (low, high) = take_field(&mut rest)?.split_once('-')?;
+    let permissions = take_field(&mut rest)?.as_bytes();
+    let offset = take_field(&mut rest)?;
+    let (major, minor) = take_field(&mut rest)?.split_once(':')?;
+    let inode = take_field(&mut rest)?.parse().ok()?;
+
+    let [b'r' | b'-', write @ (b'w' | b'-'), execute @ (b'x' | b'-'), sharing] = permissions else {
+        return None;
     };
-    let hex = |digits| u64::from_str_radix(digits, 16).ok();
-    let ((low, high), permissions) = (field()?.split_once('-')?, field()?.as_bytes());
-    let (offset, _device, inode) =
-        (hex(field()?)?, field()?.split_once(':')?, field()?.parse().ok()?);
-    let [b'r' | b'-', b'w' | b'-', execute @ (b'x' | b'-'), _] = permissions else { return None };
-    let undeleted = line.strip_suffix(b" (deleted)");
+    let device = libc::makedev(hex(major)?.try_into().ok()?, hex(minor)?.try_into().ok()?);
+    let (path, is_deleted) = match rest.strip_suffix(b" (deleted)") {
+        Some(path) => (path, true),
+        None => (rest, false),
+    };
     Some(Mapping {
         address: AddressRange::new(hex(low)?, hex(high)?).ok()?,
+        is_private_data: *write == b'w' && *sharing == b'p',
         is_executable: *execute == b'x',
-        offset,
-        inode,
-        path: undeleted.unwrap_or(line).replace(r"\012", "\n").to_path_lossy().into_owned(),
-        is_deleted: undeleted.is_some(),
+        offset: hex(offset)?,
+        file: FileId { device, inode },
+        // A newline is the only byte of a path that the kernel escapes.
+        path: path.replace(r"\012", "\n").to_path_lossy().into_owned(),
+        is_deleted,
     })
+}
+
+/// Takes the first word off `line`, with the space after it.
+fn take_field<'a>(line: &mut &'a [u8]) -> Option<&'a str> {
+    let end = line.find_byteset(" \t").unwrap_or(line.len());
+    let (field, rest) = line.split_at(end);
+    *line = rest.trim_ascii_start();
+    field.to_str().ok()
+}
+
+fn hex(digits: &str) -> Option<u64> {
+    u64::from_str_radix(digits, 16).ok()
+}
+
+/// Splits text into lines, and refuses text that goes on without end.
+struct Lines<R> {
+    text: R,
+    /// Any one of these bytes ends a line.
+    line_ends: &'static [u8],
+    line: Vec<u8>,
+    /// The number of `line`, counted from 1.
+    number: u64,
+    length_so_far: usize,
+}
+
+impl<R: BufRead> Lines<R> {
+    fn new(text: R, line_ends: &'static [u8]) -> Self {
+        Self { text, line_ends, line: Vec::new(), number: 0, length_so_far: 0 }
+    }
+
+    /// The next line with its end, or `None` after the last.
+    fn next_line(&mut self) -> Result<Option<&[u8]>> {
+        if self.line.ends_with(b"\r") && self.text.fill_buf()?.starts_with(b"\n") {
+            self.text.consume(1);
+        }
+        self.line.clear();
+        self.number += 1;
+        loop {
+            let available = self.text.fill_buf()?;
+            let end = available.find_byteset(self.line_ends);
+            let length = end.map_or(available.len(), |end| end + 1);
+            self.line.extend_from_slice(&available[..length]);
+            self.text.consume(length);
+            if self.line.len() > MAX_LINE_LENGTH {
+                let message = format_args!("{EXPECTED_LINE}, found a line of more than 64 KiB");
+                return Err(Error::on_line(self.number, message));
+            }
+            if end.is_some() || length == 0 {
+                break;
+            }
+        }
+        if self.line.is_empty() {
+            return Ok(None);
+        }
+        self.length_so_far += self.line.len();
+        if self.number > MAX_LINES || self.length_so_far > MAX_TEXT_LENGTH {
+            let message = format_args!("maps may have {MAX_LINES} lines and 256 MiB at most");
+            return Err(Error::new(ErrorKind::Limit, message));
+        }
+        Ok(Some(&self.line))
+    }
 }

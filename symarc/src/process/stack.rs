@@ -1,22 +1,23 @@
+//! The answer for one address.
+
 use std::sync::Arc;
 
 use symarc_formats::Frames;
 
-use super::Module;
+use super::module_list::ModuleList;
+use super::{AddressKind, Module};
 use crate::Loader;
 
-/// Where an address was taken from.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
-#[non_exhaustive]
-pub enum AddressKind {
-    /// A program counter, as in a sample's top frame.
-    #[default]
-    Instruction,
-    /// A return address, as in a backtrace. It is moved back into its call.
-    Return,
-}
-
 /// The answer for one address of a process. It keeps its module open.
+///
+/// If it has no frames, the first of these that applies is the reason:
+///
+/// | sign | reason |
+/// |---|---|
+/// | [`module`](Self::module) is `None` | No module holds the address. |
+/// | [`Module::error`] is `Some` | The module cannot be read. |
+/// | [`Module::index`] is `None` | The module is outside the loader's binary scope. |
+/// | none of these | No symbol holds the address. |
 #[derive(Clone, Debug)]
 pub struct Stack {
     module: Option<Arc<Module>>,
@@ -24,30 +25,32 @@ pub struct Stack {
 }
 
 impl Stack {
-    pub(super) fn new(
-        module: Option<Arc<Module>>,
+    const OUTSIDE_MODULES: Self = Self { module: None, binary_address: None };
+
+    /// Finds the module of `address` among `modules`, and opens it if this is its first lookup.
+    pub(super) fn at(
         address: u64,
         kind: AddressKind,
+        modules: &ModuleList,
         loader: &Loader,
     ) -> Self {
-        let binary_address = module.as_ref().and_then(|module| module.open(loader)).map(|opened| {
-            let address = address.wrapping_sub(opened.load_address);
-            match kind {
-                AddressKind::Instruction => address,
-                AddressKind::Return => opened.index.binary().call_address(address),
+        let Some(inside) = kind.address_in_module(address) else { return Self::OUTSIDE_MODULES };
+        let Some(module) = modules.owner_of(inside, loader) else { return Self::OUTSIDE_MODULES };
+        let binary_address = match module.open(loader) {
+            Some(opened) => {
+                kind.binary_address(address, opened.load_address, opened.index.binary())
             }
-        });
-        Self { module, binary_address }
+            None => None,
+        };
+        Self { module: Some(Arc::clone(module)), binary_address }
     }
 
-    /// The frames, innermost first. None if no module or no symbol holds the address, or if its
-    /// module is unreadable or out of scope.
+    /// The frames, innermost first.
     pub fn frames(&self) -> Frames<'_> {
-        let index = self.module().and_then(Module::index);
-        index
-            .zip(self.binary_address)
-            .map(|(index, address)| index.lookup(address))
-            .unwrap_or_default()
+        match (self.module().and_then(Module::index), self.binary_address) {
+            (Some(index), Some(address)) => index.lookup(address),
+            _ => Frames::default(),
+        }
     }
 
     /// The module that holds the address.

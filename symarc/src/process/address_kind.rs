@@ -1,0 +1,48 @@
+//! The one rule that turns an address of a process into an address of a binary.
+
+use symarc_model::Binary;
+
+/// Where an address was taken from.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum AddressKind {
+    /// A program counter, as in a sample's top frame.
+    #[default]
+    Instruction,
+    /// A return address, as in a backtrace. It is moved back into its call.
+    Return,
+}
+
+impl AddressKind {
+    /// The address to look up in `binary` for an `address` of a process that has it at
+    /// `load_address`. `None` for a return address that has no room for a call before it.
+    ///
+    /// The subtraction wraps, because a load address is negative where a binary lies below the
+    /// address that it was linked for.
+    ///
+    /// ```
+    /// use symarc::{AddressKind, Binary};
+    ///
+    /// let mut binary = Binary::default();
+    /// binary.architecture = "aarch64".into();
+    /// assert_eq!(AddressKind::Return.binary_address(0x50_1018, 0x50_0000, &binary), Some(0x1014));
+    /// ```
+    #[inline]
+    pub fn binary_address(self, address: u64, load_address: u64, binary: &Binary) -> Option<u64> {
+        let address = address.wrapping_sub(load_address);
+        match self {
+            Self::Instruction => Some(address),
+            Self::Return if address == 0 => None,
+            Self::Return => Some(binary.call_address(address)),
+        }
+    }
+
+    /// An address that is in the same module as the instruction in question. A call may be its
+    /// module's last instruction, and then the return address itself lies outside.
+    pub(super) fn address_in_module(self, address: u64) -> Option<u64> {
+        match self {
+            Self::Instruction => Some(address),
+            Self::Return => address.checked_sub(1),
+        }
+    }
+}

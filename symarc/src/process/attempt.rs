@@ -1,0 +1,73 @@
+//! Work whose result is kept for good, and whose failure is kept until the next refresh.
+
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
+
+use arc_swap::ArcSwapOption;
+use once_cell::race::OnceBox;
+
+use crate::error::{Error, Result};
+
+/// A value that is made on first use.
+///
+/// Threads that come at the same time each do the work, and the first result is kept. None waits
+/// for another, which in a forked child might no longer exist.
+pub(super) struct Attempt<T> {
+    value: OnceBox<T>,
+    /// Whether the work has failed since the last call of `allow_retry`.
+    has_failed: AtomicBool,
+    /// It outlives a refresh, so that a failure that only repeats is not reported again.
+    last_error: ArcSwapOption<Error>,
+}
+
+impl<T> Attempt<T> {
+    pub(super) fn new() -> Self {
+        Self {
+            value: OnceBox::new(),
+            has_failed: AtomicBool::new(false),
+            last_error: ArcSwapOption::empty(),
+        }
+    }
+
+    /// The value, if it has been made.
+    pub(super) fn get(&self) -> Option<&T> {
+        self.value.get()
+    }
+
+    /// Why there is no value, if the work has been tried.
+    pub(super) fn error(&self) -> Option<Error> {
+        if self.get().is_some() {
+            return None;
+        }
+        self.last_error.load().as_deref().cloned()
+    }
+
+    /// The value, from `work` if need be. `report` gets each error that differs from the last.
+    pub(super) fn get_or_try(
+        &self,
+        work: impl FnOnce() -> Result<T>,
+        report: impl FnOnce(&Error),
+    ) -> Option<&T> {
+        if let Some(value) = self.get() {
+            return Some(value);
+        }
+        if self.has_failed.load(Ordering::Acquire) {
+            return None;
+        }
+        let error = match work() {
+            Ok(value) => return Some(self.value.get_or_init(|| Box::new(value))),
+            Err(error) => Arc::new(error),
+        };
+        let earlier = self.last_error.swap(Some(Arc::clone(&error)));
+        self.has_failed.store(true, Ordering::Release);
+        if earlier.is_none_or(|earlier| earlier.to_string() != error.to_string()) {
+            report(&error);
+        }
+        None
+    }
+
+    /// Lets the next use try again, if the last one failed.
+    pub(super) fn allow_retry(&self) {
+        self.has_failed.store(false, Ordering::Release);
+    }
+}

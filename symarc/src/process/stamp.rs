@@ -1,0 +1,41 @@
+//! What shows that a file has changed. Its inode does not: `cp` writes into the old file, and a
+//! linker's new file often gets the number that the old one has just given up.
+
+use std::fs::{self, Metadata};
+use std::os::unix::fs::MetadataExt;
+use std::path::Path;
+
+use super::maps::FileId;
+
+/// The state of a file at one moment.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) struct Stamp {
+    pub(super) file: FileId,
+    size: u64,
+    /// The time of the last write, in seconds and nanoseconds. `cp -p` sets it at will.
+    modified: (i64, i64),
+    /// The time of the last change of any kind, even of the file's name. No program can set it.
+    changed: (i64, i64),
+}
+
+impl Stamp {
+    /// `None` if the path leads to no file.
+    pub(super) fn at(path: &Path) -> Option<Self> {
+        Some(Self::of(&fs::metadata(path).ok()?))
+    }
+
+    pub(super) fn of(metadata: &Metadata) -> Self {
+        Self {
+            file: FileId { device: metadata.dev(), inode: metadata.ino() },
+            size: metadata.size(),
+            modified: (metadata.mtime(), metadata.mtime_nsec()),
+            changed: (metadata.ctime(), metadata.ctime_nsec()),
+        }
+    }
+
+    /// Whether this is the file of `earlier`, but written to since. Renaming or deleting it does not
+    /// count.
+    pub(super) fn is_rewrite_of(self, earlier: Self) -> bool {
+        self.file == earlier.file && (self.size, self.modified) != (earlier.size, earlier.modified)
+    }
+}
