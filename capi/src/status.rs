@@ -51,7 +51,12 @@ impl From<symarc::Error> for Failure {
             ErrorKind::NewerVersion => SYMARC_ERROR_NEWER_VERSION,
             ErrorKind::Limit => SYMARC_ERROR_LIMIT,
             ErrorKind::Unsupported => SYMARC_ERROR_UNSUPPORTED,
-            _ => SYMARC_ERROR_DAMAGED,
+            ErrorKind::Truncated | ErrorKind::Checksum | ErrorKind::Malformed => {
+                SYMARC_ERROR_DAMAGED
+            }
+            // `ErrorKind` may grow, so the compiler demands this arm. A kind that has not been given
+            // a status above is our bug, and says nothing about the caller's file.
+            _ => SYMARC_ERROR_INTERNAL,
         };
         Self(status, error.to_string())
     }
