@@ -23,6 +23,7 @@ mod gpu;
 mod libstdcxx;
 mod loader;
 mod locate;
+mod name_cache;
 mod process;
 mod save;
 mod source;
@@ -41,6 +42,7 @@ pub use error::Error;
 #[cfg(feature = "libstdcxx")]
 pub use libstdcxx::use_libstdcxx_demangler;
 pub use loader::{Loader, open};
+pub use name_cache::NameCache;
 pub use process::*;
 pub use save::{save, save_index};
 pub use source::{Source, SourceKind};

@@ -15,6 +15,7 @@ mod index;
 mod memory;
 mod merge_and_diff;
 mod model;
+mod name_cache;
 mod own_types;
 mod process;
 mod properties;
