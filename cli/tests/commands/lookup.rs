@@ -5,6 +5,7 @@ use std::process::Stdio;
 
 use rstest::rstest;
 use serde_json::json;
+use symarc::{AddressRange, Convention, Index, Symbol, SymbolTable};
 use symarc_conformance::recorded_answers;
 
 use crate::shell::Shell;
@@ -35,6 +36,7 @@ const NOTHING: &str = "??\n??:0:0\n\n";
 #[case::plain("0x100a\n0x100b\n".into())]
 #[case::typed("\n  100A \n\n0X100b".into())]
 #[case::windows("\u{feff}0x100a\r\n\r\n0x000000000000100B\r\n".into())]
+#[case::old_mac("0x100a\r0x100b\r".into())]
 #[case::powershell("\u{feff}100a\r\n100b\r\n".encode_utf16().flat_map(u16::to_le_bytes).collect())]
 fn addresses_are_taken_as_people_save_them(#[case] list: Vec<u8>) {
     let shell = Shell::new();
@@ -51,6 +53,67 @@ fn a_bad_line_is_an_error_that_keeps_the_answers_in_step() {
         "<stdin>:2: expected an address of up to 64 bits in hex, found `main`",
     );
     assert_eq!(ran.out, [STEP, NOTHING, STEP].concat());
+}
+
+#[test]
+fn a_bad_line_is_counted_alike_for_any_line_end() {
+    let line = format!(r"printf '100a\r\n\r\n100a\rmain\r\n' | symarc lookup {TABLE}");
+    Shell::new().fails(&line, 1, "<stdin>:4: expected an address");
+}
+
+#[test]
+fn a_line_without_end_is_refused() {
+    let line = format!("timeout 60 symarc lookup {TABLE} </dev/zero");
+    Shell::new().fails(&line, 1, "<stdin>:1: expected an address, found a line of more than 1 MiB");
+}
+
+#[test]
+fn many_addresses_are_answered_when_no_thread_can_be_started() {
+    let (shell, (expected, addresses)) = (Shell::new(), recorded_text("mesh-clang-O2"));
+    shell.0.write("addresses", addresses);
+    shell.ok("symarc extract binaries/mesh-clang-O2 mesh.symidx 2>/dev/null");
+    // No system can give a thread a stack of an exbibyte.
+    let line = "RUST_MIN_STACK=$((1 << 60)) symarc lookup mesh.symidx --no-demangle <addresses";
+    assert!(shell.ok(line) == expected);
+}
+
+#[rstest]
+#[case::quote(b"\"", "\"", r#"\""#)]
+#[case::backslash(b"\\", r"\", r"\\")]
+#[case::newline(b"\n", r"\n", r"\n")]
+#[case::delete(b"\x7f", r"\u{7f}", r"\u007f")]
+#[case::accent("é".as_bytes(), "é", "é")]
+#[case::direction("\u{202e}".as_bytes(), r"\u{202e}", r"\u202e")]
+#[case::not_utf8(b"\xe9", r"\xe9", r"\\xe9")]
+fn a_byte_is_escaped_wherever_it_is_in_a_name(
+    #[case] bytes: &[u8],
+    #[case] in_text: &str,
+    #[case] in_json: &str,
+) {
+    let shell = Shell::new();
+    let (mut symbols, mut addresses) = (Vec::new(), String::new());
+    let (mut text, mut json) = (String::new(), String::new());
+    for (address, (before, after)) in (1..).zip([(0, 0), (3, 3), (0, 40), (20, 20), (40, 0)]) {
+        let (before, after) = ("a".repeat(before), "z".repeat(after));
+        let name = [before.as_bytes(), bytes, after.as_bytes()].concat();
+        symbols.push(Symbol::new(&name[..], AddressRange { low: address, high: address + 1 }));
+        addresses += &format!(" {address}");
+        text += &format!("{before}{in_text}{after}\n??:0:0\n\n");
+        let name = format!("{before}{in_json}{after}");
+        json += &format!(r#"{{"address":"0x{address}","module":null,"frames":[{{"#);
+        json += &format!(r#""function":"{name}","mangled":"{name}","#);
+        json += "\"file\":\"\",\"line\":0,\"column\":0,\"inlined\":false}]}\n";
+    }
+    let index = Index::build(&SymbolTable::new(Convention::Symarc, symbols)).unwrap();
+    shell.0.write("names.symidx", index.as_bytes());
+    assert_eq!(shell.ok(&format!("symarc lookup names.symidx {addresses}")), text);
+    assert_eq!(shell.ok(&format!("symarc lookup names.symidx --json {addresses}")), json);
+}
+
+#[test]
+fn a_binary_may_lie_below_the_address_that_it_was_linked_for() {
+    let line = format!("symarc lookup {TABLE} --load-address 0xfffffffffffff000 0xa");
+    assert_eq!(Shell::new().ok(&line), STEP);
 }
 
 #[test]

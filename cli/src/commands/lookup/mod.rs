@@ -1,19 +1,28 @@
+//! `symarc lookup`: reads addresses (`addresses`), looks them up in a binary or a process (`target`),
+//! and prints the answers (`printer`, `answer`).
+
 mod addresses;
+mod answer;
 mod printer;
-mod spellings;
+mod target;
 
 use std::ffi::OsString;
 use std::io::{self, Write};
+use std::mem::ManuallyDrop;
 use std::path::{Path, PathBuf};
-use std::sync::Arc;
 
-use symarc::{AddressKind, Frames, Index, Symbolizer};
+use symarc::{AddressKind, NameCache, Symbolizer};
 
 use crate::failure::{Failure, Outcome};
 use crate::input::{Indexing, is_standard_stream};
 use crate::terminal;
 use addresses::{AddressLines, parse_address};
-use printer::{Answer, Printer};
+use answer::Style;
+use printer::Printer;
+use target::{Batch, Target};
+
+/// Room for every name of a very large C++ program.
+const NAME_BUDGET: usize = 256 << 20;
 
 /// Print the frames at addresses, innermost first, as llvm-symbolizer --inlines does
 ///
@@ -58,120 +67,131 @@ pub(crate) struct Args {
 
 const ONE_BINARY: [&str; 3] = ["load_address", "gpu", "debug_file"];
 
-enum Target {
-    Binary { index: Box<Index>, load_address: u64 },
-    Process { symbolizer: Box<Symbolizer>, pid: Option<u32> },
+/// What the arguments name as the holder of the addresses.
+#[derive(Clone, Copy)]
+enum Subject<'a> {
+    Source(&'a Path),
+    Maps(&'a Path),
+    Process { pid: u32 },
+}
+
+/// How the answers went, for the exit status.
+#[derive(Default)]
+struct Tally {
+    is_any_asked: bool,
+    is_any_found: bool,
+    has_bad_lines: bool,
 }
 
 pub(crate) fn run(args: Args, out: &mut dyn Write) -> Outcome {
-    let is_process = args.maps.is_some() || args.pid.is_some();
-    let (source, words) = args.words.split_at(usize::from(!is_process));
-    let source = source.first().map(Path::new).or(args.maps.as_deref());
-    let given = words.iter().map(|word| parse_address(word.as_encoded_bytes()).map(Some));
-    let given: Vec<_> = given.collect::<Result<_, _>>().map_err(Failure::Usage)?;
-    if given.is_empty() && source.is_some_and(is_standard_stream) {
-        return Err(Failure::Usage(
-            "standard input is taken, so give the addresses as arguments".into(),
-        ));
+    let (subject, words) = args.subject_and_addresses()?;
+    let mut given = Vec::new();
+    for word in words {
+        given.push(Some(parse_address(word.as_encoded_bytes()).map_err(Failure::Usage)?));
+    }
+    if let Subject::Source(path) | Subject::Maps(path) = subject
+        && is_standard_stream(path)
+        && given.is_empty()
+    {
+        let message = "standard input is taken, so give the addresses as arguments";
+        return Err(Failure::Usage(message.into()));
     }
 
-    let target = Target::open(&args, source)?;
+    let target = args.open(subject)?;
     let kind = if args.return_address { AddressKind::Return } else { AddressKind::Instruction };
-    let mut printer = Printer::new(args.json, !args.no_demangle);
-    let mut is_any_found = target.answer(&given, kind, &mut printer, out)?;
-    let (mut is_any_asked, mut has_bad_lines) = (!given.is_empty(), false);
-    let mut lines = given.is_empty().then(|| AddressLines::new(io::stdin().lock()));
-    while let Some(lines) = &mut lines
-        && let Some(batch) = lines.next_batch()?
-    {
-        // A bad line gets an empty answer, so that a program on the pipe stays in step.
-        let batch = batch
-            .into_iter()
-            .map(|line| line.map_err(|reason| terminal::say("error", reason)).ok());
-        let batch: Vec<_> = batch.collect();
-        is_any_asked = true;
-        has_bad_lines |= batch.contains(&None);
-        is_any_found |= target.answer(&batch, kind, &mut printer, out)?;
+    // The process ends after this command, and freeing every name one by one would delay that.
+    let printer = ManuallyDrop::new(Printer::new(args.style()));
+    let tally = if given.is_empty() {
+        answer_standard_input(&target, kind, &printer, out)?
+    } else {
+        let is_any_found = target.answer(Batch { addresses: &given, kind }, &printer, out)?;
+        Tally { is_any_asked: true, is_any_found, has_bad_lines: false }
+    };
+    tally.outcome(subject)
+}
+
+/// Answers each line as it arrives.
+fn answer_standard_input(
+    target: &Target,
+    kind: AddressKind,
+    printer: &Printer,
+    out: &mut dyn Write,
+) -> Outcome<Tally> {
+    let mut tally = Tally::default();
+    let mut input = AddressLines::new(io::stdin().lock());
+    while let Some(lines) = input.next_batch()? {
+        let mut addresses = Vec::with_capacity(lines.len());
+        for line in lines {
+            if let Err(reason) = &line {
+                terminal::say("error", reason);
+                tally.has_bad_lines = true;
+            }
+            addresses.push(line.ok());
+        }
+        target.refresh();
+        tally.is_any_asked = true;
+        tally.is_any_found |= target.answer(Batch { addresses: &addresses, kind }, printer, out)?;
         out.flush()?;
     }
-    // The process is about to end, and freeing every name one by one would delay that.
-    std::mem::forget(printer);
-    match (has_bad_lines, is_any_asked && !is_any_found) {
-        (false, false) => Ok(()),
-        (false, true) if !is_process => Err(Failure::failed(
-            "no symbol at any address; a process's addresses need --load-address, and embedded GPU code --gpu",
-        )),
-        _ => Err(Failure::No),
+    Ok(tally)
+}
+
+impl Args {
+    fn subject_and_addresses(&self) -> Outcome<(Subject<'_>, &[OsString])> {
+        match (self.pid, &self.maps, &self.words[..]) {
+            (Some(pid), _, addresses) => Ok((Subject::Process { pid }, addresses)),
+            (None, Some(maps), addresses) => Ok((Subject::Maps(maps), addresses)),
+            (None, None, [source, addresses @ ..]) => {
+                Ok((Subject::Source(source.as_ref()), addresses))
+            }
+            (None, None, []) => Err(Failure::Usage("give a SOURCE, --maps or --pid".into())),
+        }
+    }
+
+    fn open(&self, subject: Subject<'_>) -> Outcome<Target> {
+        let loader = self.indexing.loader();
+        match subject {
+            Subject::Source(path) => {
+                let index = Box::new(loader.index(self.indexing.reading.open(path)?)?);
+                Ok(Target::Binary { index, load_address: self.load_address.unwrap_or(0) })
+            }
+            Subject::Maps(path) => {
+                let symbolizer = Box::new(Symbolizer::new(loader));
+                if is_standard_stream(path) {
+                    symbolizer.set_maps("<stdin>", io::stdin())?;
+                } else {
+                    symbolizer.set_maps_file(path)?;
+                }
+                Ok(Target::SavedProcess { symbolizer })
+            }
+            Subject::Process { pid } => {
+                let symbolizer = Box::new(Symbolizer::new(loader));
+                symbolizer.set_process(pid)?;
+                Ok(Target::LiveProcess { symbolizer, pid })
+            }
+        }
+    }
+
+    fn style(&self) -> Style {
+        let demangled_names = (!self.no_demangle).then(|| NameCache::new(NAME_BUDGET));
+        Style { is_json: self.json, demangled_names }
     }
 }
 
-impl Target {
-    fn open(args: &Args, path: Option<&Path>) -> Outcome<Self> {
-        let loader = args.indexing.loader();
-        if let (Some(source), None) = (path, &args.maps) {
-            let index = loader.index(args.indexing.reading.open(source)?)?.into();
-            return Ok(Self::Binary { index, load_address: args.load_address.unwrap_or(0) });
+impl Tally {
+    fn outcome(&self, subject: Subject<'_>) -> Outcome {
+        if self.has_bad_lines {
+            return Err(Failure::No);
         }
-        let symbolizer = Box::new(Symbolizer::new(loader));
-        match path {
-            Some(maps) if is_standard_stream(maps) => {
-                symbolizer.set_maps("<stdin>", io::stdin())?
-            }
-            Some(maps) => symbolizer.set_maps_file(maps)?,
-            None => args.pid.into_iter().try_for_each(|pid| symbolizer.set_process(pid))?,
+        if self.is_any_found || !self.is_any_asked {
+            return Ok(());
         }
-        Ok(Self::Process { symbolizer, pid: args.pid })
-    }
-
-    /// Whether any of them has frames.
-    fn answer(
-        &self,
-        addresses: &[Option<u64>],
-        kind: AddressKind,
-        printer: &mut Printer,
-        out: &mut dyn Write,
-    ) -> Outcome<bool> {
-        match self {
-            Self::Binary { index, load_address } => {
-                let frames = |address: u64| {
-                    let address = address.checked_sub(*load_address)?;
-                    Some(index.lookup(if kind == AddressKind::Return {
-                        index.binary().call_address(address)
-                    } else {
-                        address
-                    }))
-                };
-                let answer = |position: usize| {
-                    let address = addresses[position];
-                    let frames = address.and_then(frames).unwrap_or_default();
-                    Answer { address, module: None, frames }
-                };
-                Ok(printer.print(addresses.len(), &answer, out)?)
-            }
-            Self::Process { symbolizer, pid } => {
-                // A live process may have put one library in another's place; one that has ended has not.
-                let before = symbolizer.modules();
-                if pid.is_some_and(|pid| symbolizer.set_process(pid).is_ok())
-                    && !before
-                        .iter()
-                        .map(Arc::as_ptr)
-                        .eq(symbolizer.modules().iter().map(Arc::as_ptr))
-                {
-                    printer.forget_names();
-                }
-                let stacks = Vec::from_iter(
-                    addresses.iter().map(|address| address.map(|at| symbolizer.lookup(at, kind))),
-                );
-                let answer = |position: usize| {
-                    let stack = stacks[position].as_ref();
-                    Answer {
-                        address: addresses[position],
-                        module: stack.and_then(|stack| Some(stack.module()?.path())),
-                        frames: stack.map_or_else(Frames::default, |stack| stack.frames()),
-                    }
-                };
-                Ok(printer.print(addresses.len(), &answer, out)?)
-            }
+        match subject {
+            Subject::Source(_) => Err(Failure::failed(
+                "no symbol at any address; a process's addresses need --load-address, \
+                 and embedded GPU code --gpu",
+            )),
+            Subject::Maps(_) | Subject::Process { .. } => Err(Failure::No),
         }
     }
 }

@@ -1,127 +1,80 @@
+//! Prints many answers in order, and shares the work among threads.
+//!
+//! A *piece* is a few answers that one thread turns into text. A *round* is as many pieces as are
+//! worked on at once; their text is written before the next round starts.
+
+use std::cell::OnceCell;
 use std::io::{self, Write};
 use std::ops::Range;
-use std::path::Path;
 
 use rayon::prelude::*;
-use serde_json::json;
-use symarc::{Frame, Frames, printable, readable_name};
+use rayon::{ThreadPool, ThreadPoolBuilder};
+use symarc::Frame;
 
-use super::spellings::Spellings;
-use crate::json;
+use super::answer::{Answer, Style};
 
-/// Answers are spelled in pieces of this many: little enough text to stay in a core's cache.
-const PIECE: usize = 64;
-/// This many pieces are spelled at once, and then written.
-const PIECES_AT_ONCE: usize = 32;
+/// Few enough that a piece's text stays in a core's cache.
+const ANSWERS_PER_PIECE: usize = 64;
+const PIECES_PER_ROUND: usize = 32;
 
-pub(super) struct Answer<'a> {
-    /// `None` for a line that is no address.
-    pub(super) address: Option<u64>,
-    pub(super) module: Option<&'a Path>,
-    pub(super) frames: Frames<'a>,
-}
+/// Gives the answer at a position.
+pub(super) type Answers<'a, 'f> = &'f (dyn Fn(usize) -> Answer<'a> + Sync);
 
 pub(super) struct Printer {
-    is_json: bool,
-    demangles: bool,
-    functions: Spellings,
-    files: Spellings,
+    style: Style,
+    /// They are started when there is first enough work. It holds `None` if the system refuses.
+    threads: OnceCell<Option<ThreadPool>>,
 }
 
 impl Printer {
-    pub(super) fn new(is_json: bool, demangles: bool) -> Self {
-        Self { is_json, demangles, functions: Spellings::default(), files: Spellings::default() }
-    }
-
-    /// For when an index may have been closed, and another may come to lie in its place.
-    pub(super) fn forget_names(&mut self) {
-        *self = Self::new(self.is_json, self.demangles);
+    pub(super) fn new(style: Style) -> Self {
+        Self { style, threads: OnceCell::new() }
     }
 
     /// Prints the answers at positions below `count`, and says whether any of them has frames.
     pub(super) fn print<'a>(
-        &mut self,
+        &self,
         count: usize,
-        answer: &(dyn Fn(usize) -> Answer<'a> + Sync),
+        answers: Answers<'a, '_>,
         out: &mut dyn Write,
     ) -> io::Result<bool> {
-        let (mut pieces, mut is_any_found) = (Vec::<Piece<'a>>::new(), false);
-        for first in (0..count).step_by(PIECE * PIECES_AT_ONCE) {
-            pieces.resize_with((count - first).div_ceil(PIECE).min(PIECES_AT_ONCE), Piece::default);
-            for_each(&mut pieces, |(number, piece)| {
-                piece.gather((first + number * PIECE..count).take(PIECE).map(answer));
-                Ok(())
-            })?;
-            self.learn(pieces.iter().flat_map(|piece| &piece.frames));
-            for_each(&mut pieces, |(_, piece)| piece.spell(self))?;
-            pieces.iter().try_for_each(|piece| out.write_all(&piece.text))?;
-            is_any_found |= pieces.iter().any(|piece| !piece.frames.is_empty());
+        let mut pieces = Vec::<Piece<'a>>::new();
+        let mut is_any_found = false;
+        for round_start in (0..count).step_by(ANSWERS_PER_PIECE * PIECES_PER_ROUND) {
+            let piece_count = (count - round_start).div_ceil(ANSWERS_PER_PIECE);
+            pieces.resize_with(piece_count.min(PIECES_PER_ROUND), Piece::default);
+
+            let style = &self.style;
+            let fill = |(number, piece): (usize, &mut Piece<'a>)| {
+                let start = round_start + number * ANSWERS_PER_PIECE;
+                piece.gather((start..count).take(ANSWERS_PER_PIECE).map(answers));
+                piece.spell(style)
+            };
+            match self.threads_for(pieces.len()) {
+                Some(threads) => {
+                    threads.install(|| pieces.par_iter_mut().enumerate().try_for_each(fill))?
+                }
+                None => pieces.iter_mut().enumerate().try_for_each(fill)?,
+            }
+
+            for piece in &pieces {
+                out.write_all(&piece.text)?;
+                is_any_found |= !piece.frames.is_empty();
+            }
         }
         Ok(is_any_found)
     }
 
-    fn learn<'a>(&mut self, frames: impl Iterator<Item = &'a Frame<'a>> + Clone) {
-        let Self { is_json, demangles, .. } = *self;
-        let spell = |text: &[u8]| match text {
-            _ if is_json => json::text(text),
-            [] => "??".to_owned(),
-            _ => printable(text).to_string(),
-        };
-        self.files.learn(frames.clone().map(|frame| frame.file), spell);
-        self.functions.learn(frames.map(|frame| frame.function), |name| {
-            if demangles { spell(&readable_name(name)) } else { spell(name) }
-        });
-    }
-
-    fn spell_text(&self, frames: &[Frame<'_>], text: &mut Vec<u8>) -> io::Result<()> {
-        if frames.is_empty() {
-            text.extend_from_slice(b"??\n??:0:0\n");
+    fn threads_for(&self, piece_count: usize) -> Option<&ThreadPool> {
+        // One address on a pipe should not wait for threads to start.
+        if piece_count == 1 {
+            return None;
         }
-        for frame in frames {
-            let [mut line, mut column] = [itoa::Buffer::new(); 2];
-            let (function, file) = (self.functions.of(frame.function), self.files.of(frame.file));
-            for part in [
-                function,
-                "\n",
-                file,
-                ":",
-                line.format(frame.line),
-                ":",
-                column.format(frame.column),
-                "\n",
-            ] {
-                text.extend_from_slice(part.as_bytes());
-            }
-        }
-        text.write_all(b"\n")
-    }
-
-    fn spell_json(
-        &self,
-        answer: &Answer<'_>,
-        frames: &[Frame<'_>],
-        text: &mut Vec<u8>,
-    ) -> io::Result<()> {
-        let frames = frames.iter().map(|frame| {
-            json!({
-                "function": self.functions.of(frame.function),
-                "mangled": json::text(frame.function),
-                "file": self.files.of(frame.file),
-                "line": frame.line,
-                "column": frame.column,
-                "inlined": frame.is_inlined,
-            })
-        });
-        let module = answer.module.map(|path| json::text(path.as_os_str().as_encoded_bytes()));
-        let address = answer.address.map(json::address);
-        json::print(
-            text,
-            &json!({"address": address, "module": module, "frames": Vec::from_iter(frames)}),
-        )
+        self.threads.get_or_init(|| ThreadPoolBuilder::new().build().ok()).as_ref()
     }
 }
 
-/// What one thread works on at a time.
+/// Its buffers are used again in the next round.
 #[derive(Default)]
 struct Piece<'a> {
     /// Each with the place of its frames in `frames`.
@@ -131,6 +84,7 @@ struct Piece<'a> {
 }
 
 impl<'a> Piece<'a> {
+    /// Looks up all the frames before any is spelled, so that their cache misses overlap.
     fn gather(&mut self, answers: impl Iterator<Item = Answer<'a>>) {
         self.answers.clear();
         self.frames.clear();
@@ -141,26 +95,11 @@ impl<'a> Piece<'a> {
         }
     }
 
-    fn spell(&mut self, printer: &Printer) -> io::Result<()> {
+    fn spell(&mut self, style: &Style) -> io::Result<()> {
         self.text.clear();
-        self.answers.iter().try_for_each(|(answer, frames)| {
-            let frames = &self.frames[frames.clone()];
-            if printer.is_json {
-                printer.spell_json(answer, frames, &mut self.text)
-            } else {
-                printer.spell_text(frames, &mut self.text)
-            }
-        })
-    }
-}
-
-/// One address on a pipe should not wait for threads to start.
-fn for_each<'a>(
-    pieces: &mut [Piece<'a>],
-    work: impl Fn((usize, &mut Piece<'a>)) -> io::Result<()> + Send + Sync,
-) -> io::Result<()> {
-    match pieces {
-        [only] => work((0, only)),
-        _ => pieces.par_iter_mut().enumerate().try_for_each(work),
+        for (answer, frames) in &self.answers {
+            style.write(answer, &self.frames[frames.clone()], &mut self.text)?;
+        }
+        Ok(())
     }
 }

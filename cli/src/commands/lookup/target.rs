@@ -1,0 +1,86 @@
+//! What the addresses are looked up in: one binary, or a whole process.
+
+use std::io::{self, Write};
+
+use symarc::{AddressKind, Frames, Index, Module, Symbolizer};
+
+use super::answer::Answer;
+use super::printer::Printer;
+
+pub(super) enum Target {
+    Binary { index: Box<Index>, load_address: u64 },
+    SavedProcess { symbolizer: Box<Symbolizer> },
+    LiveProcess { symbolizer: Box<Symbolizer>, pid: u32 },
+}
+
+/// Addresses that are answered together.
+pub(super) struct Batch<'a> {
+    /// `None` stands for a line that is no address. It gets an empty answer, so that a program on
+    /// the pipe stays in step.
+    pub(super) addresses: &'a [Option<u64>],
+    pub(super) kind: AddressKind,
+}
+
+impl Target {
+    /// Takes a live process's maps again, since it may have loaded or replaced a library.
+    pub(super) fn refresh(&self) {
+        if let Self::LiveProcess { symbolizer, pid } = self {
+            // That fails once the process has ended, and then its last maps are the right ones.
+            let _ = symbolizer.set_process(*pid);
+        }
+    }
+
+    /// Prints the answers, and says whether any of them has frames.
+    pub(super) fn answer(
+        &self,
+        batch: Batch<'_>,
+        printer: &Printer,
+        out: &mut dyn Write,
+    ) -> io::Result<bool> {
+        match self {
+            Self::Binary { index, load_address } => {
+                answer_from_binary(index, *load_address, batch, printer, out)
+            }
+            Self::SavedProcess { symbolizer } | Self::LiveProcess { symbolizer, .. } => {
+                answer_from_process(symbolizer, batch, printer, out)
+            }
+        }
+    }
+}
+
+fn answer_from_binary(
+    index: &Index,
+    load_address: u64,
+    Batch { addresses, kind }: Batch<'_>,
+    printer: &Printer,
+    out: &mut dyn Write,
+) -> io::Result<bool> {
+    let answer = |position: usize| {
+        let Some(address) = addresses[position] else { return Answer::default() };
+        let frames = match kind.binary_address(address, load_address, index.binary()) {
+            Some(binary_address) => index.lookup(binary_address),
+            None => Frames::default(),
+        };
+        Answer { address: Some(address), module: None, frames }
+    };
+    printer.print(addresses.len(), &answer, out)
+}
+
+fn answer_from_process(
+    symbolizer: &Symbolizer,
+    Batch { addresses, kind }: Batch<'_>,
+    printer: &Printer,
+    out: &mut dyn Write,
+) -> io::Result<bool> {
+    // Modules are opened here, on one thread, so that their warnings come in the addresses' order.
+    let mut stacks = Vec::with_capacity(addresses.len());
+    for address in addresses {
+        stacks.push(address.map(|address| symbolizer.lookup(address, kind)));
+    }
+    let answer = |position: usize| {
+        let Some(stack) = &stacks[position] else { return Answer::default() };
+        let module = stack.module().map(Module::path);
+        Answer { address: addresses[position], module, frames: stack.frames() }
+    };
+    printer.print(addresses.len(), &answer, out)
+}
