@@ -14,6 +14,12 @@
 //            closed. Options may be shared once they are no longer changed. Threads that symarc
 //            starts end before the call returns. Only symarc_lookup may be called from a signal
 //            handler, and only with valid arguments.
+// Fork.      A program may fork while other threads are in symarc, but not from a warning handler.
+//            The child may use and close the handles that it inherits. A symarc_process still
+//            describes the parent there, until symarc_process_set_pid is given the child's id.
+// Stack.     128 KiB of stack are enough for any call.
+// Memory.    If malloc fails, the program is aborted. A file that cannot be mapped, or that claims
+//            more than the stated limits, gives a status instead.
 // Files.     Binaries and indexes are mapped. While one is open, replace it only by renaming.
 
 #ifndef SYMARC_H
@@ -141,7 +147,7 @@ typedef struct symarc_location {
   struct symarc_text module;
   // The address that was looked up in that binary; 0 unless `is_open`.
   uint64_t address;
-  // False also if the module cannot be read, or is out of scope.
+  // False also if the module is out of scope, or cannot be read. A warning then gives the cause.
   bool is_open;
 } symarc_location;
 
@@ -214,7 +220,8 @@ enum symarc_status symarc_process_new(const struct symarc_options *options,
                                       struct symarc_process **out);
 
 // Takes the modules of a live process. Call it again after a `dlopen`; it removes the modules that
-// are no longer mapped, but not those from `symarc_process_add_module`.
+// are no longer mapped, but not those from `symarc_process_add_module`. A module that could not be
+// opened is tried again at its next lookup.
 enum symarc_status symarc_process_set_pid(const struct symarc_process *process, uint32_t pid);
 
 // The same, from a saved copy of `/proc/PID/maps`.
@@ -251,6 +258,7 @@ const char *symarc_last_error(void);
 
 // Writes a C++ or Rust name demangled, and any other as it is, as `snprintf` would: at most
 // `capacity` bytes, the last a NUL. `*length` gets the whole text's length, without the NUL.
+// Up to 8 MiB of names are remembered, so asking for one again is cheap.
 enum symarc_status symarc_demangle(struct symarc_text name,
                                    char *buffer,
                                    size_t capacity,

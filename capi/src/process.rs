@@ -1,35 +1,17 @@
-use std::collections::HashSet;
 use std::ffi::c_char;
 use std::mem::MaybeUninit;
-use std::sync::{Arc, Mutex, PoisonError};
 
 use symarc::{AddressKind, AddressRange, Module, Stack, Symbolizer};
 
 use crate::index::symarc_frame;
 use crate::options::symarc_options;
 use crate::pointers::{self, fill, hand_over, release, required};
-use crate::status::{Failure, Result, bad_argument, guarded, symarc_status};
+use crate::status::{Failure, bad_argument, guarded, symarc_status};
 use crate::text::symarc_text;
 
 /// The modules of a process. Each is opened at its first lookup. The texts that it returns live
 /// until it is closed, so a module that is removed or replaced keeps its memory until then.
-pub struct symarc_process {
-    symbolizer: Symbolizer,
-    /// Any thread may still hold a text of these.
-    retired: Mutex<Vec<Arc<Module>>>,
-}
-
-impl symarc_process {
-    fn change(process: Option<&Self>, change: impl FnOnce(&Symbolizer) -> Result) -> Result {
-        let Self { symbolizer, retired } = required(process, "process")?;
-        let mut retired = retired.lock().unwrap_or_else(PoisonError::into_inner);
-        let before = symbolizer.modules();
-        change(symbolizer)?;
-        let after: HashSet<_> = symbolizer.modules().iter().map(Arc::as_ptr).collect();
-        retired.extend(before.into_iter().filter(|module| !after.contains(&Arc::as_ptr(module))));
-        Ok(())
-    }
-}
+pub struct symarc_process(Symbolizer);
 
 /// Where an address of a process lies.
 #[repr(C)]
@@ -38,7 +20,7 @@ pub struct symarc_location {
     module: symarc_text,
     /// The address that was looked up in that binary; 0 unless `is_open`.
     address: u64,
-    /// False also if the module cannot be read, or is out of scope.
+    /// False also if the module is out of scope, or cannot be read. A warning then gives the cause.
     is_open: bool,
 }
 
@@ -61,19 +43,21 @@ pub extern "C" fn symarc_process_new(
     out: Option<&mut MaybeUninit<*mut symarc_process>>,
 ) -> symarc_status {
     guarded(|| {
-        let symbolizer = Symbolizer::new(symarc_options::loader(options));
-        hand_over(out, || Ok(symarc_process { symbolizer, retired: Mutex::default() }))
+        // Any thread may still hold a text of a module that is removed.
+        let symbolizer = Symbolizer::new(symarc_options::loader(options)).keep_removed_modules();
+        hand_over(out, || Ok(symarc_process(symbolizer)))
     })
 }
 
 /// Takes the modules of a live process. Call it again after a `dlopen`; it removes the modules that
-/// are no longer mapped, but not those from `symarc_process_add_module`.
+/// are no longer mapped, but not those from `symarc_process_add_module`. A module that could not be
+/// opened is tried again at its next lookup.
 #[unsafe(no_mangle)]
 pub extern "C" fn symarc_process_set_pid(
     process: Option<&symarc_process>,
     pid: u32,
 ) -> symarc_status {
-    guarded(|| symarc_process::change(process, |symbolizer| Ok(symbolizer.set_process(pid)?)))
+    guarded(|| Ok(required(process, "process")?.0.set_process(pid)?))
 }
 
 /// The same, from a saved copy of `/proc/PID/maps`.
@@ -85,7 +69,7 @@ pub unsafe extern "C" fn symarc_process_set_maps(
     guarded(|| {
         // SAFETY: by the header's rules, `path` is a C string.
         let path = unsafe { pointers::path(path, "path") }?;
-        symarc_process::change(process, |symbolizer| Ok(symbolizer.set_maps_file(path)?))
+        Ok(required(process, "process")?.0.set_maps_file(path)?)
     })
 }
 
@@ -105,10 +89,9 @@ pub unsafe extern "C" fn symarc_process_add_module(
         if low >= high {
             return Err(bad_argument("`low` is not below `high`"));
         }
-        symarc_process::change(process, |symbolizer| {
-            symbolizer.add_module(Module::new(path, AddressRange { low, high }, load_address));
-            Ok(())
-        })
+        let module = Module::new(path, AddressRange { low, high }, load_address);
+        required(process, "process")?.0.add_module(module);
+        Ok(())
     })
 }
 
@@ -119,12 +102,10 @@ pub extern "C" fn symarc_process_remove_module(
     address: u64,
 ) -> symarc_status {
     guarded(|| {
-        let not_found = || {
-            Failure(symarc_status::SYMARC_ERROR_NOT_FOUND, format!("no module holds {address:#x}"))
-        };
-        symarc_process::change(process, |symbolizer| {
-            symbolizer.remove_module(address).then_some(()).ok_or_else(not_found)
-        })
+        if required(process, "process")?.0.remove_module(address) {
+            return Ok(());
+        }
+        Err(Failure(symarc_status::SYMARC_ERROR_NOT_FOUND, format!("no module holds {address:#x}")))
     })
 }
 
@@ -142,7 +123,7 @@ pub unsafe extern "C" fn symarc_process_lookup(
 ) -> symarc_status {
     guarded(|| {
         let kind = if is_return_address { AddressKind::Return } else { AddressKind::Instruction };
-        let stack = required(process, "process")?.symbolizer.lookup(address, kind);
+        let stack = required(process, "process")?.0.lookup(address, kind);
         if let Some(location) = location {
             location.write((&stack).into());
         }

@@ -1,8 +1,19 @@
 use std::ffi::c_char;
 use std::mem::MaybeUninit;
+use std::sync::atomic::{AtomicBool, Ordering};
+
+use symarc::NameCache;
 
 use crate::pointers::{fill, items, required};
 use crate::status::{guarded, symarc_status};
+
+/// No handle owns the demangled names, so they stay until the program ends, and must be few.
+const NAME_BUDGET: usize = 8 << 20;
+
+// The two demanglers spell some names differently, so each has its own cache.
+static BUILT_IN_NAMES: NameCache = NameCache::new(NAME_BUDGET);
+static LIBSTDCXX_NAMES: NameCache = NameCache::new(NAME_BUDGET);
+static USES_LIBSTDCXX: AtomicBool = AtomicBool::new(false);
 
 /// Bytes that are NOT followed by a NUL. Print them with `printf("%.*s", (int)t.length, t.data)`.
 #[repr(C)]
@@ -24,6 +35,7 @@ impl From<&[u8]> for symarc_text {
 
 /// Writes a C++ or Rust name demangled, and any other as it is, as `snprintf` would: at most
 /// `capacity` bytes, the last a NUL. `*length` gets the whole text's length, without the NUL.
+/// Up to 8 MiB of names are remembered, so asking for one again is cheap.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn symarc_demangle(
     name: symarc_text,
@@ -33,11 +45,16 @@ pub unsafe extern "C" fn symarc_demangle(
 ) -> symarc_status {
     guarded(|| {
         // SAFETY: by the header's rules, `name` points to its length.
-        let text = symarc::readable_name(unsafe { items(name.data.cast(), name.length, "name") }?);
-        required(length, "length")?.write(text.len());
-        let cut = text.iter().copied().take(capacity.saturating_sub(1)).chain([0]);
-        // SAFETY: by the header's rules, `buffer` has room for `capacity` bytes.
-        unsafe { fill(buffer.cast(), capacity, Some(&mut MaybeUninit::uninit()), cut) }
+        let name = unsafe { items(name.data.cast(), name.length, "name") }?;
+        let length = required(length, "length")?;
+        let names =
+            if USES_LIBSTDCXX.load(Ordering::Acquire) { &LIBSTDCXX_NAMES } else { &BUILT_IN_NAMES };
+        names.with_readable_name(name, |text| {
+            length.write(text.len());
+            let cut = text.iter().copied().take(capacity.saturating_sub(1)).chain([0]);
+            // SAFETY: by the header's rules, `buffer` has room for `capacity` bytes.
+            unsafe { fill(buffer.cast(), capacity, Some(&mut MaybeUninit::uninit()), cut) }
+        })
     })
 }
 
@@ -45,5 +62,7 @@ pub unsafe extern "C" fn symarc_demangle(
 /// if that library cannot be loaded; the built-in demangler then stays.
 #[unsafe(no_mangle)]
 pub extern "C" fn symarc_use_libstdcxx_demangler() -> bool {
-    std::panic::catch_unwind(symarc::use_libstdcxx_demangler).unwrap_or(false)
+    let is_loaded = std::panic::catch_unwind(symarc::use_libstdcxx_demangler).unwrap_or(false);
+    USES_LIBSTDCXX.fetch_or(is_loaded, Ordering::Release);
+    is_loaded
 }

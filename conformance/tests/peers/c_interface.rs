@@ -60,3 +60,11 @@ fn the_manuals_example_prints_the_recorded_frames() {
     );
     assert_eq!(printed, "ceil_to at line 9\nslack at line 13\nreserve at line 9\n");
 }
+
+#[test]
+#[ignore = "needs gcc, pkg-config, and capi/install's prefix in $SYMARC_PREFIX"]
+fn a_child_may_be_forked_at_any_time_and_a_small_stack_is_enough() {
+    let script = "gcc $flags $PEERS/forking_host.c $shared -pthread -o host
+        ./host $PEERS/../recorded/binaries/ledger-gcc-O2";
+    shell(&Scratch::default(), script);
+}
