@@ -1,7 +1,7 @@
 //! The very file that a process mapped. The file at the listed path may be another one: it may have
 //! been replaced since, or the process may run in a container.
 
-use std::fs::{self, File};
+use std::fs::File;
 use std::io;
 use std::path::{Path, PathBuf};
 
@@ -13,7 +13,7 @@ use super::maps::{self, FileId};
 use super::placement::Placement;
 use super::stamp::Stamp;
 use crate::error::{Error, Result};
-use crate::source::{Bytes, map_regular_file};
+use crate::source::{Bytes, map_regular_file, open_regular_file};
 use crate::{Loader, Source, Warning, WarningKind};
 
 const DELETED: &str = "it was deleted or replaced after it was loaded";
@@ -101,9 +101,11 @@ fn open_if_mapped(
     process: LiveProcess,
     listing: &Listing,
 ) -> Result<Option<Placement>> {
-    let file = map_regular_file(path)?;
-    // The stamp is taken second, so that it shows a change that came just before the mapping.
-    let stamp = Stamp::of(&fs::metadata(path)?);
+    let opened = open_regular_file(path)?;
+    let stamp = Stamp::of(&opened.metadata()?);
+    let file = Bytes::map(&opened)?;
+    // A process that is short of descriptors needs this one for the checks below.
+    drop(opened);
     let placement = place(&file, listing);
 
     // The build id in the process's memory is the best witness.
