@@ -92,6 +92,26 @@ fn a_containers_binary_is_not_taken_for_the_hosts(#[values("sha1", "none")] buil
     assert_eq!(printed_by(&script), "inside\n");
 }
 
+#[rstest]
+#[case::beside_it("app/sampled.debug")]
+#[case::in_its_debug_folder("usr/lib/debug/app/sampled.debug")]
+#[ignore = "needs gcc, a static libc and user namespaces"]
+fn a_debug_file_is_found_under_the_root_of_the_process(
+    #[case] debug_file: &str,
+    #[values("exec chroot . /app/sampled", "pivot_root . . && exec /app/sampled")] enter: &str,
+) {
+    let script = format!(
+        "host sampled -static 2>linker-warnings
+        mkdir -p image/app image/usr/lib/debug/app root
+        objcopy --only-keep-debug sampled image/{debug_file}
+        objcopy --strip-all --add-gnu-debuglink=image/{debug_file} sampled image/app/sampled
+        PATH=$PATH:/usr/sbin
+        start unshare --mount sh -c 'mount -t tmpfs x root && cp -r image/* root && cd root && {enter}'
+        name"
+    );
+    assert_eq!(printed_by(&script), "sampled\n");
+}
+
 /// With layers on two file systems, `stat` gives a device that the maps do not list.
 #[test]
 #[ignore = "needs gcc, user namespaces and overlayfs"]

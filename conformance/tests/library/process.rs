@@ -183,6 +183,25 @@ fn maps_of(lines: &[(u64, u64, &str)], file: &std::path::Path) -> String {
 }
 
 #[test]
+fn eight_mappings_of_one_library_cost_one_index() {
+    let starts = Vec::from_iter((0..8).map(|copy| copy * 0x10000));
+    let lines =
+        Vec::from_iter(starts.iter().map(|at| (at + 0x1000, at + 0x3000, "r-xp 1000 FILE")));
+    let symbolizer = Symbolizer::new(Loader::new());
+    let maps = maps_of(&lines, &recorded("binaries/ledger-gcc-O2"));
+    symbolizer.set_maps("maps", maps.as_bytes()).unwrap();
+
+    // Each index stays open, so two that were built apart could not lie at one address.
+    let stacks = symbolizer.lookup_all(starts.iter().map(|at| (BASE + at + 0x1040, Instruction)));
+    let bytes =
+        |stack: &symarc::Stack| stack.module().unwrap().index().unwrap().as_bytes().as_ptr();
+    for stack in &stacks {
+        assert_eq!(stack.frames().next().unwrap().function, b"main");
+        assert_eq!(bytes(stack), bytes(&stacks[0]));
+    }
+}
+
+#[test]
 fn a_module_that_could_not_be_opened_is_tried_again_after_a_refresh() {
     let (scratch, (sender, warnings)) = (Scratch::default(), mpsc::channel());
     let symbolizer =
