@@ -1,114 +1,135 @@
-//! What DWARF says of an address range.
+//! What the DWARF of all units says of an address range.
+//!
+//! Several units describe one address when each had a copy of an inline function, or when the
+//! linker folded equal functions. The first of them answers alone, as in llvm-symbolizer.
 
 use foldhash::HashMap;
-use symarc_model::{AddressRange, InlineCall, InlinedSymbol, LineRow, Symbol};
+use symarc_model::AddressRange;
+use symarc_model::stream::{Call, Function, Row};
 
 use crate::budget::Budget;
-use crate::dwarf::{Function, Origin, Sequence, Unit};
+use crate::dwarf::{Origin, Sequence, Subprogram, Unit};
 use crate::error::Result;
 
-/// Several units describe one address when each had a copy of an inline function, or when the
-/// linker folded functions. Here the first of them answers alone, as in llvm-symbolizer.
-pub(crate) struct Coverage<'a> {
-    sequences: Disjoint<(&'a Unit, &'a Sequence)>,
-    functions: Disjoint<(&'a Unit, &'a Function)>,
-    variables: HashMap<u64, &'a Origin>,
-    copies: Budget,
+pub(crate) struct Coverage {
+    pub(crate) units: Vec<Unit>,
+    sequences: Disjoint,
+    subprograms: Disjoint,
+    variables: HashMap<u64, Origin>,
 }
 
-impl<'a> Coverage<'a> {
-    pub(crate) fn new(units: &'a [Unit]) -> Self {
-        let (mut sequences, mut functions, mut variables) =
-            (Vec::new(), Vec::new(), HashMap::default());
-        for unit in units {
-            let live = unit.sequences.iter().filter(|sequence| sequence.is_live);
-            sequences.extend(live.map(|sequence| (sequence.address, (unit, sequence))));
-            for function in &unit.entries.functions {
-                functions.extend(function.ranges.iter().map(|&range| (range, (unit, function))));
+/// Addresses, and the sequence or the subprogram that describes them.
+#[derive(Clone, Copy)]
+struct Part {
+    address: AddressRange,
+    unit: usize,
+    /// The position in that unit's list.
+    item: usize,
+}
+
+impl Coverage {
+    pub(crate) fn new(units: Vec<Unit>) -> Self {
+        let (mut sequences, mut subprograms) = (Vec::new(), Vec::new());
+        let mut variables = HashMap::default();
+        for (unit, contents) in units.iter().enumerate() {
+            for (item, sequence) in contents.sequences.iter().enumerate() {
+                if sequence.is_live {
+                    sequences.push(Part { address: sequence.address, unit, item });
+                }
             }
-            for &(address, origin) in &unit.entries.variables {
-                variables.entry(address).or_insert(unit.origin(origin));
+            for (item, subprogram) in contents.entries.functions.iter().enumerate() {
+                subprograms.extend(subprogram.ranges.iter().map(|&address| Part {
+                    address,
+                    unit,
+                    item,
+                }));
+            }
+            for variable in &contents.entries.variables {
+                variables.entry(variable.address).or_insert(variable.origin);
             }
         }
-        let rows = units.iter().flat_map(|unit| &unit.sequences).map(|each| each.rows.len());
-        let calls =
-            units.iter().flat_map(|unit| &unit.entries.functions).map(|each| each.calls.len());
-        let copies = Budget::new("symbols share rows and inlined calls", rows.chain(calls).sum());
         Self {
+            units,
             sequences: Disjoint::new(sequences),
-            functions: Disjoint::new(functions),
+            subprograms: Disjoint::new(subprograms),
             variables,
-            copies,
         }
     }
 
-    /// Counts what a symbol was given, since any number of symbols may overlap.
-    pub(crate) fn account_for(&self, symbol: &Symbol) -> Result<()> {
-        let calls = symbol.inlines.iter().map(|inline| inline.calls.len().max(1));
-        self.copies.spend(symbol.rows.len() + calls.sum::<usize>())
+    /// The ranges of the functions, in order of address.
+    pub(crate) fn functions(&self) -> impl Iterator<Item = (AddressRange, Origin)> {
+        self.subprograms.parts.iter().map(|&part| (part.address, self.subprogram(part).origin))
     }
 
-    /// In order of address.
-    pub(crate) fn functions(&self) -> impl Iterator<Item = (AddressRange, &'a Origin)> {
-        self.functions
-            .0
-            .iter()
-            .map(|&(range, (unit, function))| (range, unit.origin(function.origin)))
+    pub(crate) fn function_at(&self, address: u64) -> Option<Origin> {
+        let part = self.subprograms.within(first_byte(address)).next()?;
+        Some(self.subprogram(part).origin)
     }
 
-    pub(crate) fn function_at(&self, address: u64) -> Option<&'a Origin> {
-        let (_, (unit, function)) = self.functions.within(first_byte(address)).next()?;
-        Some(unit.origin(function.origin))
-    }
-
-    pub(crate) fn variable_at(&self, address: u64) -> Option<&'a Origin> {
+    pub(crate) fn variable_at(&self, address: u64) -> Option<Origin> {
         self.variables.get(&address).copied()
     }
 
-    /// Each row runs to the next address that has one, and is cut to `range`.
-    pub(crate) fn rows(&self, range: AddressRange) -> Vec<LineRow> {
-        let mut found = Vec::new();
-        for (part, (unit, sequence)) in self.sequences.within(range) {
-            let rows = &sequence.rows;
-            let started = rows.partition_point(|row| row.address <= part.low);
-            let first_address = rows[started.saturating_sub(1)].address;
-            let first = rows.partition_point(|row| row.address < first_address);
-            let count = rows[first..].partition_point(|row| row.address < part.high);
-            found.reserve_exact(if found.is_empty() { count } else { 0 });
-            let mut groups =
-                rows[first..][..count].chunk_by(|a, b| a.address == b.address).peekable();
-            while let Some(group) = groups.next() {
-                let high = groups.peek().map_or(part.high, |next| next[0].address);
-                let address = AddressRange { low: group[0].address.max(part.low), high };
-                found.extend(group.iter().map(|row| row.to_model(address, unit.file(row.file))));
-            }
+    /// The rows of `range`. Each runs to the next address that has one, and is cut to the range.
+    pub(crate) fn rows(&self, range: AddressRange) -> Vec<Row> {
+        let mut rows = Vec::new();
+        for part in self.sequences.within(range) {
+            self.sequence(part).append_rows(part.address, &self.units[part.unit].files, &mut rows);
         }
-        found
+        rows
     }
 
-    /// In the order of their first calls, each call cut to `range`.
-    pub(crate) fn inlines(&self, range: AddressRange) -> Vec<InlinedSymbol> {
-        let mut inlines: Vec<InlinedSymbol> = Vec::new();
+    /// Gives `function` the calls within `range`, each cut to it, and their inlined functions in
+    /// the order of their first calls.
+    pub(crate) fn add_inlines(&self, range: AddressRange, function: &mut Function) {
         let mut positions = HashMap::default();
-        for (part, (unit, function)) in self.functions.within(range) {
-            for call in &function.calls {
-                let Some(address) = intersection(call.address, part) else { continue };
-                let Origin { name, file, line } = unit.origin(call.origin);
-                // Names and paths are pooled, so equal ones lie at one address.
-                let position =
-                    *positions.entry((name.as_ptr(), file.as_ptr(), *line)).or_insert_with(|| {
-                        inlines.push(InlinedSymbol::new(name.clone(), file.clone(), *line));
-                        inlines.len() - 1
-                    });
-                let mut inlined =
-                    InlineCall::new(address, call.depth, unit.file(call.file), call.line);
-                inlined.column = call.column;
-                inlines[position].calls.push(inlined);
+        for part in self.subprograms.within(range) {
+            let inlines = &self.units[part.unit].entries.inlines;
+            for call in &self.subprogram(part).calls {
+                let Some(address) = intersection(call.address, part.address) else { continue };
+                let inline = inlines[call.inline as usize];
+                let position = *positions.entry(inline).or_insert_with(|| {
+                    function.inlines.push(inline);
+                    (function.inlines.len() - 1) as u32
+                });
+                function.calls.push(Call::new(address, position, call.depth, call.site));
             }
         }
-        inlines.iter_mut().for_each(|inline| inline.calls.shrink_to_fit());
-        inlines.shrink_to_fit();
-        inlines
+    }
+
+    /// A budget for the rows and the calls that symbols get, since any number may overlap.
+    pub(crate) fn budget(&self) -> Budget {
+        let mut originals = 0;
+        for unit in &self.units {
+            originals += unit.sequences.iter().map(Sequence::row_count).sum::<usize>();
+            originals += unit.entries.functions.iter().map(|each| each.calls.len()).sum::<usize>();
+        }
+        Budget::new("symbols share rows and inlined calls", originals)
+    }
+
+    /// Spends what it would take to get the rows and the calls of `range`.
+    pub(crate) fn spend_on(&self, range: AddressRange, budget: &Budget) -> Result<()> {
+        // Passing over a call is far less work than copying it.
+        const CALLS_PASSED_PER_COPY: usize = 64;
+        let mut cost = 0;
+        for part in self.sequences.within(range) {
+            cost += self.sequence(part).row_count_within(part.address);
+        }
+        for part in self.subprograms.within(range) {
+            let calls = &self.subprogram(part).calls;
+            cost += 1 + calls.len() / CALLS_PASSED_PER_COPY;
+            cost +=
+                calls.iter().filter_map(|call| intersection(call.address, part.address)).count();
+        }
+        budget.spend(cost)
+    }
+
+    fn sequence(&self, part: Part) -> &Sequence {
+        &self.units[part.unit].sequences[part.item]
+    }
+
+    fn subprogram(&self, part: Part) -> &Subprogram {
+        &self.units[part.unit].entries.functions[part.item]
     }
 }
 
@@ -116,30 +137,34 @@ pub(crate) fn first_byte(address: u64) -> AddressRange {
     AddressRange { low: address, high: address.saturating_add(1) }
 }
 
+#[inline]
 fn intersection(a: AddressRange, b: AddressRange) -> Option<AddressRange> {
-    Some(AddressRange { low: a.low.max(b.low), high: a.high.min(b.high) })
-        .filter(|both| both.is_range())
+    let both = AddressRange { low: a.low.max(b.low), high: a.high.min(b.high) };
+    both.is_range().then_some(both)
 }
 
-/// Ranges in order, each cut to what no earlier one covers.
-struct Disjoint<T>(Vec<(AddressRange, T)>);
+/// Parts in order of address, each cut to what no earlier one covers.
+struct Disjoint {
+    parts: Vec<Part>,
+}
 
-impl<T: Copy> Disjoint<T> {
-    fn new(mut ranges: Vec<(AddressRange, T)>) -> Self {
-        ranges.sort_by_key(|(range, _)| range.low);
+impl Disjoint {
+    fn new(mut parts: Vec<Part>) -> Self {
+        parts.sort_by_key(|part| part.address.low);
         let mut covered_to = 0;
-        ranges.retain_mut(|(range, _)| {
-            range.low = range.low.max(covered_to);
-            covered_to = covered_to.max(range.high);
-            range.is_range()
+        parts.retain_mut(|Part { address, .. }| {
+            address.low = address.low.max(covered_to);
+            covered_to = covered_to.max(address.high);
+            address.is_range()
         });
-        Self(ranges)
+        Self { parts }
     }
 
-    fn within(&self, wanted: AddressRange) -> impl Iterator<Item = (AddressRange, T)> {
-        let first = self.0.partition_point(|(range, _)| range.high <= wanted.low);
-        self.0[first..]
-            .iter()
-            .map_while(move |&(range, value)| Some((intersection(range, wanted)?, value)))
+    /// The parts that reach into `wanted`, each cut to it.
+    fn within(&self, wanted: AddressRange) -> impl Iterator<Item = Part> {
+        let first = self.parts.partition_point(|part| part.address.high <= wanted.low);
+        self.parts[first..].iter().map_while(move |&part| {
+            Some(Part { address: intersection(part.address, wanted)?, ..part })
+        })
     }
 }

@@ -3,14 +3,18 @@ use std::num::NonZero;
 use std::path::Path;
 
 use object::{Object, ObjectKind};
+use symarc_model::stream::{Provenance, Strings};
 use symarc_model::{Binary, Convention, SymbolTable};
 
-use crate::code_map::CodeMap;
 use crate::companions::{self, Companion, Companions};
-use crate::elf::{Elf, hex};
+use crate::coverage::Coverage;
+use crate::elf::{self, CodeMap, Elf, hex};
 use crate::error::{Error, Result, damaged};
+use crate::extracted::{Contents, ExtractedSymbols};
 use crate::files::as_bytes;
-use crate::{Files, Options, Warning, assemble, dwarf, elf_symbols, rocprof};
+use crate::functions::Functions;
+use crate::threads::Threads;
+use crate::{Files, Options, Warning, dwarf, rocprof};
 
 /// A thread is not worth starting for less of `.debug_info` than this.
 const BYTES_PER_THREAD: u64 = 256 << 10;
@@ -83,49 +87,61 @@ impl<'a> Extractor<'a> {
         self,
         progress: &(dyn Fn(u64, u64) + Sync),
     ) -> Result<Extraction, Error> {
-        let debug = self.companions.debug.as_ref().map(Companion::elf).transpose()?;
-        let dwarf_file = debug.as_ref().filter(|debug| debug.has_dwarf()).unwrap_or(&self.elf);
-        let threads = match self.options.threads {
-            0 => {
-                let cores = std::thread::available_parallelism().map_or(1, NonZero::get);
-                cores.min((dwarf_file.stored_size(".debug_info") / BYTES_PER_THREAD) as usize + 1)
-            }
-            threads => threads,
-        };
-        let read = || self.read(debug.as_ref(), dwarf_file, progress);
-        // Not the global pool: a profiler's process may fork, or count its threads.
-        (rayon::ThreadPoolBuilder::new().num_threads(threads))
-            .build_scoped(rayon::ThreadBuilder::run, |pool| pool.install(read))
-            .map_err(|error| Error::Threads(error.to_string()))?
+        let symbols = self.read(progress)?;
+        let warnings = symbols.warnings().to_vec();
+        Ok(Extraction { table: symbols.into_table(), warnings })
     }
 
-    fn read(
-        &self,
-        debug: Option<&Elf<'_>>,
-        dwarf_file: &Elf<'_>,
-        progress: &(dyn Fn(u64, u64) + Sync),
-    ) -> Result<Extraction> {
-        let Self { elf, companions, options, files, .. } = self;
+    /// Reads the symbols for any sink, which takes far less memory than a table. `progress` is as in
+    /// [`run_with_progress`](Self::run_with_progress).
+    pub fn read(self, progress: &(dyn Fn(u64, u64) + Sync)) -> Result<ExtractedSymbols, Error> {
+        let Self { elf, binary, companions, options, files } = &self;
+        let debug = companions.debug.as_ref().map(Companion::elf).transpose()?;
         let mut warnings = companions.warnings.clone();
-        let symbols =
-            elf_symbols::read(&Vec::from_iter(debug.into_iter().chain([elf])), options.convention)?;
-        let code = CodeMap::new(elf, &symbols);
-        let units = match (options.needs_dwarf(), dwarf_file.has_dwarf()) {
-            (true, true) => {
-                let job = dwarf::Job { companions, options, files: *files, code: &code, progress };
-                job.read(dwarf_file, &mut warnings)?
+
+        let mut strings = Strings::default();
+        let symbol_files = Vec::from_iter(debug.iter().chain([elf]));
+        let symbols = elf::symbols::read(&symbol_files, options.convention, &mut strings)?;
+        let code = CodeMap::new(elf, &symbols, &mut strings);
+
+        let dwarf_file = symbol_files.into_iter().find(|file| file.has_dwarf());
+        let mut units = Vec::new();
+        match dwarf_file {
+            _ if !options.needs_dwarf() => {}
+            Some(file) => {
+                let threads = self.threads_for(file);
+                let job = dwarf::Job {
+                    companions,
+                    options,
+                    files: *files,
+                    code: &code,
+                    threads,
+                    progress,
+                };
+                units = job.read(file, &mut strings, &mut warnings)?;
             }
-            (needs_dwarf, _) => {
-                warnings.extend(needs_dwarf.then_some(Warning::NoDebugInfo));
-                Vec::new()
-            }
+            None => warnings.push(Warning::NoDebugInfo),
+        }
+
+        let coverage = Coverage::new(units);
+        let contents = if options.convention == Convention::Rocprof {
+            let mut table = rocprof::table(symbols, &coverage, &strings)?;
+            table.binary = binary.clone();
+            Contents::Rocprof(table)
+        } else {
+            Contents::Functions(Functions::new(symbols, coverage, &code, strings)?)
         };
-        let mut table = match options.convention {
-            Convention::Rocprof => rocprof::table(symbols, &units),
-            _ => assemble::table(symbols, &units, &code),
-        }?;
-        table.binary = self.binary.clone();
-        Ok(Extraction { table, warnings })
+        let provenance = Provenance::new(binary.clone(), options.convention);
+        Ok(ExtractedSymbols { contents, provenance, warnings })
+    }
+
+    fn threads_for(&self, dwarf_file: &Elf<'_>) -> Threads {
+        if self.options.threads != 0 {
+            return Threads(self.options.threads);
+        }
+        let cores = std::thread::available_parallelism().map_or(1, NonZero::get);
+        let worth_starting = dwarf_file.stored_size(".debug_info") / BYTES_PER_THREAD;
+        Threads(cores.min(worth_starting as usize + 1))
     }
 }
 

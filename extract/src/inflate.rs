@@ -37,6 +37,38 @@ impl Deref for Contents<'_> {
     }
 }
 
+/// A section as it lies in a file, compressed or not.
+pub(crate) struct Stored<'a> {
+    pub(crate) name: String,
+    pub(crate) bytes: &'a [u8],
+    pub(crate) method: Option<Method>,
+    /// What its header claims, if it is compressed.
+    pub(crate) inflated_size: u64,
+}
+
+impl<'a> Stored<'a> {
+    pub(crate) fn is_compressed(&self) -> bool {
+        self.method.is_some()
+    }
+
+    pub(crate) fn inflate(&self) -> Result<Contents<'a>> {
+        match self.method {
+            Some(method) => inflate(&self.name, method, &mut { self.bytes }, self.inflated_size),
+            None => Ok(Contents::Stored(self.bytes)),
+        }
+    }
+
+    /// A [`decoder`] of a compressed section. `input` starts as the section's bytes.
+    pub(crate) fn decoder<'i>(
+        &self,
+        input: &'i mut &[u8],
+    ) -> Result<Option<Box<dyn Read + Send + 'i>>> {
+        let Some(method) = self.method else { return Ok(None) };
+        check_claim(&self.name, self.inflated_size, input.len(), SECTION_ALLOWANCE_MIB)?;
+        Ok(Some(decoder(method, input, self.inflated_size)))
+    }
+}
+
 /// Inflates a section to exactly `size` bytes, and advances `input` past what that took.
 pub(crate) fn inflate(
     what: &str,
@@ -125,27 +157,16 @@ impl<R: Read> Read for ZstdFrames<R> {
 }
 
 /// Fills `output` from the stream, and says whether the two had the same length.
-fn fill(stream: &mut (impl Read + Send), mut output: &mut [u8]) -> io::Result<bool> {
+fn fill(stream: &mut impl Read, mut output: &mut [u8]) -> io::Result<bool> {
     // ruzstd buffers as much as it is asked for.
     const STEP: usize = 4 << 20;
     while !output.is_empty() {
-        let (step, rest) = output.split_at_mut(output.len().min(STEP));
-        let mut read = || stream.read(step);
-        // Clearing new pages can take as long as inflating into them, so an idle thread does it one
-        // step ahead. Outside our own pool, `join` would start the global one.
-        let length = match (rest.get_mut(..STEP), rayon::current_thread_index()) {
-            (Some(next), Some(_)) => rayon::join(read, || fault_in(next)).0?,
-            _ => read()?,
-        };
+        let step = output.len().min(STEP);
+        let length = stream.read(&mut output[..step])?;
         if length == 0 {
             return Ok(false);
         }
         output = &mut output[length..];
     }
     Ok(stream.read(&mut [0])? == 0)
-}
-
-fn fault_in(unwritten: &mut [u8]) {
-    const SMALLEST_PAGE: usize = 4096;
-    unwritten.iter_mut().step_by(SMALLEST_PAGE).for_each(|byte| *byte = 0);
 }

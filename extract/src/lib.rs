@@ -14,26 +14,27 @@
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 
-mod assemble;
 mod budget;
-mod code_map;
 mod companions;
 mod coverage;
 mod dwarf;
 mod elf;
-mod elf_symbols;
 mod error;
+mod extracted;
 mod extractor;
 mod files;
+mod functions;
 mod inflate;
 mod offload;
 mod options;
 mod rocprof;
 mod segments;
+mod threads;
 mod warning;
 
 pub use elf::is_elf;
 pub use error::Error;
+pub use extracted::ExtractedSymbols;
 pub use extractor::{Extraction, Extractor};
 pub use files::*;
 pub use offload::*;

@@ -1,26 +1,79 @@
-//! ELF symbols and DWARF units → the table that the C++ would make.
+//! Joins ELF symbols and DWARF into the table that the C++ would make.
 
-use rayon::prelude::*;
+use symarc_model::stream::{Function, StringId, Strings};
 use symarc_model::{AddressRange, Convention, LineRow, Symbol, SymbolTable};
 
 use crate::coverage::{Coverage, first_byte};
-use crate::dwarf::Unit;
 use crate::error::Result;
 
-pub(crate) fn table(symbols: Vec<Symbol>, units: &[Unit]) -> Result<SymbolTable> {
-    let coverage = Coverage::new(units);
-    let mut rows = all_rows(units);
-    let mut table = SymbolTable::new(Convention::Rocprof, symbols);
-    table.symbols.par_iter_mut().try_for_each(|symbol| {
-        take_first_frames(symbol, &coverage);
-        let inside = &rows[rows.partition_point(|row| row.address.low < symbol.address.low)..];
-        let high = symbol.address.high;
-        symbol.attach_rows(inside.iter().take_while(|row| row.address.low < high));
-        coverage.account_for(symbol)
-    })?;
-    table.cpp_sort();
+pub(crate) fn table(
+    symbols: Vec<Function>,
+    coverage: &Coverage,
+    strings: &Strings,
+) -> Result<SymbolTable> {
+    let rows = all_rows(coverage, strings);
+    let budget = coverage.budget();
+    let mut table = SymbolTable::new(Convention::Rocprof, Vec::with_capacity(symbols.len()));
+    for function in symbols {
+        let own_rows = rows_starting_in(&rows, function.address);
+        budget.spend(own_rows.len())?;
+        coverage.spend_on(first_byte(function.address.low), &budget)?;
 
-    let mut symbols = table.symbols.iter().peekable();
+        let mut symbol = with_first_frames(function, coverage, strings);
+        symbol.attach_rows(own_rows);
+        table.symbols.push(symbol);
+    }
+    table.cpp_sort();
+    table.unattached_rows = rows_outside(rows, &table.symbols);
+    Ok(table)
+}
+
+/// Every unit's rows, each at a single address, as the C++ sorts them.
+fn all_rows(coverage: &Coverage, strings: &Strings) -> Vec<LineRow> {
+    let mut rows = Vec::new();
+    for unit in &coverage.units {
+        for row in unit.sequences.iter().flat_map(|sequence| sequence.all_rows(&unit.cpp_row_files))
+        {
+            if row.place.file != StringId::EMPTY {
+                rows.push(row.to_line_row(strings.get(row.place.file).clone()));
+            }
+        }
+    }
+    rows.sort_unstable();
+    rows.dedup_by(|a, b| a.cpp_eq(b));
+    rows
+}
+
+fn rows_starting_in(sorted: &[LineRow], range: AddressRange) -> &[LineRow] {
+    let from_start = &sorted[sorted.partition_point(|row| row.address.low < range.low)..];
+    &from_start[..from_start.partition_point(|row| row.address.low < range.high)]
+}
+
+/// The symbol, with the frames at its first byte as its function, its place and its inlines.
+fn with_first_frames(mut function: Function, coverage: &Coverage, strings: &Strings) -> Symbol {
+    let low = function.address.low;
+    let mut dwarf_name = None;
+    if let Some(origin) = coverage.function_at(low).filter(|origin| origin.name != StringId::EMPTY)
+    {
+        dwarf_name = Some(origin.name);
+    } else if let Some(variable) = coverage.variable_at(low) {
+        function.start = variable.start;
+    }
+    function.rows = coverage.rows(first_byte(low));
+    coverage.add_inlines(first_byte(low), &mut function);
+
+    let mut symbol = function.into_symbol(strings);
+    if let Some(name) = dwarf_name {
+        symbol.function = strings.get(name).clone();
+    }
+    symbol.take_first_frames();
+    symbol.rows.clear();
+    symbol
+}
+
+/// Those of the sorted `rows` that lie in none of the sorted `symbols`.
+fn rows_outside(mut rows: Vec<LineRow>, symbols: &[Symbol]) -> Vec<LineRow> {
+    let mut symbols = symbols.iter().peekable();
     let mut covered_to = 0;
     rows.retain(|row| {
         while let Some(symbol) = symbols.next_if(|symbol| symbol.address.low <= row.address.low) {
@@ -29,33 +82,5 @@ pub(crate) fn table(symbols: Vec<Symbol>, units: &[Unit]) -> Result<SymbolTable>
         covered_to <= row.address.low
     });
     rows.shrink_to_fit();
-    table.unattached_rows = rows;
-    Ok(table)
-}
-
-/// Every unit's rows, each at a single address, as the C++ sorts them.
-fn all_rows(units: &[Unit]) -> Vec<LineRow> {
-    let mut rows = Vec::new();
-    for unit in units {
-        for row in unit.sequences.iter().flat_map(|sequence| &sequence.rows) {
-            let file = unit.cpp_row_files.get(row.file as usize).filter(|file| !file.is_empty());
-            rows.extend(file.map(|file| row.to_model(AddressRange::at(row.address), file.clone())));
-        }
-    }
-    rows.par_sort_unstable();
-    rows.dedup_by(|a, b| a.cpp_eq(b));
     rows
-}
-
-fn take_first_frames(symbol: &mut Symbol, coverage: &Coverage<'_>) {
-    let low = symbol.address.low;
-    if let Some(function) = coverage.function_at(low).filter(|function| !function.name.is_empty()) {
-        symbol.function = function.name.clone();
-    } else if let Some(variable) = coverage.variable_at(low) {
-        (symbol.file, symbol.line) = (variable.file.clone(), variable.line);
-    }
-    (symbol.rows, symbol.inlines) =
-        (coverage.rows(first_byte(low)), coverage.inlines(first_byte(low)));
-    symbol.take_first_frames();
-    symbol.rows.clear();
 }

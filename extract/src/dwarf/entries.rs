@@ -1,247 +1,231 @@
 //! One pass over a unit's entries, for its functions, their inlined calls, and its variables.
 
 use foldhash::HashMap;
-use gimli::{Abbreviation, AttributeValue, EntriesRaw, Operation, UnitOffset};
+use gimli::{Attribute, AttributeValue, Operation, UnitOffset};
+use symarc_model::stream::{Call, Place};
 use symarc_model::{AddressRange, Convention};
 
-use super::file::UnitRef;
-use super::lines::{or_max, or_zero};
-use super::origin::{Origin, describe};
-use super::{Context, Reader};
+use super::Reader;
+use super::extent::Extent;
+use super::file::{Entry, UnitRef};
+use super::origin::describe;
+use super::records::{Entries, Subprogram, Variable, file_at, or_unknown};
+use super::texts::Texts;
+use crate::Options;
+use crate::elf::CodeMap;
 
-#[derive(Default)]
-pub(crate) struct Entries {
-    /// What functions, calls and variables refer to by position.
-    pub(crate) origins: Vec<Origin>,
-    pub(crate) functions: Vec<Function>,
-    /// Each one's address and origin.
-    pub(crate) variables: Vec<(u64, u32)>,
+/// Reads the entries of units. All threads share one.
+pub(super) struct EntryReader<'a> {
+    pub(super) options: &'a Options,
+    pub(super) code: &'a CodeMap,
+    pub(super) texts: Texts<'a>,
 }
 
-pub(crate) struct Function {
-    pub(crate) ranges: Vec<AddressRange>,
-    pub(crate) origin: u32,
-    pub(crate) calls: Vec<Call>,
-}
-
+/// What an inlined call belongs to, if one lies directly under an entry.
 #[derive(Clone, Copy)]
-pub(crate) struct Call {
-    pub(crate) address: AddressRange,
-    pub(crate) origin: u32,
-    pub(crate) depth: u32,
-    pub(crate) file: u32,
-    pub(crate) line: u32,
-    pub(crate) column: u32,
+struct Host {
+    /// The position of the subprogram in [`Entries::functions`].
+    function: usize,
+    /// The depth that the call would have.
+    depth: u32,
 }
 
-/// An entry that is still open, and what the inlined calls under it belong to.
-struct Parent {
-    tree_depth: isize,
-    /// The function, and the depth of such a call. `None` under discarded or abstract code.
-    host: Option<(usize, u32)>,
-}
-
+/// The attributes that we need of an entry that has an address.
 #[derive(Default)]
 struct Attributes<'a> {
-    low: Option<AttributeValue<Reader<'a>>>,
-    high: Option<AttributeValue<Reader<'a>>>,
-    ranges: Option<AttributeValue<Reader<'a>>>,
-    origin: Option<AttributeValue<Reader<'a>>>,
+    extent: Extent<'a>,
+    abstract_origin: Option<AttributeValue<Reader<'a>>>,
     location: Option<AttributeValue<Reader<'a>>>,
     call_file: Option<u64>,
     call_line: Option<u64>,
     call_column: Option<u64>,
 }
 
-struct Walk<'f, 'a, 'c> {
+/// The state of the pass over one unit.
+struct Walk<'f, 'a, 'r> {
     unit: UnitRef<'f, 'a>,
-    context: &'f Context<'c>,
+    reader: &'f EntryReader<'r>,
     found: Entries,
-    /// By the address of an entry's unit, and its offset there.
-    known_origins: HashMap<(usize, usize), u32>,
+    /// Positions in [`Entries::inlines`], by the address of an entry's unit and its offset there.
+    known_inlines: HashMap<(usize, UnitOffset), u32>,
+    /// The ranges of the present entry. The list is kept to save allocations.
     ranges: Vec<AddressRange>,
 }
 
-pub(super) fn read(unit: UnitRef<'_, '_>, context: &Context<'_>) -> gimli::Result<Entries> {
-    let (found, known_origins, ranges) = Default::default();
-    let mut walk = Walk { unit, context, found, known_origins, ranges };
-    let mut entries = unit.unit.entries_raw(None)?;
-    let mut parents: Vec<Parent> = Vec::new();
-    while !entries.is_empty() {
-        let (offset, tree_depth) = (entries.next_offset(), entries.next_depth());
-        let Some(abbreviation) = entries.read_abbreviation()? else { continue };
-        // Zeros pad a unit's end. An entry after them means that the zeros replaced something.
-        if tree_depth <= 0 && offset != unit.unit.header.root_offset() {
-            return Err(gimli::Error::NoEntryAtGivenOffset(offset.0 as u64));
+impl EntryReader<'_> {
+    pub(super) fn read(&self, unit: UnitRef<'_, '_>) -> gimli::Result<Entries> {
+        let (found, known_inlines, ranges) = Default::default();
+        let mut walk = Walk { unit, reader: self, found, known_inlines, ranges };
+        walk.read_tree()?;
+        for function in &mut walk.found.functions {
+            function.calls.shrink_to_fit();
         }
-        while parents.pop_if(|parent| parent.tree_depth >= tree_depth).is_some() {}
-        let tag = abbreviation.tag();
-        if !matches!(
-            tag,
-            gimli::DW_TAG_subprogram | gimli::DW_TAG_inlined_subroutine | gimli::DW_TAG_variable
-        ) {
-            entries.skip_attributes(abbreviation.attributes())?;
-            continue;
-        }
-        let attributes = Attributes::read(&mut entries, abbreviation)?;
-        let host = match (tag, parents.last().and_then(|parent| parent.host)) {
-            (gimli::DW_TAG_subprogram, _) => walk.function(&attributes, offset)?,
-            (gimli::DW_TAG_inlined_subroutine, Some(host)) => {
-                walk.call(&attributes, offset, host)?
-            }
-            (gimli::DW_TAG_variable, host) => walk.variable(&attributes, offset).map(|()| host)?,
-            _ => None,
-        };
-        if abbreviation.has_children() {
-            parents.push(Parent { tree_depth, host });
-        }
-    }
-    walk.found.functions.iter_mut().for_each(|function| function.calls.shrink_to_fit());
-    Ok(walk.found)
-}
-
-impl<'a> Attributes<'a> {
-    #[inline]
-    fn read(
-        entries: &mut EntriesRaw<'_, Reader<'a>>,
-        abbreviation: &Abbreviation,
-    ) -> gimli::Result<Self> {
-        let mut found = Self::default();
-        let all = abbreviation.attributes();
-        // Most are declarations, which have no address.
-        let has_address = all.iter().any(|each| match each.name() {
-            gimli::DW_AT_low_pc | gimli::DW_AT_ranges => true,
-            gimli::DW_AT_location => {
-                matches!(each.form(), gimli::DW_FORM_exprloc | gimli::DW_FORM_block1)
-            }
-            _ => false,
-        });
-        if !has_address {
-            return entries.skip_attributes(all).map(|()| found);
-        }
-        for &specification in all {
-            let attribute = entries.read_attribute_inline(specification)?;
-            match attribute.name() {
-                gimli::DW_AT_low_pc => found.low = Some(attribute.value()),
-                gimli::DW_AT_high_pc => found.high = Some(attribute.value()),
-                gimli::DW_AT_ranges => found.ranges = Some(attribute.value()),
-                gimli::DW_AT_abstract_origin => found.origin = Some(attribute.value()),
-                gimli::DW_AT_location => found.location = Some(attribute.value()),
-                gimli::DW_AT_call_file => found.call_file = attribute.udata_value(),
-                gimli::DW_AT_call_line => found.call_line = attribute.udata_value(),
-                gimli::DW_AT_call_column => found.call_column = attribute.udata_value(),
-                _ => {}
-            }
-        }
-        Ok(found)
+        Ok(walk.found)
     }
 }
 
-impl<'a> Walk<'_, 'a, '_> {
-    fn function(
+impl<'f, 'a> Walk<'f, 'a, '_> {
+    fn read_tree(&mut self) -> gimli::Result<()> {
+        let (header, table) = (&self.unit.open.bases.header, &*self.unit.open.abbreviations);
+        let (root, end) = (header.root_offset(), header.length_including_self());
+        let mut input = header.range_from(root..)?;
+        // One for each entry whose children are being read. It is `None` outside any function, and
+        // under discarded or abstract code.
+        let mut hosts: Vec<Option<Host>> = Vec::new();
+        while !input.is_empty() {
+            let offset = UnitOffset(end - input.len());
+            let Some(entry) = table.read_code(&mut input)? else {
+                hosts.pop();
+                continue;
+            };
+            let outer_host = match hosts.last() {
+                Some(&host) => host,
+                None if offset == root => None,
+                // Zeros pad a unit's end. An entry after them means that they replaced something.
+                None => return Err(gimli::Error::NoEntryAtGivenOffset(offset.0 as u64)),
+            };
+
+            let is_wanted = matches!(
+                entry.tag,
+                gimli::DW_TAG_subprogram
+                    | gimli::DW_TAG_inlined_subroutine
+                    | gimli::DW_TAG_variable
+            );
+            let mut own_function = None;
+            if is_wanted && entry.has_address {
+                let mut attributes = Attributes::default();
+                table
+                    .read_attributes(entry, &mut input, |attribute| attributes.take(&attribute))?;
+                let here = Entry { unit: self.unit, offset };
+                match (entry.tag, outer_host) {
+                    (gimli::DW_TAG_subprogram, _) => {
+                        own_function = self.add_function(here, &attributes)?
+                    }
+                    (gimli::DW_TAG_inlined_subroutine, Some(host)) => {
+                        self.add_call(here, &attributes, host)?
+                    }
+                    (gimli::DW_TAG_variable, _) => self.add_variable(here, &attributes)?,
+                    _ => {}
+                }
+            } else {
+                table.skip_attributes(entry, &mut input)?;
+            }
+
+            if entry.has_children {
+                hosts.push(match entry.tag {
+                    gimli::DW_TAG_subprogram => {
+                        own_function.map(|function| Host { function, depth: 0 })
+                    }
+                    gimli::DW_TAG_inlined_subroutine => outer_host.map(Host::one_deeper),
+                    _ => outer_host,
+                });
+            }
+        }
+        Ok(())
+    }
+
+    /// Returns the function's position, unless the linker discarded it.
+    fn add_function(
         &mut self,
+        entry: Entry<'f, 'a>,
         attributes: &Attributes<'a>,
-        offset: UnitOffset,
-    ) -> gimli::Result<Option<(usize, u32)>> {
+    ) -> gimli::Result<Option<usize>> {
         self.read_ranges(attributes)?;
-        self.ranges.retain(|&range| self.context.job.code.is_live(range));
+        self.ranges.retain(|&range| self.reader.code.is_live(range));
         if self.ranges.is_empty() {
             return Ok(None);
         }
-        let origin = self.origin((self.unit, offset));
-        self.found.functions.push(Function {
-            ranges: self.ranges.clone(),
+        let origin = describe(entry, &self.reader.texts);
+        self.found.functions.push(Subprogram {
             origin,
+            ranges: self.ranges.clone(),
             calls: Vec::new(),
         });
-        Ok(Some((self.found.functions.len() - 1, 0)))
+        Ok(Some(self.found.functions.len() - 1))
     }
 
-    fn call(
+    fn add_call(
         &mut self,
+        entry: Entry<'f, 'a>,
         attributes: &Attributes<'a>,
-        offset: UnitOffset,
-        (function, depth): (usize, u32),
-    ) -> gimli::Result<Option<(usize, u32)>> {
-        if !self.context.job.options.inlines {
-            return Ok(None);
+        host: Host,
+    ) -> gimli::Result<()> {
+        if !self.reader.options.inlines {
+            return Ok(());
         }
         self.read_ranges(attributes)?;
-        if !self.ranges.is_empty() {
-            let callee = attributes.origin.and_then(|origin| self.unit.follow(origin));
-            let origin = self.origin(callee.unwrap_or((self.unit, offset)));
-            let file = attributes.call_file.map_or(u32::MAX, or_max);
-            let [line, column] =
-                [attributes.call_line, attributes.call_column].map(|n| n.map_or(0, or_zero));
-            let calls = self.ranges.iter().map(|&address| Call {
-                address,
-                origin,
-                depth,
-                file,
-                line,
-                column,
-            });
-            self.found.functions[function].calls.extend(calls);
+        if self.ranges.is_empty() {
+            return Ok(());
         }
-        Ok(Some((function, depth.saturating_add(1))))
+        // Many calls have one abstract origin, which is then described only once.
+        let callee = attributes.abstract_origin.and_then(|origin| self.unit.follow(origin));
+        let inline = self.inline_position(callee.unwrap_or(entry));
+        let files = self.unit.files(&self.reader.texts);
+        let site = Place {
+            file: attributes.call_file.map(|number| file_at(files, number)).unwrap_or_default(),
+            line: attributes.call_line.map_or(0, or_unknown),
+            column: attributes.call_column.map_or(0, or_unknown),
+        };
+        let calls = self.ranges.iter().map(|&address| Call::new(address, inline, host.depth, site));
+        self.found.functions[host.function].calls.extend(calls);
+        Ok(())
     }
 
-    fn variable(&mut self, attributes: &Attributes<'a>, offset: UnitOffset) -> gimli::Result<()> {
+    fn inline_position(&mut self, callee: Entry<'f, 'a>) -> u32 {
+        let key = (std::ptr::from_ref(callee.unit.open).addr(), callee.offset);
+        *self.known_inlines.entry(key).or_insert_with(|| {
+            self.found.inlines.push(describe(callee, &self.reader.texts));
+            (self.found.inlines.len() - 1) as u32
+        })
+    }
+
+    /// Keeps a variable whose location is an address and nothing more.
+    fn add_variable(
+        &mut self,
+        entry: Entry<'f, 'a>,
+        attributes: &Attributes<'a>,
+    ) -> gimli::Result<()> {
         let Some(AttributeValue::Exprloc(gimli::Expression(mut location))) = attributes.location
         else {
             return Ok(());
         };
-        let address = match Operation::parse(&mut location, self.unit.unit.encoding()) {
+        let unit = self.unit.for_gimli();
+        // libbfd does not know addresses by index, so the C++ has no place for such a variable.
+        let knows_indexes = self.reader.options.convention != Convention::Rocprof;
+        let address = match Operation::parse(&mut location, unit.encoding()) {
             Ok(Operation::Address { address }) => address,
-            // libbfd does not know this operation, so the C++ has no place for such a variable.
-            Ok(Operation::AddressIndex { index })
-                if self.context.job.options.convention != Convention::Rocprof =>
-            {
-                self.unit.file.dwarf.address(self.unit.unit, index)?
-            }
+            Ok(Operation::AddressIndex { index }) if knows_indexes => unit.address(index)?,
             _ => return Ok(()),
         };
         if location.is_empty() && address != 0 {
-            let origin = self.origin((self.unit, offset));
-            self.found.variables.push((address, origin));
+            self.found
+                .variables
+                .push(Variable { origin: describe(entry, &self.reader.texts), address });
         }
         Ok(())
-    }
-
-    fn origin(&mut self, entry @ (unit, offset): (UnitRef<'_, 'a>, UnitOffset)) -> u32 {
-        *self.known_origins.entry((std::ptr::from_ref(unit.unit).addr(), offset.0)).or_insert_with(
-            || {
-                self.found.origins.push(describe(entry, self.context));
-                (self.found.origins.len() - 1) as u32
-            },
-        )
     }
 
     fn read_ranges(&mut self, attributes: &Attributes<'a>) -> gimli::Result<()> {
-        let (dwarf, unit) = (&self.unit.file.dwarf, self.unit.unit);
-        self.ranges.clear();
-        if let Some(value) = attributes.ranges
-            && let Some(mut list) = dwarf.attr_ranges(unit, value)?
-        {
-            while let Some(range) = list.next()? {
-                self.ranges.push(AddressRange { low: range.begin, high: range.end });
-            }
-            // The threads share the count, so it leaves out the short lists, which cannot add up to much.
-            if self.ranges.len() > 8
-                && self.unit.file.range_copies.spend(self.ranges.len()).is_err()
-            {
-                return Err(gimli::Error::TooManyIterations);
-            }
-        } else if let (Some(low), Some(high)) = (attributes.low, attributes.high)
-            && let Some(low) = dwarf.attr_address(unit, low)?
-        {
-            let high = match high {
-                AttributeValue::Udata(size) => low.checked_add(size),
-                address => dwarf.attr_address(unit, address)?,
-            };
-            self.ranges.extend(high.map(|high| AddressRange { low, high }));
+        attributes.extent.read(self.unit.for_gimli(), self.unit.file.limits, &mut self.ranges)
+    }
+}
+
+impl Host {
+    fn one_deeper(self) -> Self {
+        Self { depth: self.depth.saturating_add(1), ..self }
+    }
+}
+
+impl<'a> Attributes<'a> {
+    #[inline]
+    fn take(&mut self, attribute: &Attribute<Reader<'a>>) {
+        match attribute.name() {
+            gimli::DW_AT_abstract_origin => self.abstract_origin = Some(attribute.value()),
+            gimli::DW_AT_location => self.location = Some(attribute.value()),
+            gimli::DW_AT_call_file => self.call_file = attribute.udata_value(),
+            gimli::DW_AT_call_line => self.call_line = attribute.udata_value(),
+            gimli::DW_AT_call_column => self.call_column = attribute.udata_value(),
+            _ => self.extent.take(attribute),
         }
-        self.ranges.retain(|range| range.is_range());
-        Ok(())
     }
 }

@@ -1,84 +1,78 @@
-use symarc_model::{AddressRange, Convention, LineRow, Text};
+//! Runs a line program, and keeps its sequences.
 
-use super::{Job, Reader};
+use gimli::{Reader as _, Section};
+use symarc_model::Convention;
 
-/// A row in two thirds of the model's size. All of a binary's are held at once.
-#[derive(Clone, Copy)]
-pub(crate) struct Row {
-    pub(crate) address: u64,
-    pub(crate) file: u32,
-    line: u32,
-    column: u32,
-    discriminator: u32,
-    isa: u32,
-    op_index: u8,
-    flags: u8,
+use super::Reader;
+use super::limits::Limits;
+use super::records::or_unknown;
+use super::sequence::{Details, Sequence, SequenceBuilder};
+use crate::elf::CodeMap;
+
+/// Parses the header of the line table at `offset`, which lists its files.
+pub(super) fn open<'a>(
+    section: &gimli::DebugLine<Reader<'a>>,
+    offset: gimli::DebugLineOffset,
+    address_size: u8,
+    limits: &Limits,
+) -> gimli::Result<gimli::IncompleteLineProgram<Reader<'a>>> {
+    limits.spend_reading(0)?;
+    let program = section.program(offset, address_size, None, None);
+    let bytes_read = match &program {
+        Ok(program) => program.header().header_length(),
+        // The damage may have come to light anywhere in the table.
+        Err(_) => claimed_length(*section.reader(), offset.0).unwrap_or(0),
+    };
+    limits.spend_reading(bytes_read)?;
+    program
 }
 
-impl Row {
-    #[inline]
-    pub(crate) fn to_model(self, address: AddressRange, file: Text) -> LineRow {
-        let mut row =
-            LineRow::new(address, file, self.line).with_flags(self.flags).unwrap_or_default();
-        (row.column, row.discriminator) = (self.column.cast_signed(), self.discriminator);
-        (row.vliw_op_index, row.isa) = (self.op_index, self.isa);
-        row
-    }
-}
-
-/// Rows of rising addresses. The last one only marks the end.
-pub(crate) struct Sequence {
-    pub(crate) address: AddressRange,
-    pub(crate) is_live: bool,
-    pub(crate) rows: Box<[Row]>,
+/// `None` for a table that does not even fit in its section, which gimli refuses at once.
+fn claimed_length(mut section: Reader<'_>, offset: usize) -> Option<usize> {
+    section.skip(offset).ok()?;
+    let (length, _) = section.read_initial_length().ok()?;
+    (length <= section.len()).then_some(length)
 }
 
 pub(super) fn read(
     program: gimli::IncompleteLineProgram<Reader<'_>>,
-    job: &Job<'_>,
+    code: &CodeMap,
+    convention: Convention,
 ) -> gimli::Result<Vec<Sequence>> {
     let mut program = program.rows();
-    let (mut sequences, mut rows) = (Vec::new(), Vec::<Row>::new());
+    let mut sequences = Vec::new();
+    let mut builder = SequenceBuilder::default();
     while let Some((_, row)) = program.next_row()? {
-        let flags = [
-            row.is_stmt(),
-            row.end_sequence(),
-            row.basic_block(),
-            row.prologue_end(),
-            row.epilogue_begin(),
-        ];
-        rows.push(Row {
-            address: row.address(),
-            file: or_max(row.file_index()),
-            line: row.line().map_or(0, |line| or_zero(line.get())),
-            column: match row.column() {
-                gimli::ColumnType::LeftEdge => 0,
-                gimli::ColumnType::Column(column) => or_zero(column.get()),
-            },
-            discriminator: or_zero(row.discriminator()),
-            isa: or_zero(row.isa()),
-            op_index: row.op_index() as u8,
-            flags: flags.into_iter().rfold(0, |bits, flag| bits << 1 | u8::from(flag)),
-        });
+        // A number that does not fit names no file.
+        let file = row.file_index().try_into().unwrap_or(u32::MAX);
+        let line = row.line().map_or(0, |line| or_unknown(line.get()));
+        builder.push(row.address(), file, line, details(row))?;
         if row.end_sequence() {
-            let address = AddressRange { low: rows[0].address, high: row.address() };
-            let is_live = job.code.is_live(address);
+            let is_live = code.is_live(builder.address());
             // The C++ keeps the rows of discarded code.
-            if is_live || job.options.convention == Convention::Rocprof {
-                sequences.push(Sequence { address, is_live, rows: rows.as_slice().into() });
+            if is_live || convention == Convention::Rocprof {
+                sequences.push(builder.build(is_live));
             }
-            rows.clear();
+            builder.clear();
         }
     }
     Ok(sequences)
 }
 
-/// A line or column that does not fit is unknown.
-pub(super) fn or_zero(number: u64) -> u32 {
-    number.try_into().unwrap_or(0)
-}
-
-/// A file number that does not fit names no file.
-pub(super) fn or_max(number: u64) -> u32 {
-    number.try_into().unwrap_or(u32::MAX)
+#[inline]
+fn details(row: &gimli::LineRow) -> Details {
+    Details {
+        column: match row.column() {
+            gimli::ColumnType::LeftEdge => 0,
+            gimli::ColumnType::Column(column) => or_unknown(column.get()),
+        },
+        discriminator: or_unknown(row.discriminator()),
+        isa: or_unknown(row.isa()),
+        op_index: row.op_index() as u8,
+        flags: u8::from(row.is_stmt())
+            | u8::from(row.end_sequence()) << 1
+            | u8::from(row.basic_block()) << 2
+            | u8::from(row.prologue_end()) << 3
+            | u8::from(row.epilogue_begin()) << 4,
+    }
 }

@@ -1,186 +1,168 @@
-//! DWARF → what each unit knows, in a form that no longer needs the DWARF.
+//! Reads DWARF into [`Unit`]s, which no longer need it.
+//!
+//! # Terms
+//!
+//! - A *unit* describes one compiled source file. It is a tree of *entries* in `.debug_info`: types,
+//!   variables, functions, and under a function the calls that were inlined into it.
+//! - A unit's *line table* in `.debug_line` lists its source files, and then gives *rows*: which
+//!   place each address was compiled from. The rows come in *sequences* of rising addresses.
+//! - Code is *live* if the linker kept it. The linker does not remove the DWARF of the code that it
+//!   *discards*, but only gives it a false address.
+//!
+//! # The two stages
+//!
+//! 1. `units` reads the entries of every unit. `sections` and `batches` supply the bytes, `headers`
+//!    finds the units, `unit` and `abbreviations` open one, and `entries` walks through it.
+//! 2. `lines` reads the rows. By then the other sections have been freed, so that they and the rows
+//!    are never in memory together.
+//!
+//! A damaged unit gives a warning, and costs no other unit.
 
+mod abbreviations;
+mod batches;
 mod entries;
+mod extent;
 mod file;
 mod headers;
+mod limits;
 mod lines;
 mod origin;
-mod paths;
+mod records;
 mod sections;
+mod sequence;
 mod split;
+mod texts;
+mod unit;
+mod units;
 
-use std::path::PathBuf;
-use std::sync::atomic::{AtomicU64, Ordering};
+use std::sync::atomic::AtomicU64;
 
 use foldhash::HashSet;
-use rayon::prelude::*;
-use symarc_model::Text;
+use symarc_model::stream::Strings;
 
-use crate::code_map::CodeMap;
-use crate::companions::{Companion, Companions};
-use crate::elf::Elf;
+use crate::companions::Companions;
+use crate::elf::{CodeMap, Elf};
 use crate::error::Result;
+use crate::threads::Threads;
 use crate::{Files, Options, Warning};
-pub(crate) use entries::{Entries, Function};
-use file::{DwarfFile, UnitRef};
-pub(crate) use lines::Sequence;
-pub(crate) use origin::Origin;
-use paths::{Paths, TextPool};
+use entries::EntryReader;
+use limits::Limits;
+pub(crate) use records::{Origin, Subprogram, Unit};
 use sections::Sections;
+pub(crate) use sequence::Sequence;
+use split::SplitUnits;
+use texts::Texts;
+use units::{LineTable, Outcome, Progress, UnitReader};
 
 type Reader<'a> = gimli::EndianSlice<'a, gimli::RunTimeEndian>;
 
-/// One compilation unit.
-#[derive(Default)]
-pub(crate) struct Unit {
-    /// By their number in the line table.
-    files: Vec<Text>,
-    /// The C++ spells a row's path otherwise than a frame's. Empty in our convention.
-    pub(crate) cpp_row_files: Vec<Text>,
-    pub(crate) sequences: Vec<Sequence>,
-    pub(crate) entries: Entries,
-}
-
-impl Unit {
-    pub(crate) fn origin(&self, position: u32) -> &Origin {
-        &self.entries.origins[position as usize]
-    }
-
-    pub(crate) fn file(&self, number: u32) -> Text {
-        self.files.get(number as usize).cloned().unwrap_or_default()
-    }
-}
-
+/// All that it takes to read a binary's DWARF.
 pub(crate) struct Job<'a> {
     pub(crate) companions: &'a Companions,
     pub(crate) options: &'a Options,
     pub(crate) files: &'a dyn Files,
     pub(crate) code: &'a CodeMap,
+    pub(crate) threads: Threads,
     pub(crate) progress: &'a (dyn Fn(u64, u64) + Sync),
 }
 
-/// What the threads that read units share.
-struct Context<'a> {
-    job: &'a Job<'a>,
-    paths: Paths<'a>,
-    names: TextPool,
-    package: Option<gimli::DwarfPackage<Reader<'a>>>,
-}
-
-#[derive(Default)]
-struct Outcome {
-    offset: usize,
-    unit: Unit,
-    /// Its offset in `.debug_line`, and the size of its addresses.
-    line_table: Option<(usize, u8)>,
-    damage: Option<String>,
-    missing_split_file: Option<PathBuf>,
-}
-
 impl Job<'_> {
-    pub(crate) fn read(&self, elf: &Elf<'_>, warnings: &mut Vec<Warning>) -> Result<Vec<Unit>> {
+    /// The units of `elf`, in their order.
+    pub(crate) fn read(
+        &self,
+        elf: &Elf<'_>,
+        strings: &mut Strings,
+        warnings: &mut Vec<Warning>,
+    ) -> Result<Vec<Unit>> {
         (self.progress)(0, 1);
-        let mut sections = Sections::load(elf)?;
-        let mut outcomes = self.read_entries(&sections)?;
-        // Rows come second, so that they and the inflated entries are never in memory together.
+        let mut sections = Sections::load_without_entries(elf, self.threads)?;
+        let (mut outcomes, limits) = self.read_entries(&sections, strings)?;
+        limits.check()?;
+
         sections.keep_only(gimli::SectionId::DebugLine);
         if self.options.lines {
-            self.read_lines(&sections.dwarf().debug_line, &mut outcomes);
+            self.read_lines(&sections, &limits, &mut outcomes);
+            limits.check()?;
         }
         (self.progress)(1, 1);
 
-        warnings.extend(outcomes.iter().filter_map(|outcome| {
-            Some(Warning::DamagedUnit {
-                offset: outcome.offset as u64,
-                reason: outcome.damage.clone()?,
-            })
-        }));
-        let mut missing = outcomes.iter().filter_map(|outcome| outcome.missing_split_file.clone());
-        if let Some(first) = missing.next() {
-            warnings.push(Warning::MissingSplitUnits { first, count: 1 + missing.count() });
-        }
+        add_warnings(&outcomes, warnings);
         Ok(outcomes.into_iter().map(|outcome| outcome.unit).collect())
     }
 
-    fn read_entries(&self, sections: &Sections<'_>) -> Result<Vec<Outcome>> {
-        let Companions { shared, package, .. } = self.companions;
-        let [shared, package] =
-            [shared, package].map(|file| file.as_ref().map(Companion::elf).transpose());
-        let shared = shared?.as_ref().map(Sections::load).transpose()?;
-        let package = package?.as_ref().map(Sections::load_split).transpose()?;
-
-        let mut dwarf = sections.dwarf();
-        if let Some(shared) = &shared {
-            dwarf.set_sup(shared.dwarf());
-        }
-        let file = DwarfFile::new(
-            dwarf,
-            shared.as_ref().map(|shared| DwarfFile::new(shared.dwarf(), None)),
-        );
-        let context = Context {
-            job: self,
-            paths: Paths::new(self.options, self.files),
-            names: TextPool::default(),
-            package: package.as_ref().map(Sections::package).transpose()?,
+    fn read_entries(
+        &self,
+        sections: &Sections<'_>,
+        strings: &mut Strings,
+    ) -> Result<(Vec<Outcome>, Limits)> {
+        let Self { companions, options, files, code, threads, progress } = *self;
+        let shared = match &companions.shared {
+            Some(shared) => Some(Sections::load(&shared.elf()?, threads)?),
+            None => None,
         };
+        let package = match &companions.package {
+            Some(package) => Some(Sections::load_split(&package.elf()?, threads)?),
+            None => None,
+        };
+        let all_sections = [Some(sections), shared.as_ref(), package.as_ref()];
+        let limits = Limits::new(&Vec::from_iter(all_sections.into_iter().flatten()));
+        let Some(entries) = sections.stored_entries() else { return Ok((Vec::new(), limits)) };
 
-        let units: Vec<_> = file.units().collect();
-        let total = units.iter().flat_map(|(_, unit)| unit).map(|unit| unit.size()).sum();
-        let done = AtomicU64::new(0);
-        let damaged =
-            |offset, reason| Outcome { offset, damage: Some(reason), ..Outcome::default() };
-        // Units differ in size by thousands of times, so no thread should take them in batches.
-        let outcomes = units.into_par_iter().with_max_len(1).map(|(offset, unit)| match unit {
-            Ok(unit) => {
-                let outcome =
-                    if unit.has_code() { context.read_unit(unit) } else { Outcome::default() };
-                (self.progress)(done.fetch_add(unit.size(), Ordering::Relaxed), total);
-                Outcome { offset, ..outcome }
-            }
-            Err(error) => damaged(offset, error.to_string()),
-        });
-        let mut outcomes: Vec<_> = outcomes.collect();
-        file.range_copies.spend(0)?;
-        outcomes
-            .extend(file.damage.iter().map(|(offset, reason)| damaged(*offset, reason.clone())));
-        Ok(outcomes)
+        let package = package.as_ref().map(Sections::package).transpose()?;
+        let reader = UnitReader {
+            sections,
+            shared: shared.as_ref(),
+            limits: &limits,
+            entries: EntryReader { options, code, texts: Texts::new(strings, options, files) },
+            split: SplitUnits { package, companions, files },
+            threads,
+            progress: Progress {
+                report: progress,
+                done: AtomicU64::new(0),
+                total: entries.inflated_size,
+            },
+        };
+        let outcomes = reader.read_all(entries)?;
+        drop(reader);
+        Ok((outcomes, limits))
     }
 
-    fn read_lines(&self, section: &gimli::DebugLine<Reader<'_>>, outcomes: &mut [Outcome]) {
-        // Units may share a line table, which then is read once.
+    fn read_lines(&self, sections: &Sections<'_>, limits: &Limits, outcomes: &mut [Outcome]) {
+        // Units may share a line table, which then is read for the first of them.
         let mut seen = HashSet::default();
-        for outcome in outcomes.iter_mut() {
-            outcome.line_table.take_if(|(offset, _)| !seen.insert(*offset));
+        let mut readers = Vec::new();
+        for outcome in outcomes {
+            if let Some(table) = outcome.line_table
+                && seen.insert(table.offset.0)
+            {
+                readers.push((outcome, table));
+            }
         }
-        outcomes.par_iter_mut().with_max_len(1).for_each(|outcome| {
-            let Some((offset, address_size)) = outcome.line_table else { return };
-            let program = section.program(gimli::DebugLineOffset(offset), address_size, None, None);
-            match program.and_then(|program| lines::read(program, self)) {
+
+        let section = sections.dwarf().debug_line;
+        let read = self.threads.map(&readers, |&(_, LineTable { offset, address_size })| {
+            let program = lines::open(&section, offset, address_size, limits)?;
+            limits.spend_reading(program.header().unit_length())?;
+            lines::read(program, self.code, self.options.convention)
+        });
+        for ((outcome, _), sequences) in readers.into_iter().zip(read) {
+            match sequences {
                 Ok(sequences) => outcome.unit.sequences = sequences,
                 Err(error) => outcome.damage = Some(format!("its line table: {error}")),
             }
-        });
+        }
     }
 }
 
-impl<'a> Context<'a> {
-    fn read_unit(&self, unit: UnitRef<'_, 'a>) -> Outcome {
-        let mut outcome = Outcome::default();
-        outcome.unit.files = unit.files(&self.paths).to_vec();
-        outcome.unit.cpp_row_files = self.paths.cpp_row_files(unit);
-        let line_header = unit.unit.line_program.as_ref().map(|program| program.header());
-        outcome.line_table = line_header.map(|header| (header.offset().0, header.address_size()));
-        let entries = match unit.unit.dwo_id {
-            Some(id) => self.read_split(unit, id).unwrap_or_else(|missing| {
-                outcome.missing_split_file = Some(missing);
-                entries::read(unit, self)
-            }),
-            None => entries::read(unit, self),
-        };
-        match entries {
-            Ok(entries) => outcome.unit.entries = entries,
-            Err(error) => outcome.damage = Some(error.to_string()),
+fn add_warnings(outcomes: &[Outcome], warnings: &mut Vec<Warning>) {
+    for outcome in outcomes {
+        if let Some(reason) = outcome.damage.clone() {
+            warnings.push(Warning::DamagedUnit { offset: outcome.offset as u64, reason });
         }
-        outcome
+    }
+    let mut missing = outcomes.iter().filter_map(|outcome| outcome.missing_split_file.as_ref());
+    if let Some(first) = missing.next() {
+        warnings
+            .push(Warning::MissingSplitUnits { first: first.clone(), count: 1 + missing.count() });
     }
 }

@@ -1,10 +1,15 @@
+//! Loads the DWARF sections of an ELF file.
+
+use std::cmp::Reverse;
+use std::convert::Infallible;
+
 use gimli::SectionId;
-use rayon::prelude::*;
 
 use super::Reader;
 use crate::elf::Elf;
 use crate::error::{Result, damaged};
-use crate::inflate::Contents;
+use crate::inflate::{Contents, Stored};
+use crate::threads::Threads;
 
 /// Location lists, macros and type units are large, and say nothing of frames.
 const NEEDED: [SectionId; 11] = [
@@ -25,37 +30,93 @@ const NEEDED: [SectionId; 11] = [
 const NEEDED_IN_PACKAGES: [SectionId; 4] =
     [SectionId::DebugLoc, SectionId::DebugLocLists, SectionId::DebugMacinfo, SectionId::DebugMacro];
 
-/// One file's DWARF sections, inflated.
+/// One file's DWARF sections.
 pub(super) struct Sections<'a> {
-    contents: Vec<(SectionId, Contents<'a>)>,
-    endian: gimli::RunTimeEndian,
+    sections: Vec<Section<'a>>,
+    pub(super) endian: gimli::RunTimeEndian,
+}
+
+struct Section<'a> {
+    id: SectionId,
+    stored: Stored<'a>,
+    /// `None` while it is not inflated.
+    contents: Option<Contents<'a>>,
 }
 
 impl<'a> Sections<'a> {
-    pub(super) fn load(elf: &Elf<'a>) -> Result<Self> {
-        Self::load_named(elf, NEEDED.iter().map(|&id| (id, id.name())).collect())
+    pub(super) fn load(elf: &Elf<'a>, threads: Threads) -> Result<Self> {
+        let mut sections = Self::find(elf, NEEDED.map(|id| (id, id.name())))?;
+        sections.inflate(threads, |_| true)?;
+        Ok(sections)
+    }
+
+    /// Leaves `.debug_info` as it is stored, since it may never have to be in memory whole.
+    pub(super) fn load_without_entries(elf: &Elf<'a>, threads: Threads) -> Result<Self> {
+        let mut sections = Self::find(elf, NEEDED.map(|id| (id, id.name())))?;
+        sections.inflate(threads, |id| id != SectionId::DebugInfo)?;
+        Ok(sections)
     }
 
     /// From a `.dwo` or a `.dwp`.
-    pub(super) fn load_split(elf: &Elf<'a>) -> Result<Self> {
-        let ids = NEEDED.iter().chain(&NEEDED_IN_PACKAGES);
-        Self::load_named(elf, ids.filter_map(|&id| Some((id, id.dwo_name()?))).collect())
+    pub(super) fn load_split(elf: &Elf<'a>, threads: Threads) -> Result<Self> {
+        let ids = NEEDED.into_iter().chain(NEEDED_IN_PACKAGES);
+        let mut sections = Self::find(elf, ids.filter_map(|id| Some((id, id.dwo_name()?))))?;
+        sections.inflate(threads, |_| true)?;
+        Ok(sections)
     }
 
-    fn load_named(elf: &Elf<'a>, names: Vec<(SectionId, &str)>) -> Result<Self> {
-        let load = |(id, name)| Ok((id, elf.section(name)?));
-        // Collected first, so that the error reported does not depend on which thread is faster.
-        let loaded: Vec<Result<_>> = names.into_par_iter().with_max_len(1).map(load).collect();
-        Ok(Self { contents: loaded.into_iter().collect::<Result<_>>()?, endian: elf.endian() })
+    fn find(
+        elf: &Elf<'a>,
+        names: impl IntoIterator<Item = (SectionId, &'static str)>,
+    ) -> Result<Self> {
+        let mut sections = Vec::new();
+        for (id, name) in names {
+            sections.push(Section { id, stored: elf.stored_section(name)?, contents: None });
+        }
+        // The largest take longest to inflate, so they must start first.
+        sections.sort_by_key(|section| Reverse(section.stored.inflated_size));
+        Ok(Self { sections, endian: elf.endian() })
+    }
+
+    fn inflate(&mut self, threads: Threads, is_wanted: impl Fn(SectionId) -> bool) -> Result<()> {
+        let mut wanted = Vec::from_iter(self.sections.iter_mut().filter(|each| is_wanted(each.id)));
+        let is_any_compressed = wanted.iter().any(|section| section.stored.is_compressed());
+        let threads = if is_any_compressed { threads } else { Threads(1) };
+        let inflated = threads.map(&wanted, |section| section.stored.inflate());
+        for (section, contents) in wanted.iter_mut().zip(inflated) {
+            section.contents = Some(contents?);
+        }
+        Ok(())
+    }
+
+    /// `.debug_info` as it lies in the file.
+    pub(super) fn stored_entries(&self) -> Option<&Stored<'a>> {
+        self.get(SectionId::DebugInfo).map(|section| &section.stored)
     }
 
     /// Frees the other sections.
     pub(super) fn keep_only(&mut self, wanted: SectionId) {
-        self.contents.retain(|(id, _)| *id == wanted);
+        self.sections.retain(|section| section.id == wanted);
+    }
+
+    pub(super) fn stored_size(&self) -> usize {
+        self.sections.iter().map(|section| section.stored.bytes.len()).sum()
+    }
+
+    pub(super) fn inflated_size(&self) -> usize {
+        let sizes = self.sections.iter().map(|section| section.stored.inflated_size);
+        sizes.fold(0, u64::saturating_add).try_into().unwrap_or(usize::MAX)
     }
 
     pub(super) fn dwarf(&self) -> gimli::Dwarf<Reader<'_>> {
-        let Ok(dwarf) = gimli::Dwarf::load(|id| Ok::<_, std::convert::Infallible>(self.reader(id)));
+        let Ok(dwarf) = gimli::Dwarf::load(|id| Ok::<_, Infallible>(self.reader(id)));
+        dwarf
+    }
+
+    /// With `entries` as its `.debug_info`.
+    pub(super) fn dwarf_with<'s>(&'s self, entries: &'s [u8]) -> gimli::Dwarf<Reader<'s>> {
+        let mut dwarf = self.dwarf();
+        dwarf.debug_info = gimli::DebugInfo::new(entries, self.endian);
         dwarf
     }
 
@@ -64,8 +125,16 @@ impl<'a> Sections<'a> {
             .map_err(|error: gimli::Error| damaged(format_args!("the .dwp file: {error}")))
     }
 
-    fn reader(&self, wanted: SectionId) -> Reader<'_> {
-        let found = self.contents.iter().find(|(id, _)| *id == wanted);
-        Reader::new(found.map_or(&[], |(_, bytes)| bytes), self.endian)
+    /// Empty for a section that is missing or not inflated.
+    pub(super) fn bytes(&self, id: SectionId) -> &[u8] {
+        self.get(id).and_then(|section| section.contents.as_deref()).unwrap_or_default()
+    }
+
+    fn reader(&self, id: SectionId) -> Reader<'_> {
+        Reader::new(self.bytes(id), self.endian)
+    }
+
+    fn get(&self, id: SectionId) -> Option<&Section<'a>> {
+        self.sections.iter().find(|section| section.id == id)
     }
 }

@@ -1,55 +1,86 @@
-//! Split DWARF: a skeleton unit's entries lie in a `.dwp` package or a `.dwo` file.
+//! Split DWARF (DWARF 5, appendix F).
+//!
+//! The binary keeps only a *skeleton* of each unit, with its addresses and its line table. The
+//! entries lie in a *split unit* with the same id, in a `.dwo` file or in a `.dwp` package of them.
 
 use std::path::PathBuf;
+use std::sync::OnceLock;
 
 use gimli::DwoId;
 
-use super::entries::{self, Entries};
+use super::Reader;
+use super::entries::EntryReader;
 use super::file::{DwarfFile, UnitRef};
+use super::limits::Limits;
+use super::records::Entries;
 use super::sections::Sections;
-use super::{Context, Reader};
-use crate::companions::SplitFile;
+use crate::Files;
+use crate::companions::{Companions, SplitFile};
 use crate::elf::Elf;
+use crate::threads::Threads;
 
-impl<'a> Context<'a> {
-    /// The outer error names the file that is missing.
-    pub(super) fn read_split(
+/// The places where split units may lie.
+pub(super) struct SplitUnits<'a> {
+    pub(super) package: Option<gimli::DwarfPackage<Reader<'a>>>,
+    pub(super) companions: &'a Companions,
+    pub(super) files: &'a dyn Files,
+}
+
+impl SplitUnits<'_> {
+    /// Reads the entries that belong to `skeleton`. The outer error names the file that is missing.
+    pub(super) fn read(
         &self,
-        skeleton: UnitRef<'_, 'a>,
+        skeleton: UnitRef<'_, '_>,
         id: DwoId,
+        reader: &EntryReader<'_>,
     ) -> Result<gimli::Result<Entries>, PathBuf> {
-        let packaged = self
-            .package
-            .as_ref()
-            .and_then(|package| package.find_cu(id, &skeleton.file.dwarf).ok()?);
-        if let Some(entries) = packaged.and_then(|dwarf| self.read_matching(dwarf, skeleton)) {
+        if let Some(package) = &self.package
+            && let Ok(Some(dwarf)) = package.find_cu(id, &skeleton.file.dwarf)
+            && let Some(entries) = read_matching(dwarf, skeleton.file.limits, skeleton, reader)
+        {
             return Ok(entries);
         }
-        let name = skeleton.unit.dwo_name().ok().flatten().and_then(|name| skeleton.string(name));
-        let wanted = SplitFile {
-            name: name.unwrap_or_default(),
-            built_in: skeleton.unit.comp_dir.map_or(&[], |folder| folder.slice()),
-        };
-        self.job.companions.read_split_file(&wanted, self.job.options, self.job.files, |bytes| {
-            let sections = Sections::load_split(&Elf::parse(bytes).ok()?).ok()?;
-            let mut dwarf = sections.dwarf();
-            dwarf.make_dwo(&skeleton.file.dwarf);
-            self.read_matching(dwarf, skeleton)
+        let name = skeleton.open.root.split_file.and_then(|name| skeleton.string(name));
+        let wanted = SplitFile { name: name.unwrap_or_default(), built_in: skeleton.built_in() };
+        self.companions.read_split_file(&wanted, reader.options, self.files, |bytes| {
+            read_from_file(bytes, skeleton, reader)
         })
     }
+}
 
-    /// `None` if no unit there has the skeleton's id: the file is of another build.
-    fn read_matching(
-        &self,
-        dwarf: gimli::Dwarf<Reader<'_>>,
-        skeleton: UnitRef<'_, '_>,
-    ) -> Option<gimli::Result<Entries>> {
-        let mut file = DwarfFile::new(dwarf, None);
-        file.inherit(skeleton.unit, skeleton.files(&self.paths));
-        let unit = file
-            .units()
-            .flat_map(|(_, unit)| unit)
-            .find(|unit| unit.unit.dwo_id == skeleton.unit.dwo_id)?;
-        Some(entries::read(unit, self))
+/// `None` if `bytes` are no `.dwo` file, or are one of another build.
+fn read_from_file(
+    bytes: &[u8],
+    skeleton: UnitRef<'_, '_>,
+    reader: &EntryReader<'_>,
+) -> Option<gimli::Result<Entries>> {
+    let sections = Sections::load_split(&Elf::parse(bytes).ok()?, Threads(1)).ok()?;
+    let limits = Limits::new(&[&sections]);
+    let mut dwarf = sections.dwarf();
+    dwarf.make_dwo(&skeleton.file.dwarf);
+    read_matching(dwarf, &limits, skeleton, reader)
+}
+
+/// `None` if no unit of `dwarf` has the skeleton's id.
+fn read_matching(
+    dwarf: gimli::Dwarf<Reader<'_>>,
+    limits: &Limits,
+    skeleton: UnitRef<'_, '_>,
+    reader: &EntryReader<'_>,
+) -> Option<gimli::Result<Entries>> {
+    let file = DwarfFile::new(dwarf, limits);
+    let inherited = &skeleton.open.bases;
+    let mut units = file.headers.iter().filter_map(|header| file.open(header).ok());
+    let mut split = units.find(|unit| unit.bases.dwo_id == inherited.dwo_id)?;
+
+    // A split unit takes its base addresses and its files from its skeleton.
+    split.bases.low_pc = inherited.low_pc;
+    split.bases.addr_base = inherited.addr_base;
+    if split.bases.header.version() < 5 {
+        split.bases.rnglists_base = inherited.rnglists_base;
     }
+    split.files = OnceLock::from(skeleton.files(&reader.texts).to_vec());
+
+    let entries = reader.read(UnitRef { file: &file, open: &split });
+    Some(limits.check().map_or(Err(super::limits::PAST_A_LIMIT), |()| entries))
 }

@@ -23,7 +23,9 @@ pub(super) fn list(bytes: &[u8]) -> Result<Bundle> {
         1 => 1,
         2 => fields::count(header, MAX_ENTRIES, "files")?,
         _ => {
-            return Err(damaged(format_args!("version {version} of offload binaries is not known")));
+            return Err(damaged(format_args!(
+                "version {version} of offload binaries is not known"
+            )));
         }
     };
     if stored_size < HEADER_SIZE {

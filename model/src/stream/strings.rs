@@ -56,6 +56,11 @@ impl Strings {
         self.by_id.get(id.position()).unwrap_or(&self.by_id[0])
     }
 
+    /// How many distinct strings there are, the empty one included.
+    pub fn count(&self) -> usize {
+        self.by_id.len()
+    }
+
     fn push(&mut self, text: Text) -> StringId {
         // Memory runs out long before the ids do. If not, no name is better than another's.
         let Ok(number) = u32::try_from(self.by_id.len()) else { return StringId::EMPTY };

@@ -26,19 +26,7 @@ impl FunctionSink for TableBuilder {
     type Error = Infallible;
 
     fn add(&mut self, function: Function, strings: &Strings) -> Result<(), Infallible> {
-        let text = |id| strings.get(id).clone();
-        let mut symbol = Symbol::new(text(function.name), function.address);
-        symbol.file = text(function.start.file);
-        symbol.line = function.start.line;
-        symbol.kind = function.kind;
-        symbol.binding = function.binding;
-        symbol.visibility = function.visibility;
-        symbol.section = Section::new(text(function.section_name), function.section_address);
-        symbol.inlines = inlines_with_their_calls(&function, strings);
-        symbol.rows =
-            function.rows.iter().map(|row| row.to_line_row(text(row.place.file))).collect();
-        symbol.breakpoints = function.breakpoints;
-        self.symbols.push(symbol);
+        self.symbols.push(function.into_symbol(strings));
         Ok(())
     }
 
@@ -47,6 +35,24 @@ impl FunctionSink for TableBuilder {
         table.binary = provenance.binary;
         table.sort();
         Ok(table)
+    }
+}
+
+impl Function {
+    /// This function as a table in [`Convention::Symarc`] holds it.
+    pub fn into_symbol(self, strings: &Strings) -> Symbol {
+        let text = |id| strings.get(id).clone();
+        let mut symbol = Symbol::new(text(self.name), self.address);
+        symbol.file = text(self.start.file);
+        symbol.line = self.start.line;
+        symbol.kind = self.kind;
+        symbol.binding = self.binding;
+        symbol.visibility = self.visibility;
+        symbol.section = Section::new(text(self.section_name), self.section_address);
+        symbol.inlines = inlines_with_their_calls(&self, strings);
+        symbol.rows = self.rows.iter().map(|row| row.to_line_row(text(row.place.file))).collect();
+        symbol.breakpoints = self.breakpoints;
+        symbol
     }
 }
 

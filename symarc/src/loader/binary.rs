@@ -51,8 +51,9 @@ impl Loader {
     }
 
     fn build_index(&self, extractor: Extractor<'_>, name: &Path) -> Result<(Index, Vec<Warning>)> {
-        let extraction = extractor.run_with_progress(&self.progress_of(name))?;
-        Ok((Index::build(&extraction.table)?, warnings_about(name, &extraction.warnings)))
+        let symbols = extractor.read(&self.progress_of(name))?;
+        let warnings = warnings_about(name, symbols.warnings());
+        Ok((Index::from_source(symbols)?, warnings))
     }
 
     fn progress_of(&self, name: &Path) -> impl Fn(u64, u64) + Sync {

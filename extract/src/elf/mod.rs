@@ -1,9 +1,15 @@
+//! The container: an ELF file's header, sections and symbols, apart from any debug data.
+
+mod code_map;
+pub(crate) mod symbols;
+
 use object::read::elf::FileHeader;
 use object::{CompressionFormat, Object, ObjectSection, SectionFlags, elf};
 use symarc_model::{AddressRange, printable};
 
 use crate::error::{Error, Result, damaged};
-use crate::inflate::{Contents, Method, inflate};
+use crate::inflate::{Contents, Method, Stored};
+pub(crate) use code_map::CodeMap;
 
 /// Whether `head`, a file's first 4 bytes or more, is the start of an ELF file.
 pub fn is_elf(head: &[u8]) -> bool {
@@ -12,6 +18,7 @@ pub fn is_elf(head: &[u8]) -> bool {
 
 pub(crate) struct Elf<'a> {
     pub(crate) file: object::File<'a>,
+    bytes: &'a [u8],
 }
 
 /// A section that is loaded into memory.
@@ -37,7 +44,11 @@ impl<'a> Elf<'a> {
                 )));
             }
         }
-        Ok(Self { file })
+        Ok(Self { file, bytes })
+    }
+
+    pub(crate) fn size(&self) -> usize {
+        self.bytes.len()
     }
 
     pub(crate) fn build_id(&self) -> Option<&'a [u8]> {
@@ -104,15 +115,24 @@ impl<'a> Elf<'a> {
 
     /// A section's contents, inflated; empty if there is none.
     pub(crate) fn section(&self, name: &str) -> Result<Contents<'a>> {
-        let Some(section) = self.find(name) else { return Ok(Contents::Stored(&[])) };
-        let stored =
+        self.stored_section(name)?.inflate()
+    }
+
+    /// A section as it lies in the file; empty if there is none.
+    pub(crate) fn stored_section(&self, name: &str) -> Result<Stored<'a>> {
+        let mut stored =
+            Stored { name: name.to_owned(), bytes: &[], method: None, inflated_size: 0 };
+        let Some(section) = self.find(name) else { return Ok(stored) };
+        let data =
             section.compressed_data().map_err(|error| damaged(format_args!("{name}: {error}")))?;
-        let method = match stored.format {
-            CompressionFormat::None => return Ok(Contents::Stored(stored.data)),
-            CompressionFormat::Zstandard => Method::Zstd,
-            _ => Method::Zlib,
+        stored.bytes = data.data;
+        stored.inflated_size = data.uncompressed_size;
+        stored.method = match data.format {
+            CompressionFormat::None => None,
+            CompressionFormat::Zstandard => Some(Method::Zstd),
+            _ => Some(Method::Zlib),
         };
-        inflate(name, method, &mut { stored.data }, stored.uncompressed_size)
+        Ok(stored)
     }
 
     fn find(&self, name: &str) -> Option<object::Section<'a, '_>> {

@@ -1,0 +1,67 @@
+//! The addresses of an entry's code (DWARF 5, section 2.17).
+
+use gimli::{Attribute, AttributeValue};
+use symarc_model::AddressRange;
+
+use super::Reader;
+use super::limits::{Limits, PAST_A_LIMIT};
+
+/// Lists up to this length are not counted. They cannot add up to much, and all threads share the
+/// count.
+const SHORT_LIST: usize = 8;
+
+/// The attributes that say where an entry's code lies: a low and a high address, or a list.
+#[derive(Default)]
+pub(super) struct Extent<'a> {
+    pub(super) low: Option<AttributeValue<Reader<'a>>>,
+    high: Option<AttributeValue<Reader<'a>>>,
+    list: Option<AttributeValue<Reader<'a>>>,
+}
+
+impl<'a> Extent<'a> {
+    /// Keeps `attribute` if it is one of those.
+    #[inline]
+    pub(super) fn take(&mut self, attribute: &Attribute<Reader<'a>>) {
+        match attribute.name() {
+            gimli::DW_AT_low_pc => self.low = Some(attribute.value()),
+            gimli::DW_AT_high_pc => self.high = Some(attribute.value()),
+            gimli::DW_AT_ranges => self.list = Some(attribute.value()),
+            _ => {}
+        }
+    }
+
+    /// Replaces `ranges` with the entry's, leaving out the empty ones.
+    pub(super) fn read(
+        &self,
+        unit: gimli::UnitRef<'_, Reader<'a>>,
+        limits: &Limits,
+        ranges: &mut Vec<AddressRange>,
+    ) -> gimli::Result<()> {
+        ranges.clear();
+        if let Some(list) = self.list
+            && let Some(mut list) = unit.attr_ranges(list)?
+        {
+            // gimli's plain `next` passes over empty ranges, which would then go uncounted.
+            let mut length = 0;
+            while let Some(raw) = list.next_raw()? {
+                length += 1;
+                if let Some(range) = list.convert_raw(raw)? {
+                    ranges.push(AddressRange { low: range.begin, high: range.end });
+                }
+            }
+            if length > SHORT_LIST {
+                limits.ranges.spend(length).map_err(|_| PAST_A_LIMIT)?;
+            }
+        } else if let (Some(low), Some(high)) = (self.low, self.high)
+            && let Some(low) = unit.attr_address(low)?
+        {
+            let high = match high {
+                AttributeValue::Udata(size) => low.checked_add(size),
+                address => unit.attr_address(address)?,
+            };
+            ranges.extend(high.map(|high| AddressRange { low, high }));
+        }
+        ranges.retain(|range| range.is_range());
+        Ok(())
+    }
+}

@@ -1,0 +1,57 @@
+//! What came of reading a binary: a source for the stream.
+
+use std::fmt;
+
+use symarc_model::SymbolTable;
+use symarc_model::stream::{FunctionSink, FunctionSource, Provenance};
+
+use crate::Warning;
+use crate::functions::Functions;
+
+/// A binary's symbols with its DWARF, in a compact form that no longer borrows the file.
+///
+/// It is a [source](symarc_model::stream), so it can become an index with no table in between.
+pub struct ExtractedSymbols {
+    pub(crate) contents: Contents,
+    pub(crate) provenance: Provenance,
+    pub(crate) warnings: Vec<Warning>,
+}
+
+pub(crate) enum Contents {
+    Functions(Functions),
+    /// The C++'s convention is defined by operations on whole tables.
+    Rocprof(SymbolTable),
+}
+
+impl ExtractedSymbols {
+    /// What was missing or damaged.
+    pub fn warnings(&self) -> &[Warning] {
+        &self.warnings
+    }
+
+    /// The table, in the convention that was asked for.
+    pub fn into_table(self) -> SymbolTable {
+        match self.contents {
+            Contents::Rocprof(table) => table,
+            Contents::Functions(_) => SymbolTable::from_source(self),
+        }
+    }
+}
+
+impl FunctionSource for ExtractedSymbols {
+    fn stream_into<S: FunctionSink>(self, sink: S) -> Result<S::Output, S::Error> {
+        match self.contents {
+            Contents::Functions(functions) => functions.stream_into(sink, self.provenance),
+            Contents::Rocprof(table) => table.stream_into(sink),
+        }
+    }
+}
+
+impl fmt::Debug for ExtractedSymbols {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("ExtractedSymbols")
+            .field("provenance", &self.provenance)
+            .field("warnings", &self.warnings)
+            .finish_non_exhaustive()
+    }
+}

@@ -1,0 +1,133 @@
+//! Joins ELF symbols and DWARF into the functions of our convention.
+
+use symarc_model::stream::{Function, FunctionSink, Place, Provenance, Row, StringId, Strings};
+use symarc_model::{AddressRange, Binding, SymbolKind, Visibility};
+
+use crate::coverage::Coverage;
+use crate::elf::CodeMap;
+use crate::error::Result;
+
+/// A binary's functions. Each gets its rows and its inlined calls only when its turn comes.
+pub(crate) struct Functions {
+    /// In order of address.
+    symbols: Vec<Function>,
+    coverage: Coverage,
+    strings: Strings,
+}
+
+impl Functions {
+    /// `symbols` are in order of address.
+    pub(crate) fn new(
+        mut symbols: Vec<Function>,
+        coverage: Coverage,
+        code: &CodeMap,
+        strings: Strings,
+    ) -> Result<Self> {
+        symbols.extend(known_only_to_dwarf(&symbols, &coverage, code));
+        symbols.sort_by_key(|symbol| symbol.address);
+        give_sizes(&mut symbols);
+
+        let budget = coverage.budget();
+        for symbol in symbols.iter().filter(|symbol| symbol.kind == SymbolKind::Function) {
+            coverage.spend_on(symbol.address, &budget)?;
+        }
+        Ok(Self { symbols, coverage, strings })
+    }
+
+    pub(crate) fn stream_into<S: FunctionSink>(
+        self,
+        mut sink: S,
+        provenance: Provenance,
+    ) -> Result<S::Output, S::Error> {
+        let Self { symbols, coverage, strings } = self;
+        for mut function in symbols {
+            fill(&mut function, &coverage);
+            sink.add(function, &strings)?;
+        }
+        // A sink may need much memory to finish, and this is most of ours.
+        drop(coverage);
+        sink.finish(provenance, &strings)
+    }
+}
+
+/// The functions whose symbols were stripped, or that never had one.
+fn known_only_to_dwarf(symbols: &[Function], coverage: &Coverage, code: &CodeMap) -> Vec<Function> {
+    let mut found = Vec::new();
+    let mut symbols = symbols.iter().map(|symbol| symbol.address).peekable();
+    let mut covered_to = 0;
+    for (range, origin) in coverage.functions() {
+        while let Some(before) = symbols.next_if(|symbol| symbol.low <= range.low) {
+            covered_to = covered_to.max(before.high).max(before.low.saturating_add(1));
+        }
+        if covered_to > range.low || origin.name == StringId::EMPTY {
+            continue;
+        }
+        let Some(section) = code.section(range.low) else { continue };
+        let high = symbols.peek().map_or(range.high, |next| next.low.min(range.high));
+        let mut function = Function::new(origin.name, AddressRange { low: range.low, high });
+        function.kind = SymbolKind::Function;
+        function.binding = Binding::Local;
+        function.visibility = Visibility::Default;
+        function.section_name = section.name;
+        function.section_address = section.address;
+        found.push(function);
+    }
+    found
+}
+
+/// Code of size 0 runs to the next symbol, but not out of its section or a function that it is in.
+fn give_sizes(symbols: &mut [Function]) {
+    let mut enclosing_end = 0;
+    let mut groups = symbols.chunk_by_mut(|a, b| a.address.low == b.address.low).peekable();
+    while let Some(group) = groups.next() {
+        // Of the symbols that start together, those that have a size come first.
+        let first = group[0].address;
+        let next_start = groups.peek().map_or(u64::MAX, |next| next[0].address.low);
+        let end = if first.is_range() {
+            first.high
+        } else if enclosing_end > first.low {
+            next_start.min(enclosing_end)
+        } else {
+            next_start
+        };
+        for symbol in group {
+            enclosing_end = enclosing_end.max(symbol.address.high);
+            if !symbol.address.is_range() {
+                symbol.address.high = end.min(symbol.section_address.high);
+            }
+        }
+    }
+}
+
+/// Adds what DWARF knows to what the ELF symbol says.
+fn fill(function: &mut Function, coverage: &Coverage) {
+    let address = function.address;
+    let origin = if function.kind == SymbolKind::Function {
+        function.rows = coverage.rows(address);
+        function.breakpoints = breakpoints(&function.rows);
+        coverage.add_inlines(address, function);
+        coverage.function_at(address.low)
+    } else {
+        coverage.variable_at(address.low)
+    };
+
+    let declared = origin.map(|origin| origin.start);
+    let first_row = function.rows.first().map(|row| row.place);
+    let is_known = |place: &Place| place.file != StringId::EMPTY && place.line != 0;
+    if let Some(start) = declared.filter(is_known).or(first_row.filter(is_known)) {
+        function.start = Place::on_line(start.file, start.line);
+    }
+}
+
+/// gcc marks no prologue's end. Debuggers then take the function's second row, and so do we.
+fn breakpoints(rows: &[Row]) -> Vec<u64> {
+    let marked = rows.iter().filter(|row| row.flags & Row::PROLOGUE_END != 0);
+    let mut addresses: Vec<u64> = marked.map(|row| row.address.low).collect();
+    addresses.dedup();
+    if addresses.is_empty()
+        && let Some(row) = rows.get(1).or(rows.first())
+    {
+        addresses.push(row.address.low);
+    }
+    addresses
+}

@@ -1,0 +1,48 @@
+//! Shares work among threads that end with it.
+//!
+//! A library is a guest in its process, which may fork, count its threads, or be unable to start
+//! another. So there is no pool, the calling thread works too, and it works alone if it must.
+
+use std::panic;
+use std::sync::atomic::{AtomicUsize, Ordering};
+use std::thread;
+
+/// How many threads may work at once, the calling one included.
+#[derive(Clone, Copy)]
+pub(crate) struct Threads(pub(crate) usize);
+
+impl Threads {
+    /// Runs `work` once on each thread, and joins the lists that they return.
+    pub(crate) fn run<T: Send>(self, work: impl Fn() -> Vec<T> + Sync) -> Vec<T> {
+        thread::scope(|scope| {
+            let start = |_| thread::Builder::new().spawn_scoped(scope, &work).ok();
+            let others: Vec<_> = (1..self.0).map_while(start).collect();
+            let mut results = work();
+            for other in others {
+                results.extend(other.join().unwrap_or_else(|cause| panic::resume_unwind(cause)));
+            }
+            results
+        })
+    }
+
+    /// The result of `work` for each item, in the items' order.
+    ///
+    /// A thread takes one item at a time, since one may be a thousand times the work of another.
+    pub(crate) fn map<I: Sync, T: Send>(
+        self,
+        items: &[I],
+        work: impl Fn(&I) -> T + Sync,
+    ) -> Vec<T> {
+        let next = AtomicUsize::new(0);
+        let mut results = Threads(self.0.min(items.len())).run(|| {
+            let mut results = Vec::new();
+            loop {
+                let position = next.fetch_add(1, Ordering::Relaxed);
+                let Some(item) = items.get(position) else { return results };
+                results.push((position, work(item)));
+            }
+        });
+        results.sort_unstable_by_key(|&(position, _)| position);
+        results.into_iter().map(|(_, result)| result).collect()
+    }
+}
