@@ -1,6 +1,6 @@
 use std::ffi::c_char;
 
-use symarc::{Document, Format, Source, WriteOptions};
+use symarc::{Convention, Format, Source, SourceKind, WriteOptions};
 
 use crate::options::{SYMARC_COMPACT, SYMARC_ROCPROF, symarc_options};
 use crate::pointers::path;
@@ -21,18 +21,15 @@ pub unsafe extern "C" fn symarc_convert(
             .ok_or_else(|| bad_argument("the extension of `to` names no format"))?;
         let flags = options.map_or(0, |options| options.flags);
         let source = symarc_options::pick(options, Source::open(from)?)?;
-        let mut document = symarc_options::loader(options).load(source)?;
-        match (&mut document, format) {
-            _ if flags & SYMARC_ROCPROF == 0 => {}
-            (_, Format::Json | Format::Xml) => drop(document.reduce_to_class_version_0()),
-            (Document::Table(table), _) => table.convert_to_rocprof(),
-            _ => {}
+        let loader = symarc_options::loader(options);
+        if format == Format::Index && source.kind() == SourceKind::Elf {
+            return Ok(symarc::save_index(to, &loader.load_as_index(source)?)?);
         }
-        Ok(symarc::save(
-            to,
-            &document,
-            format,
-            &WriteOptions::default().compact(flags & SYMARC_COMPACT != 0),
-        )?)
+        let convention =
+            if flags & SYMARC_ROCPROF != 0 { Convention::Rocprof } else { Convention::Symarc };
+        let mut document = loader.load(source)?;
+        symarc::prepare_to_save(&mut document, format, convention, None);
+        let style = WriteOptions::default().compact(flags & SYMARC_COMPACT != 0);
+        Ok(symarc::save(to, &document, format, &style)?)
     })
 }

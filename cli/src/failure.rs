@@ -2,7 +2,7 @@ use std::fmt::Display;
 use std::io;
 use std::process::ExitCode;
 
-use symarc::ErrorKind;
+use symarc::{ErrorKind, Remedy};
 
 use crate::terminal;
 
@@ -37,8 +37,13 @@ impl Failure {
 
 impl From<symarc::Error> for Failure {
     fn from(error: symarc::Error) -> Self {
-        match error.kind() {
-            ErrorKind::Io(kind @ io::ErrorKind::BrokenPipe) => Self::Output(kind.into()),
+        if let ErrorKind::Io(kind @ io::ErrorKind::BrokenPipe) = error.kind() {
+            return Self::Output(kind.into());
+        }
+        // The library knows no flags, so the advice about them is added here.
+        match error.remedy() {
+            Some(Remedy::PickCodeObject) => Self::Failed(format!("{error} (give --gpu)")),
+            Some(Remedy::TakeSymbols) => Self::Failed(format!("{error} (give --symbols-only)")),
             _ => Self::failed(error),
         }
     }

@@ -7,7 +7,7 @@ use std::sync::{LazyLock, Mutex, PoisonError};
 use std::time::{Duration, Instant};
 
 use indicatif::{ProgressBar, ProgressStyle};
-use symarc::printable;
+use symarc::{Warning, WarningKind, printable};
 
 /// Work that ends sooner shows no progress.
 const QUIET_TIME: Duration = Duration::from_millis(300);
@@ -18,6 +18,15 @@ pub(crate) fn say(label: &str, message: impl Display) {
     end_progress();
     // There is nowhere left to report that standard error is closed.
     let _ = writeln!(io::stderr(), "{label}: {}", printable(message.to_string().as_bytes()));
+}
+
+/// Prints a warning of the library's, with the flags that would help.
+pub(crate) fn warn(warning: &Warning) {
+    if warning.kind() == WarningKind::NoDebugInfo {
+        say("warning", format_args!("{warning} (--debug-file or --debug-dir)"));
+    } else {
+        say("warning", warning);
+    }
 }
 
 pub(crate) fn shown(path: &Path) -> impl Display {

@@ -9,7 +9,7 @@ pub enum Warning {
     /// No DWARF was found, so there are names but no lines.
     #[error(
         "no debug information, so names only; for lines, build with -g, install the debug package, \
-         or give --debug-file or --debug-dir"
+         or say where the debug file is"
     )]
     NoDebugInfo,
     /// A file was where a debug file should be, but is not this build's.

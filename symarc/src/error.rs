@@ -1,4 +1,8 @@
+//! The one error of this crate, which the other crates' errors turn into.
+
+use std::panic::AssertUnwindSafe;
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 use std::{fmt, io};
 
 use symarc_formats::{ErrorKind, Position};
@@ -8,7 +12,8 @@ pub(crate) type Result<T, E = Error> = std::result::Result<T, E>;
 
 /// What went wrong, in which file, and where in it.
 ///
-/// It prints as `a.json:12:9: symbols[3].line: invalid type: …`.
+/// It prints as `a.json:12:9: symbols[3].line: invalid type: …`. That is the whole message: its
+/// [`source`](std::error::Error::source) says nothing more, and is there to be inspected.
 #[derive(Clone, Debug)]
 pub struct Error(Box<Details>);
 
@@ -20,6 +25,30 @@ struct Details {
     field: Option<String>,
     /// It starts with the position, if there is one.
     message: String,
+    remedy: Option<Remedy>,
+    cause: Option<Cause>,
+}
+
+/// The error that this one was made from. It is only ever read, so a panic cannot leave it half
+/// changed.
+#[derive(Debug)]
+struct Cause(AssertUnwindSafe<Arc<dyn std::error::Error + Send + Sync>>);
+
+impl Clone for Cause {
+    fn clone(&self) -> Self {
+        Self(AssertUnwindSafe(Arc::clone(&self.0)))
+    }
+}
+
+/// A choice that the caller left open, and that would avoid an [`Error`]. A program can turn it into
+/// advice in its own terms, such as the name of a flag.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum Remedy {
+    /// Pick one code object, with [`Source::code_object`](crate::Source::code_object).
+    PickCodeObject,
+    /// Take only a profile's symbols, with [`Loader::table`](crate::Loader::table).
+    TakeSymbols,
 }
 
 impl Error {
@@ -30,7 +59,22 @@ impl Error {
             position: None,
             field: None,
             message: message.to_string(),
+            remedy: None,
+            cause: None,
         }))
+    }
+
+    fn caused_by(kind: ErrorKind, cause: impl std::error::Error + Send + Sync + 'static) -> Self {
+        let mut error = Self::new(kind, &cause);
+        error.0.cause = Some(Cause(AssertUnwindSafe(Arc::new(cause))));
+        error
+    }
+
+    /// For a request that cannot be met as it stands.
+    pub(crate) fn needing(remedy: Remedy, message: impl fmt::Display) -> Self {
+        let mut error = Self::new(ErrorKind::Unsupported, message);
+        error.0.remedy = Some(remedy);
+        error
     }
 
     pub(crate) fn not_found(message: impl fmt::Display) -> Self {
@@ -68,6 +112,11 @@ impl Error {
     pub fn field(&self) -> Option<&str> {
         self.0.field.as_deref()
     }
+
+    /// What the caller could do otherwise, where that is clear.
+    pub fn remedy(&self) -> Option<Remedy> {
+        self.0.remedy
+    }
 }
 
 pub(crate) trait InFile<T> {
@@ -100,38 +149,60 @@ impl fmt::Display for Error {
     }
 }
 
-impl std::error::Error for Error {}
-
-impl From<io::Error> for Error {
-    fn from(error: io::Error) -> Self {
-        Self::new(ErrorKind::Io(error.kind()), error)
+impl std::error::Error for Error {
+    fn source(&self) -> Option<&(dyn std::error::Error + 'static)> {
+        let Cause(AssertUnwindSafe(cause)) = self.0.cause.as_ref()?;
+        Some(cause.as_ref())
     }
 }
 
-impl From<symarc_model::Error> for Error {
-    fn from(error: symarc_model::Error) -> Self {
-        Self::new(ErrorKind::Malformed, error)
+impl From<io::Error> for Error {
+    fn from(cause: io::Error) -> Self {
+        Self::caused_by(ErrorKind::Io(cause.kind()), cause)
     }
 }
 
 impl From<symarc_formats::Error> for Error {
     fn from(cause: symarc_formats::Error) -> Self {
-        let mut error = Self::new(cause.kind(), &cause);
-        error.0.position = cause.position();
-        error.0.field = cause.field().map(str::to_owned);
+        let (position, field) = (cause.position(), cause.field().map(str::to_owned));
+        let mut error = Self::caused_by(cause.kind(), cause);
+        error.0.position = position;
+        error.0.field = field;
         error
     }
 }
 
-impl From<symarc_extract::Error> for Error {
-    fn from(error: symarc_extract::Error) -> Self {
-        use symarc_extract::Error as Cause;
-        let kind = match error {
-            Cause::NotElf | Cause::DebugFile { .. } => ErrorKind::Unrecognized,
-            Cause::Unlinked | Cause::CoreDump | Cause::SplitDwarf => ErrorKind::Unsupported,
-            Cause::Limit(_) | Cause::Threads(_) => ErrorKind::Limit,
-            _ => ErrorKind::Malformed,
+/// The kind of a cause that a later release of another symarc crate has added. The lint on each match
+/// below refuses to let a cause that exists today end up here.
+const UNKNOWN_KIND: ErrorKind = ErrorKind::Unsupported;
+
+impl From<symarc_model::Error> for Error {
+    #[deny(clippy::wildcard_enum_match_arm)]
+    fn from(cause: symarc_model::Error) -> Self {
+        use symarc_model::Error::*;
+        let kind = match cause {
+            Reversed(_)
+            | NotContiguous(..)
+            | Unmergeable(_)
+            | UnknownNumber(..)
+            | Pattern { .. } => ErrorKind::Malformed,
+            _ => UNKNOWN_KIND,
         };
-        Self::new(kind, error)
+        Self::caused_by(kind, cause)
+    }
+}
+
+impl From<symarc_extract::Error> for Error {
+    #[deny(clippy::wildcard_enum_match_arm)]
+    fn from(cause: symarc_extract::Error) -> Self {
+        use symarc_extract::Error::*;
+        let kind = match cause {
+            NotElf | DebugFile { .. } => ErrorKind::Unrecognized,
+            Unlinked | CoreDump | SplitDwarf => ErrorKind::Unsupported,
+            Limit(_) | Threads(_) => ErrorKind::Limit,
+            Damaged(_) => ErrorKind::Malformed,
+            _ => UNKNOWN_KIND,
+        };
+        Self::caused_by(kind, cause)
     }
 }

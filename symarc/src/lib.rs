@@ -38,13 +38,13 @@ pub use symarc_formats::{
 pub use symarc_model::{self as model, *};
 
 pub use check::{Evidence, Verdict};
-pub use error::Error;
+pub use error::{Error, Remedy};
 #[cfg(feature = "libstdcxx")]
 pub use libstdcxx::use_libstdcxx_demangler;
 pub use loader::{Loader, open};
 pub use name_cache::NameCache;
 pub use process::*;
-pub use save::{save, save_index};
+pub use save::{prepare_to_save, save, save_index};
 pub use source::{Source, SourceKind};
 pub use store::{Cache, CacheEntry};
 pub use warning::{Warning, WarningKind};

@@ -1,10 +1,12 @@
+//! Writes archives and indexes to files.
+
 use std::fs::{self, OpenOptions};
-use std::io::Write;
+use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
 use atomic_write_file::AtomicWriteFile;
 use symarc_formats::{Format, Index, WriteOptions};
-use symarc_model::Document;
+use symarc_model::{Convention, Document, Loss};
 
 use crate::error::{Error, InFile, Result};
 use crate::locate::MAX_LINKS;
@@ -24,40 +26,68 @@ pub fn save(
     format: Format,
     options: &WriteOptions,
 ) -> Result<(), Error> {
-    write_whole(path.as_ref(), |file| {
-        Ok(symarc_formats::to_writer(file, document, format, options)?)
-    })
+    let path = path.as_ref();
+    write_whole(path, |file| Ok(symarc_formats::to_writer(file, document, format, options)?))
+        .in_file(path)
 }
 
 /// Saves an index. The file appears whole or not at all.
 pub fn save_index(path: impl AsRef<Path>, index: &Index) -> Result<(), Error> {
-    write_whole(path.as_ref(), |file| Ok(file.write_all(index.as_bytes())?))
+    let path = path.as_ref();
+    write_whole(path, |file| Ok(file.write_all(index.as_bytes())?)).in_file(path)
+}
+
+/// Changes a document into what is saved of it in `format`, and says what that dropped.
+///
+/// With [`Convention::Rocprof`] a table is converted to the C++'s convention. JSON and XML, which the
+/// C++ can load, then also get its class version 0, unless `class_version` names another. Class
+/// version 0 keeps only what the C++ saves, in any format and whatever the convention.
+pub fn prepare_to_save(
+    document: &mut Document,
+    format: Format,
+    convention: Convention,
+    class_version: Option<u32>,
+) -> Vec<Loss> {
+    let is_for_cpp = convention == Convention::Rocprof;
+    let is_class_version_0 = match class_version {
+        Some(version) => version == 0,
+        None => is_for_cpp && matches!(format, Format::Json | Format::Xml),
+    };
+    if is_class_version_0 {
+        return document.reduce_to_class_version_0();
+    }
+    if is_for_cpp && let Document::Table(table) = document {
+        table.convert_to_rocprof();
+    }
+    Vec::new()
 }
 
 /// The new file has no name until it is complete, so not even a kill leaves a part of it behind.
-pub(crate) fn write_whole(
-    path: &Path,
-    write: impl FnOnce(&mut dyn Write) -> Result<()>,
-) -> Result<()> {
-    let replace = || {
-        let followed = std::iter::successors(Some(path.to_owned()), |link| {
-            Some(link.parent()?.join(fs::read_link(link).ok()?))
-        });
-        let mut chain = Vec::from_iter(followed.take(MAX_LINKS));
-        // A device, a pipe or an open descriptor such as `/dev/stdout` is written to, not replaced.
-        let is_descriptor = |link: &PathBuf| {
-            link.parent()
-                .and_then(|folder| folder.canonicalize().ok())
-                .is_some_and(|folder| folder.starts_with("/proc"))
-        };
-        if chain.iter().any(is_descriptor)
-            || fs::metadata(path).is_ok_and(|existing| !existing.is_file())
-        {
-            return write(&mut OpenOptions::new().append(true).open(path)?);
-        }
-        let mut file = AtomicWriteFile::open(chain.pop().unwrap_or_default())?;
-        write(&mut file)?;
-        Ok(file.commit()?)
+fn write_whole(path: &Path, write: impl FnOnce(&mut dyn Write) -> Result<()>) -> Result<()> {
+    let Some(target) = file_to_replace(path)? else {
+        return write(&mut OpenOptions::new().append(true).open(path)?);
     };
-    replace().in_file(path)
+    let mut file = AtomicWriteFile::open(target)?;
+    write(&mut file)?;
+    Ok(file.commit()?)
+}
+
+/// Follows `path` while it is a symbolic link, so that the link stays and its target is replaced.
+/// `None` for a device, a pipe or an open descriptor such as `/dev/stdout`, which is written to.
+fn file_to_replace(path: &Path) -> io::Result<Option<PathBuf>> {
+    if fs::metadata(path).is_ok_and(|existing| !existing.is_file()) {
+        return Ok(None);
+    }
+    let mut current = path.to_owned();
+    for _ in 0..=MAX_LINKS {
+        let folder = current.parent().unwrap_or(&current);
+        if folder.canonicalize().is_ok_and(|folder| folder.starts_with("/proc")) {
+            return Ok(None);
+        }
+        match fs::read_link(&current) {
+            Ok(target) => current = folder.join(target),
+            Err(_) => return Ok(Some(current)),
+        }
+    }
+    Err(io::Error::from_raw_os_error(libc::ELOOP))
 }

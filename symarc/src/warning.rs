@@ -1,3 +1,5 @@
+//! What the library has to say when it can go on.
+
 use std::fmt;
 use std::path::{Path, PathBuf};
 
@@ -35,6 +37,8 @@ pub enum WarningKind {
     MixedModules,
     /// A filter cannot do what it says on this source.
     Filter,
+    /// Something that a later release of `symarc-extract` warns of, and this crate has no kind for.
+    Other,
 }
 
 impl Warning {
@@ -42,11 +46,17 @@ impl Warning {
         Self { kind, path: path.to_owned(), message: message.to_string() }
     }
 
+    /// The lint refuses to let a warning that exists today end up as [`WarningKind::Other`].
+    #[deny(clippy::wildcard_enum_match_arm)]
     pub(crate) fn from_extraction(path: &Path, warning: &symarc_extract::Warning) -> Self {
+        use symarc_extract::Warning::*;
         let kind = match warning {
-            symarc_extract::Warning::NoDebugInfo => WarningKind::NoDebugInfo,
-            symarc_extract::Warning::DamagedUnit { .. } => WarningKind::Damaged,
-            _ => WarningKind::MissingFile,
+            NoDebugInfo => WarningKind::NoDebugInfo,
+            WrongDebugFile { .. } | MissingSharedFile(_) | MissingSplitUnits { .. } => {
+                WarningKind::MissingFile
+            }
+            DamagedUnit { .. } => WarningKind::Damaged,
+            _ => WarningKind::Other,
         };
         Self::new(kind, path, warning)
     }

@@ -35,7 +35,7 @@ pub(crate) fn run(args: Args, out: &mut dyn Write) -> Outcome {
     let noticed = is_damaged.clone();
     let noticing = args.reading.loader().on_warning(move |warning| {
         noticed.fetch_or(warning.kind() == WarningKind::Damaged, Ordering::Relaxed);
-        terminal::say("warning", warning);
+        terminal::warn(warning);
     });
     // `--gpu` picks from the binary, and SOURCE is that only if there is no other.
     let source = if args.binary.is_some() {

@@ -7,12 +7,12 @@ use std::path::Path;
 use std::sync::Arc;
 
 use symarc_extract::Options;
-use symarc_formats::{ErrorKind, Index};
+use symarc_formats::Index;
 use symarc_model::{Convention, Document, Scope, ScopeFilter, Symbol, SymbolTable};
 
 use crate::error::{Error, InFile, Result, path_bytes};
 use crate::store::Store;
-use crate::{Cache, Source, SourceKind, Warning, WarningKind, gpu};
+use crate::{Cache, Remedy, Source, SourceKind, Warning, WarningKind, gpu};
 
 /// The index of a binary, an archive or an index file, with no cache. A [`Loader`] has the options,
 /// and reports warnings.
@@ -124,9 +124,9 @@ impl Loader {
         match self.unfiltered(source)? {
             Document::Table(table) => self.scoped(table, &name).map(Document::Table),
             profile if self.filters.is_empty() => Ok(profile),
-            _ => Err(Error::new(
-                ErrorKind::Unsupported,
-                "filters apply to a causal profile's symbols (--symbols-only), not to the profile",
+            _ => Err(Error::needing(
+                Remedy::TakeSymbols,
+                "filters apply to a causal profile's symbols, not to the profile",
             )),
         }
         .in_file(&name)
@@ -237,8 +237,8 @@ impl Loader {
             }
             SourceKind::OffloadBundle => {
                 let on_offer = gpu::on_offer(&source.code_objects()?);
-                let message = format_args!("pick a code object of this bundle (--gpu): {on_offer}");
-                Err(Error::new(ErrorKind::Unsupported, message)).in_file(&name)
+                let message = format_args!("pick a code object of this bundle: {on_offer}");
+                Err(Error::needing(Remedy::PickCodeObject, message)).in_file(&name)
             }
             SourceKind::Index | SourceKind::Archive => {
                 let archive = source.read_archive()?;

@@ -1,0 +1,49 @@
+//! What the facade's errors and warnings tell a program.
+
+use std::error::Error as _;
+use std::os::unix::fs::symlink;
+use std::{fs, io};
+
+use symarc::{Convention, ErrorKind, FilterMode, Loader, Remedy, Scope, ScopeFilter, Source};
+use symarc_conformance::{Scratch, index_of, plain_bundle, recorded};
+
+#[test]
+fn an_error_leads_to_its_cause() {
+    let scratch = Scratch::default();
+    let missing = symarc::open(scratch.path("missing")).unwrap_err();
+    let cause = missing.source().unwrap().downcast_ref::<io::Error>().unwrap();
+    assert_eq!(cause.kind(), io::ErrorKind::NotFound);
+
+    let cut_off = symarc::open(scratch.write("a.json", "{")).unwrap_err();
+    assert!(cut_off.source().unwrap().is::<symarc::formats::Error>());
+    let damaged = symarc::open(scratch.write("a.so", b"\x7fELF")).unwrap_err();
+    assert!(damaged.source().unwrap().is::<symarc::extract::Error>());
+    assert_eq!(damaged.kind(), ErrorKind::Malformed);
+}
+
+#[test]
+fn an_open_choice_has_a_remedy_and_names_no_flag() {
+    let filter = ScopeFilter::any_of(FilterMode::Include, Scope::FUNCTION, ["main"]).unwrap();
+    let loader = Loader::new().filters(vec![filter], Convention::Symarc);
+    let profile = Source::open(recorded("archives/causal-rocprofsys.json")).unwrap();
+    let bundle = Source::from_bytes("bundle", plain_bundle(&[]));
+    for (source, remedy) in [(profile, Remedy::TakeSymbols), (bundle, Remedy::PickCodeObject)] {
+        let error = loader.load(source).unwrap_err();
+        assert_eq!((error.kind(), error.remedy()), (ErrorKind::Unsupported, Some(remedy)));
+        assert!(!error.to_string().contains(" --"), "{error}");
+    }
+}
+
+#[test]
+fn saving_follows_a_link_and_refuses_a_loop() {
+    let (scratch, index) = (Scratch::default(), index_of("binaries/plugin.so"));
+    for (link, target) in [("link", "target"), ("a", "b"), ("b", "a")] {
+        symlink(target, scratch.path(link)).unwrap();
+    }
+    symarc::save_index(scratch.path("link"), &index).unwrap();
+    assert_eq!(scratch.read("target"), index.as_bytes());
+
+    let error = symarc::save_index(scratch.path("a"), &index).unwrap_err();
+    assert!(error.to_string().contains("/a: Too many levels of symbolic links"), "{error}");
+    assert!(["link", "a", "b"].iter().all(|name| fs::read_link(scratch.path(name)).is_ok()));
+}
