@@ -2,6 +2,7 @@
 
 use std::ffi::OsString;
 use std::io;
+use std::os::fd::AsFd;
 use std::path::{Path, PathBuf};
 
 use bstr::ByteSlice;
@@ -12,9 +13,8 @@ use crate::failure::{Failure, Outcome};
 use crate::terminal::{self, shown};
 
 pub(crate) fn loader() -> Loader {
-    Loader::new()
-        .on_warning(|warning| terminal::say("warning", warning))
-        .on_progress(terminal::progress)
+    // `lookup` may stay on a pipe for days, and nothing stops a `cp` onto its index meanwhile.
+    Loader::new().map_indexes(false).on_warning(terminal::warn).on_progress(terminal::progress)
 }
 
 pub(crate) fn is_standard_stream(path: &Path) -> bool {
@@ -22,11 +22,14 @@ pub(crate) fn is_standard_stream(path: &Path) -> bool {
 }
 
 pub(crate) fn open(path: &Path) -> Outcome<Source> {
-    Ok(if is_standard_stream(path) {
-        Source::from_reader("<stdin>", io::stdin())
-    } else {
-        Source::open(path)
-    }?)
+    if !is_standard_stream(path) {
+        return Ok(Source::open(path)?);
+    }
+    // As a file, it can be mapped and its debug files found if it was redirected from one.
+    match io::stdin().as_fd().try_clone_to_owned() {
+        Ok(descriptor) => Ok(Source::from_file("<stdin>", descriptor.into())?),
+        Err(error) => Err(Failure::failed(format_args!("<stdin>: {error}"))),
+    }
 }
 
 pub(crate) fn is_binary(source: &Source) -> bool {
@@ -87,10 +90,17 @@ impl Reading {
     }
 
     pub(crate) fn options(&self) -> ExtractOptions {
-        let options = ExtractOptions::default().threads(self.threads.unwrap_or(0).into());
-        let options = self.debug_file.iter().fold(options, ExtractOptions::debug_file);
-        let options = self.debug_dir.iter().fold(options, ExtractOptions::debug_dir);
-        self.remap.iter().fold(options, |options, (from, to)| options.remap(from, to))
+        let mut options = ExtractOptions::default().threads(self.threads.unwrap_or(0).into());
+        if let Some(file) = &self.debug_file {
+            options = options.debug_file(file);
+        }
+        for folder in &self.debug_dir {
+            options = options.debug_dir(folder);
+        }
+        for (from, to) in &self.remap {
+            options = options.remap(from, to);
+        }
+        options
     }
 
     pub(crate) fn loader(&self) -> Loader {
@@ -129,13 +139,15 @@ pub(crate) struct Indexing {
 impl Indexing {
     pub(crate) fn loader(&self) -> Loader {
         let loader = self.reading.loader().verify(!self.no_verify);
-        match (!self.no_cache).then(|| self.folder.cache()) {
-            Some(Ok(cache)) => loader.cache(cache),
-            Some(Err(error)) => {
+        if self.no_cache {
+            return loader;
+        }
+        match self.folder.cache() {
+            Ok(cache) => loader.cache(cache),
+            Err(error) => {
                 terminal::say("warning", error);
                 loader
             }
-            None => loader,
         }
     }
 }

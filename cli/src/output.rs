@@ -1,17 +1,21 @@
 //! Flags that say how a document is written.
 
-use std::io::{self, IsTerminal, Write};
+use std::fs::File;
+use std::io::{self, BufWriter, IsTerminal, Write};
+use std::os::fd::AsFd;
+use std::os::unix::fs::FileTypeExt;
 use std::path::Path;
 
 use clap::ValueEnum;
 use clap::builder::{PossibleValuesParser, TypedValueParser};
-use symarc::{Document, ErrorKind, Format, WriteOptions, XmlRoot, printable};
+use symarc::{Convention, Document, ErrorKind, Format, Index, WriteOptions, XmlRoot, printable};
 
 use crate::failure::{Failure, Outcome};
 use crate::input::is_standard_stream;
 use crate::terminal::{self, shown};
 
 const FORMATS: [&str; 5] = ["json", "xml", "bincode", "msgpack", "symidx"];
+const NO_SYMBOLS: &str = "the table has no symbols";
 
 #[derive(clap::Args)]
 #[command(next_help_heading = "Output")]
@@ -44,6 +48,8 @@ fn format_named(name: String) -> Result<Format, &'static str> {
 /// Settled before any input is read, so that a wrong name costs no waiting.
 pub(crate) struct Destination<'a> {
     path: &'a Path,
+    /// The terminal that `path` leads to, if it does.
+    terminal: Option<File>,
     format: Format,
     options: WriteOptions,
     class_version: Option<u32>,
@@ -60,8 +66,8 @@ impl Output {
                 shown(path)
             ))
         })?;
-        if is_stream && !matches!(format, Format::Json | Format::Xml) && io::stdout().is_terminal()
-        {
+        let terminal = terminal_at(path)?;
+        if terminal.is_some() && !matches!(format, Format::Json | Format::Xml) {
             return Err(Failure::Usage(format!(
                 "{format} is not text; redirect it, or name a file"
             )));
@@ -71,12 +77,28 @@ impl Output {
             Root::Cereal => XmlRoot::Cereal,
         };
         let options = WriteOptions::default().compact(self.compact).xml_root(root);
-        Ok(Destination { path, format, options, class_version: self.class_version })
+        Ok(Destination { path, terminal, format, options, class_version: self.class_version })
     }
 }
 
 impl Destination<'_> {
-    /// `--rocprof` asks for class version 0 in JSON and XML, unless `--class-version` says otherwise.
+    /// Whether it takes a binary's index as it is. Class version 0 would change the table first.
+    pub(crate) fn takes_any_index(&self) -> bool {
+        self.format == Format::Index && self.class_version != Some(0)
+    }
+
+    pub(crate) fn write_index(&self, index: &Index, out: &mut dyn Write) -> Outcome {
+        if index.symbols().next().is_none() {
+            terminal::say("note", NO_SYMBOLS);
+        }
+        if is_standard_stream(self.path) {
+            Ok(out.write_all(index.as_bytes())?)
+        } else {
+            Ok(symarc::save_index(self.path, index)?)
+        }
+    }
+
+    /// With `rocprof`, what is written is in the C++'s convention: see [`symarc::prepare_to_save`].
     pub(crate) fn write(
         &self,
         mut document: Document,
@@ -84,42 +106,55 @@ impl Destination<'_> {
         out: &mut dyn Write,
     ) -> Outcome {
         if matches!(&document, Document::Table(table) if table.symbols.is_empty()) {
-            terminal::say("note", "the table has no symbols");
+            terminal::say("note", NO_SYMBOLS);
         }
         if self.format == Format::Index && document.has_several_modules() {
-            terminal::say(
-                "warning",
-                "an index does not tell the input's several load addresses apart",
-            );
+            let message = "an index does not tell the input's several load addresses apart";
+            terminal::say("warning", message);
         }
-        let is_cereal = matches!(self.format, Format::Json | Format::Xml);
-        if self.class_version.map_or(rocprof && is_cereal, |version| version == 0) {
-            let losses: Vec<_> =
-                document.reduce_to_class_version_0().iter().map(ToString::to_string).collect();
-            if !losses.is_empty() {
-                terminal::say("note", format_args!("class version 0 drops: {}", losses.join("; ")));
-            }
-        } else if let (true, Document::Table(table)) = (rocprof, &mut document) {
-            table.convert_to_rocprof();
+        let convention = if rocprof { Convention::Rocprof } else { Convention::Symarc };
+        let losses =
+            symarc::prepare_to_save(&mut document, self.format, convention, self.class_version);
+        if !losses.is_empty() {
+            let losses = Vec::from_iter(losses.iter().map(ToString::to_string));
+            terminal::say("note", format_args!("class version 0 drops: {}", losses.join("; ")));
         }
 
-        let written = if is_standard_stream(self.path) && io::stdout().is_terminal() {
-            let text = symarc::formats::to_vec(&document, self.format, &self.options);
-            Ok(write_printable(&text.map_err(Failure::failed)?, out)?)
-        } else if is_standard_stream(self.path) {
-            symarc::formats::to_writer(out, &document, self.format, &self.options).map_err(
-                |error| match error.kind() {
-                    ErrorKind::Io(kind) => Failure::Output(io::Error::new(kind, error)),
-                    _ => Failure::failed(error),
-                },
-            )
-        } else {
-            Ok(symarc::save(self.path, &document, self.format, &self.options)?)
-        };
+        let written = self.write_prepared(&document, out);
         // The process is about to end, and freeing millions of rows one by one would delay that.
         std::mem::forget(document);
         written
     }
+
+    fn write_prepared(&self, document: &Document, out: &mut dyn Write) -> Outcome {
+        if let Some(terminal) = &self.terminal {
+            let text = symarc::formats::to_vec(document, self.format, &self.options);
+            let mut terminal = BufWriter::new(terminal);
+            write_printable(&text.map_err(Failure::failed)?, &mut terminal)?;
+            return Ok(terminal.flush()?);
+        }
+        if !is_standard_stream(self.path) {
+            return Ok(symarc::save(self.path, document, self.format, &self.options)?);
+        }
+        let written = symarc::formats::to_writer(out, document, self.format, &self.options);
+        written.map_err(|error| match error.kind() {
+            ErrorKind::Io(kind) => Failure::Output(io::Error::new(kind, error)),
+            _ => Failure::failed(error),
+        })
+    }
+}
+
+/// The terminal that `path` leads to, by whatever name: `-`, `/dev/stdout`, `/dev/tty` or a link.
+fn terminal_at(path: &Path) -> Outcome<Option<File>> {
+    let file = if is_standard_stream(path) {
+        File::from(io::stdout().as_fd().try_clone_to_owned()?)
+    } else if path.metadata().is_ok_and(|file| file.file_type().is_char_device()) {
+        let opened = File::options().append(true).open(path);
+        opened.map_err(|error| Failure::failed(format_args!("{}: {error}", shown(path))))?
+    } else {
+        return Ok(None);
+    };
+    Ok(file.is_terminal().then_some(file))
 }
 
 /// The text formats leave some control characters raw, and those would drive a terminal.

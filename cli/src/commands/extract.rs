@@ -51,5 +51,8 @@ pub(crate) fn run(args: Args, out: &mut dyn Write) -> Outcome {
     if from.is_some() && from == to {
         return Err(Failure::Usage(format!("{name}: the output would replace the binary")));
     }
+    if destination.takes_any_index() {
+        return destination.write_index(&loader.load_as_index(source)?, out);
+    }
     destination.write(loader.load(source)?, args.filters.rocprof, out)
 }

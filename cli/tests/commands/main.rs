@@ -8,4 +8,5 @@ mod lookup;
 mod manual;
 mod processes;
 mod shell;
+mod streams;
 mod usage;

@@ -8,6 +8,7 @@ use symarc_extract::{CodeObject, EmbeddedCode};
 use symarc_formats::ErrorKind;
 
 use crate::error::{Error, InFile, Result};
+use crate::source::Bytes;
 use crate::{Source, SourceKind};
 use target_id::{TargetId, without_triple};
 
@@ -43,7 +44,7 @@ impl Source {
         let code = self.embedded_code()?;
         let chosen = select(&code, selector).in_file(self.name())?;
         let bytes = chosen.read(self.bytes()?.as_ref()).in_file(self.name())?;
-        Ok(Source::from_bytes(self.name(), bytes))
+        Ok(self.with_content(Bytes::new(bytes)))
     }
 
     fn may_embed_code(&self) -> bool {

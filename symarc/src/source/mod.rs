@@ -120,6 +120,12 @@ impl Source {
         Self::new(name, SourceKind::of(bytes.as_ref()), Content::InPlace(bytes))
     }
 
+    /// A source for bytes that were taken out of this one, whose debug files lie where its own do.
+    pub(crate) fn with_content(&self, bytes: Bytes) -> Self {
+        let (location, root) = (self.location.clone(), self.root.clone());
+        Self { location, root, ..Self::in_place(&self.name, bytes) }
+    }
+
     /// Says that its name is a path as seen under `root`, such as `/proc/PID/root`. Its debug files
     /// are then looked for under that root first, and on the host second.
     #[allow(dead_code)]
