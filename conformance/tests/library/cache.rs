@@ -175,3 +175,54 @@ fn a_binary_that_was_damaged_is_read_again() {
         "plugin",
     );
 }
+
+#[rstest]
+fn anything_may_lie_at_an_entrys_names(
+    #[values("symidx", "notes", "lock")] extension: &str,
+    #[values("ln -s ../mine", "ln -s ../absent", "mkfifo", "mkdir", "truncate -s 1T")] make: &str,
+) {
+    let scratch = Scratch::default();
+    scratch.write("mine", "precious");
+    open(&scratch, &plugin());
+    let cache = Cache::at(scratch.path("cache"));
+    let path = cache.entries().unwrap()[0].path.with_extension(extension);
+    // Without its notes the entry is built again, which also tries the lock.
+    scratch.shell(&format!("rm -f cache/*.notes {path:?}; {make} {path:?}"));
+    cache.entries().unwrap();
+
+    for is_first in [true, false] {
+        let opened = open(&scratch, &plugin());
+        assert_eq!((opened.read_dwarf, opened.warnings), (is_first, vec![]));
+        assert_answers(&opened.index, &recorded_answers("plugin.so"), "plugin");
+    }
+    cache.prune(Duration::ZERO, 0).unwrap();
+    assert_eq!(cache.entries().unwrap(), []);
+    assert_eq!(scratch.names("."), ["cache", "mine"]);
+    assert_eq!(scratch.read("mine"), b"precious");
+}
+
+#[rstest]
+fn another_entrys_files_are_not_served(#[values("symidx", "symidx notes")] extensions: &str) {
+    let scratch = Scratch::default();
+    let stems = ["plugin.so", "plugin-shifted.so"].map(|name| {
+        let id = open(&scratch, &recorded("binaries").join(name)).index.binary().build_id.clone();
+        format!("cache/{id}-*")
+    });
+    let [own, other] = &stems;
+    scratch.shell(&format!("for each in {extensions}; do cp {other}.$each {own}.$each; done"));
+    assert_answers(&open(&scratch, &plugin()).index, &recorded_answers("plugin.so"), "plugin");
+}
+
+#[test]
+fn two_files_of_one_build_and_size_are_told_apart_by_their_sections() {
+    let (scratch, whole) = (Scratch::default(), bytes_of("binaries/plugin.so"));
+    let without_dwarf = bstr::ByteSlice::replace(&whole[..], ".debug_", ".hidden");
+    let stripped = scratch.write("app.so", &without_dwarf);
+    let options = ExtractOptions::default().debug_file(scratch.write("app.debug", without_dwarf));
+    let opened = open_with(&scratch, &stripped, options.clone());
+    assert_eq!(opened.warnings, [WarningKind::NoDebugInfo]);
+
+    scratch.write("app.debug", whole);
+    let opened = open_with(&scratch, &stripped, options);
+    assert_answers(&opened.index, &recorded_answers("plugin.so"), "plugin");
+}

@@ -1,8 +1,10 @@
 //! DWARF that lies in other files.
 
+use std::os::fd::AsRawFd;
+
 use rstest::rstest;
 use symarc::{ExtractOptions, Loader, Source, WarningKind};
-use symarc_conformance::{Scratch, frames_at};
+use symarc_conformance::{Scratch, assert_answers, frames_at};
 
 use crate::llvm::{answers, assert_frames, index_and_warnings};
 
@@ -80,7 +82,7 @@ fn a_stripped_file_gives_its_dynamic_names_and_says_how_to_get_lines() {
     assert!(
         matches!(&warnings[..], [only] if only.to_string().contains("for lines, build with -g"))
     );
-    symarc_conformance::assert_answers(&index, &answers(&scratch.path("app")), "stripped");
+    assert_answers(&index, &answers(&scratch.path("app")), "stripped");
 }
 
 #[rstest]
@@ -166,4 +168,152 @@ fn a_stripped_binary_is_checked_by_what_it_exports() {
     assert_eq!(check("plugin.so", "plugin.so"), Some(false));
     assert_eq!(check("plugin.so", "plugin-shifted.so"), Some(true));
     assert_eq!(check("ledger-gcc-O2", "ledger-gcc-O2"), None);
+}
+
+/// `store/app` with a debuglink, behind the links `view/app` and `hop/app`. Its debug file is `held`.
+fn behind_links() -> Scratch {
+    let scratch = stripped("-Wl,--build-id");
+    scratch.shell(
+        "objcopy --add-gnu-debuglink=app.debug app; mv app.debug held
+        mkdir store hop view; mv app store; ln -s ../store/app hop; ln -s $PWD/hop/app view",
+    );
+    scratch
+}
+
+#[rstest]
+#[ignore = "needs gcc and llvm-22"]
+fn beside_each_link_on_the_way_to_the_binary(
+    #[values("view", "hop", "store")] folder: &str,
+    #[values("", "file://")] scheme: &str,
+) {
+    let scratch = behind_links();
+    scratch.shell(&format!("mv held {folder}/app.debug"));
+    let name = format!("{scheme}{}", scratch.path("view/app").display());
+    assert_frames(name.as_ref(), ExtractOptions::default(), &scratch.path("whole"));
+}
+
+#[rstest]
+#[ignore = "needs gcc and llvm-22"]
+fn beside_a_file_that_is_open(#[values(false, true)] is_deleted: bool) {
+    let scratch = behind_links();
+    scratch.shell("mv held store/app.debug");
+    let file = std::fs::File::open(scratch.path("view/app")).unwrap();
+    if is_deleted {
+        scratch.shell("rm store/app");
+    }
+    let by_descriptor = format!("/proc/self/fd/{}", file.as_raw_fd());
+    assert_frames(by_descriptor.as_ref(), ExtractOptions::default(), &scratch.path("whole"));
+    let index = Loader::new().index(Source::from_file("any name", file).unwrap()).unwrap();
+    assert_answers(&index, &answers(&scratch.path("whole")), "from_file");
+}
+
+#[test]
+#[ignore = "needs gcc and llvm-22"]
+fn a_file_without_dwarf_does_not_hide_one_with_it() {
+    let scratch = behind_links();
+    scratch.shell("strip -g whole -o view/app.debug; mv held store/app.debug");
+    assert_frames(&scratch.path("view/app"), ExtractOptions::default(), &scratch.path("whole"));
+}
+
+#[test]
+#[ignore = "needs gcc and llvm-22"]
+fn a_loop_of_links_is_passed_over() {
+    let scratch = behind_links();
+    scratch.shell("ln -s app.debug view/app.debug; mv held store/app.debug");
+    let (index, warnings) =
+        index_and_warnings(&scratch.path("view/app"), ExtractOptions::default());
+    assert!(matches!(&warnings[..], [only] if only.to_string().contains("Too many levels")));
+    assert_answers(&index, &answers(&scratch.path("whole")), "past the loop");
+}
+
+#[test]
+#[ignore = "needs gcc and dwz"]
+fn a_stripped_binary_does_not_miss_the_shared_file() {
+    let scratch = Scratch::default();
+    scratch.shell(
+        "g++ -g -O2 $SOURCES/mesh.cpp -o app; cp app other; dwz -m shared.debug app other
+        strip app; rm shared.debug; readelf -S app 2>&1 | grep gnu_debugaltlink",
+    );
+    assert_eq!(kinds(&scratch, ExtractOptions::default()), [WarningKind::NoDebugInfo]);
+}
+
+/// `whole`, and `app` whose entries are in `ledger.dwo`. It is DWARF 4, which binutils' dwp packs.
+fn split() -> Scratch {
+    let scratch = Scratch::default();
+    scratch.shell(
+        "gcc -O2 -gdwarf-4 $SOURCES/ledger.c -o whole
+        gcc -O2 -gdwarf-4 -gsplit-dwarf -c $SOURCES/ledger.c; gcc ledger.o -o app",
+    );
+    scratch
+}
+
+#[rstest]
+#[ignore = "needs gcc and llvm-22"]
+fn a_package_is_named_after_the_binary_or_its_debug_file(
+    #[values("app", "app.debug")] opened: &str,
+    #[values("app.dwp", "app.debug.dwp")] package: &str,
+) {
+    let scratch = split();
+    scratch.shell(&format!(
+        "dwp ledger.dwo -o {package}; rm ledger.dwo
+        objcopy --only-keep-debug app app.debug; objcopy -S --add-gnu-debuglink=app.debug app"
+    ));
+    assert_frames(&scratch.path(opened), ExtractOptions::default(), &scratch.path("whole"));
+}
+
+/// Whether the index of `app` has a function of this name, through `loader`'s memory and through its
+/// cache alike.
+fn finds(scratch: &Scratch, loader: &Loader, function: &str) -> bool {
+    let [in_memory, on_disk] = [loader.clone(), loader.clone().memory_budget(0)].map(|loader| {
+        let index = loader.index(Source::open(scratch.path("app")).unwrap()).unwrap();
+        !index.find_function(function).is_empty()
+    });
+    assert_eq!(in_memory, on_disk);
+    in_memory
+}
+
+#[test]
+#[ignore = "needs gcc"]
+fn the_cache_picks_up_a_dwo_file_in_a_folder_that_is_named_later() {
+    let scratch = split();
+    scratch.shell("mkdir away; mv ledger.dwo away");
+    let loader = Loader::new().cache(symarc::Cache::at(scratch.path("cache")));
+    assert!(!finds(&scratch, &loader, "floor_to"));
+    let wider = ExtractOptions::default().debug_dir(scratch.path("away"));
+    assert!(finds(&scratch, &loader.extract_options(wider), "floor_to"));
+}
+
+#[rstest]
+#[case("ledger.dwo", "")]
+#[case("app.dwp", "dwp ledger.dwo -o app.dwp; rm ledger.dwo")]
+#[ignore = "needs gcc"]
+fn the_cache_notices_a_split_file_that_changes_but_keeps_its_size_and_time(
+    #[case] file: &str,
+    #[case] pack: &str,
+) {
+    let scratch = split();
+    scratch.shell(pack);
+    let loader = Loader::new().cache(symarc::Cache::at(scratch.path("cache")));
+    assert!(finds(&scratch, &loader, "floor_to"));
+    scratch.shell(&format!(
+        "sed s/floor_to/round_to/ {file} >new; touch -r {file} new; cp -p new {file}"
+    ));
+    assert!(finds(&scratch, &loader, "round_to"));
+}
+
+#[test]
+#[ignore = "needs gcc"]
+fn the_cache_notices_where_a_source_path_leads_in_the_cpps_convention() {
+    let scratch = Scratch::default();
+    scratch.shell("mkdir a b; cp $SOURCES/plugin.c a; cp a/* b; ln -s a src");
+    scratch.shell("gcc -g -shared -fPIC $PWD/src/plugin.c -o app");
+    let options = ExtractOptions::default().convention(symarc::Convention::Rocprof);
+    for folder in ["a", "b"] {
+        scratch.shell(&format!("ln -sfn {folder} src"));
+        let loader = Loader::new().cache(symarc::Cache::at(scratch.path("cache")));
+        let source = Source::open(scratch.path("app")).unwrap();
+        let index = loader.extract_options(options.clone()).index(source).unwrap();
+        let file = index.find_function("plugin_attach")[0].file;
+        assert!(file.ends_with(format!("/{folder}/plugin.c").as_bytes()));
+    }
 }

@@ -96,3 +96,39 @@ fn resolve(root: &Path, path: &Path) -> io::Result<PathBuf> {
 fn under(root: &Path, path: &Path) -> PathBuf {
     root.join(path.strip_prefix("/").unwrap_or(path))
 }
+
+#[cfg(test)]
+mod tests {
+    use std::os::unix::fs::symlink;
+
+    use super::*;
+
+    /// The expected paths follow from path_resolution(7), for a process whose root is the folder.
+    #[test]
+    fn links_and_dots_stay_within_the_root() {
+        let folder = tempfile::tempdir().unwrap();
+        fs::create_dir_all(folder.path().join("usr/lib")).unwrap();
+        fs::write(folder.path().join("usr/lib/a.debug"), "").unwrap();
+        for (link, target) in [
+            ("lib", "/usr/lib"),
+            ("usr/lib/up", "../../../../lib/a.debug"),
+            ("usr/lib/out", "/proc"),
+            ("loop", "/loop"),
+        ] {
+            symlink(target, folder.path().join(link)).unwrap();
+        }
+        let root = Root::At(folder.path().to_owned());
+
+        for path in ["/lib/a.debug", "/lib/up", "/../lib/../lib/./a.debug"] {
+            assert_eq!(root.reach(path.as_ref()).unwrap(), folder.path().join("usr/lib/a.debug"));
+        }
+        let error = |path: &str| root.reach(path.as_ref()).unwrap_err();
+        assert_eq!(error("/lib/out").kind(), io::ErrorKind::NotFound);
+        assert_eq!(error("lib/a.debug").kind(), io::ErrorKind::NotFound);
+        assert_eq!(error("/loop").raw_os_error(), Some(libc::ELOOP));
+        assert_eq!(
+            root.chain_of_links("/lib/up".as_ref()),
+            ["/usr/lib/up", "/usr/lib/a.debug"].map(PathBuf::from)
+        );
+    }
+}
