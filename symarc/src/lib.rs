@@ -16,6 +16,8 @@
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 
+// `loader` is the front. Behind it, `source` tells what an input is, `locate` finds its debug files,
+// `store` keeps its index, and `process` turns a process's addresses into those of its modules.
 mod check;
 mod error;
 mod gpu;
@@ -35,7 +37,13 @@ pub use symarc_formats::{
     self as formats, Archive, ErrorKind, Format, Found, Frame, Frames, Index, IndexedSymbol,
     Position, Skipped, WriteOptions, XmlRoot,
 };
-pub use symarc_model::{self as model, *};
+pub use symarc_model::{
+    self as model, AddressMultirange, AddressRange, Binary, Binding, CausalProfile, Change,
+    ChangeKind, Convention, Document, Experiment, FilterMode, InlineCall, InlinedSymbol, LineRow,
+    LoaderEntry, Loss, PeriodStats, Profiler, ProgressPoint, Record, Sample, SampleInfo,
+    SampledFrame, Scope, ScopeFilter, Section, Selection, Symbol, SymbolKind, SymbolTable, Text,
+    Visibility, printable, readable_name, set_cpp_demangler, share_texts, stream,
+};
 
 pub use check::{Evidence, Verdict};
 pub use error::{Error, Remedy};
@@ -43,7 +51,7 @@ pub use error::{Error, Remedy};
 pub use libstdcxx::use_libstdcxx_demangler;
 pub use loader::{Loader, open};
 pub use name_cache::NameCache;
-pub use process::*;
+pub use process::{AddressKind, Module, Stack, Symbolizer};
 pub use save::{prepare_to_save, save, save_index};
 pub use source::{Source, SourceKind};
 pub use store::{Cache, CacheEntry};

@@ -8,7 +8,7 @@ use std::sync::Arc;
 
 use symarc_extract::Options;
 use symarc_formats::Index;
-use symarc_model::{Convention, Document, Scope, ScopeFilter, Symbol, SymbolTable};
+use symarc_model::{Convention, Document, Scope, ScopeFilter, SymbolTable};
 
 use crate::error::{Error, InFile, Result, path_bytes};
 use crate::store::Store;
@@ -141,7 +141,7 @@ impl Loader {
                     let message = "in an index, filters see no rows and no inlined functions";
                     self.warn(&Warning::new(WarningKind::Filter, &name, message));
                 }
-                outline(&self.index(source)?)
+                self.index(source)?.outline()
             }
             _ => self.unfiltered(source)?.into_table(),
         };
@@ -249,17 +249,6 @@ impl Loader {
             }
         }
     }
-}
-
-fn outline(index: &Index) -> SymbolTable {
-    let symbols = index.symbols().map(|indexed| {
-        let mut symbol = Symbol::new(indexed.function, indexed.address);
-        (symbol.kind, symbol.file, symbol.line) = (indexed.kind, indexed.file.into(), indexed.line);
-        symbol
-    });
-    let mut table = SymbolTable::new(index.convention(), symbols.collect());
-    table.binary = index.binary().clone();
-    table
 }
 
 impl fmt::Debug for Loader {

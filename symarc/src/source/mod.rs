@@ -128,7 +128,6 @@ impl Source {
 
     /// Says that its name is a path as seen under `root`, such as `/proc/PID/root`. Its debug files
     /// are then looked for under that root first, and on the host second.
-    #[allow(dead_code)]
     pub(crate) fn under_root(self, root: PathBuf) -> Self {
         Self { root: Some(root), ..self }
     }
