@@ -7,11 +7,13 @@ use symarc::extract::{Extractor, NoFiles, code_objects};
 use symarc::formats::{from_reader, from_slice, to_vec};
 use symarc::{
     AddressRange, Convention, Document, ErrorKind, ExtractOptions, FilterMode, Format, Index,
-    Loader, Scope, ScopeFilter, Symbol, SymbolTable, Symbolizer, WriteOptions, XmlRoot,
+    Loader, Scope, ScopeFilter, Symbol, SymbolTable, Symbolizer, Text, WriteOptions, XmlRoot,
     readable_name,
 };
 
-use crate::{plain_bundle, read, sealed_bincode, sealed_index, sealed_msgpack, write};
+use crate::{
+    on_small_stack, plain_bundle, read, sealed_bincode, sealed_index, sealed_msgpack, write,
+};
 
 /// A document comes back equal from every format and style, and then gives the same bytes.
 pub fn document(document: &Document) {
@@ -107,6 +109,15 @@ pub fn bundle(bytes: &[u8]) {
         let [again] = &code_objects(&rebundled).unwrap()[..] else { panic!("not one object") };
         assert_eq!((again.target(), again.read(&rebundled).unwrap()), (object.target(), contents));
     }
+}
+
+/// A name is demangled on a small stack, to no more than the stated limit, or else left as it is.
+pub fn demangle(name: &[u8]) {
+    on_small_stack(|| {
+        let text = Text::from(name);
+        assert!(text.demangled().len() <= 256 << 10 || text.demangled() == name);
+        assert_eq!(text.readable(), readable_name(name));
+    });
 }
 
 /// A maps file gives disjoint modules, which come back from maps that list them. None is opened.

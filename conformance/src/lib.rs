@@ -2,6 +2,7 @@
 
 mod archives;
 mod frames;
+mod hard_names;
 pub mod invariants;
 mod recorded;
 mod scratch;
@@ -10,6 +11,7 @@ mod sections;
 
 pub use archives::{assert_same_bytes, read, refusal, write};
 pub use frames::{Answer, assert_answers, frames_at, parse_symbolizer_output, recorded_answers};
+pub use hard_names::{deep_names, endless_names, nest, on_small_stack};
 pub use recorded::{BINARIES, bytes_of, index_of, recorded, table_of};
 pub use scratch::{Scratch, from_environment, run};
 pub use sealing::{plain_bundle, sealed_bincode, sealed_index, sealed_msgpack};

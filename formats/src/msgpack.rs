@@ -16,6 +16,8 @@ use crate::format::MSGPACK_FORMAT_PAIR;
 use crate::{Archive, Format};
 
 const VERSION: u32 = 1;
+/// rmp-serde recurses even through the values that it skips, with large frames.
+const STACK_TO_READ: usize = 512 << 10;
 const MAP_OF_4: u8 = 0x84;
 const VERSION_KEY: &[u8] = b"\xa7version";
 const DOCUMENT_KEY: &[u8] = b"\xa8document";
@@ -52,7 +54,8 @@ pub(crate) fn read(file: &[u8]) -> Result<Archive> {
     let mut reading = Reading::default();
     let mut decoder = rmp_serde::Deserializer::new(Cursor::new(&file[start..end]));
     decoder.set_max_depth(MAX_NESTING + 1);
-    let result = reading.read(&mut decoder);
+    let result =
+        stacker::maybe_grow(STACK_TO_READ, 4 * STACK_TO_READ, || reading.read(&mut decoder));
     let reached = start as u64 + decoder.position();
     let error = match result {
         Ok(DocumentIn(document)) if reached == end as u64 => {

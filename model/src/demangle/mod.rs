@@ -1,4 +1,11 @@
-mod expansion;
+//! Turns mangled C++ and Rust names into readable ones, in bounded time and on any stack.
+//!
+//! The **built-in** C++ demangler is the cpp_demangle crate. A program may set another one, which
+//! is taken to cost what libstdc++'s does. Every C++ name gets a [`survey`] first, which says which
+//! of the two can safely be given it.
+
+mod stack;
+mod survey;
 
 use std::borrow::Cow;
 use std::fmt::{self, Write};
@@ -6,6 +13,8 @@ use std::sync::OnceLock;
 
 use bstr::ByteSlice;
 use cpp_demangle::{DemangleOptions, ParseOptions};
+
+use survey::survey;
 
 /// A few hundred bytes of back-references can stand for gigabytes of text.
 const MAX_DEMANGLED_LENGTH: usize = 256 << 10;
@@ -32,7 +41,7 @@ pub fn set_cpp_demangler(
 
 /// The name to show to a person: C++ and Rust names demangled, any other as it is.
 ///
-/// A name that would grow past 256 KiB stays mangled.
+/// A name that would grow past 256 KiB, or take unduly long to demangle, stays mangled.
 ///
 /// ```
 /// use symarc_model::readable_name;
@@ -61,22 +70,19 @@ pub(crate) fn readable_with<'a>(
 }
 
 pub(crate) fn as_cpp(name: &[u8]) -> Option<Vec<u8>> {
-    let Some(demangler) = CPP_DEMANGLER.get() else { return built_in(name) };
-    if expansion::bound(name, MAX_EXPANSION).is_some() || is_short_by_trial(name) {
-        demangler(name).filter(|text| text.len() <= MAX_DEMANGLED_LENGTH)
-    } else {
-        built_in(name)
+    if name.len() > MAX_DEMANGLED_LENGTH {
+        return None;
     }
-}
-
-/// For the names whose length cannot be told without demangling them.
-fn is_short_by_trial(name: &[u8]) -> bool {
-    // cpp_demangle refuses gcc's older `sr <type> <name>`, as in `enable_if<is_integral<T>::value>`.
-    // A cast, `cv <type> <name>`, has the same back-references, and so shows as well how far they go.
-    let with_casts = || built_in(&name.replace("srS", "cvS").replace("srN", "cvN"));
-    let text = built_in(name).or_else(|| name.contains_str("sr").then(with_casts)?);
-    let most = MAX_EXPANSION.checked_shr(expansion::doublings(name)).unwrap_or(0);
-    text.is_some_and(|text| text.len() <= most)
+    stack::with_enough_for(name, || {
+        let survey = survey(name)?;
+        match CPP_DEMANGLER.get() {
+            Some(demangler) if survey.length_bound <= MAX_EXPANSION => {
+                demangler(name).filter(|text| text.len() <= MAX_DEMANGLED_LENGTH)
+            }
+            _ if survey.suits_built_in => built_in(name),
+            _ => None,
+        }
+    })
 }
 
 fn built_in(name: &[u8]) -> Option<Vec<u8>> {
@@ -95,12 +101,18 @@ fn as_rust(name: &[u8]) -> Option<Vec<u8>> {
     if !is_legacy && !name.starts_with(b"_R") {
         return None;
     }
-    let symbol = rustc_demangle::try_demangle(str::from_utf8(name).ok()?).ok()?;
-    let mut text = Bounded::default();
-    write!(text, "{symbol:#}").ok()?;
-    Some(text.0)
+    if name.len() > MAX_DEMANGLED_LENGTH {
+        return None;
+    }
+    stack::with_enough_for(name, || {
+        let symbol = rustc_demangle::try_demangle(str::from_utf8(name).ok()?).ok()?;
+        let mut text = Bounded::default();
+        write!(text, "{symbol:#}").ok()?;
+        Some(text.0)
+    })
 }
 
+/// Stops a demangler that has written too much.
 #[derive(Default)]
 struct Bounded(Vec<u8>);
 

@@ -8,6 +8,9 @@ use fancy_regex::{BytesMode, Regex, RegexBuilder};
 
 use crate::Error;
 
+/// Compiling recurses for each nested group, further than a small thread's stack allows.
+const STACK_TO_COMPILE: usize = 2 << 20;
+
 /// Whether a filter keeps what it finds or drops it.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 pub enum FilterMode {
@@ -97,6 +100,12 @@ impl ScopeFilter {
     ) -> Result<Self, Error> {
         let expressions: Vec<Vec<u8>> =
             expressions.into_iter().map(|each| each.as_ref().to_vec()).collect();
+        stacker::maybe_grow(STACK_TO_COMPILE, 4 * STACK_TO_COMPILE, || {
+            Self::compile(mode, scope, &expressions)
+        })
+    }
+
+    fn compile(mode: FilterMode, scope: Scope, expressions: &[Vec<u8>]) -> Result<Self, Error> {
         let mut groups = 0;
         let mut translate = |expression: &Vec<u8>| {
             translate::from_ecmascript(expression, &mut groups)

@@ -1,0 +1,33 @@
+//! Demangling with libstdc++. That choice holds for a whole process, so these tests have their own.
+
+use symarc::{Text, use_libstdcxx_demangler};
+use symarc_conformance::{Scratch, deep_names, endless_names, from_environment, invariants};
+
+#[test]
+#[ignore = "needs libstdc++"]
+fn hard_names_are_demangled_or_left_alone() {
+    assert!(use_libstdcxx_demangler());
+    for name in [endless_names(), deep_names()].concat() {
+        invariants::demangle(name.as_bytes());
+    }
+}
+
+#[test]
+#[ignore = "needs g++, binutils and the workloads"]
+fn the_names_of_real_libraries_get_libstdcxxs_own_text() {
+    assert!(use_libstdcxx_demangler());
+    let workloads = from_environment("SYMARC_WORKLOADS");
+    let printed = Scratch::default().shell(&format!(
+        "g++ $PEERS/demangle_peer.cpp -o peer
+        nm --just-symbols {workloads:?}/stdcxx {workloads:?}/ceph | grep ^_Z | ./peer"
+    ));
+    let mut wrong = Vec::new();
+    for line in printed.lines() {
+        let (name, expected) = line.split_once(' ').unwrap();
+        if Text::from(name).demangled() != expected.as_bytes() {
+            wrong.push(name);
+        }
+    }
+    assert!(printed.lines().count() > 20_000);
+    assert!(wrong.is_empty(), "{} differ:\n{}", wrong.len(), wrong.join("\n"));
+}
