@@ -20,6 +20,7 @@
     allow(dead_code, unused_imports, unused_variables, unreachable_code)
 )]
 
+mod any_format;
 mod archive;
 #[cfg(feature = "bincode")]
 mod bincode;
@@ -41,7 +42,8 @@ mod text;
 #[cfg(feature = "xml")]
 mod xml;
 
-pub use archive::{Archive, from_reader, from_slice, to_vec, to_writer};
+pub use any_format::{from_reader, from_slice, to_vec, to_writer};
+pub use archive::Archive;
 pub use error::{Error, ErrorKind, Position};
 pub use format::Format;
 pub use index::{Found, Frame, Frames, Index, IndexedSymbol};

@@ -8,7 +8,8 @@ use rmp_serde::decode::Error as Cause;
 use symarc_model::Document;
 
 use crate::cereal::{
-    DocumentIn, DocumentOut, MAX_NESTING, Reading, Scalar, Sink, too_deep, write_without_versions,
+    self, BUFFER_SIZE, DocumentIn, DocumentOut, MAX_NESTING, Reading, Scalar, Sink, too_deep,
+    write_without_versions,
 };
 use crate::envelope::{check_checksum, check_version, field};
 use crate::error::{Error, ErrorKind, Position, Result};
@@ -25,7 +26,7 @@ const DOCUMENT_KEY: &[u8] = b"\xa8document";
 const CHECKSUM_KEY: &[u8] = b"\xa8checksum\xce";
 
 pub(crate) fn write(out: &mut dyn Write, document: &Document) -> Result<()> {
-    let mut file = BufWriter::with_capacity(64 << 10, Summing { out, checksum: Hasher::new() });
+    let mut file = BufWriter::with_capacity(BUFFER_SIZE, Summing { out, checksum: Hasher::new() });
     file.write_all(
         &[&[MAP_OF_4], MSGPACK_FORMAT_PAIR, VERSION_KEY, &[VERSION as u8], DOCUMENT_KEY].concat(),
     )?;
@@ -54,8 +55,9 @@ pub(crate) fn read(file: &[u8]) -> Result<Archive> {
     let mut reading = Reading::default();
     let mut decoder = rmp_serde::Deserializer::new(Cursor::new(&file[start..end]));
     decoder.set_max_depth(MAX_NESTING + 1);
-    let result =
-        stacker::maybe_grow(STACK_TO_READ, 4 * STACK_TO_READ, || reading.read(&mut decoder));
+    let result = stacker::maybe_grow(STACK_TO_READ, 4 * STACK_TO_READ, || {
+        cereal::deserialize(&mut decoder, &mut reading)
+    });
     let reached = start as u64 + decoder.position();
     let error = match result {
         Ok(DocumentIn(document)) if reached == end as u64 => {

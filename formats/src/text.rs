@@ -6,12 +6,10 @@ use encoding_rs_io::DecodeReaderBytesBuilder;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
-use crate::cereal::{DocumentIn, Reading};
+use crate::cereal::{BUFFER_SIZE, DocumentIn, Reading};
 use crate::error::{Error, Result};
 use crate::format::unrecognized;
 use crate::{Archive, Format, Skipped, WriteOptions};
-
-pub(crate) const BUFFER_SIZE: usize = 64 << 10;
 
 /// Writes a struct of your own as a cereal archive, in [`Format::Json`] or [`Format::Xml`]. Its
 /// fields become the archive's top-level names.

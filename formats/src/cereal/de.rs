@@ -1,5 +1,13 @@
 //! Wraps a format's deserializer. It tracks the path, notes what is skipped, hands out class
 //! versions, takes numbers in quotes, and lets no list pass for a struct or a string.
+//!
+//! In serde a type asks a deserializer for a value, and the deserializer calls the type's visitor
+//! back with what it finds. Both directions pass through here:
+//!
+//! 1. [`Layer`] takes the request, remembers it as a [`Want`], and asks the format.
+//! 2. [`Wanting`] takes the format's answer, and converts or refuses it by what was wanted.
+//! 3. [`Items`] and [`Entries`] go through a list or an object. They keep the path, and put a new
+//!    `Layer` around each value in it.
 
 use std::borrow::Cow;
 use std::collections::BTreeSet;
@@ -8,16 +16,26 @@ use std::marker::PhantomData;
 
 use serde::de::value::{MapAccessDeserializer, StrDeserializer, U32Deserializer};
 use serde::de::{
-    DeserializeSeed, Deserializer, Error, IgnoredAny, MapAccess, SeqAccess, Unexpected, Visitor,
+    Deserialize, DeserializeSeed, Deserializer, Error, IgnoredAny, MapAccess, SeqAccess,
+    Unexpected, Visitor,
 };
 
 use super::CLASS_VERSION;
 use super::reading::{Reading, Step};
 
-/// A deserializer, or a seed that is to be given one.
-pub(super) struct Layer<'r, T> {
-    pub(super) inner: T,
-    pub(super) reading: &'r mut Reading,
+/// Reads a value from a format's deserializer by cereal's conventions.
+pub(crate) fn deserialize<'de, T: Deserialize<'de>, D: Deserializer<'de>>(
+    format: D,
+    reading: &mut Reading,
+) -> Result<T, D::Error> {
+    symarc_model::share_texts(|| T::deserialize(Layer { inner: format, reading }))
+}
+
+/// Wraps a format's deserializer. It also wraps a seed, so as to wrap the deserializer that the
+/// seed is later given.
+struct Layer<'r, T> {
+    inner: T,
+    reading: &'r mut Reading,
 }
 
 impl<'de, S: DeserializeSeed<'de>> DeserializeSeed<'de> for Layer<'_, S> {
@@ -29,6 +47,7 @@ impl<'de, S: DeserializeSeed<'de>> DeserializeSeed<'de> for Layer<'_, S> {
     }
 }
 
+/// The kind of value that the type being read has asked for.
 #[derive(Clone, Copy, PartialEq)]
 enum Want {
     Anything,
@@ -41,12 +60,14 @@ enum Want {
     Object(Class),
 }
 
+/// A struct, as serde describes it. A map has no name and no keys.
 #[derive(Clone, Copy, Default, PartialEq)]
 struct Class {
     name: &'static str,
     keys: &'static [&'static str],
 }
 
+/// `W by H for M` defines the methods `M`, which call the format's method `H` and want a `W`.
 macro_rules! ask {
     ($($want:ident by $hint:ident for $($method:ident($($unused:ty),*))*;)*) => {$($(
         #[inline]
@@ -59,7 +80,7 @@ macro_rules! ask {
 impl<'de, D: Deserializer<'de>> Deserializer<'de> for Layer<'_, D> {
     type Error = D::Error;
 
-    /// So that a `Text` asks for bytes, which is how serde_json lets through what is not UTF-8.
+    /// This makes a `Text` ask for bytes. Only then does serde_json let through what is not UTF-8.
     fn is_human_readable(&self) -> bool {
         false
     }
@@ -122,12 +143,14 @@ impl<'de, D: Deserializer<'de>> Deserializer<'de> for Layer<'_, D> {
     }
 }
 
+/// Wraps the visitor of the type being read.
 struct Wanting<'r, V> {
     visitor: V,
     want: Want,
     reading: &'r mut Reading,
 }
 
+/// Defines visitor methods that hand their value on unchanged.
 macro_rules! pass_on {
     ($($method:ident($($value:ident: $type:ty)?))*) => {$(
         #[inline]
@@ -196,6 +219,7 @@ impl<'de, V: Visitor<'de>> Visitor<'de> for Wanting<'_, V> {
         if self.want != Want::Enum {
             return self.visitor.visit_map(entries);
         }
+        // An enum is an object whose only key names the variant.
         let variant = self.visitor.visit_enum(MapAccessDeserializer::new(&mut entries))?;
         match entries.next_key::<IgnoredAny>()? {
             None => Ok(variant),
@@ -204,8 +228,10 @@ impl<'de, V: Visitor<'de>> Visitor<'de> for Wanting<'_, V> {
     }
 }
 
+/// Wraps a format's access to a list.
 struct Items<'r, A> {
     items: A,
+    /// The position of the next item.
     position: usize,
     reading: &'r mut Reading,
 }
@@ -225,16 +251,22 @@ impl<'de, A: SeqAccess<'de>> SeqAccess<'de> for Items<'_, A> {
     }
 }
 
+/// How far an object has got with its class version.
 #[derive(Clone, Copy)]
 enum State {
+    /// It has shown none so far.
     Unversioned,
+    /// The key of its class version was just read, and the number comes next.
     AtVersion,
+    /// It has shown its own.
     Versioned,
     /// The object has ended without a class version, and is being given this one.
     Inheriting(u32),
+    /// It has been given one, and the format must not be asked for more keys.
     Ended,
 }
 
+/// Wraps a format's access to an object.
 struct Entries<'r, A> {
     entries: A,
     class: Class,
@@ -242,8 +274,36 @@ struct Entries<'r, A> {
     state: State,
     /// Where in the class's keys to look first: they mostly come in order.
     next_key: usize,
-    /// The struct refuses a repeat of its own keys, but would let these through.
+    /// The keys so far that the class does not list. A struct refuses a repeat of its own keys,
+    /// but would let a repeat of these through.
     unlisted_keys: BTreeSet<String>,
+}
+
+impl<A> Entries<'_, A> {
+    /// Takes note of a key that the format gave. It is borrowed if the class lists it.
+    #[inline]
+    #[expect(clippy::ptr_arg, reason = "whether the key is borrowed matters")]
+    fn note_key<E: Error>(&mut self, key: &Cow<'static, str>) -> Result<(), E> {
+        if let Cow::Owned(unlisted) = key
+            && !self.unlisted_keys.insert(unlisted.clone())
+        {
+            return Err(E::custom(format_args!("duplicate field `{key}`")));
+        }
+        if key == CLASS_VERSION {
+            self.state = State::AtVersion;
+        }
+        Ok(())
+    }
+
+    /// At the object's end: the class version that its struct has a field for, if it showed none.
+    #[inline]
+    fn version_to_inherit(&self) -> Option<u32> {
+        if !matches!(self.state, State::Unversioned) {
+            return None;
+        }
+        let version = self.reading.inherited_version(self.class.name)?;
+        self.class.keys.contains(&CLASS_VERSION).then_some(version)
+    }
 }
 
 impl<'de, A: MapAccess<'de>> MapAccess<'de> for Entries<'_, A> {
@@ -258,24 +318,16 @@ impl<'de, A: MapAccess<'de>> MapAccess<'de> for Entries<'_, A> {
             return Ok(None);
         }
         let known = KeyAmong { keys: self.class.keys, next: &mut self.next_key };
-        let key = match (self.entries.next_key_seed(known)?, self.state) {
-            (Some(Cow::Owned(key)), _) if !self.unlisted_keys.insert(key.clone()) => {
-                return Err(A::Error::custom(format_args!("duplicate field `{key}`")));
-            }
-            (Some(key), _) => {
-                if key == CLASS_VERSION {
-                    self.state = State::AtVersion;
-                }
+        let key = match self.entries.next_key_seed(known)? {
+            Some(key) => {
+                self.note_key::<A::Error>(&key)?;
                 key
             }
-            (None, State::Unversioned)
-                if let Some(version) = self.reading.inherited_version(self.class.name)
-                    && self.class.keys.contains(&CLASS_VERSION) =>
-            {
+            None => {
+                let Some(version) = self.version_to_inherit() else { return Ok(None) };
                 self.state = State::Inheriting(version);
                 Cow::Borrowed(CLASS_VERSION)
             }
-            (None, _) => return Ok(None),
         };
         let read = seed.deserialize(StrDeserializer::new(&key))?;
         self.reading.path.push(Step::Key(key));
@@ -306,6 +358,7 @@ impl<'de, A: MapAccess<'de>> MapAccess<'de> for Entries<'_, A> {
 /// Reads a key, and copies it only if it is not among `keys`.
 struct KeyAmong<'a> {
     keys: &'static [&'static str],
+    /// Where in `keys` to look first. It is left just past the key that was found.
     next: &'a mut usize,
 }
 

@@ -1,4 +1,26 @@
 //! cereal's conventions as a layer over serde, shared by JSON, XML and MessagePack.
+//!
+//! **cereal** is the C++ library that the profiler saves its files with. It writes a C++ **class**
+//! as an **object**, which maps keys to values. A value is an object, a list or a **scalar**: a
+//! number, a truth value or a string. Here a class is a Rust struct, known by its serde name.
+//!
+//! A **class version** is a number that says which keys a class has. cereal writes it under the key
+//! `cereal_class_version`, and only in the first object of each class:
+//!
+//! ```text
+//! {"symbols": [{"cereal_class_version": 0, "line": 3, …}, {"line": 9, …}]}
+//! ```
+//!
+//! The second symbol has version 0 too. The **path** of its `9`, which an error there would name, is
+//! `symbols[1].line`. A key that this release does not know is **skipped**, and reported by its path.
+//!
+//! | file | its job |
+//! |---|---|
+//! | `ser` | Walks a value, places the class versions, and drives a sink |
+//! | `sink` | What a format supplies for writing: its spelling of objects, lists and scalars |
+//! | `de` | Stands between a format's own deserializer and the value that is being read |
+//! | `reading` | What `de` learns on the way: the path, the class versions and what was skipped |
+//! | `document`, `sample` | The places where the C++'s layout is not the model's own serde shape |
 
 mod de;
 mod document;
@@ -7,6 +29,7 @@ mod sample;
 mod ser;
 mod sink;
 
+pub(crate) use de::deserialize;
 pub(crate) use document::{DocumentIn, DocumentOut};
 pub(crate) use reading::Reading;
 pub(crate) use ser::{write_with_versions, write_without_versions};
@@ -17,13 +40,17 @@ use crate::error::{Error, ErrorKind};
 /// The deepest real document nests 10 levels.
 pub(crate) const MAX_NESTING: usize = 64;
 
+/// How many bytes the formats read or write at a time.
+pub(crate) const BUFFER_SIZE: usize = 64 << 10;
+
 const CLASS_VERSION: &str = "cereal_class_version";
 
 pub(crate) fn too_deep() -> Error {
     Error::new(ErrorKind::Limit, format_args!("nested past the limit of {MAX_NESTING} levels"))
 }
 
-/// `Error` is public, and these impls are no part of what it promises.
+/// An [`Error`] that implements serde's error traits. `Error` itself is public, and would have to
+/// keep such impls for good.
 #[derive(Debug)]
 pub(crate) struct Failure(pub(crate) Error);
 

@@ -1,80 +1,99 @@
+//! What is learnt about an archive while it is read, besides its values.
+
 use std::borrow::Cow;
 use std::fmt::Write;
 
-use serde::{Deserialize, Deserializer};
-
-use super::de::Layer;
 use crate::Skipped;
 
+/// Further skipped keys are counted together, under the path `…`.
 const MAX_SKIPPED_PATHS: usize = 100;
 /// Longer keys are cut in reports, so that skipping under one does not copy it again and again.
 const MAX_REPORTED_KEY: usize = 200;
-/// The model gives serde its types' names behind this.
+/// The serde names of the model's types start with this, which tells them from a user's types.
 const MODEL_PREFIX: &str = "Symarc";
+/// The newest version of the model's other classes is 0.
 const CLASSES_AT_VERSION_1: [&str; 3] = ["Symbol", "InlinedSymbol", "LineRow"];
 
+/// One step of a path: into an object or into a list.
 pub(super) enum Step {
     Key(Cow<'static, str>),
     Item(usize),
 }
 
-/// What is learnt while one archive is read.
+/// The state of reading one archive.
 #[derive(Default)]
 pub(crate) struct Reading {
-    /// The way to the value being read. After an error it leads to the fault.
+    /// The path of the value being read. After an error it leads to the fault.
     pub(super) path: Vec<Step>,
-    versions: Vec<(&'static str, u32)>,
-    skipped_keys: Vec<(String, u64)>,
+    versions: Vec<ClassVersion>,
+    skipped_keys: Vec<SkippedKey>,
+}
+
+/// The highest version that the archive has given for a class.
+struct ClassVersion {
+    class: &'static str,
+    version: u32,
+}
+
+struct SkippedKey {
+    /// It leaves out list positions, so that one path stands for all the items of a list.
+    path: String,
+    count: u64,
 }
 
 impl Reading {
-    pub(crate) fn read<'de, T: Deserialize<'de>, D: Deserializer<'de>>(
-        &mut self,
-        format: D,
-    ) -> Result<T, D::Error> {
-        symarc_model::share_texts(|| T::deserialize(Layer { inner: format, reading: self }))
-    }
-
+    /// The path of the value being read, such as `symbols[3].line`.
     pub(crate) fn field(&self) -> String {
         self.spell_path(true)
     }
 
     pub(crate) fn highest_version(&self) -> u32 {
-        self.versions.iter().map(|&(_, version)| version).max().unwrap_or_default()
+        self.versions.iter().map(|seen| seen.version).max().unwrap_or_default()
     }
 
+    /// The model's classes that had a newer version than this release knows, and the skipped keys.
     pub(crate) fn into_skipped(self) -> Vec<Skipped> {
-        let newer = self.versions.into_iter().filter_map(|(name, version)| {
-            let class = name.strip_prefix(MODEL_PREFIX)?;
-            (version > CLASSES_AT_VERSION_1.contains(&class).into())
-                .then_some(Skipped::ClassVersion { class, version })
-        });
-        let keys = self.skipped_keys.into_iter().map(|(path, count)| Skipped::Key { path, count });
-        newer.chain(keys).collect()
+        let mut skipped = Vec::new();
+        for ClassVersion { class, version } in self.versions {
+            let Some(class) = class.strip_prefix(MODEL_PREFIX) else { continue };
+            let newest_known = if CLASSES_AT_VERSION_1.contains(&class) { 1 } else { 0 };
+            if version > newest_known {
+                skipped.push(Skipped::ClassVersion { class, version });
+            }
+        }
+        for SkippedKey { path, count } in self.skipped_keys {
+            skipped.push(Skipped::Key { path, count });
+        }
+        skipped
     }
 
     pub(super) fn note_version(&mut self, class: &'static str, version: u32) {
-        match self.versions.iter_mut().find(|(name, _)| *name == class) {
-            Some((_, highest)) => *highest = version.max(*highest),
-            None => self.versions.push((class, version)),
+        match self.versions.iter_mut().find(|seen| seen.class == class) {
+            Some(seen) => seen.version = seen.version.max(version),
+            None => self.versions.push(ClassVersion { class, version }),
         }
     }
 
-    /// The version to hand to an object of a user's type that shows none itself.
+    /// The version to hand to an object that shows none itself. The model's types need none, since
+    /// they go by the keys that are there.
     pub(super) fn inherited_version(&self, class: &str) -> Option<u32> {
-        let seen = || self.versions.iter().find(|(name, _)| *name == class);
-        (!class.starts_with(MODEL_PREFIX)).then(|| seen().map_or(0, |&(_, version)| version))
+        if class.starts_with(MODEL_PREFIX) {
+            return None;
+        }
+        let seen = self.versions.iter().find(|seen| seen.class == class);
+        Some(seen.map_or(0, |seen| seen.version))
     }
 
+    /// Notes that the value at the current path is skipped.
     pub(super) fn note_skipped(&mut self) {
         let mut path = self.spell_path(false);
-        let is_new = self.skipped_keys.iter().all(|(known, _)| *known != path);
+        let is_new = self.skipped_keys.iter().all(|known| known.path != path);
         if is_new && self.skipped_keys.len() >= MAX_SKIPPED_PATHS {
             path = "…".to_owned();
         }
-        match self.skipped_keys.iter_mut().find(|(known, _)| *known == path) {
-            Some((_, count)) => *count += 1,
-            None => self.skipped_keys.push((path, 1)),
+        match self.skipped_keys.iter_mut().find(|known| known.path == path) {
+            Some(known) => known.count += 1,
+            None => self.skipped_keys.push(SkippedKey { path, count: 1 }),
         }
     }
 

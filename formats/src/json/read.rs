@@ -3,15 +3,15 @@ use std::io::{self, BufReader, Read};
 use serde::de::DeserializeOwned;
 use serde_json::error::Category;
 
-use crate::cereal::{MAX_NESTING, Reading, too_deep};
+use crate::cereal::{self, BUFFER_SIZE, MAX_NESTING, Reading, too_deep};
 use crate::error::{Error, Position, Result};
-use crate::text::BUFFER_SIZE;
 
 pub(crate) fn read<T: DeserializeOwned>(text: &mut dyn Read, reading: &mut Reading) -> Result<T> {
     let mut guard = NestingGuard { text, depth: 0, in_string: false, escaped: false };
     let buffered = BufReader::with_capacity(BUFFER_SIZE, &mut guard);
     let mut json = serde_json::Deserializer::from_reader(buffered);
-    let result = reading.read(&mut json).and_then(|value| json.end().map(|()| value));
+    let result =
+        cereal::deserialize(&mut json, reading).and_then(|value| json.end().map(|()| value));
     let failure = match result {
         Ok(value) => return Ok(value),
         Err(failure) if failure.is_io() => return Err(io::Error::from(failure).into()),

@@ -5,8 +5,8 @@ use std::io::{self, BufRead, Read};
 
 use bstr::ByteSlice;
 
+use crate::cereal::BUFFER_SIZE;
 use crate::error::Position;
-use crate::text::BUFFER_SIZE;
 
 /// Widens bytes to characters, and knows its line and column.
 pub(super) struct Widening<'a> {

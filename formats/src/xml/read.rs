@@ -7,14 +7,14 @@ use serde::de::value::BytesDeserializer;
 use serde::de::{self, DeserializeOwned, DeserializeSeed, Error as _, Unexpected, Visitor};
 
 use super::elements::{Content, Elements};
-use crate::cereal::{Failure, Reading};
+use crate::cereal::{self, Failure, Reading};
 use crate::error::{Error, Result};
 
 pub(crate) fn read<T: DeserializeOwned>(bytes: &mut dyn Read, reading: &mut Reading) -> Result<T> {
     let mut elements = Elements::new(bytes);
     let mut read_root = || {
         elements.open_root()?;
-        let value = reading.read(&mut elements).map_err(|failure| failure.0)?;
+        let value = cereal::deserialize(&mut elements, reading).map_err(|failure| failure.0)?;
         elements.finish().map(|()| value)
     };
     read_root().map_err(|error: Error| error.at(elements.position()).in_field(reading.field()))

@@ -1,0 +1,93 @@
+//! Reads and writes an archive in any format, by handing it to that format's module.
+
+use std::io::{Read, Write};
+
+use symarc_model::{Document, SymbolTable};
+
+use crate::error::{Error, Result};
+use crate::{Archive, Format, Index, WriteOptions};
+
+/// Reads an archive in any format.
+pub fn from_slice(bytes: &[u8]) -> Result<Archive, Error> {
+    match Format::from_magic(bytes) {
+        #[cfg(feature = "bincode")]
+        Some(Format::Bincode) => crate::bincode::read(bytes),
+        #[cfg(feature = "msgpack")]
+        Some(Format::MessagePack) => crate::msgpack::read(bytes),
+        Some(Format::Index) => Err(Error::unsupported(
+            "an index does not convert back; use the archive or the binary that it was made from",
+        )),
+        Some(format) => Err(format.left_out()),
+        None => read_text(&mut { bytes }),
+    }
+}
+
+/// Reads an archive in any format, to the reader's end. It does its own buffering, and parses JSON
+/// and XML as they arrive.
+pub fn from_reader(mut reader: impl Read) -> Result<Archive, Error> {
+    let mut bytes = Vec::new();
+    reader.by_ref().take(16).read_to_end(&mut bytes)?;
+    if Format::from_magic(&bytes).is_none() {
+        return read_text(&mut bytes.chain(reader));
+    }
+    reader.read_to_end(&mut bytes)?;
+    from_slice(&bytes)
+}
+
+/// Writes a document. It does its own buffering.
+///
+/// JSON and XML take the lowest class versions that lose nothing; for version 0 throughout, first
+/// call [`Document::reduce_to_class_version_0`].
+pub fn to_writer(
+    mut writer: impl Write,
+    document: &Document,
+    format: Format,
+    options: &WriteOptions,
+) -> Result<(), Error> {
+    write(&mut writer, document, format, options)?;
+    Ok(writer.flush()?)
+}
+
+/// [`to_writer`], into memory.
+pub fn to_vec(
+    document: &Document,
+    format: Format,
+    options: &WriteOptions,
+) -> Result<Vec<u8>, Error> {
+    let mut bytes = Vec::new();
+    write(&mut bytes, document, format, options)?;
+    Ok(bytes)
+}
+
+fn write(
+    out: &mut dyn Write,
+    document: &Document,
+    format: Format,
+    style: &WriteOptions,
+) -> Result<()> {
+    match (format, document) {
+        (Format::Index, Document::Table(table)) => write_index(out, table),
+        (Format::Index, _) => write_index(out, &document.clone().into_table()),
+        #[cfg(feature = "bincode")]
+        (Format::Bincode, _) => crate::bincode::write(out, document),
+        #[cfg(feature = "msgpack")]
+        (Format::MessagePack, _) => crate::msgpack::write(out, document),
+        #[cfg(any(feature = "json", feature = "xml"))]
+        (Format::Json | Format::Xml, _) => {
+            crate::value_to_writer(out, &crate::cereal::DocumentOut::new(document)?, format, style)
+        }
+        #[allow(unreachable_patterns, reason = "reached when features are off")]
+        _ => Err(format.left_out()),
+    }
+}
+
+fn write_index(out: &mut dyn Write, table: &SymbolTable) -> Result<()> {
+    Ok(out.write_all(Index::build(table)?.as_bytes())?)
+}
+
+fn read_text(reader: &mut dyn Read) -> Result<Archive> {
+    #[cfg(any(feature = "json", feature = "xml"))]
+    return crate::text::read_document(reader);
+    #[cfg(not(any(feature = "json", feature = "xml")))]
+    Err(Error::unsupported("not a binary archive, and this build leaves out JSON and XML"))
+}
