@@ -38,8 +38,9 @@ pub(crate) fn write(out: &mut dyn Write, document: &Document) -> Result<()> {
 
 pub(crate) fn read(file: &[u8]) -> Result<Archive> {
     let version_at = expect(file, 1 + MSGPACK_FORMAT_PAIR.len(), VERSION_KEY)?;
-    let version = rmp::decode::read_int(&mut &file[version_at..]).map_err(Error::malformed);
+    let version = rmp::decode::read_int(&mut &file[version_at..]);
     version
+        .map_err(|_| Error::malformed("expected the number of a version"))
         .and_then(|version| check_version("MessagePack archive", version, VERSION))
         .map_err(|error| error.at_byte(version_at))?;
 
@@ -70,13 +71,36 @@ pub(crate) fn read(file: &[u8]) -> Result<Archive> {
             });
         }
         Ok(_) => Error::malformed("something follows the document"),
-        Err(Cause::DepthLimitExceeded) => too_deep(),
-        Err(Cause::InvalidMarkerRead(_) | Cause::InvalidDataRead(_)) => {
-            Error::malformed("the document ends too soon")
-        }
-        Err(error) => Error::malformed(error),
+        Err(cause) => explain(cause),
     };
     Err(error.at(Position::Byte(reached)).in_field(reading.field()))
+}
+
+/// Puts an error in MessagePack's terms, where the crate or serde would use Rust's.
+fn explain(cause: Cause) -> Error {
+    match cause {
+        Cause::DepthLimitExceeded => too_deep(),
+        Cause::InvalidMarkerRead(_) | Cause::InvalidDataRead(_) => {
+            Error::malformed("the document ends too soon")
+        }
+        Cause::TypeMismatch(marker) => Error::malformed(format_args!(
+            "no value here can start with the byte {:#04x}",
+            marker.to_u8()
+        )),
+        Cause::Utf8Error(_) => Error::malformed("a string is not UTF-8"),
+        Cause::LengthMismatch(_) => Error::malformed("a list or a map has too many items"),
+        Cause::OutOfRange => Error::malformed("a number is out of range"),
+        Cause::Syntax(message) | Cause::Uncategorized(message) => {
+            for (in_serde, in_messagepack) in
+                [("unit value", "nil"), ("newtype struct", "extension")]
+            {
+                if let Some(rest) = message.strip_prefix(&format!("invalid type: {in_serde}")) {
+                    return Error::malformed(format_args!("invalid type: {in_messagepack}{rest}"));
+                }
+            }
+            Error::malformed(message)
+        }
+    }
 }
 
 /// The offset after `expected`, which must stand at `offset`.

@@ -4,7 +4,7 @@ use bstr::ByteSlice;
 use rstest::rstest;
 use symarc::formats::{from_slice, to_vec};
 use symarc::{Document, ErrorKind, Format, Position, WriteOptions};
-use symarc_conformance::{bytes_of, read, refusal, sealed_msgpack};
+use symarc_conformance::{bytes_of, read, refusal, sealed_bincode, sealed_msgpack};
 
 /// The sample with the first `from` replaced, and the line of that.
 fn edited(sample: &str, from: &str, to: &str) -> (Vec<u8>, u64) {
@@ -205,4 +205,22 @@ fn no_archive_takes_a_number_that_is_not_finite(#[values(f64::NAN, f64::INFINITY
         let error = to_vec(&document, format, &WriteOptions::default()).unwrap_err();
         assert_eq!(error.kind(), ErrorKind::Unsupported);
     }
+}
+
+#[rstest]
+#[case(sealed_bincode(b""), "byte 24: the document ends too soon")]
+#[case(sealed_bincode(b"\x01\xfd\0\0\0\0\0\0\0\x10"), "byte 25: the document ends too soon")]
+#[case(sealed_bincode(b"\xff"), "expected a number, but none starts with the byte 255")]
+#[case(sealed_bincode(b"\xfe"), "expected a number of at most 64 bits, found a wider one")]
+#[case::line(
+    sealed_bincode(b"\x01\0\0\0\0\0\x01\x01\0\0\0\xfd\0\0\0\0\x01\0\0\0"),
+    "byte 35: expected a number of at most 32 bits, found a wider one"
+)]
+#[case(sealed_msgpack(b"\x81\xa7symbols\xc1"), "no value here can start with the byte 0xc1")]
+#[case(sealed_msgpack(b"\x81\xa7symbols\x91\xc0"), "symbols[0]: invalid type: nil, expected")]
+#[case(sealed_msgpack(b"\x81\xa7symbols\xd4\x01\0"), "symbols: invalid type: extension, expected")]
+#[case(b"\x84\xa6format\xa6symarc\xa7version\xc0".to_vec(), "expected the number of a version")]
+fn a_binary_format_explains_itself_in_its_own_terms(#[case] bytes: Vec<u8>, #[case] message: &str) {
+    let error = refusal(bytes).to_string();
+    assert!(error.contains(message), "{error}");
 }

@@ -3,6 +3,7 @@
 //! Lists are decoded here and not by the crate, which reserves whatever length the input claims.
 
 use bincode::config::standard;
+use bincode::error::{DecodeError, IntegerType};
 use symarc_model::Text;
 
 use crate::error::{Error, Result};
@@ -79,7 +80,7 @@ impl<'a> Decoder<'a> {
     #[inline(always)]
     pub(super) fn take<T: bincode::BorrowDecode<'a, ()>>(&mut self) -> Result<T> {
         let (value, length) =
-            bincode::borrow_decode_from_slice(self.rest, standard()).map_err(Error::malformed)?;
+            bincode::borrow_decode_from_slice(self.rest, standard()).map_err(explain)?;
         self.rest = &self.rest[length..];
         Ok(value)
     }
@@ -104,6 +105,31 @@ impl<'a> Decoder<'a> {
         }
         items.shrink_to_fit();
         Ok(items)
+    }
+}
+
+/// The crate's errors print as Rust's debug text, which means nothing to a user.
+#[cold]
+fn explain(error: DecodeError) -> Error {
+    match error {
+        DecodeError::UnexpectedEnd { .. } => Error::malformed("the document ends too soon"),
+        DecodeError::InvalidBooleanValue(byte) => {
+            Error::malformed(format_args!("expected 0 or 1, found {byte}"))
+        }
+        DecodeError::InvalidIntegerType { found: IntegerType::Reserved, .. } => {
+            Error::malformed("expected a number, but none starts with the byte 255")
+        }
+        DecodeError::InvalidIntegerType {
+            expected: IntegerType::U32 | IntegerType::I32, ..
+        } => Error::malformed("expected a number of at most 32 bits, found a wider one"),
+        DecodeError::InvalidIntegerType { .. } => {
+            Error::malformed("expected a number of at most 64 bits, found a wider one")
+        }
+        DecodeError::OutsideUsizeRange(number) => {
+            Error::malformed(format_args!("the count {number} is too large for this machine"))
+        }
+        // Numbers, truth values and byte strings, which are all that is decoded, give no others.
+        _ => Error::malformed("the bytes here are not a valid value"),
     }
 }
 
