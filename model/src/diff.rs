@@ -1,6 +1,9 @@
+//! Compares two tables, symbol by symbol.
+
 use std::collections::BTreeMap;
 use std::fmt;
 
+use crate::stand_ins::StandIns;
 use crate::{AddressRange, Convention, Document, Symbol, SymbolTable, Text};
 
 /// How one symbol differs between two tables.
@@ -51,11 +54,18 @@ impl SymbolTable {
     pub fn diff(&self, new: &SymbolTable) -> Vec<Change> {
         let is_named = |table: &Self| table.symbols.iter().any(|each| !each.name.is_empty());
         let is_alike = self.convention == new.convention && is_named(self) == is_named(new);
-        if is_alike || self.symbols.is_empty() || new.symbols.is_empty() {
-            changes(self, new)
+
+        let stand_ins = StandIns::new(&[self, new]);
+        let (old, new) = (stand_ins.put_in(self), stand_ins.put_in(new));
+        let mut changes = if is_alike || old.symbols.is_empty() || new.symbols.is_empty() {
+            changes(&old, &new)
         } else {
-            changes(&as_saved_by_cpp(self), &as_saved_by_cpp(new))
+            changes(&as_saved_by_cpp(&old), &as_saved_by_cpp(&new))
+        };
+        for change in &mut changes {
+            change.name = stand_ins.original(&change.name);
         }
+        changes
     }
 }
 
@@ -65,38 +75,52 @@ fn as_saved_by_cpp(table: &SymbolTable) -> SymbolTable {
     document.into_table()
 }
 
+/// The symbols of one name in each table.
+#[derive(Default)]
+struct Namesakes<'a> {
+    old: Vec<&'a Symbol>,
+    new: Vec<&'a Symbol>,
+}
+
 fn changes(old: &SymbolTable, new: &SymbolTable) -> Vec<Change> {
-    let mut by_name = BTreeMap::<&Text, [Vec<&Symbol>; 2]>::new();
-    for (side, table) in [old, new].into_iter().enumerate() {
-        for symbol in &table.symbols {
-            by_name.entry(name_of(symbol, table.convention)).or_default()[side].push(symbol);
-        }
+    let mut by_name = BTreeMap::<&Text, Namesakes<'_>>::new();
+    for symbol in &old.symbols {
+        by_name.entry(name_of(symbol, old.convention)).or_default().old.push(symbol);
+    }
+    for symbol in &new.symbols {
+        by_name.entry(name_of(symbol, new.convention)).or_default().new.push(symbol);
     }
 
     let mut changes = Vec::new();
-    for (name, [mut olds, mut news]) in by_name {
-        olds.sort();
-        news.sort();
+    for (name, mut namesakes) in by_name {
+        namesakes.old.sort();
+        namesakes.new.sort();
         // Of several symbols with one name, those that stayed must not pair up with others.
-        let (olds, news) = (without(&olds, &news), without(&news, &olds));
+        let olds = without(&namesakes.old, &namesakes.new);
+        let news = without(&namesakes.new, &namesakes.old);
         for index in 0..olds.len().max(news.len()) {
-            let (old, new) = (olds.get(index), news.get(index));
-            let fields = old.zip(new).map(|(old, new)| differences(old, new)).unwrap_or_default();
-            let kind = match (old, new) {
-                (None, _) => ChangeKind::Added,
-                (_, None) => ChangeKind::Removed,
-                // Only its section grew or moved around it.
-                (Some(old), Some(new)) if fields.is_empty() && old.address == new.address => {
-                    continue;
-                }
-                _ if fields.is_empty() => ChangeKind::Moved,
-                _ => ChangeKind::Changed,
-            };
-            let [old, new] = [old, new].map(|symbol| symbol.map(|symbol| symbol.address));
-            changes.push(Change { name: name.clone(), kind, old, new, fields });
+            changes.extend(change(name, olds.get(index).copied(), news.get(index).copied()));
         }
     }
     changes
+}
+
+/// `None` if the symbol is the same, and only its section grew or moved around it.
+fn change(name: &Text, old: Option<&Symbol>, new: Option<&Symbol>) -> Option<Change> {
+    let mut fields = Vec::new();
+    let kind = match (old, new) {
+        (None, _) => ChangeKind::Added,
+        (_, None) => ChangeKind::Removed,
+        (Some(old), Some(new)) => {
+            fields = differences(old, new);
+            if fields.is_empty() && old.address == new.address {
+                return None;
+            }
+            if fields.is_empty() { ChangeKind::Moved } else { ChangeKind::Changed }
+        }
+    };
+    let [old, new] = [old, new].map(|symbol| Some(symbol?.address));
+    Some(Change { name: name.clone(), kind, old, new, fields })
 }
 
 fn name_of(symbol: &Symbol, convention: Convention) -> &Text {

@@ -31,6 +31,7 @@ mod printable;
 mod range;
 mod row;
 mod sharing;
+mod stand_ins;
 pub mod stream;
 mod symbol;
 mod table;

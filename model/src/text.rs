@@ -26,6 +26,9 @@ struct Shared {
 }
 
 impl Text {
+    /// A text of more bytes than this is too costly to read once for each symbol that shares it.
+    pub(crate) const LONG: usize = 4096;
+
     /// The bytes.
     #[inline]
     pub fn as_bytes(&self) -> &[u8] {
@@ -55,7 +58,12 @@ impl Text {
     #[must_use]
     pub fn with_demangled(self, demangled: &Text) -> Text {
         let is_answer = match &self.0 {
-            Some(shared) => **shared.demangled.get_or_init(|| demangled.storage()) == **demangled,
+            Some(shared) => {
+                let answer = shared.demangled.get_or_init(|| demangled.storage());
+                // To take a long answer for another only costs the small allocation below.
+                std::ptr::eq(&**answer, &**demangled)
+                    || (!demangled.is_long() && **answer == **demangled)
+            }
             None => demangled.is_empty(),
         };
         if is_answer {
@@ -63,6 +71,20 @@ impl Text {
         }
         let demangled = OnceLock::from(demangled.storage());
         Text(Some(Arc::new(Shared { bytes: self.storage(), demangled })))
+    }
+
+    pub(crate) fn is_long(&self) -> bool {
+        self.len() > Self::LONG
+    }
+
+    /// A number that only this text's clones share, for as long as one of them lives.
+    pub(crate) fn identity(&self) -> usize {
+        self.0.as_ref().map_or(0, |shared| Arc::as_ptr(shared).addr())
+    }
+
+    /// An equal text that shares these bytes, but is no clone of this one.
+    pub(crate) fn with_new_identity(&self) -> Text {
+        Text(Some(Arc::new(Shared { bytes: self.storage(), demangled: OnceLock::new() })))
     }
 
     fn storage(&self) -> Arc<[u8]> {

@@ -33,17 +33,7 @@ pub(crate) struct Args {
 pub(crate) fn run(args: Args, out: &mut dyn Write) -> Outcome {
     let changes = changes(&args)?;
     if args.json {
-        let described = changes.iter().map(|change| {
-            json!({
-                "change": change.kind.to_string(),
-                "function": json::text(&change.name.readable()),
-                "mangled": json::text(&change.name),
-                "old": change.old.map(json::range),
-                "new": change.new.map(json::range),
-                "fields": change.fields,
-            })
-        });
-        return Ok(json::print(out, &described.collect())?);
+        return print_json(&changes, out);
     }
 
     for change in &changes {
@@ -58,6 +48,29 @@ pub(crate) fn run(args: Args, out: &mut dyn Write) -> Outcome {
         }
     }
     Ok(())
+}
+
+/// Prints one change at a time, since many of them may share one huge name.
+fn print_json(changes: &[Change], out: &mut dyn Write) -> Outcome {
+    let mut line = Vec::new();
+    out.write_all(b"[")?;
+    for (position, change) in changes.iter().enumerate() {
+        let described = json!({
+            "change": change.kind.to_string(),
+            "function": json::text(&change.name.readable()),
+            "mangled": json::text(&change.name),
+            "old": change.old.map(json::range),
+            "new": change.new.map(json::range),
+            "fields": change.fields,
+        });
+        line.clear();
+        if position > 0 {
+            line.push(b',');
+        }
+        json::print(&mut line, &described)?;
+        out.write_all(line.trim_ascii_end())?;
+    }
+    Ok(out.write_all(b"]\n")?)
 }
 
 fn changes(args: &Args) -> Outcome<Vec<Change>> {

@@ -33,7 +33,7 @@ pub(crate) fn run(args: Args, out: &mut dyn Write) -> Outcome {
     let loader = input::loader();
     let mut merged = loader.load(input::open(&args.inputs[0])?)?;
     for path in &args.inputs[1..] {
-        merged.merge(&loader.load(input::open(path)?)?).map_err(|error| {
+        merged.append(loader.load(input::open(path)?)?).map_err(|error| {
             Failure::failed(format_args!("{} and the inputs before it: {error}", shown(path)))
         })?;
     }

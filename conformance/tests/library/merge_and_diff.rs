@@ -1,7 +1,10 @@
 //! Merging and comparing whole documents.
 
+use std::iter::repeat_n;
+
+use allocation_counter::measure;
 use symarc::{
-    AddressRange, ChangeKind, Convention, Document, Format, LineRow, Symbol, SymbolTable,
+    AddressRange, ChangeKind, Convention, Document, Format, LineRow, Symbol, SymbolTable, Text,
 };
 use symarc_conformance::{bytes_of, read, table_of, write};
 
@@ -111,4 +114,77 @@ fn a_table_does_not_differ_from_its_own_class_version_0() {
     let mut reduced = Document::from(table.clone());
     reduced.reduce_to_class_version_0();
     assert_eq!(changes(&table, &read(write(&reduced, Format::Xml)).into_table()), []);
+}
+
+fn table(symbols: Vec<Symbol>) -> SymbolTable {
+    SymbolTable::new(Convention::Symarc, symbols)
+}
+
+fn appended(tables: impl IntoIterator<Item = SymbolTable>) -> SymbolTable {
+    let mut merged = Document::from(table(Vec::new()));
+    for each in tables {
+        merged.append(each.into()).unwrap();
+    }
+    let mut merged = merged.into_table();
+    merged.join_pieces();
+    merged
+}
+
+fn range_at(position: u64) -> AddressRange {
+    AddressRange { low: 32 * position, high: 32 * position + 16 }
+}
+
+// The next three have inputs so large that work of the square of their size would not go unnoticed.
+
+#[test]
+fn very_many_tables_merge_in_order() {
+    let symbols = Vec::from_iter((0..100_000).map(|position| Symbol::new("f", range_at(position))));
+    let parts = symbols.iter().rev().map(|symbol| table(vec![symbol.clone()]));
+    assert!(appended(parts) == table(symbols.clone()));
+}
+
+#[test]
+fn very_many_copies_of_a_symbol_give_one_with_all_their_rows() {
+    let mut whole = Symbol::new("f", AddressRange { low: 0, high: 1 << 40 });
+    whole.rows.extend((0..100_000).map(|position| LineRow::new(range_at(position), "a.c", 1)));
+    let copies = whole.rows.iter().map(|row| {
+        let mut copy = whole.cpp_clone();
+        copy.rows.push(row.clone());
+        copy
+    });
+    assert!(appended([table(copies.collect())]) == table(vec![whole.clone()]));
+}
+
+#[test]
+fn huge_shared_names_that_differ_at_their_ends_are_told_apart() {
+    const COUNT: u64 = 50_000;
+    let name = |end: u8| Text::from([vec![b'x'; 16 << 20], vec![end]].concat());
+    let sharing = |name: Text| {
+        let symbols = (0..COUNT).map(|position| Symbol::new(name.clone(), range_at(position)));
+        let built = table(symbols.collect());
+        // Reading a file must not compare the name once for each symbol either.
+        read(write(&built.into(), Format::Bincode)).into_table()
+    };
+    let old = sharing(name(b'b'));
+    let mut new = sharing(name(b'b'));
+    new.symbols[7] = Symbol::new(name(b'a'), range_at(7));
+
+    let changes = old.diff(&new);
+    let ends = changes.iter().map(|change| (change.name.len(), change.name.last(), change.kind));
+    let length = (16 << 20) + 1;
+    assert_eq!(
+        Vec::from_iter(ends),
+        [(length, Some(&b'a'), ChangeKind::Added), (length, Some(&b'b'), ChangeKind::Removed)]
+    );
+
+    let merged = appended([old, new]);
+    let ends = merged.symbols[6..10].iter().map(|symbol| symbol.name[length - 1]);
+    assert_eq!((merged.symbols.len() as u64, Vec::from_iter(ends)), (COUNT + 1, b"babb".to_vec()));
+}
+
+#[test]
+fn equal_tables_do_not_pile_up_as_they_are_appended() {
+    let part = table((0..100).map(|position| Symbol::new("f", range_at(position))).collect());
+    let peak = |count| measure(|| drop(appended(repeat_n(&part, count).cloned()))).bytes_max;
+    assert!(peak(1000) < 2 * peak(50));
 }
