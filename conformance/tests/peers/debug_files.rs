@@ -261,6 +261,25 @@ fn a_package_is_named_after_the_binary_or_its_debug_file(
     assert_frames(&scratch.path(opened), ExtractOptions::default(), &scratch.path("whole"));
 }
 
+#[rstest]
+#[case("gcc -gdwarf-4", "dwp")]
+#[case("clang-22 -gdwarf-5", "llvm-dwp-22")]
+#[ignore = "needs gcc, clang-22 and llvm-22"]
+fn an_earlier_builds_package_does_not_hide_this_ones(#[case] compiler: &str, #[case] packer: &str) {
+    let scratch = Scratch::default();
+    scratch.shell(&format!(
+        "{compiler} -O2 $SOURCES/{{plugin,ledger}}.c -o whole
+        build() {{
+            {compiler} -O2 -gsplit-dwarf -c $SOURCES/plugin.c
+            {compiler} $1 -gsplit-dwarf -c $SOURCES/ledger.c
+            {compiler} plugin.o ledger.o -o app; {packer} plugin.dwo ledger.dwo -o $2; rm *.dwo
+        }}
+        mkdir away; build -O0 app.dwp; build -O2 away/app.dwp"
+    ));
+    let options = ExtractOptions::default().debug_dir(scratch.path("away"));
+    assert_frames(&scratch.path("app"), options, &scratch.path("whole"));
+}
+
 /// Whether the index of `app` has a function of this name, through `loader`'s memory and through its
 /// cache alike.
 fn finds(scratch: &Scratch, loader: &Loader, function: &str) -> bool {

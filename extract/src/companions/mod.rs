@@ -16,6 +16,7 @@ mod fingerprint;
 mod search;
 mod shared_file;
 mod split_files;
+mod unit_ids;
 
 use std::path::{Path, PathBuf};
 
@@ -83,7 +84,8 @@ pub(crate) fn find(
         let names = [&binary_names[..], &debug_names[..]].concat();
         companions.shared = shared_file::find(&mut search, dwarf_file, dwarf_names);
         companions.folders = split_files::folders(&names, options);
-        companions.package = split_files::find_package(&mut search, &names, &companions.folders);
+        companions.package =
+            split_files::find_package(&mut search, dwarf_file, &names, &companions.folders);
     }
     drop(debug_elf);
     Ok(Companions { debug, warnings: search.warnings, ..companions })

@@ -21,7 +21,7 @@ pub(super) struct Search<'a> {
 pub(super) enum Fit {
     /// It is the wanted file.
     Whole,
-    /// It is of the right build but lacks something, so it serves only if no other is whole.
+    /// It may be of use but lacks something, so it serves only if no other is whole.
     Partial,
     /// It is another file. The text completes "passed over FILE, which …".
     Wrong(String),

@@ -3,10 +3,12 @@
 //! With `-gsplit-dwarf` a binary keeps only a *skeleton* of each compilation unit. The unit's entries
 //! stay in the `.dwo` file that the skeleton names, or are gathered with others in a `.dwp` package.
 
+use std::cell::LazyCell;
 use std::path::PathBuf;
 
 use super::search::{Fit, Search, distinct, folder_of, with_fallbacks};
-use super::{Companion, Companions};
+use super::{Companion, Companions, unit_ids};
+use crate::elf::Elf;
 use crate::files::as_path;
 use crate::{Files, Options};
 
@@ -28,6 +30,7 @@ pub(super) fn folders(names: &[PathBuf], options: &Options) -> Vec<PathBuf> {
 /// `app.debug.dwp`, for `app` and `app.debug` alike.
 pub(super) fn find_package(
     search: &mut Search<'_>,
+    dwarf_file: &Elf<'_>,
     names: &[PathBuf],
     folders: &[PathBuf],
 ) -> Option<Companion> {
@@ -44,11 +47,18 @@ pub(super) fn find_package(
             candidates.push(folder.join(file_name));
         }
     }
-    // Whether it is of this build shows later, when each unit is looked up by its id.
-    search.best(candidates, |package, _| match package.stored_size(".debug_cu_index") {
-        0 => Fit::Wrong("is no package of split DWARF".to_owned()),
-        _ => Fit::Whole,
-    })
+    // Most binaries have no package, and their DWARF should not be inflated for nothing.
+    let ids = LazyCell::new(|| unit_ids::of_skeletons(dwarf_file));
+    search.best(candidates, |package, _| judge(&ids, package))
+}
+
+/// A package from an earlier build still has the units that were not compiled again.
+fn judge(ids: &[u64], package: &Elf<'_>) -> Fit {
+    match unit_ids::count_in_package(ids, package) {
+        None => Fit::Wrong("is no package of split DWARF".to_owned()),
+        Some(count) if count == ids.len() => Fit::Whole,
+        Some(_) => Fit::Partial,
+    }
 }
 
 impl Companions {
