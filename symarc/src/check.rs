@@ -1,3 +1,5 @@
+//! Compares saved symbols with a binary, to learn whether they are stale.
+
 use std::collections::{HashMap, HashSet};
 
 use symarc_extract::{Extractor, NoFiles, Options};

@@ -115,6 +115,17 @@ fn a_build_that_panics_holds_up_nobody() {
 }
 
 #[test]
+fn a_receiver_of_progress_may_ask_for_the_same_index() {
+    let quiet = Loader::new().extract_options(ExtractOptions::default().threads(1));
+    let inner = Arc::new(OnceLock::new());
+    let loader = quiet.clone().on_progress({
+        let inner = inner.clone();
+        move |path, _, _| _ = inner.get_or_init(|| index(&quiet, path))
+    });
+    assert_eq!(index(&loader, binary("plugin.so")).as_bytes(), inner.get().unwrap().as_bytes());
+}
+
+#[test]
 fn a_receiver_of_warnings_may_ask_for_the_same_index() {
     let stripped =
         bstr::ByteSlice::replace(&bytes_of("binaries/plugin.so")[..], ".debug_", ".hidden");

@@ -52,8 +52,8 @@ pub(super) struct Turn<'a> {
 
 impl Memory {
     pub(super) fn take_turn<'a>(&'a self, key: &'a Key) -> Turn<'a> {
-        // A thread that builds can come here again, from a callback or because its thread pool gave
-        // it another task. If it waited, it might wait for itself.
+        // A thread that builds can come here again, from a receiver of its progress. If it
+        // waited, it might wait for itself.
         if HAS_TURN.replace(true) {
             return Turn { taken: None };
         }
