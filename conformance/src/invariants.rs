@@ -68,13 +68,22 @@ pub fn msgpack(body: &[u8]) {
     archive(&sealed_msgpack(body));
 }
 
-/// The body of an index, if it opens, answers every question; and its symbols can be indexed anew.
+/// The body of an index, if it opens in either version, answers every question, and can be
+/// indexed anew.
 pub fn index(body: &[u8]) {
-    let Ok(index) = Index::from_bytes(sealed_index(body)) else { return };
+    for version in [1, 2] {
+        if let Ok(index) = Index::from_bytes(sealed_index(version, body)) {
+            open_index(&index);
+        }
+    }
+}
+
+fn open_index(index: &Index) {
     let symbols = Vec::from_iter(index.symbols().take(16));
     let addresses = symbols.iter().flat_map(|each| [each.address.low, each.address.high]);
     for address in addresses.chain([0, 0x1200, u64::MAX]) {
-        assert!(index.lookup(address).count() <= body.len());
+        assert!(index.lookup(address).count() <= index.as_bytes().len());
+        let _ = (index.symbol_at(address), index.address_at_offset(address));
     }
     for symbol in symbols.iter().take(2) {
         assert!(index.find_function(symbol.function).is_sorted());
@@ -82,6 +91,9 @@ pub fn index(body: &[u8]) {
         assert!(index.find_line(symbol.file, symbol.line).is_sorted());
     }
 
+    assert_eq!(SymbolTable::from_source(index).binary, *index.binary());
+    // Damage may put the symbols out of order, which is an error and no panic.
+    let _ = Index::from_source(index);
     let symbols = symbols.iter().map(|each| Symbol::new(each.function, each.address));
     table(&SymbolTable::new(index.convention(), symbols.collect()));
 }

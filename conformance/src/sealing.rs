@@ -3,17 +3,17 @@
 
 /// A bincode archive of version 1 with this body.
 pub fn sealed_bincode(body: &[u8]) -> Vec<u8> {
-    envelope(b"\x89SYMARC\n", body)
+    envelope(b"\x89SYMARC\n", 1, body)
 }
 
-/// An index of version 1 with this body.
-pub fn sealed_index(body: &[u8]) -> Vec<u8> {
-    envelope(b"\x89SYMIDX\n", body)
+/// An index of this version with this body.
+pub fn sealed_index(version: u32, body: &[u8]) -> Vec<u8> {
+    envelope(b"\x89SYMIDX\n", version, body)
 }
 
-fn envelope(magic: &[u8], body: &[u8]) -> Vec<u8> {
+fn envelope(magic: &[u8], version: u32, body: &[u8]) -> Vec<u8> {
     let covered = [&(24 + body.len() as u64).to_le_bytes(), body].concat();
-    [magic, &1u32.to_le_bytes(), &crc32fast::hash(&covered).to_le_bytes(), &covered].concat()
+    [magic, &version.to_le_bytes(), &crc32fast::hash(&covered).to_le_bytes(), &covered].concat()
 }
 
 /// A MessagePack archive of version 1 with this as its `document`.

@@ -3,7 +3,7 @@
 use std::fmt;
 
 use symarc_model::SymbolTable;
-use symarc_model::stream::{FunctionSink, FunctionSource, Provenance};
+use symarc_model::stream::{Function, FunctionSink, FunctionSource, Provenance, Strings};
 
 use crate::Warning;
 use crate::functions::Functions;
@@ -42,8 +42,29 @@ impl FunctionSource for ExtractedSymbols {
     fn stream_into<S: FunctionSink>(self, sink: S) -> Result<S::Output, S::Error> {
         match self.contents {
             Contents::Functions(functions) => functions.stream_into(sink, self.provenance),
-            Contents::Rocprof(table) => table.stream_into(sink),
+            Contents::Rocprof(table) => {
+                table.stream_into(WithProvenance { sink, provenance: self.provenance })
+            }
         }
+    }
+}
+
+/// Gives a sink the binary's own provenance, since a table has no place for the segments.
+struct WithProvenance<S> {
+    sink: S,
+    provenance: Provenance,
+}
+
+impl<S: FunctionSink> FunctionSink for WithProvenance<S> {
+    type Output = S::Output;
+    type Error = S::Error;
+
+    fn add(&mut self, function: Function, strings: &Strings) -> Result<(), S::Error> {
+        self.sink.add(function, strings)
+    }
+
+    fn finish(self, _: Provenance, strings: &Strings) -> Result<S::Output, S::Error> {
+        self.sink.finish(self.provenance, strings)
     }
 }
 

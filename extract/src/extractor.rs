@@ -131,7 +131,8 @@ impl<'a> Extractor<'a> {
         } else {
             Contents::Functions(Functions::new(symbols, coverage, &code, strings)?)
         };
-        let provenance = Provenance::new(binary.clone(), options.convention);
+        let mut provenance = Provenance::new(binary.clone(), options.convention);
+        provenance.segments = elf.segments();
         Ok(ExtractedSymbols { contents, provenance, warnings })
     }
 

@@ -25,8 +25,8 @@ impl Envelope {
         file[CHECKSUM_AT..LENGTH_AT].copy_from_slice(&checksum.to_le_bytes());
     }
 
-    /// Checks all of the header but the checksum.
-    pub(crate) fn check_header(&self, file: &[u8]) -> Result<()> {
+    /// Checks all of the header but the checksum, and returns the file's version.
+    pub(crate) fn check_header(&self, file: &[u8]) -> Result<u32> {
         if !file.starts_with(self.magic) {
             return Err(Error::new(
                 ErrorKind::Unrecognized,
@@ -38,7 +38,7 @@ impl Envelope {
             .map_err(|e| e.at_byte(VERSION_AT))?;
         let (claimed, length) = (u64::from_le_bytes(field(file, LENGTH_AT)?), file.len() as u64);
         if claimed == length {
-            return Ok(());
+            return Ok(version);
         }
         let kind = if length < claimed { ErrorKind::Truncated } else { ErrorKind::Malformed };
         let message = format_args!("the file has {length} bytes, but its header says {claimed}");

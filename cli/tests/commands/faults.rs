@@ -137,7 +137,7 @@ fn refusals_fit_in_a_second_of_cpu_and_2_gb_of_addresses() {
             "symbols[0]: the document ends too soon",
         ),
         (sealed_bincode(b"\xfd\xff\xff\xff\xff\xff\xff\xff\x0f"), "more than the file holds"),
-        (sealed_index(&huge_index), "runs past the end of the file"),
+        (sealed_index(1, &huge_index), "runs past the end of the file"),
         (bundle, "past the limit of 2048 times its compressed size"),
     ] {
         shell.0.write("input", bytes);

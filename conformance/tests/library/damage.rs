@@ -1,5 +1,7 @@
 //! Every truncation, and every flipped bit, of a small file in each format.
 
+use std::path::PathBuf;
+
 use rstest::rstest;
 use symarc::formats::from_slice;
 use symarc::{ErrorKind, Index};
@@ -41,9 +43,9 @@ fn a_binary_archive_with_a_flipped_or_an_added_bit_is_refused(
     refusal([&bytes[..], &[0]].concat());
 }
 
-#[test]
-fn a_damaged_index_is_refused() {
-    let bytes = sample("table.symidx");
+#[rstest]
+fn a_damaged_index_is_refused(#[files("frozen/*/table.symidx")] path: PathBuf) {
+    let bytes = bytes_of(path);
     for length in 0..bytes.len() {
         assert!(Index::from_bytes(bytes[..length].to_vec()).is_err());
         assert!(Index::from_bytes_unverified(bytes[..length].to_vec()).is_err());
@@ -51,13 +53,15 @@ fn a_damaged_index_is_refused() {
     assert!(flips(&bytes).all(|flipped| Index::from_bytes(flipped).is_err()));
 
     let mut newer = bytes;
-    newer[8] = 2;
+    newer[8] = 3;
     assert_eq!(Index::from_bytes_unverified(newer).unwrap_err().kind(), ErrorKind::NewerVersion);
 }
 
-#[test]
-fn a_damaged_index_that_is_not_verified_still_answers_in_bounds() {
-    flips(&sample("table.symidx")[24..]).for_each(|body| invariants::index(&body));
+#[rstest]
+fn a_damaged_index_that_is_not_verified_still_answers_in_bounds(
+    #[files("frozen/*/table.symidx")] path: PathBuf,
+) {
+    flips(&bytes_of(path)[24..]).for_each(|body| invariants::index(&body));
 }
 
 #[test]

@@ -4,8 +4,8 @@ use std::path::PathBuf;
 
 use rstest::rstest;
 use symarc::{
-    AddressRange, Binding, Convention, Format, InlineCall, InlinedSymbol, LineRow, Section, Symbol,
-    SymbolKind, SymbolTable, Visibility,
+    AddressRange, Binding, Convention, Format, Index, InlineCall, InlinedSymbol, LineRow, Section,
+    Symbol, SymbolKind, SymbolTable, Visibility,
 };
 use symarc_conformance::{
     assert_answers, assert_same_bytes, bytes_of, frames_at, index_of, read, recorded_answers,
@@ -62,6 +62,35 @@ fn indexes(#[files("frozen/*/table.symidx")] path: PathBuf) {
     );
     assert_eq!(index.find_function("solve")[0].address, range(4096, 4160));
     assert_eq!(index.find_line("solver.cpp", 15)[0].address, range(4096, 4104));
+    assert_eq!(index.symbol_at(4110).unwrap().address, range(4096, 4160));
+}
+
+#[rstest]
+#[case(1, 0, [0, 0])]
+#[case(2, 17, [12, 11])]
+fn only_index_version_2_has_discriminators_and_start_lines(
+    #[case] version: u32,
+    #[case] discriminator: u32,
+    #[case] start_lines: [u32; 2],
+) {
+    let index = index_of(format!("../frozen/{version}/table.symidx"));
+    assert_eq!(index.version(), version);
+    assert_eq!(index.lookup(4096).next().unwrap().discriminator, discriminator);
+    assert_eq!(Vec::from_iter(index.lookup(4110).map(|frame| frame.start_line)), start_lines);
+}
+
+#[test]
+fn the_versions_of_an_index_find_the_same_code() {
+    let [old, new] = [1, 2].map(|version| index_of(format!("../frozen/{version}/mesh.symidx")));
+    assert!(old.symbols().eq(new.symbols()));
+    for symbol in old.symbols() {
+        assert_eq!(old.find_function(symbol.function), new.find_function(symbol.function));
+        assert_eq!(old.symbol_at(symbol.address.low), new.symbol_at(symbol.address.low));
+    }
+    for line in 1..50 {
+        assert_eq!(old.find_line("mesh.cpp", line), new.find_line("mesh.cpp", line));
+    }
+    assert_answers(&Index::from_source(&old).unwrap(), &recorded_answers("mesh-gcc-O2"), "mesh");
 }
 
 /// The C++'s layout fixes what the JSON means, and no two of its numbers are equal.
@@ -85,7 +114,9 @@ fn a_real_binarys_symbols(#[files("frozen/*/mesh.*")] path: PathBuf) {
 /// Else the format has changed, and needs a new version and a new folder.
 #[rstest]
 fn the_present_versions_are_written_as_they_were_frozen(
-    #[files("frozen/1/table.*")] path: PathBuf,
+    #[files("frozen/*/table.*")]
+    #[exclude("1/table.symidx")]
+    path: PathBuf,
 ) {
     let ours = write(&table().into(), Format::from_path(&path).unwrap());
     assert_same_bytes(&ours, &bytes_of(&path), &path);

@@ -4,7 +4,8 @@ mod code_map;
 pub(crate) mod symbols;
 
 use object::read::elf::FileHeader;
-use object::{CompressionFormat, Object, ObjectSection, SectionFlags, elf};
+use object::{CompressionFormat, Object, ObjectSection, ObjectSegment, SectionFlags, elf};
+use symarc_model::stream::Segment;
 use symarc_model::{AddressRange, printable};
 
 use crate::error::{Error, Result, damaged};
@@ -102,6 +103,23 @@ impl<'a> Elf<'a> {
         });
         // The iterator leaves out the null section at index 0.
         [None].into_iter().chain(loaded).collect()
+    }
+
+    /// Where the parts of the file are loaded. A separate debug file has none of the code, and its
+    /// offsets are not the binary's, so it gives no segments.
+    pub(crate) fn segments(&self) -> Vec<Segment> {
+        let lacks_its_code = self.file.sections().any(|section| {
+            let SectionFlags::Elf { sh_flags, .. } = section.flags() else { return false };
+            sh_flags.contains(elf::SHF_EXECINSTR) && section.file_range().is_none()
+        });
+        if lacks_its_code {
+            return Vec::new();
+        }
+        let segments = self.file.segments().map(|segment| {
+            let (low, (file_offset, size)) = (segment.address(), segment.file_range());
+            Segment::new(AddressRange { low, high: low.saturating_add(size) }, file_offset)
+        });
+        segments.collect()
     }
 
     /// The size of a section as it lies in the file; 0 if there is none.

@@ -5,8 +5,8 @@ use std::iter::FusedIterator;
 
 use bstr::ByteSlice;
 
-use super::records::{Position, Tables};
-use super::{Index, v1};
+use super::records::Position;
+use super::{Index, IndexedSymbol, Layout, v1, v2};
 
 /// One function that an address is in, and the place in it.
 #[derive(Clone, Copy, Default, PartialEq, Eq, Hash)]
@@ -22,20 +22,65 @@ pub struct Frame<'a> {
     pub column: u32,
     /// Whether the function is inlined into the next frame's.
     pub is_inlined: bool,
+    /// Tells apart the blocks of one line, or 0. Only the innermost frame has one.
+    pub discriminator: u32,
+    /// The line where the function starts, or 0.
+    pub start_line: u32,
 }
 
 /// The frames at an address, innermost first. The default has none.
 #[derive(Clone, Default)]
 pub struct Frames<'a> {
-    next: Option<(v1::View<'a>, Position)>,
+    next: Next<'a>,
+}
+
+/// Where the next frame lies, as each version of the layout says it.
+#[derive(Clone, Copy, Default)]
+enum Next<'a> {
+    #[default]
+    End,
+    V1(v1::View<'a>, Position),
+    V2(v2::View<'a>, v2::CodedPosition),
 }
 
 impl Index {
     /// The frames at `address`, innermost first; none if no symbol holds it. Nothing is allocated.
     #[inline]
     pub fn lookup(&self, address: u64) -> Frames<'_> {
-        let view = self.layout.over(self.as_bytes());
-        Frames { next: view.position_at(address).map(|position| (view, position)) }
+        let next = match &self.layout {
+            Layout::V1(layout) => {
+                let view = layout.over(self.as_bytes());
+                view.position_at(address).map(|position| Next::V1(view, position))
+            }
+            Layout::V2(layout) => {
+                let view = layout.over(self.as_bytes());
+                view.position_at(address).map(|position| Next::V2(view, position))
+            }
+        };
+        Frames { next: next.unwrap_or_default() }
+    }
+
+    /// The symbol that gives `address` its outermost frame. Its start is what `main+0x1c` counts
+    /// from. Nothing is allocated.
+    pub fn symbol_at(&self, address: u64) -> Option<IndexedSymbol<'_>> {
+        match &self.layout {
+            Layout::V1(layout) => {
+                let view = layout.over(self.as_bytes());
+                Some(IndexedSymbol::new(view.owner_of(address)?, &view))
+            }
+            Layout::V2(layout) => {
+                let view = layout.over(self.as_bytes());
+                Some(IndexedSymbol::new(view.owner_of(address)?, &view))
+            }
+        }
+    }
+
+    /// The address that the byte at `file_offset` in the binary's file is loaded at.
+    ///
+    /// It is `None` for a byte that is not loaded. It is always `None` if the index was made from a
+    /// table or from a separate debug file alone, or has version 1, since those lack the segments.
+    pub fn address_at_offset(&self, file_offset: u64) -> Option<u64> {
+        self.provenance.segments.iter().find_map(|segment| segment.address_at(file_offset))
     }
 }
 
@@ -44,16 +89,19 @@ impl<'a> Iterator for Frames<'a> {
 
     #[inline]
     fn next(&mut self) -> Option<Frame<'a>> {
-        let (view, position) = self.next?;
-        let instance = view.instance(position.instance)?;
-        self.next = instance.called_from.map(|caller| (view, caller));
-        Some(Frame {
-            function: view.name(instance.function),
-            file: view.file(position.place.file),
-            line: position.place.line,
-            column: position.place.column,
-            is_inlined: instance.called_from.is_some(),
-        })
+        match self.next {
+            Next::End => None,
+            Next::V1(view, position) => {
+                let (frame, caller) = view.frame(position)?;
+                self.next = caller.map_or(Next::End, |caller| Next::V1(view, caller));
+                Some(frame)
+            }
+            Next::V2(view, position) => {
+                let (frame, caller) = view.frame(position)?;
+                self.next = caller.map_or(Next::End, |caller| Next::V2(view, caller));
+                Some(frame)
+            }
+        }
     }
 }
 

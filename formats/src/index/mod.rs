@@ -8,6 +8,7 @@
 //! - A *span* is a run of addresses that all have one answer: an instance, and a place in it. The
 //!   spans do not overlap, and each runs to the start of the next. A span with no instance is a
 //!   *gap*.
+//! - A *function* is a name, and the line where it starts. Many instances may have one function.
 //! - The *owner* of an address is the symbol that answers for it, where several hold it.
 //! - A *hidden row* is a line row that a later row at the same address overrides. No lookup gives
 //!   it, but a search for its line must find it.
@@ -43,7 +44,8 @@
 //!
 //! - `records` defines the terms above as types, whatever their layout in a file.
 //! - `build` is the sink that turns a stream of functions into those records.
-//! - `v1` holds the layout of version 1, on the bit-packed tables of `packed`.
+//! - `v2` writes and reads those records, and `v1` reads the older layout. Both stand on `packed`,
+//!   `regions` and `about`.
 //! - `lookup` and `find` answer questions, and `source` turns an index back into a stream.
 //!
 //! `docs/formats.md` specifies the bytes.
@@ -54,8 +56,10 @@ mod find;
 mod lookup;
 mod packed;
 mod records;
+mod regions;
 mod source;
 mod v1;
+mod v2;
 
 use std::fmt;
 use std::sync::Arc;
@@ -72,7 +76,7 @@ pub use lookup::{Frame, Frames};
 use packed::TableReader;
 use records::{SymbolRecord, Tables};
 
-const ENVELOPE: Envelope = Envelope { name: "index", magic: INDEX_MAGIC, version: 1 };
+const ENVELOPE: Envelope = Envelope { name: "index", magic: INDEX_MAGIC, version: 2 };
 
 /// Answers a profiler's questions: address → frames, name → ranges, line → ranges.
 ///
@@ -95,8 +99,15 @@ const ENVELOPE: Envelope = Envelope { name: "index", magic: INDEX_MAGIC, version
 #[derive(Clone)]
 pub struct Index {
     bytes: Arc<dyn AsRef<[u8]> + Send + Sync>,
-    layout: v1::Layout,
+    layout: Layout,
     provenance: Provenance,
+}
+
+/// Where the tables lie in the bytes.
+#[derive(Clone)]
+enum Layout {
+    V1(v1::Layout),
+    V2(v2::Layout),
 }
 
 /// What an index keeps of a symbol.
@@ -142,11 +153,19 @@ impl Index {
         bytes: impl AsRef<[u8]> + Send + Sync + 'static,
     ) -> Result<Self, Error> {
         let file = bytes.as_ref();
-        ENVELOPE.check_header(file)?;
-        let mut tables = TableReader::new(file, v1::TABLE_COUNT);
-        let provenance = about::read(&mut tables, file)?;
-        let layout = v1::Layout::read(&mut tables)?;
+        let is_version_1 = ENVELOPE.check_header(file)? == 1;
+        let table_count = if is_version_1 { v1::TABLE_COUNT } else { v2::TABLE_COUNT };
+        let mut tables = TableReader::new(file, table_count);
+        let mut provenance = about::read(&mut tables, file)?;
+        let layout = if is_version_1 {
+            Layout::V1(v1::Layout::read(&mut tables)?)
+        } else {
+            Layout::V2(v2::Layout::read(&mut tables)?)
+        };
         tables.finish()?;
+        if let Layout::V2(layout) = &layout {
+            provenance.segments = layout.over(file).segments().collect();
+        }
         Ok(Self { bytes: Arc::new(bytes), layout, provenance })
     }
 
@@ -163,7 +182,10 @@ impl Index {
 
     /// The version of its layout.
     pub fn version(&self) -> u32 {
-        ENVELOPE.version
+        match self.layout {
+            Layout::V1(_) => 1,
+            Layout::V2(_) => 2,
+        }
     }
 
     /// The binary that it describes.
@@ -184,7 +206,10 @@ impl Index {
 
     /// Its records, for the work that reads all of them.
     fn tables(&self) -> Box<dyn Tables<'_> + '_> {
-        Box::new(self.layout.over(self.as_bytes()))
+        match &self.layout {
+            Layout::V1(layout) => Box::new(layout.over(self.as_bytes())),
+            Layout::V2(layout) => Box::new(layout.over(self.as_bytes())),
+        }
     }
 }
 

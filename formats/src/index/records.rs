@@ -34,6 +34,15 @@ pub(super) struct SourceLine {
 pub(super) struct Position {
     pub(super) instance: u32,
     pub(super) place: Place,
+    /// Tells apart the blocks of one line. A call site has none.
+    pub(super) discriminator: u32,
+}
+
+impl Position {
+    #[inline]
+    pub(super) fn new(instance: u32, place: Place) -> Self {
+        Self { instance, place, discriminator: 0 }
+    }
 }
 
 /// A run of addresses with one answer. It ends where the next span starts.
@@ -95,6 +104,8 @@ pub(super) trait Tables<'a>: Send + Sync {
     fn symbol(&self, row: u32) -> Option<SymbolRecord>;
     fn function_count(&self) -> u32;
     fn name(&self, function: u32) -> &'a [u8];
+    /// Where a function starts in the source.
+    fn start(&self, function: u32) -> SourceLine;
     fn file_count(&self) -> u32;
     fn file(&self, number: u32) -> &'a [u8];
 }

@@ -123,7 +123,8 @@ impl Walk<'_, '_> {
         let mut hidden_until = None;
         for &number in owned {
             let Some(position) = self.spans[number as usize].position else { continue };
-            let row = Row::new(self.addresses(number), self.texts.place(position.place));
+            let mut row = Row::new(self.addresses(number), self.texts.place(position.place));
+            row.discriminator = position.discriminator;
             let first_hidden = self.hidden_rows.partition_point(|each| each.first_span < number);
             let hidden_rows = self.hidden_rows[first_hidden..].iter();
 
@@ -168,7 +169,8 @@ impl Walk<'_, '_> {
                 }
                 let inline = *inline_positions.entry(callee.function).or_insert_with(|| {
                     let name = self.texts.name(callee.function);
-                    function.inlines.push(Inline::new(name, stream::Place::default()));
+                    let start = self.texts.line(self.texts.tables.start(callee.function));
+                    function.inlines.push(Inline::new(name, start));
                     function.inlines.len() as u32 - 1
                 });
                 latest_calls.insert(callee.position.instance, function.calls.len());
@@ -186,32 +188,34 @@ impl Walk<'_, '_> {
 }
 
 fn is_continued_by(row: &Row, next: &Row) -> bool {
-    row.address.high == next.address.low && row.place == next.place
+    row.address.high == next.address.low
+        && (row.place, row.discriminator) == (next.place, next.discriminator)
 }
 
 /// Copies each of an index's names and paths once, however often it is used.
 struct Texts<'t, 'a> {
     tables: &'t dyn Tables<'a>,
     strings: Strings,
-    names: HashMap<u32, StringId>,
-    files: HashMap<u32, StringId>,
+    /// By where a string lies in the index, and its length.
+    ids: HashMap<(usize, usize), StringId>,
 }
 
 impl<'t, 'a> Texts<'t, 'a> {
     fn new(tables: &'t dyn Tables<'a>) -> Self {
-        let (strings, names, files) = Default::default();
-        Self { tables, strings, names, files }
+        Self { tables, strings: Strings::default(), ids: HashMap::default() }
     }
 
     fn name(&mut self, function: u32) -> StringId {
-        *self
-            .names
-            .entry(function)
-            .or_insert_with(|| self.strings.intern(self.tables.name(function)))
+        self.id(self.tables.name(function))
     }
 
     fn file(&mut self, number: u32) -> StringId {
-        *self.files.entry(number).or_insert_with(|| self.strings.intern(self.tables.file(number)))
+        self.id(self.tables.file(number))
+    }
+
+    fn id(&mut self, text: &[u8]) -> StringId {
+        let key = (text.as_ptr().addr(), text.len());
+        *self.ids.entry(key).or_insert_with(|| self.strings.intern(text))
     }
 
     fn place(&mut self, place: Place) -> stream::Place {

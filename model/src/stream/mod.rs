@@ -48,7 +48,7 @@ mod table_sink;
 mod table_source;
 
 use crate::{Binary, Convention};
-pub use records::{Call, Function, Inline, Place, Row};
+pub use records::{Call, Function, Inline, Place, Row, Segment};
 pub use strings::{StringId, Strings};
 pub use table_sink::TableBuilder;
 
@@ -86,11 +86,13 @@ pub struct Provenance {
     /// The convention that they were first read in. The records mean the same for either, but
     /// those from [`Convention::Rocprof`] have inlined calls only at a function's first byte.
     pub convention: Convention,
+    /// Where the parts of the binary's file are loaded, or nothing if that is not known.
+    pub segments: Vec<Segment>,
 }
 
 impl Provenance {
     /// The provenance of functions that were read from `binary` in `convention`.
     pub fn new(binary: Binary, convention: Convention) -> Self {
-        Self { binary, convention }
+        Self { binary, convention, segments: Vec::new() }
     }
 }

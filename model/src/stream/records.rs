@@ -141,3 +141,26 @@ impl Call {
         Self { address, inline, depth, site }
     }
 }
+
+/// A part of a binary's file, and the addresses that it is loaded at.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Segment {
+    /// The addresses of the bytes that come from the file.
+    pub address: AddressRange,
+    /// The offset of the first of them in the file.
+    pub file_offset: u64,
+}
+
+impl Segment {
+    /// The bytes from `file_offset` on, loaded at `address`.
+    pub fn new(address: AddressRange, file_offset: u64) -> Self {
+        Self { address, file_offset }
+    }
+
+    /// The address of the byte at `file_offset`, if it is one of this segment's.
+    pub fn address_at(self, file_offset: u64) -> Option<u64> {
+        let address = self.address.low.checked_add(file_offset.checked_sub(self.file_offset)?)?;
+        (address < self.address.high).then_some(address)
+    }
+}

@@ -6,11 +6,11 @@
 use symarc_model::AddressRange;
 use symarc_model::stream::Function;
 
-use super::catalog::Catalog;
-use super::instances::{Call, InstanceChange, Instances};
+use super::instances::{Call, InstanceChange, add_calls};
 use super::overlay::{Overlay, extent};
 use crate::error::Result;
 use crate::index::records::{Place, Position, SourceLine};
+use crate::index::v2::Writer;
 
 /// One symbol's answers, as if it owned all of its addresses.
 pub(super) struct Answers {
@@ -39,65 +39,60 @@ pub(super) struct HiddenLine {
 struct Row {
     address: AddressRange,
     place: Place,
+    discriminator: u32,
 }
 
 impl Answers {
-    pub(super) fn new(
-        function: &Function,
-        catalog: &mut Catalog,
-        instances: &mut Instances,
-    ) -> Result<Self> {
-        let rows = sorted_rows(function, catalog);
+    pub(super) fn new(function: &Function, writer: &mut Writer) -> Result<Self> {
+        let own_function = writer.catalog.function(function.name, function.start);
+        let root = writer.add_root(own_function, function.address);
+        let calls = sorted_calls(function, writer);
+        let changes = add_calls(root, &calls, writer)?;
+
+        let rows = sorted_rows(function, writer);
+        let start = writer.catalog.place(function.start);
         // A file without a line is the ELF symbol table's, and holds for the whole symbol.
-        let place_between_rows = match function.start.line {
-            0 => catalog.place(function.start),
-            _ => Place::default(),
-        };
-        let calls = sorted_calls(function, catalog);
-        let changes = instances.add_symbol(catalog.names.number(function.name), &calls)?;
-        Ok(Self {
-            steps: steps(
-                extent(function.address),
-                &visible_rows(&rows),
-                place_between_rows,
-                &changes,
-            ),
-            hidden: hidden_lines(&rows),
-        })
+        let place_between_rows = if start.line == 0 { start } else { Place::default() };
+        let steps =
+            steps(extent(function.address), &visible_rows(&rows), place_between_rows, &changes);
+        Ok(Self { steps, hidden: hidden_lines(&rows) })
     }
 }
 
-fn sorted_rows(function: &Function, catalog: &mut Catalog) -> Vec<Row> {
+fn sorted_rows(function: &Function, writer: &mut Writer) -> Vec<Row> {
     let mut rows = Vec::with_capacity(function.rows.len());
     for row in &function.rows {
-        rows.push(Row { address: extent(row.address), place: catalog.place(row.place) });
+        let (address, place) = (extent(row.address), writer.catalog.place(row.place));
+        rows.push(Row { address, place, discriminator: row.discriminator });
     }
     // The sort is stable, because the last of the rows at one address is the one that answers.
     rows.sort_by_key(|row| row.address.low);
     rows
 }
 
-fn sorted_calls(function: &Function, catalog: &mut Catalog) -> Vec<Call> {
-    let mut by_inline = function.calls.clone();
-    by_inline.sort_by_key(|call| call.inline);
-    let mut by_inline = by_inline.into_iter().peekable();
+fn sorted_calls(function: &Function, writer: &mut Writer) -> Vec<Call> {
+    let catalog = &mut writer.catalog;
+    let inlines = function.inlines.iter().map(|inline| catalog.function(inline.name, inline.start));
+    let inlines: Vec<u32> = inlines.collect();
 
-    let mut calls = Vec::with_capacity(function.calls.len());
-    for (position, inline) in (0..).zip(&function.inlines) {
-        let function = catalog.names.number(inline.name);
-        while let Some(call) = by_inline.next_if(|call| call.inline == position) {
-            let address = extent(call.address);
-            if address.is_range() {
-                calls.push(Call {
-                    address,
-                    depth: call.depth,
-                    function,
-                    site: catalog.place(call.site),
-                });
-            }
+    // The last key only decides between calls that contradict one another. With it, the index is
+    // the same whether or not the calls have been through a table, which groups them by function.
+    let mut in_order = Vec::from_iter(&function.calls);
+    in_order.sort_by_key(|call| (call.address.low, call.depth, call.inline));
+    let mut calls = Vec::with_capacity(in_order.len());
+    for call in in_order {
+        let address = extent(call.address);
+        if let Some(&function) = inlines.get(call.inline as usize)
+            && address.is_range()
+        {
+            calls.push(Call {
+                address,
+                depth: call.depth,
+                function,
+                site: catalog.place(call.site),
+            });
         }
     }
-    calls.sort_by_key(|call| (call.address.low, call.depth));
     calls
 }
 
@@ -106,10 +101,10 @@ fn visible_rows(rows: &[Row]) -> Vec<Row> {
     let mut visible = Vec::with_capacity(rows.len());
     let mut overlay = Overlay::default();
     for (number, row) in rows.iter().enumerate() {
-        overlay.lay(row.address, row.place);
+        overlay.lay(row.address, row);
         let next_start = rows.get(number + 1).map_or(u64::MAX, |next| next.address.low);
-        while let Some((address, &mut place)) = overlay.next_piece(next_start) {
-            visible.push(Row { address, place });
+        while let Some((address, row)) = overlay.next_piece(next_start) {
+            visible.push(Row { address, ..**row });
         }
     }
     visible
@@ -153,12 +148,16 @@ fn steps(
         {
             rows = later;
         }
-        let (place, place_ends) = match rows.first() {
-            Some(row) if row.address.low <= address => (row.place, row.address.high),
-            Some(next_row) => (place_between_rows, next_row.address.low),
-            None => (place_between_rows, symbol.high),
+        let mut position = Position::new(instance, place_between_rows);
+        let place_ends = match rows.first() {
+            Some(row) if row.address.low <= address => {
+                (position.place, position.discriminator) = (row.place, row.discriminator);
+                row.address.high
+            }
+            Some(next_row) => next_row.address.low,
+            None => symbol.high,
         };
-        steps.push(Step { address, position: Position { instance, place } });
+        steps.push(Step { address, position });
         let instance_ends = changes.first().map_or(u64::MAX, |change| change.address);
         address = place_ends.min(instance_ends);
     }

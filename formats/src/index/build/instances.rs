@@ -8,8 +8,8 @@ use foldhash::HashMap;
 use symarc_model::AddressRange;
 
 use crate::error::{Error, ErrorKind, Result};
-use crate::index::packed::to_u32;
-use crate::index::records::{Instance, MAX_INLINE_DEPTH, Place, Position};
+use crate::index::records::{MAX_INLINE_DEPTH, Place, Position};
+use crate::index::v2::Writer;
 
 /// Calls that nest properly need one instance each. Others multiply: each time that an outer call
 /// changes under inner ones, all of those need new instances.
@@ -31,55 +31,41 @@ pub(super) struct InstanceChange {
     pub(super) instance: u32,
 }
 
-/// The instances of all symbols so far.
-#[derive(Default)]
-pub(super) struct Instances {
-    pub(super) list: Vec<Instance>,
-}
-
 /// A call that holds at the present address.
 struct Level {
     call: Call,
     instance: u32,
 }
 
-impl Instances {
-    /// Adds a root for `function`, and the instances of its calls, which are sorted by address and
-    /// depth. The first of the changes that it returns is at address 0.
-    pub(super) fn add_symbol(
-        &mut self,
-        function: u32,
-        calls: &[Call],
-    ) -> Result<Vec<InstanceChange>> {
-        let root = to_u32(self.list.len())?;
-        self.list.push(Instance { function, called_from: None });
-        let most_instances = self.list.len() + calls.len() * MAX_INSTANCES_PER_CALL;
-
-        let mut changes = Vec::with_capacity(1 + 2 * calls.len());
-        changes.push(InstanceChange { address: 0, instance: root });
-        let mut known = HashMap::with_capacity_and_hasher(calls.len() / 2, Default::default());
-        let mut stack = Vec::new();
-        let mut waiting = calls;
-        while let Some(address) = next_change(&stack, waiting) {
-            let unchanged = update_stack(&mut stack, &mut waiting, address)?;
-            for level in unchanged..stack.len() {
-                let instance = instance_at(&stack, level, root);
-                stack[level].instance = *known.entry(instance).or_insert_with(|| {
-                    self.list.push(instance);
-                    // A count past 32 bits is refused when the table is packed.
-                    (self.list.len() - 1) as u32
-                });
-            }
-            if self.list.len() > most_instances {
-                let limit =
-                    format!("cross past the limit of {MAX_INSTANCES_PER_CALL} stacks per call");
-                return Err(past_limit(address, &limit));
-            }
-            let instance = stack.last().map_or(root, |innermost| innermost.instance);
-            changes.push(InstanceChange { address, instance });
+/// Adds the instances of the `calls` that lie in `root`, which are sorted by address and depth. The
+/// first of the changes that it returns is at address 0.
+pub(super) fn add_calls(
+    root: u32,
+    calls: &[Call],
+    writer: &mut Writer,
+) -> Result<Vec<InstanceChange>> {
+    let most_instances = writer.instance_count() + calls.len() * MAX_INSTANCES_PER_CALL;
+    let mut changes = Vec::with_capacity(1 + 2 * calls.len());
+    changes.push(InstanceChange { address: 0, instance: root });
+    let mut known = HashMap::with_capacity_and_hasher(calls.len(), Default::default());
+    let mut stack = Vec::new();
+    let mut waiting = calls;
+    while let Some(address) = next_change(&stack, waiting) {
+        let unchanged = update_stack(&mut stack, &mut waiting, address)?;
+        for level in unchanged..stack.len() {
+            let (function, caller) = (stack[level].call.function, call_site(&stack, level, root));
+            let instance = known.entry((function, caller));
+            stack[level].instance =
+                *instance.or_insert_with(|| writer.add_inlined(function, caller));
         }
-        Ok(changes)
+        if writer.instance_count() > most_instances {
+            let limit = format!("cross past the limit of {MAX_INSTANCES_PER_CALL} stacks per call");
+            return Err(past_limit(address, &limit));
+        }
+        let instance = stack.last().map_or(root, |innermost| innermost.instance);
+        changes.push(InstanceChange { address, instance });
     }
+    Ok(changes)
 }
 
 /// The next address where a call starts or ends.
@@ -115,7 +101,8 @@ fn update_stack(stack: &mut Vec<Level>, waiting: &mut &[Call], address: u64) -> 
     Ok(unchanged)
 }
 
-fn instance_at(stack: &[Level], level: usize, root: u32) -> Instance {
+/// Where the call at `level` is made.
+fn call_site(stack: &[Level], level: usize, root: u32) -> Position {
     let (caller, expected_depth) = match stack[..level].last() {
         Some(outer) => (outer.instance, outer.call.depth + 1),
         None => (root, 0),
@@ -123,7 +110,7 @@ fn instance_at(stack: &[Level], level: usize, root: u32) -> Instance {
     let call = stack[level].call;
     // Where a filter took out the frame between, the call site is not in this caller.
     let place = if call.depth == expected_depth { call.site } else { Place::default() };
-    Instance { function: call.function, called_from: Some(Position { instance: caller, place }) }
+    Position::new(caller, place)
 }
 
 fn past_limit(address: u64, limit: &str) -> Error {

@@ -7,10 +7,9 @@
 //!    address. The overlay gives out *pieces*: ranges that have one owner. A symbol that another
 //!    interrupts, as a label may interrupt a function, owns several pieces.
 //! 3. At a symbol's first piece, `answers` works out its frames at each address, with `instances`.
-//! 4. `spans` cuts those answers to the piece, and appends them.
+//! 4. `spans` cuts those answers to the piece, and gives them to the writer of the layout.
 
 mod answers;
-mod catalog;
 mod instances;
 mod overlay;
 mod owners;
@@ -22,11 +21,9 @@ use symarc_model::stream::{self, Function, FunctionSink, Provenance, StringId, S
 use symarc_model::{AddressRange, SymbolKind};
 
 use super::records::SymbolRecord;
-use super::v1::write::Contents;
+use super::v2::Writer;
 use crate::error::{Error, Result};
 use answers::Answers;
-use catalog::Catalog;
-use instances::Instances;
 use overlay::{Overlay, extent};
 use owners::Rivals;
 use spans::Spans;
@@ -39,9 +36,8 @@ pub(super) struct IndexBuilder {
     latest_start: u64,
     rivals: Rivals,
     overlay: Overlay<Owner>,
-    catalog: Catalog,
-    instances: Instances,
     spans: Spans,
+    writer: Writer,
 }
 
 struct ListedSymbol {
@@ -83,26 +79,17 @@ impl FunctionSink for IndexBuilder {
 
     fn finish(mut self, provenance: Provenance, strings: &Strings) -> Result<Vec<u8>> {
         self.advance_to(u64::MAX)?;
-        self.spans.add_gap();
+        self.spans.add_gap(&mut self.writer);
 
         self.symbols.sort_by_key(|symbol| (symbol.address, strings.get(symbol.name)));
         let mut symbols = Vec::with_capacity(self.symbols.len());
         for &ListedSymbol { address, name, kind, start } in &self.symbols {
-            let start = self.catalog.place(start).source_line();
-            let function = self.catalog.names.number(name);
+            let function = self.writer.catalog.function(name, start);
+            let start = self.writer.catalog.place(start).source_line();
             symbols.push(SymbolRecord { address, function, kind, start });
         }
         symbols.dedup();
-
-        let contents = Contents {
-            spans: self.spans.list,
-            instances: self.instances.list,
-            hidden_rows: self.spans.hidden_rows,
-            symbols,
-            names: self.catalog.names.ids_by_number,
-            files: self.catalog.files.ids_by_number,
-        };
-        contents.pack(&provenance, strings)
+        self.writer.finish(&symbols, &provenance, strings)
     }
 }
 
@@ -115,9 +102,9 @@ impl IndexBuilder {
         while let Some((piece, owner)) = self.overlay.next_piece(address) {
             let answers = match owner.answers.take() {
                 Some(answers) => answers,
-                None => Answers::new(&owner.function, &mut self.catalog, &mut self.instances)?,
+                None => Answers::new(&owner.function, &mut self.writer)?,
             };
-            self.spans.add_piece(piece, &answers);
+            self.spans.add_piece(piece, &answers, &mut self.writer);
             owner.answers = Some(answers);
         }
         self.latest_start = address;

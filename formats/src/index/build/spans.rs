@@ -4,12 +4,11 @@ use symarc_model::AddressRange;
 
 use super::answers::{Answers, HiddenLine};
 use crate::index::records::{HiddenRow, Span};
+use crate::index::v2::Writer;
 
-/// The spans so far.
+/// Adds one piece after another.
 #[derive(Default)]
 pub(super) struct Spans {
-    pub(super) list: Vec<Span>,
-    pub(super) hidden_rows: Vec<HiddenRow>,
     /// Where the last piece ended.
     end: Option<u64>,
 }
@@ -23,9 +22,14 @@ struct OpenLines<'a> {
 
 impl Spans {
     /// Adds the answers within `piece`, which lies past all earlier pieces.
-    pub(super) fn add_piece(&mut self, piece: AddressRange, answers: &Answers) {
+    pub(super) fn add_piece(
+        &mut self,
+        piece: AddressRange,
+        answers: &Answers,
+        writer: &mut Writer,
+    ) {
         if self.end != Some(piece.low) {
-            self.add_gap();
+            self.add_gap(writer);
         }
         self.end = Some(piece.high);
 
@@ -43,36 +47,37 @@ impl Spans {
             // A hidden row takes its addresses from its spans, so no span may cross its ends.
             let is_hidden_edge = !starting.is_empty() || ended.is_some();
             if let Some(ended) = ended {
-                self.close(&ended);
+                ended.close(writer);
             }
             if let Some(first) = starting.first() {
-                let first_span = self.list.len();
+                let first_span = writer.span_count();
                 open = Some(OpenLines { lines: starting, end: first.address.high, first_span });
             }
             if is_hidden_edge || previous != Some(step.position) {
-                self.list.push(Span { start, position: Some(step.position) });
+                writer.add_span(Span { start, position: Some(step.position) });
             }
             previous = Some(step.position);
         }
         if let Some(open) = open {
-            self.close(&open);
+            open.close(writer);
         }
     }
 
     /// Ends the last piece, if there is one.
-    pub(super) fn add_gap(&mut self) {
+    pub(super) fn add_gap(&mut self, writer: &mut Writer) {
         if let Some(end) = self.end.take() {
-            self.list.push(Span::gap(end));
+            writer.add_span(Span::gap(end));
         }
     }
+}
 
-    /// Records hidden rows that end with the latest span.
-    fn close(&mut self, open: &OpenLines<'_>) {
-        // A count past 32 bits is refused when the spans are packed.
-        let first_span = open.first_span as u32;
-        let more_spans = (self.list.len() - 1 - open.first_span) as u32;
-        for hidden in open.lines {
-            self.hidden_rows.push(HiddenRow { line: hidden.line, first_span, more_spans });
+impl OpenLines<'_> {
+    /// Adds these hidden rows, which end with the latest span.
+    fn close(self, writer: &mut Writer) {
+        let first_span = self.first_span as u32;
+        let more_spans = (writer.span_count() - 1 - self.first_span) as u32;
+        for hidden in self.lines {
+            writer.add_hidden_row(HiddenRow { line: hidden.line, first_span, more_spans });
         }
     }
 }

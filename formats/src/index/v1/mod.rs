@@ -1,12 +1,13 @@
-//! Version 1 of the layout, where every record is a row of a packed table.
+//! Version 1 of the layout, which is read but no longer written. Every record is a row of a packed
+//! table. It has no discriminators, no segments, and no start for an inlined function.
 
 mod addresses;
-pub(super) mod write;
 
 use std::ops::Range;
 
 use symarc_model::{AddressRange, SymbolKind};
 
+use super::Frame;
 use super::packed::{Table, TableReader, join_halves};
 use super::records::{
     HiddenRow, Instance, Place, Position, SourceLine, Span, SymbolRecord, Tables,
@@ -70,7 +71,38 @@ impl<'a> View<'a> {
         let [instance_plus_one, file, line, column] = self.layout.spans.row(self.file, span)?;
         // A gap stores 0.
         let instance = instance_plus_one.checked_sub(1)?;
-        Some(Position { instance, place: Place { file, line, column } })
+        Some(Position::new(instance, Place { file, line, column }))
+    }
+
+    /// The frame at `position`, and the position of its caller.
+    #[inline]
+    pub(super) fn frame(self, position: Position) -> Option<(Frame<'a>, Option<Position>)> {
+        let instance = self.instance(position.instance)?;
+        let frame = Frame {
+            function: self.name(instance.function),
+            file: self.file(position.place.file),
+            line: position.place.line,
+            column: position.place.column,
+            is_inlined: instance.called_from.is_some(),
+            discriminator: 0,
+            start_line: 0,
+        };
+        Some((frame, instance.called_from))
+    }
+
+    /// The symbol that owns `address`. A root does not name it here, so it is sought by its function.
+    pub(super) fn owner_of(self, address: u64) -> Option<SymbolRecord> {
+        let mut root = self.instance(self.position_at(address)?.instance)?;
+        while let Some(caller) = root.called_from {
+            root = self.instance(caller.instance)?;
+        }
+        let started =
+            self.layout.symbols.partition_point(self.file, |[start_low, start_high, ..]| {
+                join_halves(start_low, start_high) <= address
+            });
+        let mut latest_first = (0..started).rev().filter_map(|row| self.symbol(row));
+        latest_first
+            .find(|symbol| symbol.function == root.function && symbol.address.contains(address))
     }
 
     #[inline(always)]
@@ -93,7 +125,7 @@ impl<'a> Tables<'a> for View<'a> {
             self.layout.instances.row(self.file, number)?;
         let called_from = match number.checked_sub(rows_back) {
             Some(caller) if caller < number => {
-                Some(Position { instance: caller, place: Place { file, line, column } })
+                Some(Position::new(caller, Place { file, line, column }))
             }
             _ => None,
         };
@@ -127,6 +159,10 @@ impl<'a> Tables<'a> for View<'a> {
     #[inline]
     fn name(&self, function: u32) -> &'a [u8] {
         self.text(&self.layout.names, function).unwrap_or_default()
+    }
+
+    fn start(&self, _: u32) -> SourceLine {
+        SourceLine::default()
     }
 
     fn file_count(&self) -> u32 {
