@@ -3,6 +3,7 @@
 use std::collections::BTreeSet;
 
 use fastrand::Rng;
+use rstest::rstest;
 use symarc::stream::{Function, FunctionSink, FunctionSource, Provenance, Strings};
 use symarc::{
     AddressRange, Binding, Convention, ErrorKind, Index, InlineCall, InlinedSymbol, LineRow,
@@ -30,10 +31,15 @@ fn any_symbol(address: AddressRange, random: &mut Rng) -> Symbol {
     symbol
 }
 
-/// The symbol and the row that start last win.
-fn by_search(symbols: &[Symbol], address: u64) -> Answer {
+/// The symbol that starts last wins.
+fn owner_by_search(symbols: &[Symbol], address: u64) -> Option<&Symbol> {
     let holding = symbols.iter().filter(|symbol| symbol.address.contains(address));
-    let Some(symbol) = holding.max_by_key(|symbol| symbol.address.low) else { return Vec::new() };
+    holding.max_by_key(|symbol| symbol.address.low)
+}
+
+/// So does the row that starts last.
+fn by_search(symbols: &[Symbol], address: u64) -> Answer {
+    let Some(symbol) = owner_by_search(symbols, address) else { return Vec::new() };
     let row = symbol
         .rows
         .iter()
@@ -77,6 +83,8 @@ fn lookups_agree_with_a_search() {
                         by_search(&symbols, address),
                         "seed {seed}"
                     );
+                    let owner = owner_by_search(&symbols, address).map(|symbol| symbol.address);
+                    assert_eq!(index.symbol_at(address).map(|symbol| symbol.address), owner);
                 }
             }
         }
@@ -152,4 +160,61 @@ fn a_source_that_is_out_of_order_is_refused() {
         Index::from_source(Backwards).unwrap_err().to_string(),
         "the functions are out of order: low at 0x10 follows one at 0x20"
     );
+}
+
+#[rstest]
+fn a_symbol_without_rows_has_its_own_place_throughout(
+    #[values(Convention::Symarc, Convention::Rocprof)] convention: Convention,
+) {
+    let mut symbol = Symbol::new("jit", AddressRange { low: 16, high: 32 });
+    (symbol.file, symbol.line) = ("a.py".into(), 7);
+    let index = Index::build(&SymbolTable::new(convention, vec![symbol.clone()])).unwrap();
+    for address in [16, 17, 31] {
+        assert_eq!(frames_at(index.lookup(address)), [("jit".to_owned(), "a.py:7:0".to_owned())]);
+    }
+    assert_eq!(
+        Vec::from_iter(index.find_line("a.py", 7).iter().map(|each| each.address)),
+        [symbol.address]
+    );
+}
+
+#[test]
+fn that_place_is_not_given_to_a_function_inlined_into_it() {
+    let mut symbol = Symbol::new("outer", AddressRange { low: 16, high: 32 });
+    (symbol.file, symbol.line) = ("a.py".into(), 7);
+    symbol.inlines.push(InlinedSymbol::new("inner", "b.py", 1));
+    symbol.inlines[0].calls.push(InlineCall::new(AddressRange { low: 20, high: 24 }, 0, "a.py", 8));
+    let index = Index::build(&SymbolTable::new(Convention::Symarc, vec![symbol])).unwrap();
+    let places =
+        |address| Vec::from_iter(frames_at(index.lookup(address)).into_iter().map(|each| each.1));
+    assert_eq!(places(20), ["??:0:0", "a.py:8:0"]);
+    assert_eq!(places(24), ["a.py:7:0"]);
+}
+
+#[test]
+fn places_far_from_their_functions_start_keep_every_bit() {
+    let extremes = [0, 1, 127, 128, 255, 256, 257, 1 << 20, i32::MAX as u32];
+    for start_line in [0, 300, u32::MAX] {
+        let mut symbol = Symbol::new("f", AddressRange { low: 0x1f0, high: 0x1000 });
+        (symbol.file, symbol.line) = ("a.c".into(), start_line);
+        for distance in extremes.into_iter().flat_map(|far| [far, far.wrapping_neg()]) {
+            for (file, column) in
+                ["a.c", "b.h"].into_iter().flat_map(|file| extremes.map(|at| (file, at)))
+            {
+                let address = AddressRange::at(0x1f0 + symbol.rows.len() as u64);
+                let mut row = LineRow::new(address, file, start_line.wrapping_add(distance));
+                (row.column, row.discriminator) = (column as i32, distance);
+                symbol.rows.push(row);
+            }
+        }
+        let index =
+            Index::build(&SymbolTable::new(Convention::Symarc, vec![symbol.clone()])).unwrap();
+        for row in &symbol.rows {
+            let frame = index.lookup(row.address.low).next().unwrap();
+            assert_eq!(
+                (frame.file, frame.line, frame.column, frame.discriminator, frame.start_line),
+                (&*row.file, row.line, row.column as u32, row.discriminator, start_line)
+            );
+        }
+    }
 }

@@ -8,7 +8,7 @@ use foldhash::HashMap;
 use super::{
     Call, Function, FunctionSink, FunctionSource, Inline, Place, Provenance, Row, StringId, Strings,
 };
-use crate::{AddressRange, Convention, LineRow, Symbol, SymbolTable, Text};
+use crate::{AddressRange, Convention, LineRow, Symbol, SymbolKind, SymbolTable, Text};
 
 impl FunctionSource for &SymbolTable {
     fn stream_into<S: FunctionSink>(self, mut sink: S) -> Result<S::Output, S::Error> {
@@ -98,6 +98,13 @@ impl Converter {
         }
         let first_byte = symbol.address.low;
         let place = Place::on_line(self.id(&symbol.file), symbol.line);
+        if function.rows.is_empty() && symbol.kind != SymbolKind::Data {
+            // The row that is added here must not take the place of all other bytes away.
+            function.rows.push(Row::new(symbol.address, function.start));
+            if symbol.inlines.is_empty() {
+                return;
+            }
+        }
         let saved = function.rows.iter().rfind(|row| {
             row.address.low == first_byte
                 && (row.place.file, row.place.line) == (place.file, place.line)

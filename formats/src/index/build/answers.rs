@@ -3,8 +3,8 @@
 //! Its rows give the place, and its inlined calls give the instance. The answer changes wherever
 //! either of those does.
 
-use symarc_model::AddressRange;
 use symarc_model::stream::Function;
+use symarc_model::{AddressRange, SymbolKind};
 
 use super::instances::{Call, InstanceChange, add_calls};
 use super::overlay::{Overlay, extent};
@@ -53,8 +53,15 @@ impl Answers {
         let start = writer.catalog.place(function.start);
         // A file without a line is the ELF symbol table's, and holds for the whole symbol.
         let place_between_rows = if start.line == 0 { start } else { Place::default() };
-        let steps =
+        let mut steps =
             steps(extent(function.address), &visible_rows(&rows), place_between_rows, &changes);
+        // A JIT compiler or a saved profile may give code one place and no rows. That place is in
+        // the function itself, and not in one that is inlined into it.
+        if rows.is_empty() && function.kind != SymbolKind::Data {
+            for step in steps.iter_mut().filter(|step| step.position.instance == root) {
+                step.position.place = start;
+            }
+        }
         Ok(Self { steps, hidden: hidden_lines(&rows) })
     }
 }
