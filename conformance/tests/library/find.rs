@@ -1,6 +1,6 @@
 //! From a name or a line to addresses.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 
 use bstr::ByteSlice;
 use rstest::rstest;
@@ -112,4 +112,26 @@ fn an_index_of_the_cpps_archive_respects_its_convention() {
     assert_eq!(names(8700), ["reserve"]);
     // `post` runs one byte into `audit`.
     assert_eq!((names(8799), names(8800)), (vec![b"post".as_bstr()], vec![b"audit".as_bstr()]));
+}
+
+#[test]
+fn a_line_that_only_calls_an_inlined_function_is_found_where_llvm_has_that_call() {
+    let table = table_of("binaries/mesh-clang-O2", Convention::Symarc);
+    let index = Index::build(&table).unwrap();
+    let rows = table.symbols.iter().flat_map(|symbol| &symbol.rows);
+    let with_rows = BTreeSet::from_iter(rows.map(|row| format!("{}:{}", row.file, row.line)));
+
+    let mut calls = BTreeMap::<String, BTreeSet<u64>>::new();
+    for (address, frames) in recorded_answers("mesh-clang-O2") {
+        for (_, call_site) in &frames[1..] {
+            let (line, _column) = call_site.rsplit_once(':').unwrap();
+            calls.entry(line.to_owned()).or_default().insert(address);
+        }
+    }
+    calls.retain(|line, _| !with_rows.contains(line));
+    assert!(calls.len() > 10);
+    for (place, expected) in calls {
+        let (file, line) = place.rsplit_once(':').unwrap();
+        assert_eq!(addresses(index.find_line(file, line.parse().unwrap())), expected, "{place}");
+    }
 }

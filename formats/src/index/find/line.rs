@@ -3,7 +3,7 @@
 use bstr::ByteSlice;
 
 use super::{Found, Run, Search};
-use crate::index::records::{SourceLine, Tables};
+use crate::index::records::{Instance, SourceLine, Tables};
 
 pub(super) fn find<'a>(tables: &dyn Tables<'a>, file: &[u8], line: u32) -> Vec<Found<'a>> {
     let is_wanted_file = wanted_files(tables, file);
@@ -19,7 +19,29 @@ pub(super) fn find<'a>(tables: &dyn Tables<'a>, file: &[u8], line: u32) -> Vec<F
     for (run, line) in runs(&search, &rows(&search, is_wanted)) {
         found.extend(search.found(&run, line));
     }
+    if found.is_empty() {
+        found = inlined_calls(&search, is_wanted);
+    }
     found.sort_unstable();
+    found
+}
+
+/// The code that is inlined on the line. Its rows all belong to the inlined functions, so a line
+/// that does nothing but call one has no row of its own.
+fn inlined_calls<'a>(
+    search: &Search<'_, 'a>,
+    is_wanted: impl Fn(SourceLine) -> bool,
+) -> Vec<Found<'a>> {
+    let is_called_there = |instance: &Instance| {
+        instance.called_from.is_some_and(|call| is_wanted(call.place.source_line()))
+    };
+    let mut found = Vec::new();
+    for run in search.inlined_code(is_called_there) {
+        if let Some(call) = search.instances[run.instance as usize].called_from {
+            let in_the_caller = Run { spans: run.spans, instance: call.instance };
+            found.extend(search.found(&in_the_caller, call.place.source_line()));
+        }
+    }
     found
 }
 

@@ -44,7 +44,8 @@ impl Index {
     /// The ranges of a line's rows, inlined copies included, in order of address.
     ///
     /// `file` is a path or the end of one, in whole components. Rows count that a later row at the
-    /// same address overrides in a [`lookup`](Self::lookup), such as a function's opening line.
+    /// same address overrides in a [`lookup`](Self::lookup), such as a function's opening line. A
+    /// line that has no rows gives the code of the functions that are inlined on it.
     pub fn find_line(&self, file: impl AsRef<[u8]>, line: u32) -> Vec<Found<'_>> {
         line::find(&*self.tables(), file.as_ref(), line)
     }
