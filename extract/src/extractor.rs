@@ -55,8 +55,8 @@ impl<'a> Extractor<'a> {
             ObjectKind::Core => return Err(Error::CoreDump),
             _ => {}
         }
-        if elf.file.sections().next().is_none() {
-            return Err(damaged("the file has no section headers"));
+        if !elf.has_section_headers() && elf.loaded_sections().is_empty() {
+            return Err(damaged("the file has neither section headers nor segments"));
         }
         let mut binary = Binary::default();
         binary.path = as_bytes(path).into();

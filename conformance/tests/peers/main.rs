@@ -4,6 +4,7 @@
 mod c_interface;
 mod cereal;
 mod debug_files;
+mod elf_kinds;
 mod frame_details;
 mod hard_binaries;
 mod libstdcxx;

@@ -54,11 +54,19 @@ fn read_from_file(
     skeleton: UnitRef<'_, '_>,
     reader: &EntryReader<'_>,
 ) -> Option<gimli::Result<Entries>> {
-    let sections = Sections::load_split(&Elf::parse(bytes).ok()?, Threads(1)).ok()?;
+    let elf = Elf::parse(bytes).ok()?;
+    let sections = Sections::load_split(&elf, Threads(1)).ok()?;
     let limits = Limits::new(&[&sections]);
-    let mut dwarf = sections.dwarf();
-    dwarf.make_dwo(&skeleton.file.dwarf);
-    read_matching(dwarf, &limits, skeleton, reader)
+    // gcc puts each type unit in a section of its own, all with the name of the one that we want.
+    for stored in elf.stored_sections(".debug_info.dwo").ok()? {
+        let entries = stored.inflate().ok()?;
+        let mut dwarf = sections.dwarf_with(&entries);
+        dwarf.make_dwo(&skeleton.file.dwarf);
+        if let Some(entries) = read_matching(dwarf, &limits, skeleton, reader) {
+            return Some(entries);
+        }
+    }
+    None
 }
 
 /// `None` if no unit of `dwarf` has the skeleton's id.
@@ -70,7 +78,11 @@ fn read_matching(
 ) -> Option<gimli::Result<Entries>> {
     let file = DwarfFile::new(dwarf, limits);
     let inherited = &skeleton.open.bases;
-    let mut units = file.headers.iter().filter_map(|header| file.open(header).ok());
+    let is_type_unit = |header: &&gimli::UnitHeader<_>| {
+        matches!(header.type_(), gimli::UnitType::SplitType { .. })
+    };
+    let with_code = file.headers.iter().filter(|header| !is_type_unit(header));
+    let mut units = with_code.filter_map(|header| file.open(header).ok());
     let mut split = units.find(|unit| unit.bases.dwo_id == inherited.dwo_id)?;
 
     // A split unit takes its base addresses and its files from its skeleton.

@@ -1,10 +1,14 @@
 //! The container: an ELF file's header, sections and symbols, apart from any debug data.
 
 mod code_map;
+mod descriptors;
+mod dynamic;
 pub(crate) mod symbols;
 
 use object::read::elf::FileHeader;
-use object::{CompressionFormat, Object, ObjectSection, ObjectSegment, SectionFlags, elf};
+use object::{
+    CompressionFormat, Object, ObjectSection, ObjectSegment, SectionFlags, SegmentFlags, elf,
+};
 use symarc_model::stream::Segment;
 use symarc_model::{AddressRange, printable};
 
@@ -92,8 +96,23 @@ impl<'a> Elf<'a> {
         }
     }
 
-    /// By section index; `None` for a section that is not loaded.
+    /// A loader does not need them, so tools that make a file as small as they can remove them.
+    pub(crate) fn has_section_headers(&self) -> bool {
+        self.file.sections().next().is_some()
+    }
+
+    /// By section index; `None` for a section that is not loaded. In a file without section
+    /// headers, the segments stand in for sections.
     pub(crate) fn loaded_sections(&self) -> Vec<Option<LoadedSection<'a>>> {
+        if !self.has_section_headers() {
+            let segments = self.file.segments().map(|segment| {
+                let SegmentFlags::Elf { p_flags, .. } = segment.flags() else { return None };
+                let low = segment.address();
+                let address = AddressRange { low, high: low.saturating_add(segment.size()) };
+                Some(LoadedSection { name: &[], address, is_code: p_flags.contains(elf::PF_X) })
+            });
+            return segments.collect();
+        }
         let loaded = self.file.sections().map(|section| {
             let SectionFlags::Elf { sh_flags, .. } = section.flags() else { return None };
             let (low, name) = (section.address(), section.name_bytes().ok()?);
@@ -138,26 +157,54 @@ impl<'a> Elf<'a> {
 
     /// A section as it lies in the file; empty if there is none.
     pub(crate) fn stored_section(&self, name: &str) -> Result<Stored<'a>> {
-        let mut stored =
-            Stored { name: name.to_owned(), bytes: &[], method: None, inflated_size: 0 };
-        let Some(section) = self.find(name) else { return Ok(stored) };
-        let data =
-            section.compressed_data().map_err(|error| damaged(format_args!("{name}: {error}")))?;
-        stored.bytes = data.data;
-        stored.inflated_size = data.uncompressed_size;
-        stored.method = match data.format {
-            CompressionFormat::None => None,
-            CompressionFormat::Zstandard => Some(Method::Zstd),
-            _ => Some(Method::Zlib),
-        };
-        Ok(stored)
+        match self.find(name) {
+            Some(section) => stored(name, &section),
+            None => {
+                Ok(Stored { name: name.to_owned(), bytes: &[], method: None, inflated_size: 0 })
+            }
+        }
+    }
+
+    /// All sections that have this name. A file that has not been linked may have many.
+    pub(crate) fn stored_sections(&self, name: &str) -> Result<Vec<Stored<'a>>> {
+        let names = [name.to_owned(), compressed_name(name)];
+        let named = self
+            .file
+            .sections()
+            .filter(|section| names.iter().any(|name| section.name_bytes() == Ok(name.as_bytes())));
+        let sections = named.map(|section| stored(name, &section)).collect::<Result<Vec<_>>>()?;
+        if sections.iter().map(|section| section.bytes.len()).sum::<usize>() > self.size() {
+            return Err(damaged(format_args!("the sections named {name} overlap")));
+        }
+        Ok(sections)
     }
 
     fn find(&self, name: &str) -> Option<object::Section<'a, '_>> {
-        // Older toolchains mark a compressed section by its name.
-        let compressed = || self.file.section_by_name(&name.replacen(".debug_", ".zdebug_", 1));
-        self.file.section_by_name(name).or_else(compressed)
+        self.file
+            .section_by_name(name)
+            .or_else(|| self.file.section_by_name(&compressed_name(name)))
     }
+}
+
+/// Older toolchains mark a compressed section by its name.
+fn compressed_name(name: &str) -> String {
+    name.replacen(".debug_", ".zdebug_", 1)
+}
+
+fn stored<'a>(name: &str, section: &object::Section<'a, '_>) -> Result<Stored<'a>> {
+    let data =
+        section.compressed_data().map_err(|error| damaged(format_args!("{name}: {error}")))?;
+    let method = match data.format {
+        CompressionFormat::None => None,
+        CompressionFormat::Zstandard => Some(Method::Zstd),
+        _ => Some(Method::Zlib),
+    };
+    Ok(Stored {
+        name: name.to_owned(),
+        bytes: data.data,
+        method,
+        inflated_size: data.uncompressed_size,
+    })
 }
 
 pub(crate) fn hex(bytes: &[u8]) -> String {

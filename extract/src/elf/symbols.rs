@@ -1,16 +1,19 @@
 //! The ELF symbol tables, as functions that know nothing of DWARF yet.
 
-use foldhash::HashMap;
+use foldhash::{HashMap, HashSet};
+use object::read::StringTable;
 use object::read::elf::{ElfFile, FileHeader, Sym};
 use object::{SymbolIndex, elf};
 use symarc_model::stream::{Function, StringId, Strings};
 use symarc_model::{AddressRange, Binding, Convention, SymbolKind, Visibility};
 
-use super::{Elf, LoadedSection};
+use super::descriptors::Descriptors;
+use super::{Elf, LoadedSection, dynamic};
 use crate::budget::Budget;
 use crate::error::{Error, Result, damaged};
 
-/// The symbols of all `files`, sorted by address and name, without repeats.
+/// The symbols of all `files`, without repeats. They are in order of address, and those with one
+/// range are in the order of their tables.
 ///
 /// In our convention, code of size 0 is still a single address.
 pub(crate) fn read(
@@ -19,17 +22,23 @@ pub(crate) fn read(
     strings: &mut Strings,
 ) -> Result<Vec<Function>> {
     let mut symbols = Vec::new();
+    // The C++ takes a descriptor's address for its function's.
+    let descriptors = files
+        .iter()
+        .find_map(|file| Descriptors::of(file))
+        .filter(|_| convention != Convention::Rocprof);
     for file in files {
-        let mut reader = Reader::new(file, convention, strings)?;
+        let mut reader = Reader::new(file, convention, descriptors, strings)?;
         match &file.file {
             object::File::Elf32(file) => reader.read_tables(file, &mut symbols)?,
             object::File::Elf64(file) => reader.read_tables(file, &mut symbols)?,
             _ => return Err(Error::NotElf),
         }
     }
-    // The sort is stable, so the full symbol table wins over the dynamic one. It knows source files.
-    symbols.sort_by_cached_key(|symbol| (symbol.address, strings.get(symbol.name)));
-    symbols.dedup_by_key(|symbol| (symbol.address, symbol.name));
+    // The full symbol table comes first, and so wins over the dynamic one. It knows source files.
+    let mut seen = HashSet::with_capacity_and_hasher(symbols.len(), Default::default());
+    symbols.retain(|symbol| seen.insert((symbol.address, symbol.name)));
+    symbols.sort_by_cached_key(|symbol| symbol.address);
     Ok(symbols)
 }
 
@@ -37,32 +46,61 @@ pub(crate) fn read(
 struct Reader<'a, 's> {
     convention: Convention,
     machine: elf::Machine,
-    /// By section index, each with the id of its name.
-    sections: Vec<Option<(LoadedSection<'a>, StringId)>>,
+    descriptors: Option<Descriptors<'a>>,
+    /// By section index.
+    sections: Vec<Option<Section<'a>>>,
+    sections_by_address: Vec<Section<'a>>,
     strings: &'s mut Strings,
     name_bytes: Budget,
+    /// The name of the latest file symbol, which is the source of the local symbols that follow it.
+    source_file: StringId,
+}
+
+#[derive(Clone, Copy)]
+struct Section<'a> {
+    loaded: LoadedSection<'a>,
+    name: StringId,
 }
 
 /// One entry of a symbol table, in a form that is the same for 32 and 64 bits.
-struct Entry {
+struct Entry<'a> {
     name: StringId,
     value: u64,
     size: u64,
     symbol_type: elf::SymbolType,
-    section_index: Option<usize>,
+    section: Option<Section<'a>>,
 }
 
 impl<'a, 's> Reader<'a, 's> {
-    fn new(file: &Elf<'a>, convention: Convention, strings: &'s mut Strings) -> Result<Self> {
+    fn new(
+        file: &Elf<'a>,
+        convention: Convention,
+        descriptors: Option<Descriptors<'a>>,
+        strings: &'s mut Strings,
+    ) -> Result<Self> {
         let name_bytes = Budget::new("symbols share the bytes of their names", file.size());
         let mut sections = Vec::new();
-        for section in file.loaded_sections() {
-            sections.push(match section {
-                Some(section) => Some((section, name_bytes.intern(strings, section.name)?)),
+        for loaded in file.loaded_sections() {
+            sections.push(match loaded {
+                Some(loaded) => {
+                    Some(Section { loaded, name: name_bytes.intern(strings, loaded.name)? })
+                }
                 None => None,
             });
         }
-        Ok(Self { convention, machine: file.machine(), sections, strings, name_bytes })
+        let mut sections_by_address = Vec::from_iter(sections.iter().flatten().copied());
+        sections_by_address.retain(|section| section.loaded.address.is_range());
+        sections_by_address.sort_by_key(|section| section.loaded.address);
+        Ok(Self {
+            convention,
+            machine: file.machine(),
+            descriptors,
+            sections,
+            sections_by_address,
+            strings,
+            name_bytes,
+            source_file: StringId::EMPTY,
+        })
     }
 
     fn read_tables<H: FileHeader>(
@@ -71,79 +109,120 @@ impl<'a, 's> Reader<'a, 's> {
         symbols: &mut Vec<Function>,
     ) -> Result<()> {
         let endian = file.endian();
-        // A file symbol names the source of the local symbols that follow it.
-        let mut source_file = StringId::EMPTY;
         for table in [file.elf_symbol_table(), file.elf_dynamic_symbol_table()] {
-            // Any number of symbols may have one name, which then is read only once.
-            let mut names_by_offset =
-                HashMap::with_capacity_and_hasher(table.len(), Default::default());
-            for (index, raw) in table.symbols().iter().enumerate().skip(1) {
-                let name = match names_by_offset.get(&raw.st_name(endian)) {
-                    Some(&name) => name,
-                    None => {
-                        let bytes = raw.name(endian, table.strings());
-                        let bytes = bytes
-                            .map_err(|error| damaged(format_args!("symbol {index}: {error}")))?;
-                        self.name_bytes.spend(bytes.len())?;
-                        let name = self.strings.intern(bytes);
-                        names_by_offset.insert(raw.st_name(endian), name);
-                        name
-                    }
-                };
-                let section = table.symbol_section(endian, raw, SymbolIndex(index)).ok().flatten();
-                let entry = Entry {
-                    name,
-                    value: raw.st_value(endian).into(),
-                    size: raw.st_size(endian).into(),
-                    symbol_type: raw.st_type(),
-                    section_index: section.map(|section| section.0),
-                };
-                if entry.symbol_type == elf::STT_FILE {
-                    source_file = name;
-                } else if let Some(mut symbol) = self.symbol(&entry) {
-                    symbol.binding = binding(raw.st_bind());
-                    symbol.visibility =
-                        Visibility::try_from(raw.st_visibility().0).unwrap_or_default();
-                    if self.convention != Convention::Rocprof && symbol.binding == Binding::Local {
-                        symbol.start.file = source_file;
-                    }
-                    symbols.push(symbol);
+            let section_of = |reader: &Self, index, raw: &H::Sym| {
+                let section = table.symbol_section(endian, raw, SymbolIndex(index)).ok()??;
+                *reader.sections.get(section.0)?
+            };
+            self.read_table::<H>(table.symbols(), table.strings(), endian, section_of, symbols)?;
+        }
+        if file.elf_section_table().len() <= 1
+            && let Some(table) = dynamic::read(file)?
+        {
+            let section_of = |reader: &Self, _, raw: &H::Sym| {
+                let is_placed = !raw.is_undefined(endian) && !raw.is_absolute(endian);
+                reader.section_at(raw.st_value(endian).into()).filter(|_| is_placed)
+            };
+            self.read_table::<H>(table.symbols, table.names, endian, section_of, symbols)?;
+        }
+        Ok(())
+    }
+
+    fn read_table<H: FileHeader>(
+        &mut self,
+        table: &[H::Sym],
+        names: StringTable<'a>,
+        endian: H::Endian,
+        section_of: impl Fn(&Self, usize, &H::Sym) -> Option<Section<'a>>,
+        symbols: &mut Vec<Function>,
+    ) -> Result<()> {
+        symbols.reserve(table.len());
+        // Any number of symbols may have one name, which then is read only once.
+        let mut names_by_offset =
+            HashMap::with_capacity_and_hasher(table.len(), Default::default());
+        for (index, raw) in table.iter().enumerate().skip(1) {
+            let name = match names_by_offset.get(&raw.st_name(endian)) {
+                Some(&name) => name,
+                None => {
+                    let bytes = raw
+                        .name(endian, names)
+                        .map_err(|error| damaged(format_args!("symbol {index}: {error}")))?;
+                    self.name_bytes.spend(bytes.len())?;
+                    *names_by_offset
+                        .entry(raw.st_name(endian))
+                        .or_insert(self.strings.intern(bytes))
                 }
+            };
+            let entry = Entry {
+                name,
+                value: raw.st_value(endian).into(),
+                size: raw.st_size(endian).into(),
+                symbol_type: raw.st_type(),
+                section: section_of(self, index, raw),
+            };
+            if entry.symbol_type == elf::STT_FILE {
+                self.source_file = name;
+            } else if let Some(mut symbol) = self.symbol(&entry) {
+                symbol.binding = binding(raw.st_bind());
+                symbol.visibility = Visibility::try_from(raw.st_visibility().0).unwrap_or_default();
+                if self.convention != Convention::Rocprof && symbol.binding == Binding::Local {
+                    symbol.start.file = self.source_file;
+                }
+                symbols.push(symbol);
             }
         }
         Ok(())
     }
 
     /// `None` for an entry that names no code or data.
-    fn symbol(&self, entry: &Entry) -> Option<Function> {
-        let section = entry.section_index.and_then(|index| *self.sections.get(index)?);
-        let is_in_code = section.is_some_and(|(section, _)| section.is_code);
+    fn symbol(&self, entry: &Entry<'a>) -> Option<Function> {
+        let is_in_code = entry.section.is_some_and(|section| section.loaded.is_code);
         let kind = match entry.symbol_type {
             elf::STT_SECTION => return None,
             elf::STT_FUNC | elf::STT_GNU_IFUNC => SymbolKind::Function,
             elf::STT_NOTYPE if is_in_code => SymbolKind::Function,
             _ => SymbolKind::Data,
         };
-        // Bit 0 marks Thumb code, and is no part of its address.
-        let is_thumb = self.machine == elf::EM_ARM && kind == SymbolKind::Function;
-        let low = entry.value & !u64::from(is_thumb);
+        let (low, section) = match kind {
+            SymbolKind::Function => self.start_of_code(entry),
+            _ => (entry.value, entry.section),
+        };
 
         let address = if self.convention == Convention::Rocprof {
             range_as_the_cpp_has_it(low, entry.size)?
-        } else if section?.0.address.contains(low) && self.names_an_address(entry, kind) {
+        } else if section?.loaded.address.contains(low) && self.names_an_address(entry, kind) {
             AddressRange { low, high: low.saturating_add(entry.size) }
         } else {
             return None;
         };
         let mut symbol = Function::new(entry.name, address);
         symbol.kind = kind;
-        if let Some((section, name)) = section {
-            (symbol.section_name, symbol.section_address) = (name, section.address);
+        if let Some(section) = section {
+            (symbol.section_name, symbol.section_address) = (section.name, section.loaded.address);
         }
         Some(symbol)
     }
 
-    fn names_an_address(&self, entry: &Entry, kind: SymbolKind) -> bool {
+    /// Where a function's code starts, and the section that holds it.
+    fn start_of_code(&self, entry: &Entry<'a>) -> (u64, Option<Section<'a>>) {
+        if let Some(code) =
+            self.descriptors.and_then(|descriptors| descriptors.code_of(entry.value))
+        {
+            return (code, self.section_at(code));
+        }
+        // On Arm, bit 0 marks Thumb code, and is no part of its address.
+        let thumb_bit = u64::from(self.machine == elf::EM_ARM);
+        (entry.value & !thumb_bit, entry.section)
+    }
+
+    fn section_at(&self, address: u64) -> Option<Section<'a>> {
+        let sections = &self.sections_by_address;
+        let started =
+            &sections[..sections.partition_point(|each| each.loaded.address.low <= address)];
+        started.last().copied().filter(|section| section.loaded.address.contains(address))
+    }
+
+    fn names_an_address(&self, entry: &Entry<'a>, kind: SymbolKind) -> bool {
         let name = self.strings.get(entry.name);
         // A thread-local's value is an offset.
         if name.is_empty() || entry.symbol_type == elf::STT_TLS {
