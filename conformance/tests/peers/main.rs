@@ -12,5 +12,6 @@ mod llvm;
 mod offload;
 mod other_readers;
 mod processes;
+mod shared_bytes;
 mod toolchains;
 mod workloads;

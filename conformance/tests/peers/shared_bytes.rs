@@ -1,0 +1,78 @@
+//! Small files that refer to one large thing many times. They take little memory, or name a limit.
+
+use rstest::rstest;
+use symarc::ErrorKind;
+use symarc_conformance::{Scratch, section_range};
+
+const LONG: usize = 50_000;
+
+/// A library of 4,000 functions, of which the nth has the name that starts at `n * step` in one
+/// long string.
+fn symbols_in_one_string(step: u32) -> Scratch {
+    let scratch = Scratch::default();
+    let names = (0..4000).map(|n| format!("f{n}")).chain(["x".repeat(LONG)]);
+    let code = names.map(|name| format!(".type {name}, @function; {name}: nop; .size {name}, 1\n"));
+    scratch.write("code.s", String::from_iter(code));
+    scratch.shell("gcc -nostdlib -shared code.s -o app");
+
+    let mut bytes = scratch.read("app");
+    let strings = &bytes[section_range(&bytes, ".strtab")];
+    let long_name = strings.windows(3).position(|bytes| bytes == b"xxx").unwrap() as u32;
+    let symbols = section_range(&bytes, ".symtab");
+    for (n, symbol) in (0..).zip(bytes[symbols].chunks_mut(24).skip(1)) {
+        symbol[..4].copy_from_slice(&(long_name + n * step).to_le_bytes());
+    }
+    scratch.write("app", bytes);
+    scratch
+}
+
+#[test]
+#[ignore = "needs gcc"]
+fn symbols_that_have_one_name_share_it() {
+    let index = symarc::open(symbols_in_one_string(0).path("app")).unwrap();
+    assert!(index.as_bytes().len() < 4 * LONG);
+    let symbols = index.outline().symbols;
+    assert_eq!((symbols.len(), symbols[0].name.len()), (4001, LONG));
+    assert!(symbols.iter().all(|symbol| symbol.name.as_ptr() == symbols[0].name.as_ptr()));
+}
+
+#[test]
+#[ignore = "needs gcc"]
+fn symbols_that_are_the_ends_of_one_name_meet_a_limit() {
+    let error = symarc::open(symbols_in_one_string(1).path("app")).unwrap_err();
+    assert_eq!(error.kind(), ErrorKind::Limit);
+    assert!(error.to_string().contains("symbols share the bytes of their names"), "{error}");
+}
+
+/// 3,000 DWARF 4 units that each have one function.
+#[rstest]
+#[case::names(1, 0, 0)]
+#[case::file_tables(0, 3000, 0)]
+#[case::abbreviations(0, 0, 1)]
+#[ignore = "needs gcc"]
+fn units_that_share_too_much_meet_a_limit(
+    #[case] has_long_name: u8,
+    #[case] file_count: u32,
+    #[case] has_own_abbreviations: u8,
+) {
+    // A unit may start its abbreviations at any of the 3,000 of 7 bytes that come before those it uses.
+    let code = format!(
+        "code: nop
+        .section .debug_str; .fill {has_long_name} * {LONG} + 3000 * {has_long_name}, 1, 'x'; .byte 0
+        .section .debug_abbrev; n = 0
+        .rept 3000; .uleb128 n + 20000; .byte 0x24, 0; .byte 0, 0; n = n + 1; .endr
+        .byte 1, 0x11, 1, 0x10, 0x17, 0, 0
+        .byte 2, 0x2e, 0, 0x03, 0x0e, 0x11, 0x01, 0x12, 0x0b, 0, 0, 0
+        .section .debug_line; .long 2f - 1f; 1: .short 4; .long 2f - 3f
+        3: .byte 1, 1, 1, 0, 1, 1, 0; .rept {file_count}; .asciz \"file.c\"; .byte 0, 0, 0; .endr; .byte 0; 2:
+        .section .debug_info; n = 0
+        .rept 3000; .long 2f - 1f; 1: .short 4; .long n * 7 * {has_own_abbreviations}; .byte 8
+        .byte 1; .long 0; .byte 2; .long n * {has_long_name}; .quad code; .byte 1, 0; 2: n = n + 1; .endr\n"
+    );
+    let scratch = Scratch::default();
+    scratch.write("code.s", code);
+    scratch.shell("gcc -nostdlib -shared code.s -o app");
+    let error = symarc::open(scratch.path("app")).unwrap_err();
+    assert_eq!(error.kind(), ErrorKind::Limit);
+    assert!(error.to_string().contains("past the limit of 64 times over"), "{error}");
+}
