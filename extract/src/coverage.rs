@@ -1,15 +1,15 @@
 //! What the DWARF of all units says of an address range.
 //!
-//! Several units describe one address when each had a copy of an inline function, or when the
-//! linker folded equal functions. The first of them answers alone, as in llvm-symbolizer.
+//! Several units describe one address when each had a copy of an inline function. The first of them
+//! answers alone, as in llvm-symbolizer. Where the linker folded different functions, `folding`
+//! chooses instead.
 
 use foldhash::HashMap;
 use symarc_model::AddressRange;
-use symarc_model::stream::{Call, Function, Row};
+use symarc_model::stream::{Call, Function, Inline, Row};
 
 use crate::budget::Budget;
 use crate::dwarf::{Origin, Sequence, Subprogram, Unit};
-use crate::error::Result;
 
 pub(crate) struct Coverage {
     pub(crate) units: Vec<Unit>,
@@ -18,13 +18,50 @@ pub(crate) struct Coverage {
     variables: HashMap<u64, Origin>,
 }
 
-/// Addresses, and the sequence or the subprogram that describes them.
+/// A sequence or a subprogram.
+#[derive(Clone, Copy)]
+pub(crate) struct Item {
+    pub(crate) unit: usize,
+    /// In that unit's list.
+    pub(crate) position: usize,
+}
+
+/// Addresses, and the item that describes them.
 #[derive(Clone, Copy)]
 struct Part {
     address: AddressRange,
-    unit: usize,
-    /// The position in that unit's list.
-    item: usize,
+    item: Item,
+}
+
+/// The DWARF that describes one symbol.
+#[derive(Default)]
+pub(crate) struct Claim {
+    /// The function at its first byte.
+    pub(crate) origin: Option<Origin>,
+    sequences: Vec<Part>,
+    subprograms: Vec<Part>,
+}
+
+impl Claim {
+    /// The claim of the symbol at `address` on just these items.
+    pub(crate) fn of_items(
+        units: &[Unit],
+        address: AddressRange,
+        origin: Origin,
+        subprogram: Option<Item>,
+        sequence: Option<Item>,
+    ) -> Self {
+        let sequence = sequence.and_then(|item| {
+            let covered = units[item.unit].sequences[item.position].address;
+            Some(Part { address: intersection(address, covered)?, item })
+        });
+        let subprogram = subprogram.map(|item| Part { address, item });
+        Self {
+            origin: Some(origin),
+            sequences: Vec::from_iter(sequence),
+            subprograms: Vec::from_iter(subprogram),
+        }
+    }
 }
 
 impl Coverage {
@@ -32,17 +69,15 @@ impl Coverage {
         let (mut sequences, mut subprograms) = (Vec::new(), Vec::new());
         let mut variables = HashMap::default();
         for (unit, contents) in units.iter().enumerate() {
-            for (item, sequence) in contents.sequences.iter().enumerate() {
+            for (position, sequence) in contents.sequences.iter().enumerate() {
                 if sequence.is_live {
-                    sequences.push(Part { address: sequence.address, unit, item });
+                    sequences
+                        .push(Part { address: sequence.address, item: Item { unit, position } });
                 }
             }
-            for (item, subprogram) in contents.entries.functions.iter().enumerate() {
-                subprograms.extend(subprogram.ranges.iter().map(|&address| Part {
-                    address,
-                    unit,
-                    item,
-                }));
+            for (position, subprogram) in contents.entries.functions.iter().enumerate() {
+                let item = Item { unit, position };
+                subprograms.extend(subprogram.ranges.iter().map(|&address| Part { address, item }));
             }
             for variable in &contents.entries.variables {
                 variables.entry(variable.address).or_insert(variable.origin);
@@ -58,46 +93,59 @@ impl Coverage {
 
     /// The ranges of the functions, in order of address.
     pub(crate) fn functions(&self) -> impl Iterator<Item = (AddressRange, Origin)> {
-        self.subprograms.parts.iter().map(|&part| (part.address, self.subprogram(part).origin))
-    }
-
-    pub(crate) fn function_at(&self, address: u64) -> Option<Origin> {
-        let part = self.subprograms.within(first_byte(address)).next()?;
-        Some(self.subprogram(part).origin)
+        self.subprograms.parts.iter().map(|part| (part.address, self.subprogram(part).origin))
     }
 
     pub(crate) fn variable_at(&self, address: u64) -> Option<Origin> {
         self.variables.get(&address).copied()
     }
 
-    /// The rows of `range`. Each runs to the next address that has one, and is cut to the range.
-    pub(crate) fn rows(&self, range: AddressRange) -> Vec<Row> {
+    /// All that describes `range`.
+    pub(crate) fn claim(&self, range: AddressRange) -> Claim {
+        let subprograms = Vec::from_iter(self.subprograms.within(range));
+        let at_start = subprograms.first().filter(|part| part.address.low == range.low);
+        let origin = at_start.map(|part| self.subprogram(part).origin);
+        Claim { origin, sequences: self.sequences.within(range).collect(), subprograms }
+    }
+
+    /// Each row runs to the next address that has one, and is cut to the claim.
+    pub(crate) fn rows(&self, claim: &Claim) -> Vec<Row> {
         let mut rows = Vec::new();
-        for part in self.sequences.within(range) {
-            self.sequence(part).append_rows(part.address, &self.units[part.unit].files, &mut rows);
+        for part in &claim.sequences {
+            self.sequence(part).append_rows(
+                part.address,
+                &self.units[part.item.unit].files,
+                &mut rows,
+            );
         }
         rows
     }
 
-    /// Gives `function` the calls within `range`, each cut to it, and their inlined functions in
-    /// the order of their first calls.
-    pub(crate) fn add_inlines(&self, range: AddressRange, function: &mut Function) {
+    /// The inlined calls, each cut to the claim, and each with the function that it calls.
+    pub(crate) fn calls(&self, claim: &Claim) -> impl Iterator<Item = (Call, Origin)> {
+        claim.subprograms.iter().flat_map(|part| {
+            let inlines = &self.units[part.item.unit].entries.inlines;
+            self.subprogram(part).calls.iter().filter_map(|&(mut call)| {
+                call.address = intersection(call.address, part.address)?;
+                Some((call, inlines[call.inline as usize]))
+            })
+        })
+    }
+
+    /// Gives `function` the calls, and their inlined functions in the order of their first calls.
+    pub(crate) fn add_inlines(&self, claim: &Claim, function: &mut Function) {
         let mut positions = HashMap::default();
-        for part in self.subprograms.within(range) {
-            let inlines = &self.units[part.unit].entries.inlines;
-            for call in &self.subprogram(part).calls {
-                let Some(address) = intersection(call.address, part.address) else { continue };
-                let inline = inlines[call.inline as usize];
-                let position = *positions.entry(inline).or_insert_with(|| {
-                    function.inlines.push(inline);
-                    (function.inlines.len() - 1) as u32
-                });
-                function.calls.push(Call::new(address, position, call.depth, call.site));
-            }
+        for (mut call, callee) in self.calls(claim) {
+            let inline = Inline::new(callee.name, callee.start);
+            call.inline = *positions.entry(inline).or_insert_with(|| {
+                function.inlines.push(inline);
+                (function.inlines.len() - 1) as u32
+            });
+            function.calls.push(call);
         }
     }
 
-    /// A budget for the rows and the calls that symbols get, since any number may overlap.
+    /// A budget for the [`cost`](Self::cost) of all symbols, since any number may overlap.
     pub(crate) fn budget(&self) -> Budget {
         let mut originals = 0;
         for unit in &self.units {
@@ -107,29 +155,26 @@ impl Coverage {
         Budget::new("symbols share rows and inlined calls", originals)
     }
 
-    /// Spends what it would take to get the rows and the calls of `range`.
-    pub(crate) fn spend_on(&self, range: AddressRange, budget: &Budget) -> Result<()> {
+    /// About how many rows and calls must be copied for a claim.
+    pub(crate) fn cost(&self, claim: &Claim) -> usize {
         // Passing over a call is far less work than copying it.
         const CALLS_PASSED_PER_COPY: usize = 64;
-        let mut cost = 0;
-        for part in self.sequences.within(range) {
+        let mut cost = self.calls(claim).count();
+        for part in &claim.sequences {
             cost += self.sequence(part).row_count_within(part.address);
         }
-        for part in self.subprograms.within(range) {
-            let calls = &self.subprogram(part).calls;
-            cost += 1 + calls.len() / CALLS_PASSED_PER_COPY;
-            cost +=
-                calls.iter().filter_map(|call| intersection(call.address, part.address)).count();
+        for part in &claim.subprograms {
+            cost += 1 + self.subprogram(part).calls.len() / CALLS_PASSED_PER_COPY;
         }
-        budget.spend(cost)
+        cost
     }
 
-    fn sequence(&self, part: Part) -> &Sequence {
-        &self.units[part.unit].sequences[part.item]
+    fn sequence(&self, part: &Part) -> &Sequence {
+        &self.units[part.item.unit].sequences[part.item.position]
     }
 
-    fn subprogram(&self, part: Part) -> &Subprogram {
-        &self.units[part.unit].entries.functions[part.item]
+    fn subprogram(&self, part: &Part) -> &Subprogram {
+        &self.units[part.item.unit].entries.functions[part.item.position]
     }
 }
 

@@ -14,7 +14,7 @@ use crate::extracted::{Contents, ExtractedSymbols};
 use crate::files::as_bytes;
 use crate::functions::Functions;
 use crate::threads::Threads;
-use crate::{Files, Options, Warning, dwarf, rocprof};
+use crate::{Files, Options, Warning, discarded, dwarf, rocprof};
 
 /// A thread is not worth starting for less of `.debug_info` than this.
 const BYTES_PER_THREAD: u64 = 256 << 10;
@@ -123,9 +123,14 @@ impl<'a> Extractor<'a> {
             None => warnings.push(Warning::NoDebugInfo),
         }
 
+        discarded::remove(&mut units, &symbols, &strings);
+        if !options.lines {
+            // The rows were read only as evidence of what is live.
+            units.iter_mut().for_each(|unit| unit.sequences.clear());
+        }
         let coverage = Coverage::new(units);
         let contents = if options.convention == Convention::Rocprof {
-            let mut table = rocprof::table(symbols, &coverage, &strings)?;
+            let mut table = rocprof::table(&symbols, &coverage, &strings)?;
             table.binary = binary.clone();
             Contents::Rocprof(table)
         } else {

@@ -3,14 +3,17 @@
 use symarc_model::stream::{Function, FunctionSink, Place, Provenance, Row, StringId, Strings};
 use symarc_model::{AddressRange, Binding, SymbolKind, Visibility};
 
-use crate::coverage::Coverage;
+use crate::coverage::{Claim, Coverage};
 use crate::elf::CodeMap;
 use crate::error::Result;
+use crate::folding::Folding;
 
 /// A binary's functions. Each gets its rows and its inlined calls only when its turn comes.
 pub(crate) struct Functions {
     /// In order of address.
     symbols: Vec<Function>,
+    /// One for each symbol.
+    claims: Vec<Claim>,
     coverage: Coverage,
     strings: Strings,
 }
@@ -27,11 +30,8 @@ impl Functions {
         symbols.sort_by_key(|symbol| symbol.address);
         give_sizes(&mut symbols);
 
-        let budget = coverage.budget();
-        for symbol in symbols.iter().filter(|symbol| symbol.kind == SymbolKind::Function) {
-            coverage.spend_on(symbol.address, &budget)?;
-        }
-        Ok(Self { symbols, coverage, strings })
+        let claims = claims(&symbols, &coverage, &strings)?;
+        Ok(Self { symbols, claims, coverage, strings })
     }
 
     pub(crate) fn stream_into<S: FunctionSink>(
@@ -39,9 +39,9 @@ impl Functions {
         mut sink: S,
         provenance: Provenance,
     ) -> Result<S::Output, S::Error> {
-        let Self { symbols, coverage, strings } = self;
-        for mut function in symbols {
-            fill(&mut function, &coverage);
+        let Self { symbols, claims, coverage, strings } = self;
+        for (mut function, claim) in symbols.into_iter().zip(claims) {
+            fill(&mut function, &claim, &coverage);
             sink.add(function, &strings)?;
         }
         // A sink may need much memory to finish, and this is most of ours.
@@ -99,19 +99,36 @@ fn give_sizes(symbols: &mut [Function]) {
     }
 }
 
-/// Adds what DWARF knows to what the ELF symbol says.
-fn fill(function: &mut Function, coverage: &Coverage) {
-    let address = function.address;
-    let origin = if function.kind == SymbolKind::Function {
-        function.rows = coverage.rows(address);
-        function.breakpoints = breakpoints(&function.rows);
-        coverage.add_inlines(address, function);
-        coverage.function_at(address.low)
-    } else {
-        coverage.variable_at(address.low)
-    };
+/// The DWARF that describes each of the `symbols`.
+fn claims(symbols: &[Function], coverage: &Coverage, strings: &Strings) -> Result<Vec<Claim>> {
+    let folding = Folding::new(&coverage.units, strings);
+    let budget = coverage.budget();
+    let is_code = |symbol: &Function| symbol.kind == SymbolKind::Function;
+    let mut claims = Vec::with_capacity(symbols.len());
+    for together in symbols.chunk_by(|a, b| a.address.low == b.address.low) {
+        let aliases = Vec::from_iter(together.iter().filter(|symbol| is_code(symbol)));
+        let mut folded = folding.claims(&aliases).into_iter().flatten();
+        for symbol in together {
+            let mut claim = Claim::default();
+            if is_code(symbol) {
+                claim = folded.next().unwrap_or_else(|| coverage.claim(symbol.address));
+            } else {
+                claim.origin = coverage.variable_at(symbol.address.low);
+            }
+            budget.spend(coverage.cost(&claim))?;
+            claims.push(claim);
+        }
+    }
+    Ok(claims)
+}
 
-    let declared = origin.map(|origin| origin.start);
+/// Adds what DWARF knows to what the ELF symbol says.
+fn fill(function: &mut Function, claim: &Claim, coverage: &Coverage) {
+    function.rows = coverage.rows(claim);
+    function.breakpoints = breakpoints(&function.rows);
+    coverage.add_inlines(claim, function);
+
+    let declared = claim.origin.map(|origin| origin.start);
     let first_row = function.rows.first().map(|row| row.place);
     let is_known = |place: &Place| place.file != StringId::EMPTY && place.line != 0;
     if let Some(start) = declared.filter(is_known).or(first_row.filter(is_known)) {

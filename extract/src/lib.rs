@@ -17,12 +17,15 @@
 mod budget;
 mod companions;
 mod coverage;
+mod discarded;
 mod dwarf;
+mod dwarf_names;
 mod elf;
 mod error;
 mod extracted;
 mod extractor;
 mod files;
+mod folding;
 mod functions;
 mod inflate;
 mod offload;

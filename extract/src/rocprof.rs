@@ -1,27 +1,36 @@
 //! Joins ELF symbols and DWARF into the table that the C++ would make.
 
+use std::cmp::Reverse;
+
 use symarc_model::stream::{Function, StringId, Strings};
 use symarc_model::{AddressRange, Convention, LineRow, Symbol, SymbolTable};
 
-use crate::coverage::{Coverage, first_byte};
+use crate::coverage::{Claim, Coverage, first_byte};
 use crate::error::Result;
 
+/// `symbols` are in order of address, and those with one range in the order of the symbol table.
 pub(crate) fn table(
-    symbols: Vec<Function>,
+    symbols: &[Function],
     coverage: &Coverage,
     strings: &Strings,
 ) -> Result<SymbolTable> {
     let rows = all_rows(coverage, strings);
     let budget = coverage.budget();
     let mut table = SymbolTable::new(Convention::Rocprof, Vec::with_capacity(symbols.len()));
-    for function in symbols {
-        let own_rows = rows_starting_in(&rows, function.address);
-        budget.spend(own_rows.len())?;
-        coverage.spend_on(first_byte(function.address.low), &budget)?;
+    for together in symbols.chunk_by(|a, b| a.address.low == b.address.low) {
+        let claim = coverage.claim(first_byte(together[0].address.low));
+        let elf_name = name_in_libbfd(together);
+        for function in together {
+            let own_rows = rows_starting_in(&rows, function.address);
+            budget.spend(own_rows.len() + coverage.cost(&claim))?;
 
-        let mut symbol = with_first_frames(function, coverage, strings);
-        symbol.attach_rows(own_rows);
-        table.symbols.push(symbol);
+            let mut symbol = with_first_frames(function.clone(), &claim, coverage, strings);
+            if innermost_lacks_linkage_name(&claim, coverage) {
+                symbol.function = strings.get(elf_name).clone();
+            }
+            symbol.attach_rows(own_rows);
+            table.symbols.push(symbol);
+        }
     }
     table.cpp_sort();
     table.unattached_rows = rows_outside(rows, &table.symbols);
@@ -50,17 +59,21 @@ fn rows_starting_in(sorted: &[LineRow], range: AddressRange) -> &[LineRow] {
 }
 
 /// The symbol, with the frames at its first byte as its function, its place and its inlines.
-fn with_first_frames(mut function: Function, coverage: &Coverage, strings: &Strings) -> Symbol {
+fn with_first_frames(
+    mut function: Function,
+    claim: &Claim,
+    coverage: &Coverage,
+    strings: &Strings,
+) -> Symbol {
     let low = function.address.low;
     let mut dwarf_name = None;
-    if let Some(origin) = coverage.function_at(low).filter(|origin| origin.name != StringId::EMPTY)
-    {
+    if let Some(origin) = claim.origin.filter(|origin| origin.name != StringId::EMPTY) {
         dwarf_name = Some(origin.name);
     } else if let Some(variable) = coverage.variable_at(low) {
         function.start = variable.start;
     }
-    function.rows = coverage.rows(first_byte(low));
-    coverage.add_inlines(first_byte(low), &mut function);
+    function.rows = coverage.rows(claim);
+    coverage.add_inlines(claim, &mut function);
 
     let mut symbol = function.into_symbol(strings);
     if let Some(name) = dwarf_name {
@@ -69,6 +82,20 @@ fn with_first_frames(mut function: Function, coverage: &Coverage, strings: &Stri
     symbol.take_first_frames();
     symbol.rows.clear();
     symbol
+}
+
+/// libbfd gives such a frame the name of the ELF symbol at its address, even if it is inlined. gcc
+/// writes no linkage name for a C++ function that is static or in an anonymous namespace.
+fn innermost_lacks_linkage_name(claim: &Claim, coverage: &Coverage) -> bool {
+    let innermost_call = coverage.calls(claim).max_by_key(|(call, _)| call.depth);
+    let innermost = innermost_call.map(|(_, callee)| callee).or(claim.origin);
+    innermost.is_some_and(|origin| origin.lacks_linkage_name)
+}
+
+/// Of the symbols that start together, libbfd names the longest that comes first in its table.
+fn name_in_libbfd(together: &[Function]) -> StringId {
+    let longest = together.iter().min_by_key(|symbol| Reverse(symbol.address.high));
+    longest.map_or(StringId::EMPTY, |symbol| symbol.name)
 }
 
 /// Those of the sorted `rows` that lie in none of the sorted `symbols`.

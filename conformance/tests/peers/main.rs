@@ -8,6 +8,7 @@ mod elf_kinds;
 mod frame_details;
 mod hard_binaries;
 mod libstdcxx;
+mod linkers;
 mod llvm;
 mod offload;
 mod other_readers;

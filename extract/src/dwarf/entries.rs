@@ -9,7 +9,9 @@ use super::Reader;
 use super::extent::Extent;
 use super::file::{Entry, UnitRef};
 use super::origin::describe;
-use super::records::{Entries, Subprogram, Variable, file_at, or_unknown};
+use super::records::{
+    DiscardedFunction, Entries, Origin, Subprogram, Variable, file_at, or_unknown,
+};
 use super::texts::Texts;
 use crate::Options;
 use crate::elf::CodeMap;
@@ -23,11 +25,13 @@ pub(super) struct EntryReader<'a> {
 
 /// What an inlined call belongs to, if one lies directly under an entry.
 #[derive(Clone, Copy)]
-struct Host {
-    /// The position of the subprogram in [`Entries::functions`].
-    function: usize,
-    /// The depth that the call would have.
-    depth: u32,
+enum Host {
+    /// Nothing: the entry lies outside any function, or in one that has no code.
+    None,
+    /// The function at this position in [`Entries::functions`]. The call would have this depth.
+    Live { function: usize, depth: u32 },
+    /// The function at this position in [`Entries::discarded`].
+    Discarded { function: usize },
 }
 
 /// The attributes that we need of an entry that has an address.
@@ -69,9 +73,8 @@ impl<'f, 'a> Walk<'f, 'a, '_> {
         let (header, table) = (&self.unit.open.bases.header, &*self.unit.open.abbreviations);
         let (root, end) = (header.root_offset(), header.length_including_self());
         let mut input = header.range_from(root..)?;
-        // One for each entry whose children are being read. It is `None` outside any function, and
-        // under discarded or abstract code.
-        let mut hosts: Vec<Option<Host>> = Vec::new();
+        // One for each entry whose children are being read.
+        let mut hosts: Vec<Host> = Vec::new();
         while !input.is_empty() {
             let offset = UnitOffset(end - input.len());
             let Some(entry) = table.read_code(&mut input)? else {
@@ -80,7 +83,7 @@ impl<'f, 'a> Walk<'f, 'a, '_> {
             };
             let outer_host = match hosts.last() {
                 Some(&host) => host,
-                None if offset == root => None,
+                None if offset == root => Host::None,
                 // Zeros pad a unit's end. An entry after them means that they replaced something.
                 None => return Err(gimli::Error::NoEntryAtGivenOffset(offset.0 as u64)),
             };
@@ -91,21 +94,20 @@ impl<'f, 'a> Walk<'f, 'a, '_> {
                     | gimli::DW_TAG_inlined_subroutine
                     | gimli::DW_TAG_variable
             );
-            let mut own_function = None;
+            let mut own_function = Host::None;
             if is_wanted && entry.has_address {
                 let mut attributes = Attributes::default();
                 table
                     .read_attributes(entry, &mut input, |attribute| attributes.take(&attribute))?;
                 let here = Entry { unit: self.unit, offset };
-                match (entry.tag, outer_host) {
-                    (gimli::DW_TAG_subprogram, _) => {
+                match entry.tag {
+                    gimli::DW_TAG_subprogram => {
                         own_function = self.add_function(here, &attributes)?
                     }
-                    (gimli::DW_TAG_inlined_subroutine, Some(host)) => {
-                        self.add_call(here, &attributes, host)?
+                    gimli::DW_TAG_inlined_subroutine => {
+                        self.add_call(here, &attributes, outer_host)?
                     }
-                    (gimli::DW_TAG_variable, _) => self.add_variable(here, &attributes)?,
-                    _ => {}
+                    _ => self.add_variable(here, &attributes)?,
                 }
             } else {
                 table.skip_attributes(entry, &mut input)?;
@@ -113,10 +115,8 @@ impl<'f, 'a> Walk<'f, 'a, '_> {
 
             if entry.has_children {
                 hosts.push(match entry.tag {
-                    gimli::DW_TAG_subprogram => {
-                        own_function.map(|function| Host { function, depth: 0 })
-                    }
-                    gimli::DW_TAG_inlined_subroutine => outer_host.map(Host::one_deeper),
+                    gimli::DW_TAG_subprogram => own_function,
+                    gimli::DW_TAG_inlined_subroutine => outer_host.one_deeper(),
                     _ => outer_host,
                 });
             }
@@ -124,24 +124,26 @@ impl<'f, 'a> Walk<'f, 'a, '_> {
         Ok(())
     }
 
-    /// Returns the function's position, unless the linker discarded it.
+    /// Returns the host of the calls that lie directly in the function.
     fn add_function(
         &mut self,
         entry: Entry<'f, 'a>,
         attributes: &Attributes<'a>,
-    ) -> gimli::Result<Option<usize>> {
+    ) -> gimli::Result<Host> {
+        let code = self.reader.code;
         self.read_ranges(attributes)?;
-        self.ranges.retain(|&range| self.reader.code.is_live(range));
-        if self.ranges.is_empty() {
-            return Ok(None);
+        self.ranges.retain(|&range| code.may_be_live(range));
+        if !self.ranges.is_empty() {
+            let (origin, ranges) = (self.describe(entry), self.ranges.clone());
+            self.found.functions.push(Subprogram { origin, ranges, calls: Vec::new() });
+            return Ok(Host::Live { function: self.found.functions.len() - 1, depth: 0 });
         }
-        let origin = describe(entry, &self.reader.texts);
-        self.found.functions.push(Subprogram {
-            origin,
-            ranges: self.ranges.clone(),
-            calls: Vec::new(),
-        });
-        Ok(Some(self.found.functions.len() - 1))
+        let Some(size) = attributes.extent.size().filter(|&size| code.may_be_folded(size)) else {
+            return Ok(Host::None);
+        };
+        let origin = self.describe(entry);
+        self.found.discarded.push(DiscardedFunction { origin, size, has_inlined_calls: false });
+        Ok(Host::Discarded { function: self.found.discarded.len() - 1 })
     }
 
     fn add_call(
@@ -150,9 +152,14 @@ impl<'f, 'a> Walk<'f, 'a, '_> {
         attributes: &Attributes<'a>,
         host: Host,
     ) -> gimli::Result<()> {
-        if !self.reader.options.inlines {
-            return Ok(());
-        }
+        let (function, depth) = match host {
+            Host::Live { function, depth } if self.reader.options.inlines => (function, depth),
+            Host::Discarded { function } => {
+                self.found.discarded[function].has_inlined_calls = true;
+                return Ok(());
+            }
+            _ => return Ok(()),
+        };
         self.read_ranges(attributes)?;
         if self.ranges.is_empty() {
             return Ok(());
@@ -166,17 +173,24 @@ impl<'f, 'a> Walk<'f, 'a, '_> {
             line: attributes.call_line.map_or(0, or_unknown),
             column: attributes.call_column.map_or(0, or_unknown),
         };
-        let calls = self.ranges.iter().map(|&address| Call::new(address, inline, host.depth, site));
-        self.found.functions[host.function].calls.extend(calls);
+        let calls = self.ranges.iter().map(|&address| Call::new(address, inline, depth, site));
+        self.found.functions[function].calls.extend(calls);
         Ok(())
     }
 
     fn inline_position(&mut self, callee: Entry<'f, 'a>) -> u32 {
         let key = (std::ptr::from_ref(callee.unit.open).addr(), callee.offset);
-        *self.known_inlines.entry(key).or_insert_with(|| {
-            self.found.inlines.push(describe(callee, &self.reader.texts));
-            (self.found.inlines.len() - 1) as u32
-        })
+        if let Some(&position) = self.known_inlines.get(&key) {
+            return position;
+        }
+        let (origin, position) = (self.describe(callee), self.found.inlines.len() as u32);
+        self.found.inlines.push(origin);
+        self.known_inlines.insert(key, position);
+        position
+    }
+
+    fn describe(&self, entry: Entry<'f, 'a>) -> Origin {
+        describe(entry, self.unit.open.root.mangles_names(), &self.reader.texts)
     }
 
     /// Keeps a variable whose location is an address and nothing more.
@@ -198,9 +212,7 @@ impl<'f, 'a> Walk<'f, 'a, '_> {
             _ => return Ok(()),
         };
         if location.is_empty() && address != 0 {
-            self.found
-                .variables
-                .push(Variable { origin: describe(entry, &self.reader.texts), address });
+            self.found.variables.push(Variable { origin: self.describe(entry), address });
         }
         Ok(())
     }
@@ -212,7 +224,12 @@ impl<'f, 'a> Walk<'f, 'a, '_> {
 
 impl Host {
     fn one_deeper(self) -> Self {
-        Self { depth: self.depth.saturating_add(1), ..self }
+        match self {
+            Self::Live { function, depth } => {
+                Self::Live { function, depth: depth.saturating_add(1) }
+            }
+            other => other,
+        }
     }
 }
 

@@ -30,6 +30,14 @@ impl<'a> Extent<'a> {
         }
     }
 
+    /// The size, if it is given as one. That holds even where the linker wrote a false address.
+    pub(super) fn size(&self) -> Option<u64> {
+        match self.high? {
+            AttributeValue::Udata(size) => Some(size),
+            _ => None,
+        }
+    }
+
     /// Replaces `ranges` with the entry's, leaving out the empty ones.
     pub(super) fn read(
         &self,

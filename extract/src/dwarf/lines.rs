@@ -34,13 +34,20 @@ fn claimed_length(mut section: Reader<'_>, offset: usize) -> Option<usize> {
     (length <= section.len()).then_some(length)
 }
 
+#[derive(Default)]
+pub(super) struct Rows {
+    pub(super) sequences: Vec<Sequence>,
+    /// See [`Unit::reach_from_zero`](super::Unit::reach_from_zero).
+    pub(super) reach_from_zero: u64,
+}
+
 pub(super) fn read(
     program: gimli::IncompleteLineProgram<Reader<'_>>,
     code: &CodeMap,
     convention: Convention,
-) -> gimli::Result<Vec<Sequence>> {
+) -> gimli::Result<Rows> {
     let mut program = program.rows();
-    let mut sequences = Vec::new();
+    let mut rows = Rows::default();
     let mut builder = SequenceBuilder::default();
     while let Some((_, row)) = program.next_row()? {
         // A number that does not fit names no file.
@@ -48,15 +55,19 @@ pub(super) fn read(
         let line = row.line().map_or(0, |line| or_unknown(line.get()));
         builder.push(row.address(), file, line, details(row))?;
         if row.end_sequence() {
-            let is_live = code.is_live(builder.address());
+            let address = builder.address();
+            if address.low == 0 {
+                rows.reach_from_zero = rows.reach_from_zero.max(address.high);
+            }
+            let is_live = code.may_be_live(address);
             // The C++ keeps the rows of discarded code.
             if is_live || convention == Convention::Rocprof {
-                sequences.push(builder.build(is_live));
+                rows.sequences.push(builder.build(is_live));
             }
             builder.clear();
         }
     }
-    Ok(sequences)
+    Ok(rows)
 }
 
 #[inline]

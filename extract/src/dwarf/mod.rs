@@ -47,7 +47,7 @@ use crate::threads::Threads;
 use crate::{Files, Options, Warning};
 use entries::EntryReader;
 use limits::Limits;
-pub(crate) use records::{Origin, Subprogram, Unit};
+pub(crate) use records::{DiscardedFunction, Origin, Subprogram, Unit};
 use sections::Sections;
 pub(crate) use sequence::Sequence;
 use split::SplitUnits;
@@ -80,10 +80,8 @@ impl Job<'_> {
         limits.check()?;
 
         sections.keep_only(gimli::SectionId::DebugLine);
-        if self.options.lines {
-            self.read_lines(&sections, &limits, &mut outcomes);
-            limits.check()?;
-        }
+        self.read_lines(&sections, &limits, &mut outcomes);
+        limits.check()?;
         (self.progress)(1, 1);
 
         add_warnings(&outcomes, warnings);
@@ -145,9 +143,12 @@ impl Job<'_> {
             limits.spend_reading(program.header().unit_length())?;
             lines::read(program, self.code, self.options.convention)
         });
-        for ((outcome, _), sequences) in readers.into_iter().zip(read) {
-            match sequences {
-                Ok(sequences) => outcome.unit.sequences = sequences,
+        for ((outcome, _), rows) in readers.into_iter().zip(read) {
+            match rows {
+                Ok(rows) => {
+                    outcome.unit.sequences = rows.sequences;
+                    outcome.unit.reach_from_zero = rows.reach_from_zero;
+                }
                 Err(error) => outcome.damage = Some(format!("its line table: {error}")),
             }
         }

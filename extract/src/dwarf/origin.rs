@@ -26,7 +26,8 @@ struct Description<'f, 'a> {
     pending: [Option<Entry<'f, 'a>>; 2],
 }
 
-pub(super) fn describe(start: Entry<'_, '_>, texts: &Texts<'_>) -> Origin {
+/// `mangles_names` is that of the unit that has the code, since `start` may lie in a shared one.
+pub(super) fn describe(start: Entry<'_, '_>, mangles_names: bool, texts: &Texts<'_>) -> Origin {
     let mut found = Description { pending: [Some(start), None], ..Description::default() };
     for _ in 0..MAX_ENTRIES {
         let [Some(Entry { unit, offset }), later] = found.pending else { break };
@@ -41,8 +42,11 @@ pub(super) fn describe(start: Entry<'_, '_>, texts: &Texts<'_>) -> Origin {
         (None, None) => &[],
     };
     let file = found.file.map(|(unit, number)| file_at(unit.files(texts), number));
-    let declared = Place::on_line(file.unwrap_or_default(), found.line.map_or(0, or_unknown));
-    Origin::new(texts.name(name, start.unit.file.limits), declared)
+    Origin {
+        name: texts.name(name, start.unit.file.limits),
+        start: Place::on_line(file.unwrap_or_default(), found.line.map_or(0, or_unknown)),
+        lacks_linkage_name: mangles_names && found.linkage_name.is_none(),
+    }
 }
 
 impl<'f, 'a> Description<'f, 'a> {

@@ -1,13 +1,19 @@
 //! What is kept of a compilation unit once its DWARF has been read.
 
 use symarc_model::AddressRange;
-use symarc_model::stream::{Call, Inline, StringId};
+use symarc_model::stream::{Call, Place, StringId};
 
 use super::sequence::Sequence;
 
-/// What a function or a variable is called, and where it is declared. The name is the linkage name,
-/// or else the plain one.
-pub(crate) type Origin = Inline;
+/// What a function or a variable is called, and where it is declared.
+#[derive(Clone, Copy)]
+pub(crate) struct Origin {
+    /// The linkage name, or else the plain one.
+    pub(crate) name: StringId,
+    pub(crate) start: Place,
+    /// Whether the name is a plain one in a language that mangles names, so that no symbol has it.
+    pub(crate) lacks_linkage_name: bool,
+}
 
 #[derive(Default)]
 pub(crate) struct Unit {
@@ -16,6 +22,8 @@ pub(crate) struct Unit {
     /// The C++ spells a row's path otherwise than a frame's. This is empty in our convention.
     pub(crate) cpp_row_files: Vec<StringId>,
     pub(crate) sequences: Vec<Sequence>,
+    /// The end of its longest sequence that starts at address 0. Its discarded code lies below that.
+    pub(crate) reach_from_zero: u64,
     pub(crate) entries: Entries,
 }
 
@@ -26,6 +34,8 @@ pub(crate) struct Entries {
     /// The functions that are inlined in those. [`Call::inline`] is a position in this list.
     pub(crate) inlines: Vec<Origin>,
     pub(crate) variables: Vec<Variable>,
+    /// Those of the discarded functions that may have been folded into a live one.
+    pub(crate) discarded: Vec<DiscardedFunction>,
 }
 
 /// A function that has code of its own.
@@ -33,6 +43,12 @@ pub(crate) struct Subprogram {
     pub(crate) origin: Origin,
     pub(crate) ranges: Vec<AddressRange>,
     pub(crate) calls: Vec<Call>,
+}
+
+pub(crate) struct DiscardedFunction {
+    pub(crate) origin: Origin,
+    pub(crate) size: u64,
+    pub(crate) has_inlined_calls: bool,
 }
 
 /// A variable that has a fixed address.

@@ -122,6 +122,19 @@ impl Sequence {
         self.rows.iter().map(|row| self.unpack(row, AddressRange::at(self.address_of(row)), files))
     }
 
+    /// The places of its first few rows, which tell what function it is of.
+    pub(crate) fn first_places(&self, files: &[StringId]) -> impl Iterator<Item = Place> {
+        // Rows of inlined functions may come before the first of the function's own.
+        const ENOUGH: usize = 16;
+        self.all_rows(files).take(ENOUGH).map(|row| row.place)
+    }
+
+    /// By how few lines its first rows follow `start`, if any of them does.
+    pub(crate) fn lines_past(&self, start: Place, files: &[StringId]) -> Option<u32> {
+        let in_that_file = self.first_places(files).filter(|place| place.file == start.file);
+        in_that_file.filter_map(|place| place.line.checked_sub(start.line)).min()
+    }
+
     pub(crate) fn row_count_within(&self, part: AddressRange) -> usize {
         self.rows_within(part).len()
     }

@@ -27,6 +27,7 @@ pub(super) struct OpenUnit<'a> {
 pub(super) struct Root<'a> {
     /// Type units and dwz's partial units describe no code.
     pub(super) has_code: bool,
+    pub(super) language: Option<gimli::DwLang>,
     pub(super) extent: Extent<'a>,
     pub(super) line_table: Option<gimli::DebugLineOffset>,
     /// The compilation directory.
@@ -73,10 +74,32 @@ impl<'a> OpenUnit<'a> {
 }
 
 impl<'a> Root<'a> {
+    /// Whether a function's symbol may differ from its plain name. libbfd takes that to be so for
+    /// all languages but these.
+    pub(super) fn mangles_names(&self) -> bool {
+        const PLAIN: [gimli::DwLang; 11] = [
+            gimli::DW_LANG_C89,
+            gimli::DW_LANG_C,
+            gimli::DW_LANG_C99,
+            gimli::DW_LANG_C11,
+            gimli::DW_LANG_UPC,
+            gimli::DW_LANG_Cobol74,
+            gimli::DW_LANG_Cobol85,
+            gimli::DW_LANG_Fortran77,
+            gimli::DW_LANG_Pascal83,
+            gimli::DW_LANG_PLI,
+            gimli::DW_LANG_Mips_Assembler,
+        ];
+        !self.language.is_some_and(|language| PLAIN.contains(&language))
+    }
+
     fn take(&mut self, attribute: &Attribute<Reader<'a>>) {
         match (attribute.name(), attribute.value()) {
             (gimli::DW_AT_stmt_list, AttributeValue::DebugLineRef(offset)) => {
                 self.line_table = Some(offset)
+            }
+            (gimli::DW_AT_language, AttributeValue::Language(language)) => {
+                self.language = Some(language)
             }
             (gimli::DW_AT_comp_dir, folder) => self.built_in = Some(folder),
             (gimli::DW_AT_dwo_name | gimli::DW_AT_GNU_dwo_name, name) => {

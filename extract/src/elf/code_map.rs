@@ -1,5 +1,6 @@
 //! Where a binary's code lies.
 
+use foldhash::HashSet;
 use symarc_model::stream::StringId;
 use symarc_model::stream::{Function, Strings};
 use symarc_model::{AddressRange, SymbolKind};
@@ -10,8 +11,10 @@ use super::Elf;
 pub(crate) struct CodeMap {
     /// In order of address.
     sections: Vec<CodeSection>,
-    /// The end of the function at address 0, which only firmware has.
-    end_at_zero: Option<u64>,
+    /// Only firmware has one.
+    has_function_at_zero: bool,
+    /// The sizes of the functions that have several names.
+    aliased_sizes: HashSet<u64>,
 }
 
 #[derive(Clone, Copy)]
@@ -21,6 +24,7 @@ pub(crate) struct CodeSection {
 }
 
 impl CodeMap {
+    /// `symbols` are in order of address.
     pub(crate) fn new(elf: &Elf<'_>, symbols: &[Function], strings: &mut Strings) -> Self {
         let mut sections = Vec::new();
         for section in elf.loaded_sections().into_iter().flatten() {
@@ -32,10 +36,15 @@ impl CodeMap {
             }
         }
         sections.sort_by_key(|section| section.address);
-        let at_zero = symbols
-            .iter()
-            .filter(|each| each.address.low == 0 && each.kind == SymbolKind::Function);
-        Self { sections, end_at_zero: at_zero.map(|symbol| symbol.address.high).max() }
+
+        let functions = symbols.iter().filter(|symbol| symbol.kind == SymbolKind::Function);
+        let ranges = Vec::from_iter(functions.map(|symbol| symbol.address));
+        let aliased = ranges.windows(2).filter(|pair| pair[0] == pair[1]);
+        Self {
+            sections,
+            has_function_at_zero: ranges.first().is_some_and(|range| range.low == 0),
+            aliased_sizes: aliased.map(|pair| pair[0].high - pair[0].low).collect(),
+        }
     }
 
     pub(crate) fn section(&self, address: u64) -> Option<CodeSection> {
@@ -43,11 +52,17 @@ impl CodeMap {
         self.sections[..after].last().copied().filter(|section| section.address.contains(address))
     }
 
-    /// Linkers leave discarded code at 0, 1, −1 or −2, and a large function there reaches into
-    /// live code. So it is the start that counts.
-    pub(crate) fn is_live(&self, range: AddressRange) -> bool {
+    /// Whether DWARF for `range` may be that of live code. Linkers leave discarded code at 0, 1, −1
+    /// or −2, and a large function there reaches into live code. So it is the start that counts.
+    /// The module `discarded` settles the cases that this lets through.
+    pub(crate) fn may_be_live(&self, range: AddressRange) -> bool {
         range.is_range()
+            && (range.low != 0 || self.has_function_at_zero)
             && self.section(range.low).is_some()
-            && (range.low != 0 || self.end_at_zero.is_some_and(|end| end <= range.high))
+    }
+
+    /// Whether a discarded function of this size may have been folded into a live one.
+    pub(crate) fn may_be_folded(&self, size: u64) -> bool {
+        self.aliased_sizes.contains(&size)
     }
 }
