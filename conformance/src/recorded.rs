@@ -3,11 +3,13 @@ use std::path::{Path, PathBuf};
 use symarc::{Convention, ExtractOptions, Index, Loader, Source, SymbolTable};
 
 /// The files of `recorded/binaries`.
-pub const BINARIES: [&str; 9] = [
+pub const BINARIES: [&str; 11] = [
     "ledger-aarch64",
     "ledger-clang-gc",
     "ledger-gcc-O0-dwarf4",
     "ledger-gcc-O2",
+    "libtally-gcc-O0.so",
+    "libtally-gcc-O2.so",
     "mesh-clang-O2",
     "mesh-gcc-O2",
     "plugin-shifted.so",

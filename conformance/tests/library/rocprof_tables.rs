@@ -1,5 +1,6 @@
 //! Extraction in the C++'s convention gives the C++'s recorded tables.
 
+use std::collections::BTreeSet;
 use std::path::PathBuf;
 
 use bstr::ByteSlice;
@@ -23,7 +24,7 @@ fn stack(symbol: &Symbol) -> Stack {
         .collect()
 }
 
-/// Takes libbfd's three mistakes out of a recorded stack.
+/// Takes libbfd's mistakes out of a recorded stack.
 fn corrected(mut stack: Stack, binary: &str, ours: &Symbol) -> Stack {
     let (function, file, _) = &mut stack[0];
     // A data symbol gets a neighbour's name; on aarch64 that is a `$d` marker, with its file.
@@ -37,6 +38,10 @@ fn corrected(mut stack: Stack, binary: &str, ours: &Symbol) -> Stack {
     if *file == format!("/samples/{binary}") {
         file.clear();
     }
+    // libbfd keeps this plain name only because the function's `.cold` part was looked up first.
+    if binary == "libtally-gcc-O2.so" && stack[0].0 == "checked" {
+        stack[0].0.clone_from(&ours.name);
+    }
     // The inlined calls of one function are missed. gcc's build of the same source has them.
     if binary == "ledger-aarch64" && ours.name == "reserve" {
         let by_gcc = table_of("binaries/expected/ledger-gcc-O2.json", Convention::Rocprof);
@@ -49,9 +54,14 @@ fn corrected(mut stack: Stack, binary: &str, ours: &Symbol) -> Stack {
 fn the_table_is_the_cpps(#[files("recorded/binaries/expected/*.json")] path: PathBuf) {
     let binary = path.file_stem().unwrap().to_str().unwrap();
     let ours = table_of(format!("binaries/{binary}"), Convention::Rocprof).symbols;
-    let expected = table_of(&path, Convention::Rocprof).symbols;
+    let saved = table_of(&path, Convention::Rocprof).symbols;
     let unsaved = String::from_utf8(bytes_of(path.with_extension("tsv"))).unwrap();
-    assert_eq!([expected.len(), unsaved.lines().count() - 1], [ours.len(); 2]);
+    assert_eq!(saved.len(), unsaved.lines().count() - 1);
+    // How many copies of an alias the C++ keeps depends on the order that `std::sort` leaves.
+    let mut seen = BTreeSet::new();
+    let mut recorded = Vec::from_iter(saved.iter().zip(unsaved.lines().skip(1)));
+    recorded.retain(|&(_, line)| seen.insert(line));
+    assert_eq!(recorded.len(), ours.len());
 
     let rows = |symbol: &Symbol| {
         let rows = symbol.rows.iter();
@@ -59,7 +69,7 @@ fn the_table_is_the_cpps(#[files("recorded/binaries/expected/*.json")] path: Pat
             rows.map(|row| (row.address, real(&row.file), row.line, row.column, row.discriminator)),
         )
     };
-    for (position, (expected, line)) in expected.iter().zip(unsaved.lines().skip(1)).enumerate() {
+    for (position, (expected, line)) in recorded.into_iter().enumerate() {
         // Symbols that are equal in address and binding come in any order.
         let name = line.rsplit('\t').next().unwrap();
         let symbol = ours.iter().find(|each| each.name == name).unwrap();
