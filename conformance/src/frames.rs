@@ -1,8 +1,9 @@
 //! Stacks of frames, in the form that llvm-symbolizer prints them.
 
 use std::collections::HashMap;
+use std::path::Path;
 
-use symarc::{Frames, Index};
+use symarc::{Frames, Index, Loader, Source};
 
 /// Each frame's mangled function and its `file:line:column`, innermost first.
 pub type Answer = Vec<(String, String)>;
@@ -66,4 +67,17 @@ pub fn assert_answers(index: &Index, expected: &[(u64, Answer)], what: &str) {
     }));
     let (count, total) = (wrong.len(), expected.len());
     assert!(wrong.is_empty(), "{what}: {count} of {total} differ, such as {:#x?}", wrong[0]);
+}
+
+/// Asserts that the first answer at each address, which is read lazily, is the whole index's.
+#[track_caller]
+pub fn assert_lazy_answers(binary: &Path, addresses: impl IntoIterator<Item = u64>) {
+    let whole = symarc::open(binary).unwrap();
+    for address in addresses {
+        let mut lazy = Loader::new().lazy_index(Source::open(binary).unwrap()).unwrap();
+        let part = lazy.index_for(&[address]).unwrap();
+        let [ours, expected] = [&part, &whole].map(|index| Vec::from_iter(index.lookup(address)));
+        assert_eq!(ours, expected, "{binary:?} {address:#x}");
+        assert_eq!(part.symbol_at(address), whole.symbol_at(address), "{binary:?} {address:#x}");
+    }
 }

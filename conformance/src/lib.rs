@@ -10,7 +10,10 @@ mod sealing;
 mod sections;
 
 pub use archives::{assert_same_bytes, read, refusal, write};
-pub use frames::{Answer, assert_answers, frames_at, parse_symbolizer_output, recorded_answers};
+pub use frames::{
+    Answer, assert_answers, assert_lazy_answers, frames_at, parse_symbolizer_output,
+    recorded_answers,
+};
 pub use hard_names::{deep_names, endless_names, nest, on_small_stack};
 pub use recorded::{BINARIES, bytes_of, index_of, recorded, table_of};
 pub use scratch::{Scratch, from_environment, run};

@@ -15,6 +15,7 @@ pub struct ExtractedSymbols {
     pub(crate) contents: Contents,
     pub(crate) provenance: Provenance,
     pub(crate) warnings: Vec<Warning>,
+    pub(crate) share_of_the_whole: Option<f64>,
 }
 
 pub(crate) enum Contents {
@@ -27,6 +28,12 @@ impl ExtractedSymbols {
     /// What was missing or damaged.
     pub fn warnings(&self) -> &[Warning] {
         &self.warnings
+    }
+
+    /// If these are only the symbols [around](crate::Extractor::read_around) some addresses, about
+    /// what share of the work for all symbols they took. `None` if they are all.
+    pub fn share_of_the_whole(&self) -> Option<f64> {
+        self.share_of_the_whole
     }
 
     /// The table, in the convention that was asked for.

@@ -12,6 +12,7 @@ use crate::elf::{self, CodeMap, Elf, hex};
 use crate::error::{Error, Result, damaged};
 use crate::extracted::{Contents, ExtractedSymbols};
 use crate::files::as_bytes;
+use crate::focus::Focus;
 use crate::functions::Functions;
 use crate::threads::Threads;
 use crate::{Files, Options, Warning, discarded, dwarf, rocprof};
@@ -95,7 +96,28 @@ impl<'a> Extractor<'a> {
     /// Reads the symbols for any sink, which takes far less memory than a table. `progress` is as in
     /// [`run_with_progress`](Self::run_with_progress).
     pub fn read(self, progress: &(dyn Fn(u64, u64) + Sync)) -> Result<ExtractedSymbols, Error> {
-        let Self { elf, binary, companions, options, files } = &self;
+        self.read_for(None, progress)
+    }
+
+    /// Like [`read`](Self::read), but it may leave out the symbols that do not hold any of
+    /// `addresses`, and then parses only the units that describe the others. An index of the result
+    /// answers at those addresses just as the whole one does.
+    pub fn read_around(
+        self,
+        addresses: &[u64],
+        progress: &(dyn Fn(u64, u64) + Sync),
+    ) -> Result<ExtractedSymbols, Error> {
+        // The C++'s convention gives a symbol rows from any unit, even from discarded code.
+        let can_focus = self.options.convention != Convention::Rocprof;
+        self.read_for(can_focus.then_some(addresses), progress)
+    }
+
+    fn read_for(
+        &self,
+        addresses: Option<&[u64]>,
+        progress: &(dyn Fn(u64, u64) + Sync),
+    ) -> Result<ExtractedSymbols> {
+        let Self { elf, binary, companions, options, files } = self;
         let debug = companions.debug.as_ref().map(Companion::elf).transpose()?;
         let mut warnings = companions.warnings.clone();
 
@@ -105,24 +127,26 @@ impl<'a> Extractor<'a> {
         let code = CodeMap::new(elf, &symbols, &mut strings);
 
         let dwarf_file = symbol_files.into_iter().find(|file| file.has_dwarf());
-        let mut units = Vec::new();
-        match dwarf_file {
-            _ if !options.needs_dwarf() => {}
-            Some(file) => {
-                let threads = self.threads_for(file);
-                let job = dwarf::Job {
-                    companions,
-                    options,
-                    files: *files,
-                    code: &code,
-                    threads,
-                    progress,
-                };
-                units = job.read(file, &mut strings, &mut warnings)?;
-            }
-            None => warnings.push(Warning::NoDebugInfo),
+        let dwarf_file = dwarf_file.filter(|_| options.needs_dwarf());
+        let focus = dwarf_file.and(addresses).and_then(|addresses| Focus::on(addresses, &symbols));
+        let mut read = dwarf::Units::default();
+        if let Some(file) = dwarf_file {
+            let (threads, focus) = (self.threads_for(file), focus.as_ref());
+            let job = dwarf::Job {
+                companions,
+                options,
+                files: *files,
+                code: &code,
+                focus,
+                threads,
+                progress,
+            };
+            read = job.read(file, &mut strings, &mut warnings)?;
+        } else if options.needs_dwarf() {
+            warnings.push(Warning::NoDebugInfo);
         }
 
+        let mut units = read.units;
         discarded::remove(&mut units, &symbols, &strings);
         if !options.lines {
             // The rows were read only as evidence of what is live.
@@ -134,11 +158,12 @@ impl<'a> Extractor<'a> {
             table.binary = binary.clone();
             Contents::Rocprof(table)
         } else {
-            Contents::Functions(Functions::new(symbols, coverage, &code, strings)?)
+            Contents::Functions(Functions::new(symbols, coverage, &code, focus.as_ref(), strings)?)
         };
         let mut provenance = Provenance::new(binary.clone(), options.convention);
         provenance.segments = elf.segments();
-        Ok(ExtractedSymbols { contents, provenance, warnings })
+        let share_of_the_whole = focus.map(|_| read.share_of_the_work);
+        Ok(ExtractedSymbols { contents, provenance, warnings, share_of_the_whole })
     }
 
     fn threads_for(&self, dwarf_file: &Elf<'_>) -> Threads {

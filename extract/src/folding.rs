@@ -14,7 +14,7 @@ use symarc_model::AddressRange;
 use symarc_model::stream::{Function, Place, Strings};
 
 use crate::coverage::{Claim, Item};
-use crate::dwarf::{DiscardedFunction, Origin, Unit};
+use crate::dwarf::{Origin, Unit};
 use crate::dwarf_names::dwarf_names;
 
 /// How many discarded functions of one name and size are tried. More are copies of one function.
@@ -30,8 +30,8 @@ pub(crate) struct Folding<'a> {
     sequences_by_line: BTreeMap<LineKey, usize>,
     /// By address and name.
     live: HashMap<(u64, &'a [u8]), Item>,
-    /// By size and name, each with its unit.
-    discarded: HashMap<(u64, &'a [u8]), Vec<(usize, &'a DiscardedFunction)>>,
+    /// By size and name.
+    discarded: HashMap<(u64, &'a [u8]), Vec<Item>>,
     sequence_counts: HashMap<u64, usize>,
 }
 
@@ -106,9 +106,9 @@ impl<'a> Folding<'a> {
                 self.live.entry((range.low, name)).or_insert(Item { unit, position });
             }
         }
-        for function in &entries.discarded {
+        for (position, function) in entries.discarded.iter().enumerate() {
             let name = self.strings.get(function.origin.name);
-            self.discarded.entry((function.size, name)).or_default().push((unit, function));
+            self.discarded.entry((function.size, name)).or_default().push(Item { unit, position });
         }
     }
 
@@ -156,7 +156,8 @@ impl<'a> Folding<'a> {
 
     fn discarded_function(&self, address: u64, size: u64, name: &[u8]) -> Option<Own> {
         let mut namesakes = self.discarded.get(&(size, name))?.iter().take(MAX_NAMESAKES);
-        namesakes.find_map(|&(unit, function)| {
+        namesakes.find_map(|&Item { unit, position }| {
+            let function = &self.units[unit].entries.discarded[position];
             let sequence = self.sequence_of(address, unit, function.origin.start)?;
             // The addresses of its inlined calls are lost. Without those, its rows would put the
             // lines of the inlined functions in this one.

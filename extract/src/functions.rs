@@ -6,6 +6,7 @@ use symarc_model::{AddressRange, Binding, SymbolKind, Visibility};
 use crate::coverage::{Claim, Coverage};
 use crate::elf::CodeMap;
 use crate::error::Result;
+use crate::focus::Focus;
 use crate::folding::Folding;
 
 /// A binary's functions. Each gets its rows and its inlined calls only when its turn comes.
@@ -24,11 +25,15 @@ impl Functions {
         mut symbols: Vec<Function>,
         coverage: Coverage,
         code: &CodeMap,
+        focus: Option<&Focus>,
         strings: Strings,
     ) -> Result<Self> {
         symbols.extend(known_only_to_dwarf(&symbols, &coverage, code));
         symbols.sort_by_key(|symbol| symbol.address);
         give_sizes(&mut symbols);
+        if let Some(focus) = focus {
+            symbols.retain(|symbol| focus.overlaps(symbol.address));
+        }
 
         let claims = claims(&symbols, &coverage, &strings)?;
         Ok(Self { symbols, claims, coverage, strings })

@@ -25,6 +25,7 @@ mod error;
 mod extracted;
 mod extractor;
 mod files;
+mod focus;
 mod folding;
 mod functions;
 mod inflate;

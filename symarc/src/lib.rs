@@ -6,6 +6,7 @@
 //! | look up addresses in one binary, archive or index | [`open`], [`Index`] |
 //! | load, filter, convert or save symbols | [`Loader`], [`Document`], [`save`] |
 //! | symbolize a whole process, or GPU code | [`Symbolizer`], [`Source`] |
+//! | answer a few addresses at once, with no index | [`LazyIndex`] |
 //! | read each binary only once | [`Cache`] |
 //!
 //! ```
@@ -49,7 +50,7 @@ pub use check::{Evidence, Verdict};
 pub use error::{Error, Remedy};
 #[cfg(feature = "libstdcxx")]
 pub use libstdcxx::use_libstdcxx_demangler;
-pub use loader::{Loader, open};
+pub use loader::{LazyIndex, Loader, open};
 pub use name_cache::NameCache;
 pub use process::{AddressKind, Module, Stack, Symbolizer};
 pub use save::{prepare_to_save, save, save_index};

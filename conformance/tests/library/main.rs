@@ -14,6 +14,7 @@ mod frames;
 mod frozen;
 mod gpu;
 mod index;
+mod lazy_index;
 mod memory;
 mod merge_and_diff;
 mod model;

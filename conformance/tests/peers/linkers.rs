@@ -7,7 +7,7 @@ use std::path::Path;
 
 use rstest::rstest;
 use symarc::AddressRange;
-use symarc_conformance::{Answer, Scratch, frames_at};
+use symarc_conformance::{Answer, Scratch, assert_lazy_answers, frames_at};
 
 use crate::llvm::answers_at;
 
@@ -56,6 +56,7 @@ fn assert_as_in_the_plain_link(scratch: &Scratch) -> usize {
             expected[name]
         );
     }
+    assert_lazy_answers(&scratch.path("app"), functions.values().map(|range| range.low).take(12));
     let discarded = index.symbols().filter(|symbol| symbol.function.starts_with(b"dead"));
     assert_eq!(discarded.count() + index.find_function("dead_helper").len(), 0);
     folded

@@ -2,7 +2,7 @@
 
 use rstest::rstest;
 use symarc::{ExtractOptions, Loader, Source};
-use symarc_conformance::{assert_answers, from_environment};
+use symarc_conformance::{assert_answers, assert_lazy_answers, from_environment};
 
 use crate::llvm::{answers_at, function_bytes};
 
@@ -15,6 +15,14 @@ fn each_of_100_000_seeded_addresses_has_llvms_frames(
     let (bytes, mut random) = (function_bytes(&binary), fastrand::Rng::with_seed(7));
     let addresses = Vec::from_iter((0..100_000).map(|_| bytes[random.usize(..bytes.len())]));
     assert_answers(&symarc::open(&binary).unwrap(), &answers_at(&binary, &addresses), name);
+}
+
+#[rstest]
+#[ignore = "needs llvm-22, and the files of get-workloads in $SYMARC_WORKLOADS"]
+fn a_first_answer_is_that_of_the_whole_index(#[values("libc", "stdcxx")] name: &str) {
+    let binary = from_environment("SYMARC_WORKLOADS").join(name);
+    let (bytes, mut random) = (function_bytes(&binary), fastrand::Rng::with_seed(8));
+    assert_lazy_answers(&binary, (0..20).map(|_| bytes[random.usize(..bytes.len())]));
 }
 
 #[test]

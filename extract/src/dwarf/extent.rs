@@ -1,6 +1,6 @@
 //! The addresses of an entry's code (DWARF 5, section 2.17).
 
-use gimli::{Attribute, AttributeValue};
+use gimli::{Attribute, AttributeValue, RawRngListEntry};
 use symarc_model::AddressRange;
 
 use super::Reader;
@@ -46,15 +46,31 @@ impl<'a> Extent<'a> {
         ranges: &mut Vec<AddressRange>,
     ) -> gimli::Result<()> {
         ranges.clear();
+        self.for_each(unit, limits, |range| ranges.extend(range))
+    }
+
+    /// Shows `visit` each range. It gets `None` for an empty one, which is what some linkers leave
+    /// of a discarded range.
+    #[inline]
+    pub(super) fn for_each(
+        &self,
+        unit: gimli::UnitRef<'_, Reader<'a>>,
+        limits: &Limits,
+        mut visit: impl FnMut(Option<AddressRange>),
+    ) -> gimli::Result<()> {
         if let Some(list) = self.list
             && let Some(mut list) = unit.attr_ranges(list)?
         {
-            // gimli's plain `next` passes over empty ranges, which would then go uncounted.
             let mut length = 0;
             while let Some(raw) = list.next_raw()? {
                 length += 1;
-                if let Some(range) = list.convert_raw(raw)? {
-                    ranges.push(AddressRange { low: range.begin, high: range.end });
+                let sets_the_base = matches!(
+                    raw,
+                    RawRngListEntry::BaseAddress { .. } | RawRngListEntry::BaseAddressx { .. }
+                );
+                let range = list.convert_raw(raw)?;
+                if !sets_the_base {
+                    visit(range.and_then(|range| unless_empty(range.begin, range.end)));
                 }
             }
             if length > SHORT_LIST {
@@ -67,9 +83,13 @@ impl<'a> Extent<'a> {
                 AttributeValue::Udata(size) => low.checked_add(size),
                 address => unit.attr_address(address)?,
             };
-            ranges.extend(high.map(|high| AddressRange { low, high }));
+            visit(high.and_then(|high| unless_empty(low, high)));
         }
-        ranges.retain(|range| range.is_range());
         Ok(())
     }
+}
+
+#[inline]
+fn unless_empty(low: u64, high: u64) -> Option<AddressRange> {
+    (low < high).then_some(AddressRange { low, high })
 }

@@ -43,11 +43,12 @@ use symarc_model::stream::Strings;
 use crate::companions::Companions;
 use crate::elf::{CodeMap, Elf};
 use crate::error::Result;
+use crate::focus::Focus;
 use crate::threads::Threads;
 use crate::{Files, Options, Warning};
 use entries::EntryReader;
 use limits::Limits;
-pub(crate) use records::{DiscardedFunction, Origin, Subprogram, Unit};
+pub(crate) use records::{Origin, Subprogram, Unit};
 use sections::Sections;
 pub(crate) use sequence::Sequence;
 use split::SplitUnits;
@@ -62,22 +63,32 @@ pub(crate) struct Job<'a> {
     pub(crate) options: &'a Options,
     pub(crate) files: &'a dyn Files,
     pub(crate) code: &'a CodeMap,
+    /// With one, the units that it does not need are left empty.
+    pub(crate) focus: Option<&'a Focus>,
     pub(crate) threads: Threads,
     pub(crate) progress: &'a (dyn Fn(u64, u64) + Sync),
 }
 
+#[derive(Default)]
+pub(crate) struct Units {
+    /// In their order in the file.
+    pub(crate) units: Vec<Unit>,
+    /// About how much of the work for all units was done, from 0 to 1.
+    pub(crate) share_of_the_work: f64,
+}
+
 impl Job<'_> {
-    /// The units of `elf`, in their order.
     pub(crate) fn read(
         &self,
         elf: &Elf<'_>,
         strings: &mut Strings,
         warnings: &mut Vec<Warning>,
-    ) -> Result<Vec<Unit>> {
+    ) -> Result<Units> {
         (self.progress)(0, 1);
         let mut sections = Sections::load_without_entries(elf, self.threads)?;
         let (mut outcomes, limits) = self.read_entries(&sections, strings)?;
         limits.check()?;
+        let share_of_the_work = share_of_the_work(&outcomes, &sections);
 
         sections.keep_only(gimli::SectionId::DebugLine);
         self.read_lines(&sections, &limits, &mut outcomes);
@@ -85,7 +96,8 @@ impl Job<'_> {
         (self.progress)(1, 1);
 
         add_warnings(&outcomes, warnings);
-        Ok(outcomes.into_iter().map(|outcome| outcome.unit).collect())
+        let units = outcomes.into_iter().map(|outcome| outcome.unit).collect();
+        Ok(Units { units, share_of_the_work })
     }
 
     fn read_entries(
@@ -93,7 +105,7 @@ impl Job<'_> {
         sections: &Sections<'_>,
         strings: &mut Strings,
     ) -> Result<(Vec<Outcome>, Limits)> {
-        let Self { companions, options, files, code, threads, progress } = *self;
+        let Self { companions, options, files, code, focus, threads, progress } = *self;
         let shared = match &companions.shared {
             Some(shared) => Some(Sections::load(&shared.elf()?, threads)?),
             None => None,
@@ -113,6 +125,7 @@ impl Job<'_> {
             limits: &limits,
             entries: EntryReader { options, code, texts: Texts::new(strings, options, files) },
             split: SplitUnits { package, companions, files },
+            focus,
             threads,
             progress: Progress {
                 report: progress,
@@ -153,6 +166,15 @@ impl Job<'_> {
             }
         }
     }
+}
+
+fn share_of_the_work(outcomes: &[Outcome], sections: &Sections<'_>) -> f64 {
+    // A compressed section must be inflated even to pass over its units.
+    const SHARE_OF_INFLATING: f64 = 0.25;
+    let Some(entries) = sections.stored_entries() else { return 0.0 };
+    let parsed: usize = outcomes.iter().map(|outcome| outcome.bytes_parsed).sum();
+    let share = parsed as f64 / entries.inflated_size.max(1) as f64;
+    if entries.is_compressed() { share.max(SHARE_OF_INFLATING) } else { share }
 }
 
 fn add_warnings(outcomes: &[Outcome], warnings: &mut Vec<Warning>) {

@@ -17,6 +17,7 @@ use super::sections::Sections;
 use super::split::SplitUnits;
 use super::texts::Spelling;
 use crate::error::Result;
+use crate::focus::Focus;
 use crate::inflate::Stored;
 use crate::threads::Threads;
 
@@ -26,6 +27,8 @@ pub(super) struct Outcome {
     /// Its offset in `.debug_info`.
     pub(super) offset: usize,
     pub(super) unit: Unit,
+    /// Its size, unless it was passed over.
+    pub(super) bytes_parsed: usize,
     /// Its rows are left for the second stage.
     pub(super) line_table: Option<LineTable>,
     pub(super) damage: Option<String>,
@@ -46,6 +49,7 @@ pub(super) struct UnitReader<'a> {
     pub(super) limits: &'a Limits,
     pub(super) entries: EntryReader<'a>,
     pub(super) split: SplitUnits<'a>,
+    pub(super) focus: Option<&'a Focus>,
     pub(super) threads: Threads,
     pub(super) progress: Progress<'a>,
 }
@@ -122,11 +126,26 @@ impl UnitReader<'_> {
         outcome
     }
 
+    fn is_needed(&self, unit: UnitRef<'_, '_>) -> bool {
+        let Some(focus) = self.focus else { return true };
+        let (mut is_needed, mut has_any_range) = (false, false);
+        let listed = unit.open.root.extent.for_each(unit.for_gimli(), self.limits, |range| {
+            has_any_range = true;
+            is_needed |= match range {
+                Some(range) if self.entries.code.may_be_live(range) => focus.overlaps(range),
+                discarded => focus.may_hold_folded(discarded.map(|range| range.high - range.low)),
+            };
+        });
+        // A unit that does not say where its code lies may have it anywhere.
+        is_needed || !has_any_range || listed.is_err()
+    }
+
     fn fill(&self, outcome: &mut Outcome, unit: UnitRef<'_, '_>) -> gimli::Result<()> {
         let EntryReader { options, texts, .. } = &self.entries;
-        if !unit.open.root.has_code {
+        if !unit.open.root.has_code || !self.is_needed(unit) {
             return Ok(());
         }
+        outcome.bytes_parsed = unit.open.bases.header.length_including_self();
         let address_size = unit.open.bases.header.address_size();
         outcome.line_table =
             unit.open.root.line_table.map(|offset| LineTable { offset, address_size });

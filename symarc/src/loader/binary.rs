@@ -56,7 +56,7 @@ impl Loader {
         Ok((Index::from_source(symbols)?, warnings))
     }
 
-    fn progress_of(&self, name: &Path) -> impl Fn(u64, u64) + Sync {
+    pub(super) fn progress_of(&self, name: &Path) -> impl Fn(u64, u64) + Sync {
         move |done, total| {
             if let Some(receive) = &self.on_progress {
                 receive(name, done, total);
@@ -71,6 +71,6 @@ impl Loader {
     }
 }
 
-fn warnings_about(name: &Path, warnings: &[symarc_extract::Warning]) -> Vec<Warning> {
+pub(super) fn warnings_about(name: &Path, warnings: &[symarc_extract::Warning]) -> Vec<Warning> {
     warnings.iter().map(|warning| Warning::from_extraction(name, warning)).collect()
 }

@@ -1,6 +1,9 @@
 //! The front of the library: takes a source, and hands it to the part that reads its kind.
 
 mod binary;
+mod lazy;
+
+pub use lazy::LazyIndex;
 
 use std::fmt;
 use std::path::Path;

@@ -50,4 +50,5 @@ mod symbolizer;
 pub use address_kind::AddressKind;
 pub use module::Module;
 pub use stack::Stack;
+pub(crate) use stamp::Stamp;
 pub use symbolizer::Symbolizer;

@@ -9,7 +9,7 @@ use super::maps::FileId;
 
 /// The state of a file at one moment.
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub(super) struct Stamp {
+pub(crate) struct Stamp {
     pub(super) file: FileId,
     size: u64,
     /// The time of the last write, in seconds and nanoseconds. `cp -p` sets it at will.
@@ -20,7 +20,7 @@ pub(super) struct Stamp {
 
 impl Stamp {
     /// `None` if the path leads to no file.
-    pub(super) fn at(path: &Path) -> Option<Self> {
+    pub(crate) fn at(path: &Path) -> Option<Self> {
         Some(Self::of(&fs::metadata(path).ok()?))
     }
 
@@ -35,7 +35,7 @@ impl Stamp {
 
     /// Whether this is the file of `earlier`, but written to since. Renaming or deleting it does not
     /// count.
-    pub(super) fn is_rewrite_of(self, earlier: Self) -> bool {
+    pub(crate) fn is_rewrite_of(self, earlier: Self) -> bool {
         self.file == earlier.file && (self.size, self.modified) != (earlier.size, earlier.modified)
     }
 }

@@ -97,12 +97,12 @@ pub(crate) fn run(args: Args, out: &mut dyn Write) -> Outcome {
         return Err(Failure::Usage(message.into()));
     }
 
-    let target = args.open(subject)?;
+    let mut target = args.open(subject)?;
     let kind = if args.return_address { AddressKind::Return } else { AddressKind::Instruction };
     // The process ends after this command, and freeing every name one by one would delay that.
     let printer = ManuallyDrop::new(Printer::new(args.style()));
     let tally = if given.is_empty() {
-        answer_standard_input(&target, kind, &printer, out)?
+        answer_standard_input(&mut target, kind, &printer, out)?
     } else {
         let is_any_found = target.answer(Batch { addresses: &given, kind }, &printer, out)?;
         Tally { is_any_asked: true, is_any_found, has_bad_lines: false }
@@ -112,7 +112,7 @@ pub(crate) fn run(args: Args, out: &mut dyn Write) -> Outcome {
 
 /// Answers each line as it arrives.
 fn answer_standard_input(
-    target: &Target,
+    target: &mut Target,
     kind: AddressKind,
     printer: &Printer,
     out: &mut dyn Write,
@@ -152,7 +152,7 @@ impl Args {
         let loader = self.indexing.loader();
         match subject {
             Subject::Source(path) => {
-                let index = Box::new(loader.index(self.indexing.reading.open(path)?)?);
+                let index = loader.lazy_index(self.indexing.reading.open(path)?)?;
                 Ok(Target::Binary { index, load_address: self.load_address.unwrap_or(0) })
             }
             Subject::Maps(path) => {

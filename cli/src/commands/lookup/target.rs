@@ -2,13 +2,14 @@
 
 use std::io::{self, Write};
 
-use symarc::{AddressKind, Frames, Index, Module, Symbolizer};
+use symarc::{AddressKind, Frames, LazyIndex, Module, Symbolizer};
 
 use super::answer::Answer;
 use super::printer::Printer;
+use crate::failure::Outcome;
 
 pub(super) enum Target {
-    Binary { index: Box<Index>, load_address: u64 },
+    Binary { index: LazyIndex, load_address: u64 },
     SavedProcess { symbolizer: Box<Symbolizer> },
     LiveProcess { symbolizer: Box<Symbolizer>, pid: u32 },
 }
@@ -32,38 +33,42 @@ impl Target {
 
     /// Prints the answers, and says whether any of them has frames.
     pub(super) fn answer(
-        &self,
+        &mut self,
         batch: Batch<'_>,
         printer: &Printer,
         out: &mut dyn Write,
-    ) -> io::Result<bool> {
+    ) -> Outcome<bool> {
         match self {
             Self::Binary { index, load_address } => {
                 answer_from_binary(index, *load_address, batch, printer, out)
             }
             Self::SavedProcess { symbolizer } | Self::LiveProcess { symbolizer, .. } => {
-                answer_from_process(symbolizer, batch, printer, out)
+                Ok(answer_from_process(symbolizer, batch, printer, out)?)
             }
         }
     }
 }
 
 fn answer_from_binary(
-    index: &Index,
+    index: &mut LazyIndex,
     load_address: u64,
     Batch { addresses, kind }: Batch<'_>,
     printer: &Printer,
     out: &mut dyn Write,
-) -> io::Result<bool> {
+) -> Outcome<bool> {
+    let in_binary =
+        |address: &Option<u64>| kind.binary_address((*address)?, load_address, index.binary());
+    let binary_addresses: Vec<Option<u64>> = addresses.iter().map(in_binary).collect();
+    let index = index.index_for(&Vec::from_iter(binary_addresses.iter().flatten().copied()))?;
+
     let answer = |position: usize| {
-        let Some(address) = addresses[position] else { return Answer::default() };
-        let frames = match kind.binary_address(address, load_address, index.binary()) {
+        let frames = match binary_addresses[position] {
             Some(binary_address) => index.lookup(binary_address),
             None => Frames::default(),
         };
-        Answer { address: Some(address), module: None, frames }
+        Answer { address: addresses[position], module: None, frames }
     };
-    printer.print(addresses.len(), &answer, out)
+    Ok(printer.print(addresses.len(), &answer, out)?)
 }
 
 fn answer_from_process(
