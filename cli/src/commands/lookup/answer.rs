@@ -1,31 +1,92 @@
 //! The answer for one address, and its two printed forms.
 //!
-//! Both are written piece by piece into a buffer. Going through `format!` or a `serde_json::Value`
-//! would cost several times what the lookup does.
+//! Both are put together from parts that were spelled before. Going through `format!` or a
+//! `serde_json::Value` for each frame would cost several times what the lookup does.
 
 use std::io::{self, Write};
-use std::path::Path;
 
-use symarc::{Frame, Frames, NameCache, printable};
+use symarc::{Frame, Frames, Index, NameCache, printable};
 
+use super::spellings::Spellings;
+use super::threads::Threads;
 use crate::json;
+
+/// The spellings last only while the modules stay the same, and are each module's own. This many
+/// bytes of demangled names are kept beyond that.
+const NAME_BUDGET: usize = 8 << 20;
 
 #[derive(Default)]
 pub(super) struct Answer<'a> {
     /// `None` for a line that is no address.
     pub(super) address: Option<u64>,
-    pub(super) module: Option<&'a Path>,
+    /// The module's path.
+    pub(super) module: Option<&'a [u8]>,
     pub(super) frames: Frames<'a>,
 }
 
-/// How answers are printed.
-pub(super) struct Style {
-    pub(super) is_json: bool,
-    /// `None` if names are printed as they are in the binary.
-    pub(super) demangled_names: Option<NameCache>,
+#[derive(Clone, Copy)]
+pub(super) enum Form {
+    /// As llvm-symbolizer prints frames.
+    Text,
+    /// One object to a line.
+    Json,
 }
 
-impl Style {
+/// Turns answers into text.
+pub(super) struct Speller {
+    form: Form,
+    /// `None` if names are printed as they are in the binary.
+    demangled_names: Option<NameCache>,
+    functions: Spellings,
+    paths: Spellings,
+    /// A single binary's index. Holding it keeps another from taking its place in memory.
+    index: Option<Index>,
+}
+
+impl Speller {
+    pub(super) fn new(form: Form, demangles: bool) -> Self {
+        Self {
+            form,
+            demangled_names: demangles.then(|| NameCache::new(NAME_BUDGET)),
+            functions: Spellings::default(),
+            paths: Spellings::default(),
+            index: None,
+        }
+    }
+
+    /// For when an index may have been closed, and another may come to lie in its place.
+    pub(super) fn forget_spellings(&mut self) {
+        self.functions = Spellings::default();
+        self.paths = Spellings::default();
+    }
+
+    /// Says which index the next answers come from. A lazy index gives a new one as it grows.
+    pub(super) fn follow_index(&mut self, index: &Index) {
+        let is_same = |earlier: &Index| std::ptr::eq(earlier.as_bytes(), index.as_bytes());
+        if !self.index.as_ref().is_some_and(is_same) {
+            self.forget_spellings();
+            self.index = Some(index.clone());
+        }
+    }
+
+    /// Spells the names and paths of the answers that are to be written next.
+    pub(super) fn learn<'a>(
+        &mut self,
+        frames: impl Iterator<Item = &'a Frame<'a>> + Clone,
+        modules: impl Iterator<Item = &'a [u8]>,
+        threads: &Threads,
+    ) {
+        let Self { form, demangled_names, functions, paths, .. } = self;
+        let files = frames.clone().map(|frame| frame.file);
+        paths.learn(files.chain(modules), |path| form.escaped(path), threads);
+
+        let spell_function = |mangled: &[u8]| match &*demangled_names {
+            Some(names) => names.with_readable_name(mangled, |name| form.function(name, mangled)),
+            None => form.function(mangled, mangled),
+        };
+        functions.learn(frames.map(|frame| frame.function), spell_function, threads);
+    }
+
     /// Appends one answer to `out`.
     pub(super) fn write(
         &self,
@@ -33,22 +94,21 @@ impl Style {
         frames: &[Frame<'_>],
         out: &mut Vec<u8>,
     ) -> io::Result<()> {
-        if self.is_json {
-            self.write_json(answer, frames, out)
-        } else {
-            self.write_text(frames, out)
+        match self.form {
+            Form::Text => self.write_text(frames, out),
+            Form::Json => self.write_json(answer, frames, out)?,
         }
+        Ok(())
     }
 
-    /// Writes the frames as llvm-symbolizer does.
-    fn write_text(&self, frames: &[Frame<'_>], out: &mut Vec<u8>) -> io::Result<()> {
+    fn write_text(&self, frames: &[Frame<'_>], out: &mut Vec<u8>) {
         if frames.is_empty() {
             out.extend_from_slice(b"??\n??:0:0\n");
         }
         for frame in frames {
-            self.with_function(frame, |function| write_printable(function, out))?;
+            out.extend_from_slice(self.functions.of(frame.function));
             out.push(b'\n');
-            write_printable(frame.file, out)?;
+            out.extend_from_slice(self.paths.of(frame.file));
             out.push(b':');
             write_number(frame.line, out);
             out.push(b':');
@@ -56,7 +116,6 @@ impl Style {
             out.push(b'\n');
         }
         out.push(b'\n');
-        Ok(())
     }
 
     fn write_json(
@@ -66,12 +125,11 @@ impl Style {
         out: &mut Vec<u8>,
     ) -> io::Result<()> {
         match answer.address {
-            Some(address) => write!(out, r#"{{"address":"{address:#x}""#)?,
-            None => out.extend_from_slice(br#"{"address":null"#),
+            Some(address) => write!(out, r#"{{"address":"{address:#x}","module":"#)?,
+            None => out.extend_from_slice(br#"{"address":null,"module":"#),
         }
-        out.extend_from_slice(br#","module":"#);
         match answer.module {
-            Some(path) => write_json_string(path.as_os_str().as_encoded_bytes(), out)?,
+            Some(path) => out.extend_from_slice(self.paths.of(path)),
             None => out.extend_from_slice(b"null"),
         }
         out.extend_from_slice(br#","frames":["#);
@@ -79,19 +137,17 @@ impl Style {
             if position > 0 {
                 out.push(b',');
             }
-            self.write_json_frame(frame, out)?;
+            self.write_json_frame(frame, out);
         }
         out.extend_from_slice(b"]}\n");
         Ok(())
     }
 
-    fn write_json_frame(&self, frame: &Frame<'_>, out: &mut Vec<u8>) -> io::Result<()> {
+    fn write_json_frame(&self, frame: &Frame<'_>, out: &mut Vec<u8>) {
         out.extend_from_slice(br#"{"function":"#);
-        self.with_function(frame, |function| write_json_string(function, out))?;
-        out.extend_from_slice(br#","mangled":"#);
-        write_json_string(frame.function, out)?;
+        out.extend_from_slice(self.functions.of(frame.function));
         out.extend_from_slice(br#","file":"#);
-        write_json_string(frame.file, out)?;
+        out.extend_from_slice(self.paths.of(frame.file));
         out.extend_from_slice(br#","line":"#);
         write_number(frame.line, out);
         out.extend_from_slice(br#","column":"#);
@@ -101,13 +157,23 @@ impl Style {
         } else {
             out.extend_from_slice(br#","inlined":false}"#);
         }
-        Ok(())
+    }
+}
+
+impl Form {
+    /// In JSON, a function's spelling takes in the key and the value of its mangled name.
+    fn function(self, name: &[u8], mangled: &[u8]) -> Vec<u8> {
+        match self {
+            Self::Text => self.escaped(name),
+            Self::Json => [json_string(name), json_string(mangled)].join(&br#","mangled":"#[..]),
+        }
     }
 
-    fn with_function<T>(&self, frame: &Frame<'_>, take: impl FnOnce(&[u8]) -> T) -> T {
-        match &self.demangled_names {
-            Some(names) => names.with_readable_name(frame.function, take),
-            None => take(frame.function),
+    fn escaped(self, text: &[u8]) -> Vec<u8> {
+        match self {
+            Self::Text if text.is_empty() => b"??".to_vec(),
+            Self::Text => printable(text).to_string().into_bytes(),
+            Self::Json => json_string(text),
         }
     }
 }
@@ -116,41 +182,15 @@ fn write_number(number: u32, out: &mut Vec<u8>) {
     out.extend_from_slice(itoa::Buffer::new().format(number).as_bytes());
 }
 
-fn write_printable(text: &[u8], out: &mut Vec<u8>) -> io::Result<()> {
-    if text.is_empty() {
-        out.write_all(b"??")
-    } else if is_plain(text) {
-        out.write_all(text)
-    } else {
-        write!(out, "{}", printable(text))
+/// `text` in quotes, as all of `--json` spells a string.
+fn json_string(text: &[u8]) -> Vec<u8> {
+    // Nearly every name and path needs no escapes. `fold`, unlike `all`, has no early exit and so
+    // compiles to vector instructions.
+    let is_plain = |byte: u8| (b' '..=b'~').contains(&byte) & (byte != b'"') & (byte != b'\\');
+    if text.iter().fold(true, |are_plain, &byte| are_plain & is_plain(byte)) {
+        return [b"\"", text, b"\""].concat();
     }
-}
-
-fn write_json_string(text: &[u8], out: &mut Vec<u8>) -> io::Result<()> {
-    if is_plain(text) {
-        out.push(b'"');
-        out.extend_from_slice(text);
-        out.push(b'"');
-    } else {
-        json::print(out, &json::text(text).into())?;
-        // That has ended the line, which here goes on.
-        out.pop();
-    }
-    Ok(())
-}
-
-/// Whether neither form escapes any byte of `text`. That holds for nearly every name and path.
-fn is_plain(text: &[u8]) -> bool {
-    const BLOCK: usize = 16;
-    let is_plain_byte =
-        |byte: &u8| (b' '..=b'~').contains(byte) & (*byte != b'"') & (*byte != b'\\');
-    // `fold`, unlike `all`, has no early exit, and so checks a block with a few vector instructions.
-    let is_plain_block =
-        |block: &[u8; BLOCK]| block.iter().fold(true, |plain, byte| plain & is_plain_byte(byte));
-
-    match text.last_chunk() {
-        // The last block overlaps the one before it, so that no bytes are left over.
-        Some(last) => text.as_chunks().0.iter().all(is_plain_block) && is_plain_block(last),
-        None => text.iter().all(is_plain_byte),
-    }
+    let mut line = Vec::new();
+    json::print(&mut line, &json::text(text).into()).expect("a vector takes any write");
+    line.trim_ascii_end().to_vec()
 }

@@ -4,25 +4,24 @@
 mod addresses;
 mod answer;
 mod printer;
+mod spellings;
 mod target;
+mod threads;
 
 use std::ffi::OsString;
 use std::io::{self, Write};
 use std::mem::ManuallyDrop;
 use std::path::{Path, PathBuf};
 
-use symarc::{AddressKind, NameCache, Symbolizer};
+use symarc::{AddressKind, Symbolizer};
 
 use crate::failure::{Failure, Outcome};
 use crate::input::{Indexing, is_standard_stream};
 use crate::terminal;
 use addresses::{AddressLines, parse_address};
-use answer::Style;
+use answer::{Form, Speller};
 use printer::Printer;
 use target::{Batch, Target};
-
-/// Room for every name of a very large C++ program.
-const NAME_BUDGET: usize = 256 << 20;
 
 /// Print the frames at addresses, innermost first, as llvm-symbolizer --inlines does
 ///
@@ -99,12 +98,13 @@ pub(crate) fn run(args: Args, out: &mut dyn Write) -> Outcome {
 
     let mut target = args.open(subject)?;
     let kind = if args.return_address { AddressKind::Return } else { AddressKind::Instruction };
+    let form = if args.json { Form::Json } else { Form::Text };
     // The process ends after this command, and freeing every name one by one would delay that.
-    let printer = ManuallyDrop::new(Printer::new(args.style()));
+    let mut printer = ManuallyDrop::new(Printer::new(Speller::new(form, !args.no_demangle)));
     let tally = if given.is_empty() {
-        answer_standard_input(&mut target, kind, &printer, out)?
+        answer_standard_input(&mut target, kind, &mut printer, out)?
     } else {
-        let is_any_found = target.answer(Batch { addresses: &given, kind }, &printer, out)?;
+        let is_any_found = target.answer(Batch { addresses: &given, kind }, &mut printer, out)?;
         Tally { is_any_asked: true, is_any_found, has_bad_lines: false }
     };
     tally.outcome(subject)
@@ -114,7 +114,7 @@ pub(crate) fn run(args: Args, out: &mut dyn Write) -> Outcome {
 fn answer_standard_input(
     target: &mut Target,
     kind: AddressKind,
-    printer: &Printer,
+    printer: &mut Printer,
     out: &mut dyn Write,
 ) -> Outcome<Tally> {
     let mut tally = Tally::default();
@@ -128,7 +128,9 @@ fn answer_standard_input(
             }
             addresses.push(line.ok());
         }
-        target.refresh();
+        if target.refresh() {
+            printer.speller.forget_spellings();
+        }
         tally.is_any_asked = true;
         tally.is_any_found |= target.answer(Batch { addresses: &addresses, kind }, printer, out)?;
         out.flush()?;
@@ -170,11 +172,6 @@ impl Args {
                 Ok(Target::LiveProcess { symbolizer, pid })
             }
         }
-    }
-
-    fn style(&self) -> Style {
-        let demangled_names = (!self.no_demangle).then(|| NameCache::new(NAME_BUDGET));
-        Style { is_json: self.json, demangled_names }
     }
 }
 

@@ -1,17 +1,17 @@
 //! Prints many answers in order, and shares the work among threads.
 //!
 //! A *piece* is a few answers that one thread turns into text. A *round* is as many pieces as are
-//! worked on at once; their text is written before the next round starts.
+//! worked on at once. It looks up their frames, spells the names and paths that are new, puts the
+//! text together, and writes it.
 
-use std::cell::OnceCell;
 use std::io::{self, Write};
 use std::ops::Range;
 
 use rayon::prelude::*;
-use rayon::{ThreadPool, ThreadPoolBuilder};
 use symarc::Frame;
 
-use super::answer::{Answer, Style};
+use super::answer::{Answer, Speller};
+use super::threads::Threads;
 
 /// Few enough that a piece's text stays in a core's cache.
 const ANSWERS_PER_PIECE: usize = 64;
@@ -21,19 +21,18 @@ const PIECES_PER_ROUND: usize = 32;
 pub(super) type Answers<'a, 'f> = &'f (dyn Fn(usize) -> Answer<'a> + Sync);
 
 pub(super) struct Printer {
-    style: Style,
-    /// They are started when there is first enough work. It holds `None` if the system refuses.
-    threads: OnceCell<Option<ThreadPool>>,
+    pub(super) speller: Speller,
+    threads: Threads,
 }
 
 impl Printer {
-    pub(super) fn new(style: Style) -> Self {
-        Self { style, threads: OnceCell::new() }
+    pub(super) fn new(speller: Speller) -> Self {
+        Self { speller, threads: Threads::default() }
     }
 
     /// Prints the answers at positions below `count`, and says whether any of them has frames.
     pub(super) fn print<'a>(
-        &self,
+        &mut self,
         count: usize,
         answers: Answers<'a, '_>,
         out: &mut dyn Write,
@@ -44,19 +43,18 @@ impl Printer {
             let piece_count = (count - round_start).div_ceil(ANSWERS_PER_PIECE);
             pieces.resize_with(piece_count.min(PIECES_PER_ROUND), Piece::default);
 
-            let style = &self.style;
-            let fill = |(number, piece): (usize, &mut Piece<'a>)| {
+            self.for_each(&mut pieces, |(number, piece)| {
                 let start = round_start + number * ANSWERS_PER_PIECE;
                 piece.gather((start..count).take(ANSWERS_PER_PIECE).map(answers));
-                piece.spell(style)
-            };
-            match self.threads_for(pieces.len()) {
-                Some(threads) => {
-                    threads.install(|| pieces.par_iter_mut().enumerate().try_for_each(fill))?
-                }
-                None => pieces.iter_mut().enumerate().try_for_each(fill)?,
-            }
+                Ok(())
+            })?;
 
+            let frames = pieces.iter().flat_map(|piece| &piece.frames);
+            let gathered = pieces.iter().flat_map(|piece| &piece.answers);
+            let modules = gathered.filter_map(|(answer, _)| answer.module);
+            self.speller.learn(frames, modules, &self.threads);
+
+            self.for_each(&mut pieces, |(_, piece)| piece.spell(&self.speller))?;
             for piece in &pieces {
                 out.write_all(&piece.text)?;
                 is_any_found |= !piece.frames.is_empty();
@@ -65,12 +63,16 @@ impl Printer {
         Ok(is_any_found)
     }
 
-    fn threads_for(&self, piece_count: usize) -> Option<&ThreadPool> {
-        // One address on a pipe should not wait for threads to start.
-        if piece_count == 1 {
-            return None;
+    /// Gives `work` each piece with its number.
+    fn for_each<'a>(
+        &self,
+        pieces: &mut [Piece<'a>],
+        work: impl Fn((usize, &mut Piece<'a>)) -> io::Result<()> + Send + Sync,
+    ) -> io::Result<()> {
+        match self.threads.pool_if(pieces.len() > 1) {
+            Some(pool) => pool.install(|| pieces.par_iter_mut().enumerate().try_for_each(work)),
+            None => pieces.iter_mut().enumerate().try_for_each(work),
         }
-        self.threads.get_or_init(|| ThreadPoolBuilder::new().build().ok()).as_ref()
     }
 }
 
@@ -84,7 +86,6 @@ struct Piece<'a> {
 }
 
 impl<'a> Piece<'a> {
-    /// Looks up all the frames before any is spelled, so that their cache misses overlap.
     fn gather(&mut self, answers: impl Iterator<Item = Answer<'a>>) {
         self.answers.clear();
         self.frames.clear();
@@ -95,10 +96,10 @@ impl<'a> Piece<'a> {
         }
     }
 
-    fn spell(&mut self, style: &Style) -> io::Result<()> {
+    fn spell(&mut self, speller: &Speller) -> io::Result<()> {
         self.text.clear();
         for (answer, frames) in &self.answers {
-            style.write(answer, &self.frames[frames.clone()], &mut self.text)?;
+            speller.write(answer, &self.frames[frames.clone()], &mut self.text)?;
         }
         Ok(())
     }

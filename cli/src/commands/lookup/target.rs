@@ -1,8 +1,9 @@
 //! What the addresses are looked up in: one binary, or a whole process.
 
 use std::io::{self, Write};
+use std::sync::Arc;
 
-use symarc::{AddressKind, Frames, LazyIndex, Module, Symbolizer};
+use symarc::{AddressKind, Frames, LazyIndex, Symbolizer};
 
 use super::answer::Answer;
 use super::printer::Printer;
@@ -24,18 +25,22 @@ pub(super) struct Batch<'a> {
 
 impl Target {
     /// Takes a live process's maps again, since it may have loaded or replaced a library.
-    pub(super) fn refresh(&self) {
-        if let Self::LiveProcess { symbolizer, pid } = self {
-            // That fails once the process has ended, and then its last maps are the right ones.
-            let _ = symbolizer.set_process(*pid);
+    /// Says whether that changed its modules.
+    pub(super) fn refresh(&self) -> bool {
+        let Self::LiveProcess { symbolizer, pid } = self else { return false };
+        let before = symbolizer.modules();
+        // That fails once the process has ended, and then its last maps are the right ones.
+        if symbolizer.set_process(*pid).is_err() {
+            return false;
         }
+        before.iter().map(Arc::as_ptr).ne(symbolizer.modules().iter().map(Arc::as_ptr))
     }
 
     /// Prints the answers, and says whether any of them has frames.
     pub(super) fn answer(
         &mut self,
         batch: Batch<'_>,
-        printer: &Printer,
+        printer: &mut Printer,
         out: &mut dyn Write,
     ) -> Outcome<bool> {
         match self {
@@ -53,13 +58,14 @@ fn answer_from_binary(
     index: &mut LazyIndex,
     load_address: u64,
     Batch { addresses, kind }: Batch<'_>,
-    printer: &Printer,
+    printer: &mut Printer,
     out: &mut dyn Write,
 ) -> Outcome<bool> {
     let in_binary =
         |address: &Option<u64>| kind.binary_address((*address)?, load_address, index.binary());
     let binary_addresses: Vec<Option<u64>> = addresses.iter().map(in_binary).collect();
     let index = index.index_for(&Vec::from_iter(binary_addresses.iter().flatten().copied()))?;
+    printer.speller.follow_index(&index);
 
     let answer = |position: usize| {
         let frames = match binary_addresses[position] {
@@ -74,7 +80,7 @@ fn answer_from_binary(
 fn answer_from_process(
     symbolizer: &Symbolizer,
     Batch { addresses, kind }: Batch<'_>,
-    printer: &Printer,
+    printer: &mut Printer,
     out: &mut dyn Write,
 ) -> io::Result<bool> {
     // Modules are opened here, on one thread, so that their warnings come in the addresses' order.
@@ -84,7 +90,7 @@ fn answer_from_process(
     }
     let answer = |position: usize| {
         let Some(stack) = &stacks[position] else { return Answer::default() };
-        let module = stack.module().map(Module::path);
+        let module = stack.module().map(|module| module.path().as_os_str().as_encoded_bytes());
         Answer { address: addresses[position], module, frames: stack.frames() }
     };
     printer.print(addresses.len(), &answer, out)
