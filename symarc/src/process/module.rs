@@ -208,29 +208,29 @@ impl Module {
         let is_same_place = old.origin == new.origin
             && old.address == new.address
             && old.anchor.part_of_file() == new.anchor.part_of_file()
-            && old.anchor.file == new.anchor.file
-            && old.anchor.path == new.anchor.path;
+            && old.anchor.file == new.anchor.file;
         if !is_same_place {
             return false;
         }
         let Some(opened) = self.opened() else {
             // It has yet to be opened, and that must go by the latest maps.
-            return old.anchor.is_deleted == new.anchor.is_deleted
+            return old.anchor == new.anchor
                 && old.file.mappings_hash == new.file.mappings_hash
                 && old.file.stamp == new.file.stamp;
         };
 
-        // A plugin that was rebuilt and loaded again may look just the same in the maps. A file that
-        // is out of reach has no stamp, and then the open index is the best there is.
+        // A plugin that was rebuilt and loaded again may look just the same in the maps.
         if new.file.stamp.is_some() && new.file.stamp != old.file.stamp {
             return false;
         }
-        match (new.origin, &opened.build_id) {
-            (MapsOrigin::Live { pid }, Some(build_id)) => {
-                build_id.is_in(LiveProcess::new(pid)) != Some(false)
-            }
-            _ => true,
+        if let (MapsOrigin::Live { pid }, Some(build_id)) = (new.origin, &opened.build_id)
+            && let Some(is_loaded) = build_id.is_in(LiveProcess::new(pid))
+        {
+            return is_loaded;
         }
+        // A file that is out of reach has no stamp. Another path is then the only sign that its
+        // inode has gone to another file.
+        old.anchor.path == new.anchor.path
     }
 }
 
