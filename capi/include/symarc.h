@@ -17,7 +17,8 @@
 // Fork.      A program may fork while other threads are in symarc, but not from a warning handler.
 //            The child may use and close the handles that it inherits. A symarc_process still
 //            describes the parent there, until symarc_process_set_pid is given the child's id.
-// Stack.     128 KiB of stack are enough for any call.
+// Stack.     128 KiB of stack are enough for any call, except that a regex with dozens of nested
+//            groups needs 256 KiB.
 // Memory.    If malloc fails, the program is aborted. A file that cannot be mapped, or that claims
 //            more than the stated limits, gives a status instead.
 // Files.     Binaries and indexes are mapped. While one is open, replace it only by renaming.
