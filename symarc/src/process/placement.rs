@@ -12,6 +12,8 @@ use crate::source::Bytes;
 const PAGE_SIZE: usize = 4096;
 /// How far before its code the start of a binary inside another file is looked for.
 const MAX_DISTANCE_TO_HEADER: usize = 256 << 20;
+/// How many ELF headers are tried on the way. The others there are those of embedded GPU code.
+const MAX_HEADERS: usize = 1024;
 
 /// A binary, and its place in a process.
 pub(super) struct Placement {
@@ -46,10 +48,9 @@ impl Placement {
         let bytes = file.as_ref();
         let last = usize::try_from(anchor.offset).unwrap_or(usize::MAX).min(bytes.len());
         let pages = (1..=last / PAGE_SIZE).rev().take(MAX_DISTANCE_TO_HEADER / PAGE_SIZE);
-        for start in pages.map(|page| page * PAGE_SIZE) {
-            if is_elf(&bytes[start..])
-                && let Ok(placement) = Self::starting_at(start, file, anchor, mappings)
-            {
+        let starts = pages.map(|page| page * PAGE_SIZE).filter(|&start| is_elf(&bytes[start..]));
+        for start in starts.take(MAX_HEADERS) {
+            if let Ok(placement) = Self::starting_at(start, file, anchor, mappings) {
                 return Ok(placement);
             }
         }
