@@ -5,7 +5,7 @@ use std::process::{Command, Stdio};
 
 use bstr::ByteSlice;
 use rstest::rstest;
-use symarc::{AddressKind, Loader, Symbolizer};
+use symarc::{AddressKind, AddressRange, Loader, Module, Symbolizer};
 use symarc_conformance::{Scratch, bytes_of};
 
 /// The line of each call on the stack, as the sources' comments say.
@@ -58,4 +58,22 @@ fn the_live_process_and_its_saved_maps_give_the_true_stack(#[case] compiler: &st
     assert!(host.wait().unwrap().success());
     saved.set_maps_file(scratch.path("saved.maps")).unwrap();
     assert_eq!(stack(&saved), true_stack());
+}
+
+/// lld packs `.ltext` and `.text` into one page of the file, and loads them a page apart.
+#[test]
+#[ignore = "needs clang-22 and lld-22"]
+fn one_mapping_that_fits_two_code_segments_gives_an_error_and_no_name() {
+    let scratch = Scratch::default();
+    scratch.shell(
+        "echo 'int large(void) { return 7; }' | clang-22 -fPIC -mcmodel=large -c -xc - -o large.o
+        echo 'int small(void) { return 5; }' | clang-22 -fPIC -c -xc - -o small.o
+        clang-22 -shared -nostdlib -fuse-ld=lld-22 small.o large.o -o two.so",
+    );
+    let symbolizer = Symbolizer::new(Loader::new());
+    let page = AddressRange { low: 0x7000, high: 0x8000 };
+    symbolizer.add_module(Module::from_mapping(scratch.path("two.so"), page, 0));
+    let stack = symbolizer.lookup(0x7400, AddressKind::Instruction);
+    let error = stack.module().unwrap().error().unwrap();
+    assert!(error.to_string().contains("several of its segments lie at offset 0x0"), "{error}");
 }
