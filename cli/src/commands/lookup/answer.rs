@@ -5,15 +5,11 @@
 
 use std::io::{self, Write};
 
-use symarc::{Frame, Frames, Index, NameCache, printable};
+use symarc::{Frame, Frames, Index, NameCache, printable, readable_name};
 
 use super::spellings::Spellings;
 use super::threads::Threads;
 use crate::json;
-
-/// The spellings last only while the modules stay the same, and are each module's own. This many
-/// bytes of demangled names are kept beyond that.
-const NAME_BUDGET: usize = 8 << 20;
 
 #[derive(Default)]
 pub(super) struct Answer<'a> {
@@ -32,11 +28,19 @@ pub(super) enum Form {
     Json,
 }
 
+/// How functions are named.
+pub(super) enum Names {
+    Mangled,
+    Demangled,
+    /// Demangled through a cache. That pays for a process, whose modules share names, and whose
+    /// spellings are forgotten whenever it loads a library.
+    Cached(Box<NameCache>),
+}
+
 /// Turns answers into text.
 pub(super) struct Speller {
     form: Form,
-    /// `None` if names are printed as they are in the binary.
-    demangled_names: Option<NameCache>,
+    names: Names,
     functions: Spellings,
     paths: Spellings,
     /// A single binary's index. Holding it keeps another from taking its place in memory.
@@ -44,10 +48,10 @@ pub(super) struct Speller {
 }
 
 impl Speller {
-    pub(super) fn new(form: Form, demangles: bool) -> Self {
+    pub(super) fn new(form: Form, names: Names) -> Self {
         Self {
             form,
-            demangled_names: demangles.then(|| NameCache::new(NAME_BUDGET)),
+            names,
             functions: Spellings::default(),
             paths: Spellings::default(),
             index: None,
@@ -76,13 +80,16 @@ impl Speller {
         modules: impl Iterator<Item = &'a [u8]>,
         threads: &Threads,
     ) {
-        let Self { form, demangled_names, functions, paths, .. } = self;
+        let Self { form, names, functions, paths, .. } = self;
         let files = frames.clone().map(|frame| frame.file);
         paths.learn(files.chain(modules), |path| form.escaped(path), threads);
 
-        let spell_function = |mangled: &[u8]| match &*demangled_names {
-            Some(names) => names.with_readable_name(mangled, |name| form.function(name, mangled)),
-            None => form.function(mangled, mangled),
+        let spell_function = |mangled: &[u8]| match &*names {
+            Names::Mangled => form.function(mangled, mangled),
+            Names::Demangled => form.function(&readable_name(mangled), mangled),
+            Names::Cached(cache) => {
+                cache.with_readable_name(mangled, |name| form.function(name, mangled))
+            }
         };
         functions.learn(frames.map(|frame| frame.function), spell_function, threads);
     }

@@ -13,15 +13,18 @@ use std::io::{self, Write};
 use std::mem::ManuallyDrop;
 use std::path::{Path, PathBuf};
 
-use symarc::{AddressKind, Symbolizer};
+use symarc::{AddressKind, NameCache, Symbolizer};
 
 use crate::failure::{Failure, Outcome};
 use crate::input::{Indexing, is_standard_stream};
 use crate::terminal;
 use addresses::{AddressLines, parse_address};
-use answer::{Form, Speller};
+use answer::{Form, Names, Speller};
 use printer::Printer;
 use target::{Batch, Target};
+
+/// The bytes of a process's demangled names that are kept while its modules come and go.
+const NAME_BUDGET: usize = 32 << 20;
 
 /// Print the frames at addresses, innermost first, as llvm-symbolizer --inlines does
 ///
@@ -99,8 +102,15 @@ pub(crate) fn run(args: Args, out: &mut dyn Write) -> Outcome {
     let mut target = args.open(subject)?;
     let kind = if args.return_address { AddressKind::Return } else { AddressKind::Instruction };
     let form = if args.json { Form::Json } else { Form::Text };
+    let names = match subject {
+        _ if args.no_demangle => Names::Mangled,
+        Subject::Source(_) => Names::Demangled,
+        Subject::Maps(_) | Subject::Process { .. } => {
+            Names::Cached(Box::new(NameCache::new(NAME_BUDGET)))
+        }
+    };
     // The process ends after this command, and freeing every name one by one would delay that.
-    let mut printer = ManuallyDrop::new(Printer::new(Speller::new(form, !args.no_demangle)));
+    let mut printer = ManuallyDrop::new(Printer::new(Speller::new(form, names)));
     let tally = if given.is_empty() {
         answer_standard_input(&mut target, kind, &mut printer, out)?
     } else {
