@@ -21,6 +21,9 @@ pub fn endless_names() -> Vec<String> {
         // Arguments are read twice in a conversion operator.
         format!("_ZN1acv{}Ev", nest("T_I", "i", "E", 50)),
         format!("_ZN1acv{}", nest("T_I", "i", "", 50)),
+        format!("_ZN1acv{}Ev", nest("DTsrT_I", "i", "E1aE", 50)),
+        // On the first reading `S2_` is a fault, after which the identifier is taken for grammar.
+        format!("_ZN1acvT_ILSt1aI92xE{}S2_E1EEEv", "SaI".repeat(30)),
         // Each expansion repeats the next one for all of the pack.
         format!("_Z1fIJiiiiiiiiEEv{}", nest("DpFvT_", "i", "E", 20)),
         // The class of a pointer to member is shown twice.

@@ -84,7 +84,7 @@ impl Walk<'_> {
             length += Length::UNBOUNDED;
         }
         let is_null_pointer = self.rest.starts_with(b"DnE");
-        length += self.any_type()?;
+        length += self.literal_type()?;
         let _is_negative = self.eat("n");
         let is_digit = |byte: &&u8| matches!(byte, b'0'..=b'9' | b'a'..=b'f' | b'_');
         let value_size = self.rest.iter().take_while(is_digit).count();
@@ -92,6 +92,16 @@ impl Walk<'_> {
         self.may_fail_libstdcxx |= value_size == 0 && !is_null_pointer;
         self.expect("E")?;
         Some(length + Length::text(value_size))
+    }
+
+    /// Only a type of one piece, or a nested name with its closing `E`, has an unmistakable end.
+    fn literal_type(&mut self) -> Option<Length> {
+        let is_nested_name = self.rest.starts_with(b"N");
+        self.may_lose_place |= matches!(self.rest, [b'S', b't', b'A'..=b'z', ..]);
+        let earlier_candidates = self.candidate_count();
+        let length = self.any_type()?;
+        self.may_lose_place |= !is_nested_name && self.candidate_count() > earlier_candidates + 1;
+        Some(length)
     }
 
     /// `<function-param>`
@@ -137,6 +147,7 @@ impl Walk<'_> {
     }
 
     fn subobject(&mut self) -> Option<Length> {
+        self.may_lose_place = true;
         let length = self.any_type()? + self.expression()?;
         if !self.eat("E") {
             let _is_negative = self.eat("n");
@@ -185,6 +196,11 @@ impl Walk<'_> {
             return Some(length);
         }
         self.suits_built_in &= first == b'T';
+        // To libstdc++ this is a type like any other, whose arguments may be the operator's own.
+        if first == b'T' && self.is_in_conversion {
+            self.may_back_up = true;
+            self.may_fail_libstdcxx = true;
+        }
         if first != b'S' {
             self.add_candidate_unknown_to_built_in(length);
         }

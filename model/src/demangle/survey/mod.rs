@@ -36,7 +36,7 @@ pub(super) struct Survey {
     /// libstdc++ writes no more bytes than this. It may be far above the truth, and is huge where
     /// libstdc++ might not finish.
     pub(super) length_bound: usize,
-    /// Whether cpp_demangle knows all of the name's grammar. If not, it must not try.
+    /// Whether cpp_demangle finishes soon. If not, it must not try.
     pub(super) suits_built_in: bool,
 }
 
@@ -58,7 +58,8 @@ pub(super) fn survey(name: &[u8]) -> Option<Survey> {
         length += Length::UNBOUNDED;
     }
     let length_bound = length.in_bytes(walk.longest_argument);
-    Some(Survey { length_bound, suits_built_in: walk.suits_built_in })
+    let suits_built_in = walk.suits_built_in && !(walk.may_back_up && walk.may_lose_place);
+    Some(Survey { length_bound, suits_built_in })
 }
 
 #[cfg(test)]

@@ -81,6 +81,7 @@ impl Walk<'_> {
                 self.encoding()
             }
             b"TC" => {
+                self.may_lose_place = true;
                 let derived = self.any_type()?;
                 self.number(10)?;
                 self.expect("_")?;

@@ -38,6 +38,10 @@ pub(super) struct Walk<'a> {
     pub(super) is_in_conversion: bool,
     /// Whether a demangler tries two readings somewhere.
     pub(super) may_back_up: bool,
+    /// Whether cpp_demangle, if it backs up, may take the length of an identifier for a value or
+    /// the reverse. It would then read as grammar what this walk has passed over as an identifier.
+    pub(super) may_lose_place: bool,
+    /// Whether cpp_demangle knows all of the grammar so far.
     pub(super) suits_built_in: bool,
     /// Whether there is grammar that libstdc++ 11 or 12 does not know, or reads in another way.
     pub(super) may_fail_libstdcxx: bool,
@@ -176,6 +180,10 @@ impl<'a> Walk<'a> {
             Length::WORD
                 + self.candidates[possible].iter().copied().fold(Length::NONE, Length::max),
         )
+    }
+
+    pub(super) fn candidate_count(&self) -> usize {
+        self.candidates.len()
     }
 
     pub(super) fn add_candidate(&mut self, length: Length) {
