@@ -48,6 +48,10 @@
 // Flag: write JSON and XML without indentation.
 #define SYMARC_COMPACT 32
 
+// Flag: read index files and the cache's entries into memory, and do not map them. A mapped file
+// that is rewritten in place, as `cp` does, gives garbage or `SIGBUS`.
+#define SYMARC_NO_MMAP 64
+
 // Setting: the cache's folder. It implies `SYMARC_USE_CACHE`.
 #define SYMARC_SETTING_CACHE_DIR 1001
 

@@ -30,7 +30,10 @@ pub const SYMARC_NO_INLINES: u32 = 8;
 pub const SYMARC_NO_VERIFY: u32 = 16;
 /// Flag: write JSON and XML without indentation.
 pub const SYMARC_COMPACT: u32 = 32;
-const ALL_FLAGS: u32 = 63;
+/// Flag: read index files and the cache's entries into memory, and do not map them. A mapped file
+/// that is rewritten in place, as `cp` does, gives garbage or `SIGBUS`.
+pub const SYMARC_NO_MMAP: u32 = 64;
+const ALL_FLAGS: u32 = 127;
 
 /// Setting: the cache's folder. It implies `SYMARC_USE_CACHE`.
 pub const SYMARC_SETTING_CACHE_DIR: u32 = 1001;
@@ -94,7 +97,8 @@ pub extern "C" fn symarc_options_new(
         if flags & !ALL_FLAGS != 0 {
             return Err(bad_argument(format_args!("unknown flags in {flags:#x}")));
         }
-        let mut loader = Loader::new();
+        // This is set once, because setting it parts a loader from the indexes that it shares.
+        let mut loader = Loader::new().map_indexes(flags & SYMARC_NO_MMAP == 0);
         if flags & SYMARC_USE_CACHE != 0
             && let Ok(cache) = Cache::for_user()
         {

@@ -59,6 +59,23 @@ static void indexes(void) {
     symarc_close(index);
 }
 
+static void an_index_that_was_read_outlives_its_file(void) {
+    symarc_options* options;
+    symarc_index* index;
+    const char* from = join(recorded, "binaries/ledger-gcc-O2");
+    const char* path = join(scratch, "rewritten.symidx");
+    assert(symarc_convert(from, path, NULL) == SYMARC_OK);
+    assert(symarc_options_new(SYMARC_NO_MMAP, &options) == SYMARC_OK);
+    assert(symarc_open(path, options, &index) == SYMARC_OK);
+    symarc_options_free(options);
+
+    // This empties the file in place, so a lookup in a mapping of it would raise SIGBUS.
+    FILE* emptied = fopen(path, "wb");
+    assert(emptied && fclose(emptied) == 0);
+    check_ledger(index);
+    symarc_close(index);
+}
+
 static void errors(void) {
     symarc_index* index;
     symarc_options* options;
@@ -134,6 +151,7 @@ int main(int count, char** arguments) {
     assert(count == 3 && strchr(symarc_version(), '.'));
     recorded = arguments[1], scratch = arguments[2];
     indexes();
+    an_index_that_was_read_outlives_its_file();
     errors();
     gpu_code_and_names();
     processes();
