@@ -112,6 +112,17 @@ impl Destination<'_> {
             let message = "an index does not tell the input's several load addresses apart";
             terminal::say("warning", message);
         }
+        if self.format == Format::Index
+            && let Document::Profile(profile) = &document
+            && let left_out @ 1.. = profile.lookup_table().left_out_frames
+        {
+            let all = profile.sampled_frames().count();
+            let message = format_args!(
+                "the index leaves out {left_out} of {all} sampled frames \
+                 (other modules, or no sure name)"
+            );
+            terminal::say("warning", message);
+        }
         let convention = if rocprof { Convention::Rocprof } else { Convention::Symarc };
         let losses =
             symarc::prepare_to_save(&mut document, self.format, convention, self.class_version);

@@ -31,6 +31,9 @@ pub fn document(document: &Document) {
     assert_eq!(from_slice(&write(&reduced, Format::Json)).unwrap().version, 0);
     assert_eq!(reduced.reduce_to_class_version_0(), []);
     table(&document.clone().into_table());
+    if let Document::Profile(profile) = document {
+        table(&profile.lookup_table().table);
+    }
 }
 
 /// A table has no differences from itself, and its index answers at each symbol.

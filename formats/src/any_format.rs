@@ -67,6 +67,9 @@ fn write(
 ) -> Result<()> {
     match (format, document) {
         (Format::Index, Document::Table(table)) => write_index(out, table),
+        (Format::Index, Document::Profile(profile)) => {
+            write_index(out, &profile.lookup_table().table)
+        }
         (Format::Index, _) => write_index(out, &document.clone().into_table()),
         #[cfg(feature = "bincode")]
         (Format::Bincode, _) => crate::bincode::write(out, document),

@@ -189,6 +189,7 @@ impl Default for SampleInfo {
 
 impl CausalProfile {
     /// Its symbols as a table: sorted, with load addresses zeroed and exact duplicates dropped.
+    /// Sampled frames are not symbols; [`lookup_table`](Self::lookup_table) adds them.
     pub fn symbol_table(&self) -> SymbolTable {
         let sampled = self.samples().filter_map(|sample| match &sample.info {
             SampleInfo::Symbol(symbol) => Some(symbol),

@@ -4,7 +4,7 @@ use std::collections::{HashMap, HashSet};
 
 use symarc_extract::{Extractor, NoFiles, Options};
 use symarc_formats::ErrorKind;
-use symarc_model::{AddressRange, Binding, Convention, Symbol, SymbolTable};
+use symarc_model::{AddressMultirange, AddressRange, Binding, Convention, Symbol, SymbolTable};
 
 use crate::error::{Error, InFile, Result};
 use crate::{Loader, Source};
@@ -80,8 +80,31 @@ impl Loader {
         let is_row = |each: &Symbol| {
             each.rows.is_empty() && row_starts.contains(&(each.address.low, each.line))
         };
-        Ok(saved.symbols.iter().all(|symbol| present.contains(&symbol.address) || is_row(symbol)))
+        let sampled: HashSet<_> = saved.symbols.iter().filter_map(sampled_address).collect();
+        // A sampled frame takes the first byte of such a row for itself.
+        let is_rest_of_row = |each: &Symbol| {
+            let start = each.address.low.wrapping_sub(1);
+            sampled.contains(&start) && row_starts.contains(&(start, each.line))
+        };
+        let mut code = AddressMultirange::default();
+        for symbol in &ours.symbols {
+            code.insert_range(symbol.address);
+        }
+        let is_frame = |each: &Symbol| sampled_address(each).is_some_and(|at| code.contains(at));
+        Ok(saved.symbols.iter().all(|each| {
+            present.contains(&each.address)
+                || is_row(each)
+                || is_frame(each)
+                || is_rest_of_row(each)
+        }))
     }
+}
+
+/// An index of a causal profile has each sampled frame as a symbol of one byte, which may lie
+/// anywhere in a function.
+fn sampled_address(symbol: &Symbol) -> Option<u64> {
+    let AddressRange { low, high } = symbol.address;
+    (high.wrapping_sub(low) == 1 && symbol.rows.is_empty()).then_some(low)
 }
 
 /// A stripped binary has lost most symbols, so only those that it still names can be compared.
@@ -92,9 +115,11 @@ fn has_exported_starts(saved: &SymbolTable, stripped: &SymbolTable) -> Result<bo
         stripped.symbols.iter().map(|each| (&each.name, each.address.low)).collect();
     for symbol in &saved.symbols {
         let name = symbol.own_function(saved.convention);
-        if exported.contains(name) {
+        let is_at_start = starts.contains(&(name, symbol.address.low));
+        let is_frame = saved.convention == Convention::Rocprof && sampled_address(symbol).is_some();
+        if exported.contains(name) && (is_at_start || !is_frame) {
             // Its cold part may have been saved under its name too.
-            *is_in_place.entry(name).or_default() |= starts.contains(&(name, symbol.address.low));
+            *is_in_place.entry(name).or_default() |= is_at_start;
         }
     }
     if is_in_place.is_empty() {

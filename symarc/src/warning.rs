@@ -39,6 +39,8 @@ pub enum WarningKind {
     Filter,
     /// Something that a later release of `symarc-extract` warns of, and this crate has no kind for.
     Other,
+    /// A causal profile has sampled frames that its table, or its index, leaves out.
+    SampledFrames,
 }
 
 impl Warning {

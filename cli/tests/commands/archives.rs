@@ -62,9 +62,9 @@ fn symbols_only_makes_a_table_of_a_profile() {
         1,
         "--symbols-only",
     );
-    let symbols =
-        shell.json("symarc convert archives/causal-rocprofsys.json - --symbols-only")["symbols"]
-            .take();
+    let line = "symarc convert archives/causal-rocprofsys.json - --symbols-only";
+    let table = shell.fails(line, 0, "leave out 8 sampled frames").out;
+    let symbols = serde_json::from_str::<serde_json::Value>(&table).unwrap()["symbols"].take();
     let symbols = symbols.as_array().unwrap();
     assert!(!symbols.is_empty() && symbols.iter().all(|symbol| symbol["load_address"] == 0));
 }
@@ -236,4 +236,22 @@ fn an_open_descriptor_is_written_to_and_not_replaced(
         "echo precious >log; symarc convert archives/mesh.json {name} --format json >>log
         cat <(echo precious) archives/mesh.json | cmp - log"
     ));
+}
+
+#[test]
+fn sampled_frames_are_looked_up_or_counted() {
+    let shell = Shell::new();
+    shell.ok("cp archives/causal-rocprofsys.json p.json; symarc convert p.json p.symidx");
+    for source in ["p.json", "p.symidx"] {
+        assert!(shell.ok(&format!("symarc lookup {source} 10e0")).contains("stl_vector.h:733"));
+    }
+    shell.ok("symarc check p.symidx --binary binaries/mesh-gcc-O2");
+    shell.fails("symarc list p.json", 0, "leave out 8 sampled frames");
+    shell.fails("symarc convert p.json s.json --symbols-only", 0, "leave out 8 sampled frames");
+
+    // The last frame of the profile loses its module's address, which is the second run's.
+    let module = 0x55d0_0094_a000_u64;
+    shell.ok(&format!("tac p.json | sed '0,/{module}/s//0/' | tac >lost.json"));
+    shell.fails("symarc lookup lost.json 10e0", 0, "leaves out 1 of 8 sampled frames");
+    shell.fails("symarc convert lost.json lost.symidx", 0, "leaves out 1 of 8 sampled frames");
 }

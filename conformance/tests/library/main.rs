@@ -23,6 +23,7 @@ mod own_types;
 mod process;
 mod properties;
 mod rocprof_tables;
+mod sampled_frames;
 mod saved_files;
 mod small_stacks;
 mod store;

@@ -136,6 +136,7 @@ impl Loader {
     }
 
     /// The symbols of any source. An index has only their ranges, functions, kinds and starts.
+    /// A causal profile's sampled frames are not symbols, so a warning counts them.
     pub fn table(&self, source: Source) -> Result<SymbolTable, Error> {
         let name = source.name.clone();
         let table = match source.kind() {
@@ -146,7 +147,7 @@ impl Loader {
                 }
                 self.index(source)?.outline()
             }
-            _ => self.unfiltered(source)?.into_table(),
+            _ => self.table_of(self.unfiltered(source)?, &name),
         };
         self.scoped(table, &name).in_file(&name)
     }
@@ -224,7 +225,32 @@ impl Loader {
             let message = "it has several load addresses, which an index does not tell apart";
             self.warn(&Warning::new(WarningKind::MixedModules, name, message));
         }
-        Ok(Index::build(&document.into_table())?)
+        let Document::Profile(profile) = document else {
+            return Ok(Index::build(&document.into_table())?);
+        };
+        let lookups = profile.lookup_table();
+        if lookups.left_out_frames > 0 {
+            let message = format_args!(
+                "the index leaves out {} of {} sampled frames (other modules, or no sure name)",
+                lookups.left_out_frames,
+                profile.sampled_frames().count(),
+            );
+            self.warn(&Warning::new(WarningKind::SampledFrames, name, message));
+        }
+        Ok(Index::build(&lookups.table)?)
+    }
+
+    fn table_of(&self, document: Document, name: &Path) -> SymbolTable {
+        if let Document::Profile(profile) = &document {
+            let frames = match profile.sampled_frames().count() {
+                0 => return document.into_table(),
+                1 => "1 sampled frame".to_owned(),
+                count => format!("{count} sampled frames"),
+            };
+            let message = format_args!("its symbols leave out {frames}, which only lookups use");
+            self.warn(&Warning::new(WarningKind::SampledFrames, name, message));
+        }
+        document.into_table()
     }
 
     fn unfiltered(&self, source: Source) -> Result<Document> {
