@@ -26,7 +26,7 @@ pub(crate) fn table(
 
             let mut symbol = with_first_frames(function.clone(), &claim, coverage, strings);
             if innermost_lacks_linkage_name(&claim, coverage) {
-                symbol.function = strings.get(elf_name).clone();
+                symbol.function = strings.text(elf_name);
             }
             symbol.attach_rows(own_rows);
             table.symbols.push(symbol);
@@ -44,7 +44,7 @@ fn all_rows(coverage: &Coverage, strings: &Strings) -> Vec<LineRow> {
         for row in unit.sequences.iter().flat_map(|sequence| sequence.all_rows(&unit.cpp_row_files))
         {
             if row.place.file != StringId::EMPTY {
-                rows.push(row.to_line_row(strings.get(row.place.file).clone()));
+                rows.push(row.to_line_row(strings.text(row.place.file)));
             }
         }
     }
@@ -77,7 +77,7 @@ fn with_first_frames(
 
     let mut symbol = function.into_symbol(strings);
     if let Some(name) = dwarf_name {
-        symbol.function = strings.get(name).clone();
+        symbol.function = strings.text(name);
     }
     symbol.take_first_frames();
     symbol.rows.clear();

@@ -23,9 +23,9 @@ impl Index {
         table.binary = self.binary().clone();
         for record in (0..).map_while(|row| tables.symbol(row)) {
             let (name, file) = (texts.name(record.function), texts.file(record.start.file));
-            let mut symbol = Symbol::new(texts.strings.get(name).clone(), record.address);
+            let mut symbol = Symbol::new(texts.strings.text(name), record.address);
             symbol.kind = record.kind;
-            symbol.file = texts.strings.get(file).clone();
+            symbol.file = texts.strings.text(file);
             symbol.line = record.start.line;
             table.symbols.push(symbol);
         }

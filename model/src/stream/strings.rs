@@ -1,6 +1,11 @@
 //! The names and paths of a stream, each held once.
 
-use foldhash::HashMap;
+use std::hash::BuildHasher;
+use std::sync::OnceLock;
+
+use foldhash::fast::RandomState;
+use hashbrown::HashTable;
+use hashbrown::hash_table::Entry;
 
 use crate::Text;
 
@@ -22,38 +27,69 @@ impl StringId {
 /// Gives each distinct string a [`StringId`].
 #[derive(Clone, Debug)]
 pub struct Strings {
-    by_id: Vec<Text>,
-    ids: HashMap<Text, StringId>,
+    /// All strings end to end, so that a new one costs no allocation of its own.
+    bytes: Vec<u8>,
+    by_id: Vec<Stored>,
+    ids: HashTable<StringId>,
+    hasher: RandomState,
+}
+
+#[derive(Clone, Debug, Default)]
+struct Stored {
+    start: usize,
+    end: usize,
+    /// Kept so that the table can grow without reading every string again.
+    hash: u64,
+    /// Made when a table first needs it.
+    text: OnceLock<Text>,
 }
 
 impl Default for Strings {
     fn default() -> Self {
-        let ids = HashMap::from_iter([(Text::default(), StringId::EMPTY)]);
-        Self { by_id: vec![Text::default()], ids }
+        Self {
+            bytes: Vec::new(),
+            by_id: vec![Stored::default()],
+            ids: HashTable::new(),
+            hasher: RandomState::default(),
+        }
     }
 }
 
 impl Strings {
     /// The id of these bytes, which are copied if they are new.
-    pub fn intern(&mut self, bytes: &[u8]) -> StringId {
-        match self.ids.get(bytes) {
-            Some(&id) => id,
-            None => self.push(bytes.into()),
+    pub fn intern(&mut self, string: &[u8]) -> StringId {
+        if string.is_empty() {
+            return StringId::EMPTY;
         }
-    }
-
-    /// The id of this text, whose memory is shared if it is new.
-    pub(super) fn intern_text(&mut self, text: &Text) -> StringId {
-        match self.ids.get(text) {
-            Some(&id) => id,
-            None => self.push(text.clone()),
-        }
+        let Self { bytes, by_id, ids, hasher } = self;
+        let hash = hasher.hash_one(string);
+        let is_it = |id: &StringId| {
+            let stored = &by_id[id.position()];
+            stored.hash == hash && bytes[stored.start..stored.end] == *string
+        };
+        let vacant = match ids.entry(hash, is_it, |id| by_id[id.position()].hash) {
+            Entry::Occupied(known) => return *known.get(),
+            Entry::Vacant(vacant) => vacant,
+        };
+        // Memory runs out long before the ids do. If not, no name is better than another's.
+        let Ok(number) = u32::try_from(by_id.len()) else { return StringId::EMPTY };
+        let start = bytes.len();
+        bytes.extend_from_slice(string);
+        by_id.push(Stored { start, end: bytes.len(), hash, text: OnceLock::new() });
+        *vacant.insert(StringId(number)).get()
     }
 
     /// The string with this id. An id of another stream may give any string, but does not panic.
     #[inline]
-    pub fn get(&self, id: StringId) -> &Text {
-        self.by_id.get(id.position()).unwrap_or(&self.by_id[0])
+    pub fn get(&self, id: StringId) -> &[u8] {
+        let stored = self.stored(id);
+        &self.bytes[stored.start..stored.end]
+    }
+
+    /// That string as a table holds it. All the texts of one id share their memory.
+    #[inline]
+    pub fn text(&self, id: StringId) -> Text {
+        self.stored(id).text.get_or_init(|| self.get(id).into()).clone()
     }
 
     /// How many distinct strings there are, the empty one included.
@@ -61,11 +97,8 @@ impl Strings {
         self.by_id.len()
     }
 
-    fn push(&mut self, text: Text) -> StringId {
-        // Memory runs out long before the ids do. If not, no name is better than another's.
-        let Ok(number) = u32::try_from(self.by_id.len()) else { return StringId::EMPTY };
-        self.by_id.push(text.clone());
-        self.ids.insert(text, StringId(number));
-        StringId(number)
+    #[inline]
+    fn stored(&self, id: StringId) -> &Stored {
+        self.by_id.get(id.position()).unwrap_or(&self.by_id[0])
     }
 }

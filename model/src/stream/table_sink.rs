@@ -41,7 +41,7 @@ impl FunctionSink for TableBuilder {
 impl Function {
     /// This function as a table in [`Convention::Symarc`] holds it.
     pub fn into_symbol(self, strings: &Strings) -> Symbol {
-        let text = |id| strings.get(id).clone();
+        let text = |id| strings.text(id);
         let mut symbol = Symbol::new(text(self.name), self.address);
         symbol.file = text(self.start.file);
         symbol.line = self.start.line;
@@ -57,7 +57,7 @@ impl Function {
 }
 
 fn inlines_with_their_calls(function: &Function, strings: &Strings) -> Vec<InlinedSymbol> {
-    let text = |id| strings.get(id).clone();
+    let text = |id| strings.text(id);
 
     // A table holds millions of these short lists, so none may have room to spare.
     let mut call_counts = vec![0; function.inlines.len()];

@@ -130,6 +130,6 @@ impl Converter {
     }
 
     fn id(&mut self, text: &Text) -> StringId {
-        *self.ids_by_address.entry(text.as_ptr()).or_insert_with(|| self.strings.intern_text(text))
+        *self.ids_by_address.entry(text.as_ptr()).or_insert_with(|| self.strings.intern(text))
     }
 }

@@ -61,7 +61,7 @@ impl FunctionSink for IndexBuilder {
     fn add(&mut self, function: Function, strings: &Strings) -> Result<()> {
         let Function { address, name, kind, start, .. } = function;
         if address.low < self.latest_start {
-            let (name, latest) = (strings.get(name), self.latest_start);
+            let (name, latest) = (strings.text(name), self.latest_start);
             return Err(Error::malformed(format_args!(
                 "the functions are out of order: {name} at {:#x} follows one at {latest:#x}",
                 address.low
