@@ -32,6 +32,7 @@ impl Budget {
         self.check()
     }
 
+    #[inline]
     pub(crate) fn check(&self) -> Result<()> {
         if self.spent.load(Ordering::Relaxed) <= self.limit {
             return Ok(());

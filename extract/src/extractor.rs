@@ -129,9 +129,10 @@ impl<'a> Extractor<'a> {
         let dwarf_file = symbol_files.into_iter().find(|file| file.has_dwarf());
         let dwarf_file = dwarf_file.filter(|_| options.needs_dwarf());
         let focus = dwarf_file.and(addresses).and_then(|addresses| Focus::on(addresses, &symbols));
+        let threads = dwarf_file.map_or(Threads(1), |file| self.threads_for(file));
         let mut read = dwarf::Units::default();
         if let Some(file) = dwarf_file {
-            let (threads, focus) = (self.threads_for(file), focus.as_ref());
+            let focus = focus.as_ref();
             let job = dwarf::Job {
                 companions,
                 options,
@@ -158,7 +159,14 @@ impl<'a> Extractor<'a> {
             table.binary = binary.clone();
             Contents::Rocprof(table)
         } else {
-            Contents::Functions(Functions::new(symbols, coverage, &code, focus.as_ref(), strings)?)
+            Contents::Functions(Functions::new(
+                symbols,
+                coverage,
+                &code,
+                focus.as_ref(),
+                strings,
+                threads,
+            )?)
         };
         let mut provenance = Provenance::new(binary.clone(), options.convention);
         provenance.segments = elf.segments();

@@ -1,5 +1,7 @@
 //! Joins ELF symbols and DWARF into the functions of our convention.
 
+use std::ops::Range;
+
 use symarc_model::stream::{Function, FunctionSink, Place, Provenance, Row, StringId, Strings};
 use symarc_model::{AddressRange, Binding, SymbolKind, Visibility};
 
@@ -8,6 +10,10 @@ use crate::elf::CodeMap;
 use crate::error::Result;
 use crate::focus::Focus;
 use crate::folding::Folding;
+use crate::threads::Threads;
+
+/// Functions pass from one thread to the other in batches of about this many rows and calls.
+const BATCH_COST: usize = 4096;
 
 /// A binary's functions. Each gets its rows and its inlined calls only when its turn comes.
 pub(crate) struct Functions {
@@ -15,8 +21,11 @@ pub(crate) struct Functions {
     symbols: Vec<Function>,
     /// One for each symbol.
     claims: Vec<Claim>,
+    /// Runs of positions in those two lists.
+    batches: Vec<Range<usize>>,
     coverage: Coverage,
     strings: Strings,
+    threads: Threads,
 }
 
 impl Functions {
@@ -27,6 +36,7 @@ impl Functions {
         code: &CodeMap,
         focus: Option<&Focus>,
         strings: Strings,
+        threads: Threads,
     ) -> Result<Self> {
         symbols.extend(known_only_to_dwarf(&symbols, &coverage, code));
         symbols.sort_by_key(|symbol| symbol.address);
@@ -35,8 +45,8 @@ impl Functions {
             symbols.retain(|symbol| focus.overlaps(symbol.address));
         }
 
-        let claims = claims(&symbols, &coverage, &strings)?;
-        Ok(Self { symbols, claims, coverage, strings })
+        let (claims, costs) = claims(&symbols, &coverage, &strings)?;
+        Ok(Self { symbols, claims, batches: batches(&costs), coverage, strings, threads })
     }
 
     pub(crate) fn stream_into<S: FunctionSink>(
@@ -44,11 +54,15 @@ impl Functions {
         mut sink: S,
         provenance: Provenance,
     ) -> Result<S::Output, S::Error> {
-        let Self { symbols, claims, coverage, strings } = self;
-        for (mut function, claim) in symbols.into_iter().zip(claims) {
-            fill(&mut function, &claim, &coverage);
-            sink.add(function, &strings)?;
-        }
+        let Self { symbols, claims, batches, coverage, strings, threads } = self;
+        let fill_batch = |batch: &Range<usize>| {
+            Vec::from_iter(
+                batch.clone().map(|each| filled(&symbols[each], &claims[each], &coverage)),
+            )
+        };
+        threads.pipe(&batches, fill_batch, |functions| {
+            functions.into_iter().try_for_each(|function| sink.add(function, &strings))
+        })?;
         // A sink may need much memory to finish, and this is most of ours.
         drop(coverage);
         sink.finish(provenance, &strings)
@@ -104,12 +118,17 @@ fn give_sizes(symbols: &mut [Function]) {
     }
 }
 
-/// The DWARF that describes each of the `symbols`.
-fn claims(symbols: &[Function], coverage: &Coverage, strings: &Strings) -> Result<Vec<Claim>> {
+/// The DWARF that describes each of the `symbols`, and what it costs to copy.
+fn claims(
+    symbols: &[Function],
+    coverage: &Coverage,
+    strings: &Strings,
+) -> Result<(Vec<Claim>, Vec<usize>)> {
     let folding = Folding::new(&coverage.units, strings);
     let budget = coverage.budget();
     let is_code = |symbol: &Function| symbol.kind == SymbolKind::Function;
     let mut claims = Vec::with_capacity(symbols.len());
+    let mut costs = Vec::with_capacity(symbols.len());
     for together in symbols.chunk_by(|a, b| a.address.low == b.address.low) {
         let aliases = Vec::from_iter(together.iter().filter(|symbol| is_code(symbol)));
         let mut folded = folding.claims(&aliases).into_iter().flatten();
@@ -120,18 +139,34 @@ fn claims(symbols: &[Function], coverage: &Coverage, strings: &Strings) -> Resul
             } else {
                 claim.origin = coverage.variable_at(symbol.address.low);
             }
-            budget.spend(coverage.cost(&claim))?;
+            let cost = coverage.cost(&claim);
+            budget.spend(cost)?;
+            costs.push(cost);
             claims.push(claim);
         }
     }
-    Ok(claims)
+    Ok((claims, costs))
+}
+
+fn batches(costs: &[usize]) -> Vec<Range<usize>> {
+    let mut batches = Vec::new();
+    let (mut start, mut cost_so_far) = (0, 0);
+    for (position, cost) in costs.iter().enumerate() {
+        cost_so_far += 1 + cost;
+        if cost_so_far >= BATCH_COST || position + 1 == costs.len() {
+            batches.push(start..position + 1);
+            (start, cost_so_far) = (position + 1, 0);
+        }
+    }
+    batches
 }
 
 /// Adds what DWARF knows to what the ELF symbol says.
-fn fill(function: &mut Function, claim: &Claim, coverage: &Coverage) {
+fn filled(symbol: &Function, claim: &Claim, coverage: &Coverage) -> Function {
+    let mut function = symbol.clone();
     function.rows = coverage.rows(claim);
     function.breakpoints = breakpoints(&function.rows);
-    coverage.add_inlines(claim, function);
+    coverage.add_inlines(claim, &mut function);
 
     let declared = claim.origin.map(|origin| origin.start);
     let first_row = function.rows.first().map(|row| row.place);
@@ -139,6 +174,7 @@ fn fill(function: &mut Function, claim: &Claim, coverage: &Coverage) {
     if let Some(start) = declared.filter(is_known).or(first_row.filter(is_known)) {
         function.start = Place::on_line(start.file, start.line);
     }
+    function
 }
 
 /// gcc marks no prologue's end. Debuggers then take the function's second row, and so do we.

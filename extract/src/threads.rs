@@ -5,6 +5,7 @@
 
 use std::panic;
 use std::sync::atomic::{AtomicUsize, Ordering};
+use std::sync::mpsc;
 use std::thread;
 
 /// How many threads may work at once, the calling one included.
@@ -22,6 +23,31 @@ impl Threads {
                 results.extend(other.join().unwrap_or_else(|cause| panic::resume_unwind(cause)));
             }
             results
+        })
+    }
+
+    /// Gives `consume` what `produce` makes of each item, in the items' order, until it fails.
+    ///
+    /// `consume` runs on the calling thread, and another produces a little ahead of it.
+    pub(crate) fn pipe<I: Sync, T: Send, E>(
+        self,
+        items: &[I],
+        produce: impl Fn(&I) -> T + Sync,
+        consume: impl FnMut(T) -> Result<(), E>,
+    ) -> Result<(), E> {
+        const MOST_WAITING: usize = 8;
+        thread::scope(|scope| {
+            let (sender, receiver) = mpsc::sync_channel(MOST_WAITING);
+            let produce = &produce;
+            // Sending fails once the consumer has failed and dropped the receiver.
+            let send_all =
+                move || items.iter().try_for_each(|item| sender.send(produce(item)).ok());
+            let is_worth_a_thread = self.0 > 1 && items.len() > 1;
+            if is_worth_a_thread && thread::Builder::new().spawn_scoped(scope, send_all).is_ok() {
+                receiver.into_iter().try_for_each(consume)
+            } else {
+                items.iter().map(produce).try_for_each(consume)
+            }
         })
     }
 

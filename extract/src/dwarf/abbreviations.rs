@@ -43,7 +43,7 @@ impl Abbreviations {
         unit: &UnitHeader<Reader<'_>>,
         limits: &Limits,
     ) -> gimli::Result<Self> {
-        limits.spend_reading(0)?;
+        limits.check_reading()?;
         let mut input = section;
         input.skip(unit.debug_abbrev_offset().0)?;
         let mut table = Self {

@@ -3,6 +3,7 @@
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, OnceLock};
 
+use bstr::ByteSlice;
 use foldhash::{HashMap, HashSet};
 use gimli::{AttributeValue, DebugInfoOffset, Section, UnitHeader, UnitOffset};
 use symarc_model::stream::StringId;
@@ -118,9 +119,16 @@ impl<'f, 'a> UnitRef<'f, 'a> {
 
     /// `None` also for a string in a shared file that is missing, and once a budget has run out.
     pub(super) fn string(self, value: AttributeValue<Reader<'a>>) -> Option<&'a [u8]> {
-        self.file.limits.spend_reading(0).ok()?;
-        let text = self.for_gimli().attr_string(value).ok()?.slice();
-        self.file.limits.spend_reading(text.len()).ok()?;
+        self.file.limits.check_reading().ok()?;
+        let text = match value {
+            // This is nearly every name, and gimli would look for its end one byte at a time.
+            AttributeValue::DebugStrRef(offset) => {
+                let rest = self.file.dwarf.debug_str.reader().slice().get(offset.0..)?;
+                &rest[..rest.find_byte(0)?]
+            }
+            _ => self.for_gimli().attr_string(value).ok()?.slice(),
+        };
+        self.file.limits.spend_string(text).ok()?;
         Some(text)
     }
 

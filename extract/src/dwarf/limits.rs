@@ -43,6 +43,20 @@ impl Limits {
         self.bytes_read.spend(bytes).map_err(|_| PAST_A_LIMIT)
     }
 
+    /// Spends a string that was read, unless it is short. Short ones cannot add up to much, and all
+    /// threads share the count.
+    #[inline]
+    pub(super) fn spend_string(&self, string: &[u8]) -> gimli::Result<()> {
+        const SHORT: usize = 512;
+        if string.len() > SHORT { self.spend_reading(string.len()) } else { Ok(()) }
+    }
+
+    /// Fails if nothing more may be read.
+    #[inline]
+    pub(super) fn check_reading(&self) -> gimli::Result<()> {
+        self.bytes_read.check().map_err(|_| PAST_A_LIMIT)
+    }
+
     pub(super) fn check(&self) -> Result<()> {
         self.ranges.check()?;
         self.bytes_read.check()?;

@@ -16,7 +16,7 @@ pub(super) fn open<'a>(
     address_size: u8,
     limits: &Limits,
 ) -> gimli::Result<gimli::IncompleteLineProgram<Reader<'a>>> {
-    limits.spend_reading(0)?;
+    limits.check_reading()?;
     let program = section.program(offset, address_size, None, None);
     let bytes_read = match &program {
         Ok(program) => program.header().header_length(),
