@@ -24,4 +24,5 @@ pub use sections::section_range;
 #[cfg(doctest)]
 #[doc = include_str!("../../README.md")]
 #[doc = include_str!("../../docs/rust.md")]
+#[doc = include_str!("../../docs/contributing.md")]
 struct Manual;
