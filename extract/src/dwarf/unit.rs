@@ -75,13 +75,14 @@ impl<'a> OpenUnit<'a> {
 
 impl<'a> Root<'a> {
     /// Whether a function's symbol may differ from its plain name. libbfd takes that to be so for
-    /// all languages but these.
+    /// all languages but these, and a few that vendors have numbered.
     pub(super) fn mangles_names(&self) -> bool {
-        const PLAIN: [gimli::DwLang; 11] = [
+        const PLAIN: [gimli::DwLang; 12] = [
             gimli::DW_LANG_C89,
             gimli::DW_LANG_C,
             gimli::DW_LANG_C99,
             gimli::DW_LANG_C11,
+            gimli::DW_LANG_C17,
             gimli::DW_LANG_UPC,
             gimli::DW_LANG_Cobol74,
             gimli::DW_LANG_Cobol85,
