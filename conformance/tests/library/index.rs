@@ -6,10 +6,12 @@ use fastrand::Rng;
 use rstest::rstest;
 use symarc::stream::{Function, FunctionSink, FunctionSource, Provenance, Strings};
 use symarc::{
-    AddressRange, Binding, Convention, ErrorKind, Index, InlineCall, InlinedSymbol, LineRow,
-    Symbol, SymbolTable, Text,
+    AddressRange, Binding, Convention, ErrorKind, ExtractOptions, Index, InlineCall, InlinedSymbol,
+    LineRow, Loader, Source, Symbol, SymbolTable, Text,
 };
-use symarc_conformance::{Answer, BINARIES, assert_answers, frames_at, recorded_answers, table_of};
+use symarc_conformance::{
+    Answer, BINARIES, assert_answers, frames_at, recorded, recorded_answers, table_of,
+};
 
 fn part_of(range: AddressRange, random: &mut Rng) -> AddressRange {
     let low = random.u64(range.low..range.high);
@@ -179,7 +181,19 @@ fn a_symbol_without_rows_has_its_own_place_throughout(
 }
 
 #[test]
-fn that_place_is_not_given_to_a_function_inlined_into_it() {
+fn in_a_binary_no_rows_means_no_known_place() {
+    let options = ExtractOptions::default().lines(false);
+    let source = Source::open(recorded("binaries/ledger-gcc-O2")).unwrap();
+    let index = Loader::new().extract_options(options).index(source).unwrap();
+    for index in [Index::from_source(&index).unwrap(), index] {
+        let main = index.find_function("main")[0];
+        let frame = index.lookup(main.address.high - 1).next().unwrap();
+        assert_eq!((main.line, frame.start_line, frame.line), (32, 32, 0));
+    }
+}
+
+#[test]
+fn a_symbols_own_place_is_not_given_to_a_function_inlined_into_it() {
     let mut symbol = Symbol::new("outer", AddressRange { low: 16, high: 32 });
     (symbol.file, symbol.line) = ("a.py".into(), 7);
     symbol.inlines.push(InlinedSymbol::new("inner", "b.py", 1));

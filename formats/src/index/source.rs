@@ -7,7 +7,7 @@ use foldhash::HashMap;
 use symarc_model::stream::{
     self, Call, Function, FunctionSink, FunctionSource, Inline, Row, StringId, Strings,
 };
-use symarc_model::{AddressRange, Symbol, SymbolTable};
+use symarc_model::{AddressRange, Symbol, SymbolKind, SymbolTable};
 
 use super::Index;
 use super::records::{
@@ -114,6 +114,10 @@ impl Walk<'_, '_> {
         function.kind = symbol.kind;
         function.start = self.texts.line(symbol.start);
         self.add_rows(&mut function, owned);
+        if function.rows.is_empty() && !owned.is_empty() && symbol.kind != SymbolKind::Data {
+            // Its place is not known. With no row at all, its start would be taken for that.
+            function.rows.push(Row::new(symbol.address, stream::Place::default()));
+        }
         self.add_calls(&mut function, owned);
         function
     }

@@ -30,8 +30,8 @@ pub struct Function {
     pub address: AddressRange,
     /// Its name, as mangled.
     pub name: StringId,
-    /// Where it starts in the source. That is also the place of all its code if it has no rows, and
-    /// a file without a line holds wherever no row does.
+    /// Where it starts in the source. For code that has neither rows nor a section, that is the
+    /// place of every byte. A file without a line holds wherever no row does.
     pub start: Place,
     /// Code or data.
     pub kind: SymbolKind,

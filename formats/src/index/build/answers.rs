@@ -55,15 +55,22 @@ impl Answers {
         let place_between_rows = if start.line == 0 { start } else { Place::default() };
         let mut steps =
             steps(extent(function.address), &visible_rows(&rows), place_between_rows, &changes);
-        // A JIT compiler or a saved profile may give code one place and no rows. That place is in
-        // the function itself, and not in one that is inlined into it.
-        if rows.is_empty() && function.kind != SymbolKind::Data {
+        // That place is in the function itself, and not in one that is inlined into it.
+        if start_stands_for_rows(function) {
             for step in steps.iter_mut().filter(|step| step.position.instance == root) {
                 step.position.place = start;
             }
         }
         Ok(Self { steps, hidden: hidden_lines(&rows) })
     }
+}
+
+/// A JIT compiler or a saved profile may give code one place and no rows. But a symbol that knows its
+/// section was read from a binary, where no rows means that the line table knows no place.
+fn start_stands_for_rows(function: &Function) -> bool {
+    function.rows.is_empty()
+        && function.kind != SymbolKind::Data
+        && !function.section_address.is_range()
 }
 
 fn sorted_rows(function: &Function, writer: &mut Writer) -> Vec<Row> {
