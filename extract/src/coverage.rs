@@ -34,34 +34,24 @@ struct Part {
 }
 
 /// The DWARF that describes one symbol.
-#[derive(Default)]
+#[derive(Clone, Copy)]
 pub(crate) struct Claim {
-    /// The function at its first byte.
+    pub(crate) address: AddressRange,
+    /// The function or the variable at its first byte.
     pub(crate) origin: Option<Origin>,
-    sequences: Vec<Part>,
-    subprograms: Vec<Part>,
+    pub(crate) items: Items,
 }
 
-impl Claim {
-    /// The claim of the symbol at `address` on just these items.
-    pub(crate) fn of_items(
-        units: &[Unit],
-        address: AddressRange,
-        origin: Origin,
-        subprogram: Option<Item>,
-        sequence: Option<Item>,
-    ) -> Self {
-        let sequence = sequence.and_then(|item| {
-            let covered = units[item.unit].sequences[item.position].address;
-            Some(Part { address: intersection(address, covered)?, item })
-        });
-        let subprogram = subprogram.map(|item| Part { address, item });
-        Self {
-            origin: Some(origin),
-            sequences: Vec::from_iter(sequence),
-            subprograms: Vec::from_iter(subprogram),
-        }
-    }
+#[derive(Clone, Copy)]
+pub(crate) enum Items {
+    /// Whatever describes the claim's addresses.
+    All,
+    /// Just these, though others describe the same addresses.
+    Only { subprogram: Option<Item>, sequence: Option<Item> },
+}
+
+impl Items {
+    pub(crate) const NONE: Self = Self::Only { subprogram: None, sequence: None };
 }
 
 impl Coverage {
@@ -93,7 +83,7 @@ impl Coverage {
 
     /// The ranges of the functions, in order of address.
     pub(crate) fn functions(&self) -> impl Iterator<Item = (AddressRange, Origin)> {
-        self.subprograms.parts.iter().map(|part| (part.address, self.subprogram(part).origin))
+        self.subprograms.parts.iter().map(|&part| (part.address, self.subprogram(part).origin))
     }
 
     pub(crate) fn variable_at(&self, address: u64) -> Option<Origin> {
@@ -102,16 +92,35 @@ impl Coverage {
 
     /// All that describes `range`.
     pub(crate) fn claim(&self, range: AddressRange) -> Claim {
-        let subprograms = Vec::from_iter(self.subprograms.within(range));
-        let at_start = subprograms.first().filter(|part| part.address.low == range.low);
+        let at_start = self.subprograms.within(first_byte(range.low)).next();
         let origin = at_start.map(|part| self.subprogram(part).origin);
-        Claim { origin, sequences: self.sequences.within(range).collect(), subprograms }
+        Claim { address: range, origin, items: Items::All }
+    }
+
+    fn claimed_sequences(&self, claim: &Claim) -> impl Iterator<Item = Part> {
+        let (all, only) = match claim.items {
+            Items::All => (Some(self.sequences.within(claim.address)), None),
+            Items::Only { sequence, .. } => (None, sequence),
+        };
+        let only = only.and_then(|item| {
+            let covered = self.units[item.unit].sequences[item.position].address;
+            Some(Part { address: intersection(claim.address, covered)?, item })
+        });
+        all.into_iter().flatten().chain(only)
+    }
+
+    fn claimed_subprograms(&self, claim: &Claim) -> impl Iterator<Item = Part> {
+        let (all, only) = match claim.items {
+            Items::All => (Some(self.subprograms.within(claim.address)), None),
+            Items::Only { subprogram, .. } => (None, subprogram),
+        };
+        all.into_iter().flatten().chain(only.map(|item| Part { address: claim.address, item }))
     }
 
     /// Each row runs to the next address that has one, and is cut to the claim.
     pub(crate) fn rows(&self, claim: &Claim) -> Vec<Row> {
         let mut rows = Vec::new();
-        for part in &claim.sequences {
+        for part in self.claimed_sequences(claim) {
             self.sequence(part).append_rows(
                 part.address,
                 &self.units[part.item.unit].files,
@@ -123,9 +132,9 @@ impl Coverage {
 
     /// The inlined calls, each cut to the claim, and each with the function that it calls.
     pub(crate) fn calls(&self, claim: &Claim) -> impl Iterator<Item = (Call, Origin)> {
-        claim.subprograms.iter().flat_map(|part| {
+        self.claimed_subprograms(claim).flat_map(|part| {
             let inlines = &self.units[part.item.unit].entries.inlines;
-            self.subprogram(part).calls.iter().filter_map(|&(mut call)| {
+            self.subprogram(part).calls.iter().filter_map(move |&(mut call)| {
                 call.address = intersection(call.address, part.address)?;
                 Some((call, inlines[call.inline as usize]))
             })
@@ -160,20 +169,20 @@ impl Coverage {
         // Passing over a call is far less work than copying it.
         const CALLS_PASSED_PER_COPY: usize = 64;
         let mut cost = self.calls(claim).count();
-        for part in &claim.sequences {
+        for part in self.claimed_sequences(claim) {
             cost += self.sequence(part).row_count_within(part.address);
         }
-        for part in &claim.subprograms {
+        for part in self.claimed_subprograms(claim) {
             cost += 1 + self.subprogram(part).calls.len() / CALLS_PASSED_PER_COPY;
         }
         cost
     }
 
-    fn sequence(&self, part: &Part) -> &Sequence {
+    fn sequence(&self, part: Part) -> &Sequence {
         &self.units[part.item.unit].sequences[part.item.position]
     }
 
-    fn subprogram(&self, part: &Part) -> &Subprogram {
+    fn subprogram(&self, part: Part) -> &Subprogram {
         &self.units[part.item.unit].entries.functions[part.item.position]
     }
 }

@@ -4,20 +4,22 @@
 //! them is a true answer there, but one function's name with another's lines is not.
 //!
 //! Every linker leaves each function's sequence of rows at that address, so several sequences at one
-//! address are the sign of folding. gold also leaves each function's entry there. lld and mold keep
+//! address are the sign of folding. A function without DWARF leaves no sign, and passes for an alias.
+//!
+//! gold also leaves each function's entry there. lld and mold keep
 //! the address in one entry, and mark the others as discarded.
 
 use std::collections::BTreeMap;
 
 use foldhash::HashMap;
 use symarc_model::AddressRange;
-use symarc_model::stream::{Function, Place, Strings};
+use symarc_model::stream::{Function, Place, StringId, Strings};
 
-use crate::coverage::{Claim, Item};
+use crate::coverage::{Claim, Item, Items};
 use crate::dwarf::{Origin, Unit};
 use crate::dwarf_names::dwarf_names;
 
-/// How many discarded functions of one name and size are tried. More are copies of one function.
+/// How many functions of one name are tried. More are copies of one function.
 const MAX_NAMESAKES: usize = 64;
 
 /// The DWARF at the addresses where several sequences start.
@@ -29,7 +31,7 @@ pub(crate) struct Folding<'a> {
     /// Where a unit has several, each of them by the lines of its first rows.
     sequences_by_line: BTreeMap<LineKey, usize>,
     /// By address and name.
-    live: HashMap<(u64, &'a [u8]), Item>,
+    live: HashMap<(u64, &'a [u8]), Vec<Item>>,
     /// By size and name.
     discarded: HashMap<(u64, &'a [u8]), Vec<Item>>,
     sequence_counts: HashMap<u64, usize>,
@@ -103,7 +105,7 @@ impl<'a> Folding<'a> {
                 function.ranges.iter().filter(|range| self.sequence_counts.contains_key(&range.low))
             {
                 let name = self.strings.get(function.origin.name);
-                self.live.entry((range.low, name)).or_insert(Item { unit, position });
+                self.live.entry((range.low, name)).or_default().push(Item { unit, position });
             }
         }
         for (position, function) in entries.discarded.iter().enumerate() {
@@ -118,51 +120,62 @@ impl<'a> Folding<'a> {
         if !self.sequence_counts.contains_key(&aliases.first()?.address.low) {
             return None;
         }
-        let by_name = Vec::from_iter(aliases.iter().map(|symbol| self.claim_by_name(symbol)));
-        let mut known = by_name.iter().flatten();
-        let first = *known.next()?;
+        let matches = Vec::from_iter(aliases.iter().map(|symbol| self.match_by_name(symbol)));
+        let mut found = matches.iter().flatten();
+        let first = *found.next()?;
         // A constructor has a second name that DWARF does not know. If there is only one function
         // here, that is its name too. If there are several, nothing says whose it is.
-        let is_one_function = known.all(|other| other.origin.name == first.origin.name);
-        let unknown = is_one_function.then_some(first);
+        let is_one_function = found.all(|other| other.name() == first.name());
+        let fallback = if is_one_function { first } else { Match::AMBIGUOUS };
 
-        let claims = aliases.iter().zip(&by_name).map(|(symbol, own)| match own.or(unknown) {
-            Some(own) => Claim::of_items(
-                self.units,
-                symbol.address,
-                own.origin,
-                own.subprogram,
-                own.sequence,
-            ),
-            None => Claim::default(),
+        let claims = aliases.iter().zip(&matches).map(|(symbol, own)| {
+            let Match { origin, items } = own.unwrap_or(fallback);
+            Claim { address: symbol.address, origin, items }
         });
         Some(claims.collect())
     }
 
-    fn claim_by_name(&self, symbol: &Function) -> Option<Own> {
-        let AddressRange { low, high } = symbol.address;
-        let names = dwarf_names(self.strings.get(symbol.name));
-        names.into_iter().find_map(|name| {
-            self.live_function(low, name).or_else(|| self.discarded_function(low, high - low, name))
+    fn match_by_name(&self, symbol: &Function) -> Option<Match> {
+        let whole_name = self.strings.get(symbol.name);
+        for name in dwarf_names(whole_name) {
+            let mut namesakes = self.namesakes(symbol.address, name);
+            let Some(first) = namesakes.next() else { continue };
+            // `A::get` and `B::get` have one plain name, which then does not tell them apart.
+            let is_plain = !whole_name.starts_with(name);
+            let is_ambiguous = is_plain && namesakes.any(|other| other.start() != first.start());
+            return Some(if is_ambiguous { Match::AMBIGUOUS } else { first });
+        }
+        None
+    }
+
+    /// The functions called `name` that may be the code at `address`, the live ones first.
+    fn namesakes(&self, address: AddressRange, name: &'a [u8]) -> impl Iterator<Item = Match> {
+        let AddressRange { low, high } = address;
+        let live = self.live.get(&(low, name)).into_iter().flatten().take(MAX_NAMESAKES);
+        let discarded =
+            self.discarded.get(&(high - low, name)).into_iter().flatten().take(MAX_NAMESAKES);
+        let live = live.filter_map(move |&item| self.live_function(low, item));
+        live.chain(discarded.filter_map(move |&item| self.discarded_function(low, item)))
+    }
+
+    fn live_function(&self, address: u64, item: Item) -> Option<Match> {
+        let origin = self.units[item.unit].entries.functions[item.position].origin;
+        let sequence = self.sequence_of(address, item.unit, origin.start)?;
+        Some(Match {
+            origin: Some(origin),
+            items: Items::Only { subprogram: Some(item), sequence: Some(sequence) },
         })
     }
 
-    fn live_function(&self, address: u64, name: &[u8]) -> Option<Own> {
-        let &item = self.live.get(&(address, name))?;
-        let origin = self.units[item.unit].entries.functions[item.position].origin;
-        let sequence = self.sequence_of(address, item.unit, origin.start)?;
-        Some(Own { origin, subprogram: Some(item), sequence: Some(sequence) })
-    }
-
-    fn discarded_function(&self, address: u64, size: u64, name: &[u8]) -> Option<Own> {
-        let mut namesakes = self.discarded.get(&(size, name))?.iter().take(MAX_NAMESAKES);
-        namesakes.find_map(|&Item { unit, position }| {
-            let function = &self.units[unit].entries.discarded[position];
-            let sequence = self.sequence_of(address, unit, function.origin.start)?;
-            // The addresses of its inlined calls are lost. Without those, its rows would put the
-            // lines of the inlined functions in this one.
-            let sequence = (!function.has_inlined_calls).then_some(sequence);
-            Some(Own { origin: function.origin, subprogram: None, sequence })
+    fn discarded_function(&self, address: u64, item: Item) -> Option<Match> {
+        let function = &self.units[item.unit].entries.discarded[item.position];
+        let sequence = self.sequence_of(address, item.unit, function.origin.start)?;
+        // The addresses of its inlined calls are lost. Without those, its rows would put the lines of
+        // the inlined functions in this one.
+        let sequence = (!function.has_inlined_calls).then_some(sequence);
+        Some(Match {
+            origin: Some(function.origin),
+            items: Items::Only { subprogram: None, sequence },
         })
     }
 
@@ -177,10 +190,22 @@ impl<'a> Folding<'a> {
     }
 }
 
-/// The DWARF that has a symbol's own name.
+/// The DWARF that has a symbol's name.
 #[derive(Clone, Copy)]
-struct Own {
-    origin: Origin,
-    subprogram: Option<Item>,
-    sequence: Option<Item>,
+struct Match {
+    origin: Option<Origin>,
+    items: Items,
+}
+
+impl Match {
+    /// Any of several functions may be the symbol's, and no lines are better than another's.
+    const AMBIGUOUS: Self = Self { origin: None, items: Items::NONE };
+
+    fn name(self) -> Option<StringId> {
+        self.origin.map(|origin| origin.name)
+    }
+
+    fn start(self) -> Option<Place> {
+        self.origin.map(|origin| origin.start)
+    }
 }

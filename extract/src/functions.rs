@@ -5,7 +5,7 @@ use std::ops::Range;
 use symarc_model::stream::{Function, FunctionSink, Place, Provenance, Row, StringId, Strings};
 use symarc_model::{AddressRange, Binding, SymbolKind, Visibility};
 
-use crate::coverage::{Claim, Coverage};
+use crate::coverage::{Claim, Coverage, Items};
 use crate::elf::CodeMap;
 use crate::error::Result;
 use crate::focus::Focus;
@@ -14,6 +14,8 @@ use crate::threads::Threads;
 
 /// Functions pass from one thread to the other in batches of about this many rows and calls.
 const BATCH_COST: usize = 4096;
+/// A function with no rows and no calls takes as much memory as this many of them.
+const COST_OF_A_FUNCTION: usize = 8;
 
 /// A binary's functions. Each gets its rows and its inlined calls only when its turn comes.
 pub(crate) struct Functions {
@@ -133,12 +135,12 @@ fn claims(
         let aliases = Vec::from_iter(together.iter().filter(|symbol| is_code(symbol)));
         let mut folded = folding.claims(&aliases).into_iter().flatten();
         for symbol in together {
-            let mut claim = Claim::default();
-            if is_code(symbol) {
-                claim = folded.next().unwrap_or_else(|| coverage.claim(symbol.address));
+            let claim = if is_code(symbol) {
+                folded.next().unwrap_or_else(|| coverage.claim(symbol.address))
             } else {
-                claim.origin = coverage.variable_at(symbol.address.low);
-            }
+                let origin = coverage.variable_at(symbol.address.low);
+                Claim { address: symbol.address, origin, items: Items::NONE }
+            };
             let cost = coverage.cost(&claim);
             budget.spend(cost)?;
             costs.push(cost);
@@ -152,7 +154,7 @@ fn batches(costs: &[usize]) -> Vec<Range<usize>> {
     let mut batches = Vec::new();
     let (mut start, mut cost_so_far) = (0, 0);
     for (position, cost) in costs.iter().enumerate() {
-        cost_so_far += 1 + cost;
+        cost_so_far += COST_OF_A_FUNCTION + cost;
         if cost_so_far >= BATCH_COST || position + 1 == costs.len() {
             batches.push(start..position + 1);
             (start, cost_so_far) = (position + 1, 0);

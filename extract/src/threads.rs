@@ -35,7 +35,7 @@ impl Threads {
         produce: impl Fn(&I) -> T + Sync,
         consume: impl FnMut(T) -> Result<(), E>,
     ) -> Result<(), E> {
-        const MOST_WAITING: usize = 8;
+        const MOST_WAITING: usize = 4;
         thread::scope(|scope| {
             let (sender, receiver) = mpsc::sync_channel(MOST_WAITING);
             let produce = &produce;

@@ -1,7 +1,7 @@
 //! Code that a linker discards or folds. The judge is llvm-symbolizer on a link that does neither,
 //! since on the other link it is fooled at times.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::fmt::Write;
 use std::path::Path;
 
@@ -166,4 +166,29 @@ fn a_folded_function_never_gets_anothers_lines(
         clang++-22 -fuse-ld={linker} {objects} -o app -Wl,--icf=all"
     ));
     assert!(assert_as_in_the_plain_link(&scratch) >= 8);
+}
+
+#[rstest]
+#[ignore = "needs gcc, clang-22, lld-22 and llvm-22"]
+fn folded_functions_of_one_plain_name_get_no_lines_rather_than_wrong_ones(
+    #[values("gold", "lld-22")] linker: &str,
+    #[values(["A", "B"], ["B", "A"])] classes: [&str; 2],
+) {
+    let [first, second] = classes.map(|class| {
+        format!("struct {class} {{ __attribute__((noipa)) static int live(int x) {{ return x * 7; }} }};")
+    });
+    let scratch = Scratch::default();
+    let main = "int main(int count, char**) { return A::live(count) + B::live(count); }";
+    scratch.write("a.cpp", format!("namespace {{\n{first}\n{second}\n}}\n{main}"));
+    scratch.shell(&format!(
+        "g++ -g -O1 -ffunction-sections -c a.cpp; clang++-22 -fuse-ld={linker} a.o -o app -Wl,--icf=all"
+    ));
+    let functions = live_functions(&scratch.path("app"));
+    // gold drops the symbol of a static function that it folds away.
+    let ranges = BTreeSet::from_iter(functions.values());
+    let [one] = Vec::from_iter(ranges)[..] else { panic!("not folded: {functions:?}") };
+    let frames = frames_at(symarc::open(scratch.path("app")).unwrap().lookup(one.low));
+    assert!(
+        matches!(&frames[..], [(name, place)] if functions.contains_key(name) && place.ends_with(":0:0"))
+    );
 }

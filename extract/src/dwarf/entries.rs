@@ -64,6 +64,8 @@ impl EntryReader<'_> {
         for function in &mut walk.found.functions {
             function.calls.shrink_to_fit();
         }
+        walk.found.functions.shrink_to_fit();
+        walk.found.inlines.shrink_to_fit();
         Ok(walk.found)
     }
 }

@@ -156,6 +156,10 @@ impl Sequence {
 
     /// The rows that start in `part`, after those that hold at its start.
     fn rows_within(&self, part: AddressRange) -> &[PackedRow] {
+        // With a section for each function, most parts are whole sequences.
+        if part.low <= self.address.low {
+            return &self.rows[..self.rows.partition_point(|row| self.address_of(row) < part.high)];
+        }
         let started = self.rows.partition_point(|row| self.address_of(row) <= part.low);
         let first_offset = self.rows[started.saturating_sub(1)].offset;
         let rows = &self.rows[self.rows.partition_point(|row| row.offset < first_offset)..];

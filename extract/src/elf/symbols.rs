@@ -21,7 +21,7 @@ pub(crate) fn read(
     convention: Convention,
     strings: &mut Strings,
 ) -> Result<Vec<Function>> {
-    let mut symbols = Vec::new();
+    let mut symbols = Symbols::default();
     // The C++ takes a descriptor's address for its function's.
     let descriptors = files
         .iter()
@@ -35,11 +35,25 @@ pub(crate) fn read(
             _ => return Err(Error::NotElf),
         }
     }
-    // The full symbol table comes first, and so wins over the dynamic one. It knows source files.
-    let mut seen = HashSet::with_capacity_and_hasher(symbols.len(), Default::default());
-    symbols.retain(|symbol| seen.insert((symbol.address, symbol.name)));
+    let mut symbols = symbols.list;
     symbols.sort_by_cached_key(|symbol| symbol.address);
     Ok(symbols)
+}
+
+/// The symbols so far.
+#[derive(Default)]
+struct Symbols {
+    list: Vec<Function>,
+    seen: HashSet<(AddressRange, StringId)>,
+}
+
+impl Symbols {
+    /// The full symbol table is read first, and so wins over the dynamic one. It knows source files.
+    fn add(&mut self, symbol: Function) {
+        if self.seen.insert((symbol.address, symbol.name)) {
+            self.list.push(symbol);
+        }
+    }
 }
 
 /// Reads the symbols of one file.
@@ -106,7 +120,7 @@ impl<'a, 's> Reader<'a, 's> {
     fn read_tables<H: FileHeader>(
         &mut self,
         file: &ElfFile<'a, H>,
-        symbols: &mut Vec<Function>,
+        symbols: &mut Symbols,
     ) -> Result<()> {
         let endian = file.endian();
         for table in [file.elf_symbol_table(), file.elf_dynamic_symbol_table()] {
@@ -134,9 +148,8 @@ impl<'a, 's> Reader<'a, 's> {
         names: StringTable<'a>,
         endian: H::Endian,
         section_of: impl Fn(&Self, usize, &H::Sym) -> Option<Section<'a>>,
-        symbols: &mut Vec<Function>,
+        symbols: &mut Symbols,
     ) -> Result<()> {
-        symbols.reserve(table.len());
         // Any number of symbols may have one name, which then is read only once.
         let mut names_by_offset =
             HashMap::with_capacity_and_hasher(table.len(), Default::default());
@@ -168,7 +181,7 @@ impl<'a, 's> Reader<'a, 's> {
                 if self.convention != Convention::Rocprof && symbol.binding == Binding::Local {
                     symbol.start.file = self.source_file;
                 }
-                symbols.push(symbol);
+                symbols.add(symbol);
             }
         }
         Ok(())
