@@ -32,6 +32,11 @@ impl Budget {
         self.check()
     }
 
+    /// For a use that is known by other means to be past the limit.
+    pub(crate) fn use_up(&self) {
+        self.spent.fetch_max(self.limit.saturating_add(1), Ordering::Relaxed);
+    }
+
     #[inline]
     pub(crate) fn check(&self) -> Result<()> {
         if self.spent.load(Ordering::Relaxed) <= self.limit {

@@ -76,3 +76,31 @@ fn units_that_share_too_much_meet_a_limit(
     assert_eq!(error.kind(), ErrorKind::Limit);
     assert!(error.to_string().contains("past the limit of 64 times over"), "{error}");
 }
+
+/// Each case has 3,000 DWARF 4 units of one entry.
+#[rstest]
+#[case::a_list_of_ranges_that_ends_in_damage(
+    ".section .debug_abbrev; .byte 1, 0x2e, 0, 0x55, 0x17, 0, 0, 0
+    .section .debug_ranges; .rept 1000; .quad code, code + 1; .endr; .byte 1
+    .section .debug_info
+    .rept 3000; .long 2f - 1f; 1: .short 4; .long 0; .byte 8, 1; .long 0; 2: .skip 0; .endr"
+)]
+#[case::a_large_abstract_origin(
+    ".section .debug_abbrev; .byte 1, 0x2e, 0, 0x5a, 0x08, 0, 0
+    .byte 2, 0x2e, 0, 0x31, 0x10, 0x11, 0x01, 0x12, 0x0b, 0, 0, 0
+    .section .debug_info; .long 2f - 1f; 1: .short 4; .long 0; .byte 8, 1; .fill 50000, 1, 'x'; .byte 0; 2:
+    .rept 3000; .long 2f - 1f; 1: .short 4; .long 0; .byte 8, 2; .long 11; .quad code; .byte 1; 2: .skip 0; .endr"
+)]
+#[case::one_split_unit(
+    ".section .debug_abbrev; .byte 1, 0x11, 0; .uleb128 0x2131; .byte 0x07, 0, 0, 0
+    .section .debug_info
+    .rept 3000; .long 2f - 1f; 1: .short 4; .long 0; .byte 8, 1; .quad 77; 2: .skip 0; .endr"
+)]
+#[ignore = "needs gcc"]
+fn entries_that_all_refer_to_one_thing_meet_a_limit(#[case] sections: &str) {
+    let scratch = Scratch::default();
+    scratch.write("code.s", format!("code: nop\n{sections}\n"));
+    scratch.shell("gcc -nostdlib -shared code.s -o app");
+    let error = symarc::open(scratch.path("app")).unwrap_err();
+    assert!(error.to_string().contains("past the limit of 64 times over"), "{error}");
+}

@@ -61,21 +61,28 @@ impl<'a> Extent<'a> {
         if let Some(list) = self.list
             && let Some(mut list) = unit.attr_ranges(list)?
         {
+            limits.ranges.check().map_err(|_| PAST_A_LIMIT)?;
             let mut length = 0;
-            while let Some(raw) = list.next_raw()? {
-                length += 1;
-                let sets_the_base = matches!(
-                    raw,
-                    RawRngListEntry::BaseAddress { .. } | RawRngListEntry::BaseAddressx { .. }
-                );
-                let range = list.convert_raw(raw)?;
-                if !sets_the_base {
-                    visit(range.and_then(|range| unless_empty(range.begin, range.end)));
+            let mut read_list = || -> gimli::Result<()> {
+                while let Some(raw) = list.next_raw()? {
+                    length += 1;
+                    let sets_the_base = matches!(
+                        raw,
+                        RawRngListEntry::BaseAddress { .. } | RawRngListEntry::BaseAddressx { .. }
+                    );
+                    let range = list.convert_raw(raw)?;
+                    if !sets_the_base {
+                        visit(range.and_then(|range| unless_empty(range.begin, range.end)));
+                    }
                 }
-            }
+                Ok(())
+            };
+            // A list that ends in damage was work too.
+            let outcome = read_list();
             if length > SHORT_LIST {
                 limits.ranges.spend(length).map_err(|_| PAST_A_LIMIT)?;
             }
+            outcome?;
         } else if let (Some(low), Some(high)) = (self.low, self.high)
             && let Some(low) = unit.attr_address(low)?
         {

@@ -31,7 +31,7 @@ pub(super) struct DwarfFile<'a> {
     shared: Option<Box<DwarfFile<'a>>>,
     /// Where a batch starts in its section. A whole section starts at 0.
     pub(super) start: usize,
-    was_left: AtomicBool,
+    has_outside_reference: AtomicBool,
 }
 
 /// A table's offset, and what decides the sizes of its attributes.
@@ -55,7 +55,7 @@ impl<'a> DwarfFile<'a> {
             damage,
             shared: None,
             start: 0,
-            was_left: AtomicBool::new(false),
+            has_outside_reference: AtomicBool::new(false),
         }
     }
 
@@ -76,14 +76,14 @@ impl<'a> DwarfFile<'a> {
     }
 
     /// Whether an entry has referred to one that lies outside these units.
-    pub(super) fn was_left(&self) -> bool {
-        self.was_left.load(Ordering::Relaxed)
+    pub(super) fn has_outside_reference(&self) -> bool {
+        self.has_outside_reference.load(Ordering::Relaxed)
     }
 
     fn entry_at(&self, offset: DebugInfoOffset) -> Option<Entry<'_, 'a>> {
         let offset = offset.0.wrapping_sub(self.start);
         if offset >= self.dwarf.debug_info.reader().len() {
-            self.was_left.store(true, Ordering::Relaxed);
+            self.has_outside_reference.store(true, Ordering::Relaxed);
             return None;
         }
         let position =
@@ -128,7 +128,7 @@ impl<'f, 'a> UnitRef<'f, 'a> {
             }
             _ => self.for_gimli().attr_string(value).ok()?.slice(),
         };
-        self.file.limits.spend_string(text).ok()?;
+        self.file.limits.spend_if_long(text.len()).ok()?;
         Some(text)
     }
 

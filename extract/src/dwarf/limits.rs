@@ -13,7 +13,7 @@ pub(super) const PAST_A_LIMIT: gimli::Error = gimli::Error::TooManyIterations;
 pub(super) struct Limits {
     /// Ranges that were read from lists.
     pub(super) ranges: Budget,
-    /// Bytes that were read from tables of abbreviations, line tables and strings.
+    /// Bytes that were read from tables of abbreviations, line tables, strings and other entries.
     pub(super) bytes_read: Budget,
     /// Bytes of distinct names and paths. These stay in memory, so they are held against the size
     /// of the sections as they are stored.
@@ -43,12 +43,12 @@ impl Limits {
         self.bytes_read.spend(bytes).map_err(|_| PAST_A_LIMIT)
     }
 
-    /// Spends a string that was read, unless it is short. Short ones cannot add up to much, and all
-    /// threads share the count.
+    /// Spends the bytes of a string or an entry, unless they are few. Those cannot add up to much,
+    /// and all threads share the count.
     #[inline]
-    pub(super) fn spend_string(&self, string: &[u8]) -> gimli::Result<()> {
+    pub(super) fn spend_if_long(&self, bytes: usize) -> gimli::Result<()> {
         const SHORT: usize = 512;
-        if string.len() > SHORT { self.spend_reading(string.len()) } else { Ok(()) }
+        if bytes > SHORT { self.spend_reading(bytes) } else { Ok(()) }
     }
 
     /// Fails if nothing more may be read.

@@ -16,7 +16,8 @@
 //! 2. `lines` reads the rows. By then the other sections have been freed, so that they and the rows
 //!    are never in memory together.
 //!
-//! A damaged unit gives a warning, and costs no other unit.
+//! A damaged unit gives a warning, and the other units stay whole. DWARF that passes one of the
+//! `limits` is refused altogether.
 
 mod abbreviations;
 mod batches;
@@ -35,6 +36,7 @@ mod texts;
 mod unit;
 mod units;
 
+use std::sync::Mutex;
 use std::sync::atomic::AtomicU64;
 
 use foldhash::HashSet;
@@ -124,7 +126,7 @@ impl Job<'_> {
             shared: shared.as_ref(),
             limits: &limits,
             entries: EntryReader { options, code, texts: Texts::new(strings, options, files) },
-            split: SplitUnits { package, companions, files },
+            split: SplitUnits { package, companions, files, requests: Mutex::default() },
             focus,
             threads,
             progress: Progress {

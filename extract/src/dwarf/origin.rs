@@ -33,7 +33,9 @@ pub(super) fn describe(start: Entry<'_, '_>, mangles_names: bool, texts: &Texts<
         let [Some(Entry { unit, offset }), later] = found.pending else { break };
         found.pending = [later, None];
         // Damage is reported by the walk through the unit that has it.
-        let _ = unit.open.read_entry(offset, |attribute| found.take(unit, &attribute));
+        let _ = unit
+            .open
+            .read_entry(offset, unit.file.limits, |attribute| found.take(unit, &attribute));
     }
 
     let name = match (found.linkage_name, found.plain_name) {

@@ -4,14 +4,15 @@
 //! entries lie in a *split unit* with the same id, in a `.dwo` file or in a `.dwp` package of them.
 
 use std::path::PathBuf;
-use std::sync::OnceLock;
+use std::sync::{Mutex, OnceLock, PoisonError};
 
+use foldhash::HashMap;
 use gimli::DwoId;
 
 use super::Reader;
 use super::entries::EntryReader;
 use super::file::{DwarfFile, UnitRef};
-use super::limits::Limits;
+use super::limits::{Limits, PAST_A_LIMIT};
 use super::records::Entries;
 use super::sections::Sections;
 use crate::Files;
@@ -19,11 +20,16 @@ use crate::companions::{Companions, SplitFile};
 use crate::elf::Elf;
 use crate::threads::Threads;
 
+/// One object file may be linked in twice, but each reading of a split unit takes memory of its own.
+const MAX_SKELETONS_PER_UNIT: usize = 64;
+
 /// The places where split units may lie.
 pub(super) struct SplitUnits<'a> {
     pub(super) package: Option<gimli::DwarfPackage<Reader<'a>>>,
     pub(super) companions: &'a Companions,
     pub(super) files: &'a dyn Files,
+    /// How many skeletons have asked for each id.
+    pub(super) requests: Mutex<HashMap<DwoId, usize>>,
 }
 
 impl SplitUnits<'_> {
@@ -34,6 +40,10 @@ impl SplitUnits<'_> {
         id: DwoId,
         reader: &EntryReader<'_>,
     ) -> Result<gimli::Result<Entries>, PathBuf> {
+        if self.count_request(id) > MAX_SKELETONS_PER_UNIT {
+            skeleton.file.limits.bytes_read.use_up();
+            return Ok(Err(PAST_A_LIMIT));
+        }
         if let Some(package) = &self.package
             && let Ok(Some(dwarf)) = package.find_cu(id, &skeleton.file.dwarf)
             && let Some(entries) = read_matching(dwarf, skeleton.file.limits, skeleton, reader)
@@ -45,6 +55,13 @@ impl SplitUnits<'_> {
         self.companions.read_split_file(&wanted, reader.options, self.files, |bytes| {
             read_from_file(bytes, skeleton, reader)
         })
+    }
+
+    fn count_request(&self, id: DwoId) -> usize {
+        let mut requests = self.requests.lock().unwrap_or_else(PoisonError::into_inner);
+        let count = requests.entry(id).or_default();
+        *count += 1;
+        *count
     }
 }
 
@@ -94,5 +111,5 @@ fn read_matching(
     split.files = OnceLock::from(skeleton.files(&reader.texts).to_vec());
 
     let entries = reader.read(UnitRef { file: &file, open: &split });
-    Some(limits.check().map_or(Err(super::limits::PAST_A_LIMIT), |()| entries))
+    Some(limits.check().map_or(Err(PAST_A_LIMIT), |()| entries))
 }

@@ -69,7 +69,7 @@ impl<'a> Texts<'a> {
         let mut path = Vec::new();
         for file in table.header.file_names() {
             table.spell(file, spelling, &mut path);
-            if limits.spend_string(&path).is_err() {
+            if limits.spend_if_long(path.len()).is_err() {
                 break;
             }
             ids.push(self.path(&path, limits));

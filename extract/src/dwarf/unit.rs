@@ -8,6 +8,7 @@ use symarc_model::stream::StringId;
 use super::Reader;
 use super::abbreviations::Abbreviations;
 use super::extent::Extent;
+use super::limits::Limits;
 
 /// A unit whose entries can be read.
 pub(super) struct OpenUnit<'a> {
@@ -63,13 +64,19 @@ impl<'a> OpenUnit<'a> {
     pub(super) fn read_entry(
         &self,
         offset: UnitOffset,
+        limits: &Limits,
         visit: impl FnMut(Attribute<Reader<'a>>),
     ) -> gimli::Result<()> {
+        limits.check_reading()?;
         let mut input = self.bases.header.range_from(offset..)?;
-        match self.abbreviations.read_code(&mut input)? {
-            Some(entry) => self.abbreviations.read_attributes(entry, &mut input, visit),
-            None => Err(gimli::Error::NoEntryAtGivenOffset(offset.0 as u64)),
-        }
+        let available = input.len();
+        let Some(entry) = self.abbreviations.read_code(&mut input)? else {
+            return Err(gimli::Error::NoEntryAtGivenOffset(offset.0 as u64));
+        };
+        let outcome = self.abbreviations.read_attributes(entry, &mut input, visit);
+        // A string without an end has been searched to the end of the unit.
+        let unread = if outcome.is_ok() { input.len() } else { 0 };
+        limits.spend_if_long(available - unread).and(outcome)
     }
 }
 

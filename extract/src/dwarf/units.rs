@@ -91,7 +91,7 @@ impl UnitReader<'_> {
             file.start = start;
             let read =
                 Vec::from_iter(file.headers.iter().map(|header| self.read_unit(&file, header)));
-            if file.was_left() || !file.damage.is_empty() {
+            if file.has_outside_reference() || !file.damage.is_empty() {
                 batches.abandon();
             } else {
                 outcomes.extend(read);
