@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use rstest::rstest;
 use symarc::formats::from_slice;
 use symarc::{ErrorKind, Index};
-use symarc_conformance::{bytes_of, invariants, refusal};
+use symarc_conformance::{bytes_of, invariants, refusal, sealed_index};
 
 fn sample(name: &str) -> Vec<u8> {
     bytes_of(format!("../frozen/1/{name}"))
@@ -70,4 +70,45 @@ fn damage_behind_a_valid_checksum_is_refused_or_is_a_sound_document() {
         flips(&sample(&format!("{stem}.bincode"))[24..])
             .for_each(|body| invariants::bincode(&body));
     }
+}
+
+/// A version 1 index, from docs/formats.md: one span, a chain of `depth` instances, and `count`
+/// symbols whose names are ever shorter ends of one text.
+fn crafted_index(depth: u32, count: u16) -> Index {
+    let names = (0..count).flat_map(|n| [n.to_le_bytes(), (count - n).to_le_bytes()].concat());
+    let tables: [(u32, [u8; 8], Vec<u8>); 12] = [
+        (1, [0; 8], vec![0]),
+        (0, [8, 0, 0, 0, 0, 0, 0, 0], vec![]),
+        (1, [0, 0, 0, 8, 0, 0, 0, 0], vec![1]),
+        (2, [8, 0, 0, 0, 0, 0, 0, 0], vec![0, 1]),
+        (1, [8, 0, 0, 0, 0, 0, 0, 0], vec![0]),
+        (1, [32, 0, 0, 0, 0, 0, 0, 0], depth.to_le_bytes().into()),
+        (depth, [0, 8, 0, 0, 0, 0, 0, 0], vec![1; depth as usize]),
+        (0, [0; 8], vec![]),
+        (count.into(), [0, 0, 0, 0, 16, 0, 0, 0], (0..count).flat_map(u16::to_le_bytes).collect()),
+        (count.into(), [16, 16, 0, 0, 0, 0, 0, 0], names.collect()),
+        (0, [0; 8], vec![]),
+        (count.into(), [8, 0, 0, 0, 0, 0, 0, 0], vec![b'x'; count.into()]),
+    ];
+    let descriptors =
+        tables.iter().flat_map(|(rows, widths, _)| [&rows.to_le_bytes()[..], widths].concat());
+    let contents = tables.iter().flat_map(|(_, _, bytes)| bytes.iter().copied());
+    let body = Vec::from_iter(descriptors.chain(contents).chain([0; 40]));
+    Index::from_bytes(sealed_index(1, &body)).unwrap()
+}
+
+#[test]
+fn a_crafted_index_gives_no_more_frames_than_the_limit() {
+    assert_eq!(crafted_index(1025, 1).lookup(0).count(), 1025);
+    assert_eq!(crafted_index(50_000, 1).lookup(0).count(), 1025);
+}
+
+#[test]
+fn the_outline_of_a_crafted_index_is_in_proportion_to_it() {
+    let index = crafted_index(1, 20_000);
+    let symbols = index.outline().symbols;
+    assert_eq!((symbols.len(), symbols[0].name.len()), (20_000, 20_000));
+    assert!(
+        symbols.iter().map(|symbol| symbol.name.len()).sum::<usize>() <= 2 * index.as_bytes().len()
+    );
 }

@@ -5,7 +5,7 @@ use std::iter::FusedIterator;
 
 use bstr::ByteSlice;
 
-use super::records::Position;
+use super::records::{MAX_INLINE_DEPTH, Position};
 use super::{Index, IndexedSymbol, Layout, v1, v2};
 
 /// One function that an address is in, and the place in it.
@@ -32,6 +32,8 @@ pub struct Frame<'a> {
 #[derive(Clone, Default)]
 pub struct Frames<'a> {
     next: Next<'a>,
+    /// How many inlined frames may still come. Only a damaged index would have more.
+    depth_left: usize,
 }
 
 /// Where the next frame lies, as each version of the layout says it.
@@ -57,7 +59,7 @@ impl Index {
                 view.position_at(address).map(|position| Next::V2(view, position))
             }
         };
-        Frames { next: next.unwrap_or_default() }
+        Frames { next: next.unwrap_or_default(), depth_left: MAX_INLINE_DEPTH }
     }
 
     /// The symbol that gives `address` its outermost frame. Its start is what `main+0x1c` counts
@@ -89,19 +91,25 @@ impl<'a> Iterator for Frames<'a> {
 
     #[inline]
     fn next(&mut self) -> Option<Frame<'a>> {
-        match self.next {
-            Next::End => None,
+        let (frame, caller) = match self.next {
+            Next::End => return None,
             Next::V1(view, position) => {
                 let (frame, caller) = view.frame(position)?;
-                self.next = caller.map_or(Next::End, |caller| Next::V1(view, caller));
-                Some(frame)
+                (frame, caller.map(|caller| Next::V1(view, caller)))
             }
             Next::V2(view, position) => {
                 let (frame, caller) = view.frame(position)?;
-                self.next = caller.map_or(Next::End, |caller| Next::V2(view, caller));
-                Some(frame)
+                (frame, caller.map(|caller| Next::V2(view, caller)))
             }
+        };
+        match caller {
+            Some(caller) if self.depth_left > 0 => {
+                self.next = caller;
+                self.depth_left -= 1;
+            }
+            _ => self.next = Next::End,
         }
+        Some(frame)
     }
 }
 

@@ -18,7 +18,7 @@ impl Index {
     /// Its [`symbols`](Self::symbols) as a table, without rows or inlined functions.
     pub fn outline(&self) -> SymbolTable {
         let tables = self.tables();
-        let mut texts = Texts::new(&*tables);
+        let mut texts = Texts::new(&*tables, self.as_bytes().len());
         let mut table = SymbolTable::new(self.convention(), Vec::new());
         table.binary = self.binary().clone();
         for record in (0..).map_while(|row| tables.symbol(row)) {
@@ -43,7 +43,8 @@ impl FunctionSource for &Index {
         tables.for_each_hidden_row(&mut |row| hidden_rows.push(row));
         hidden_rows.sort_by_key(|row| row.first_span);
 
-        let mut walk = Walk { texts: Texts::new(&*tables), spans, hidden_rows };
+        let mut walk =
+            Walk { texts: Texts::new(&*tables, self.as_bytes().len()), spans, hidden_rows };
         for (symbol, owned) in symbols.iter().zip(owned) {
             let function = walk.function(symbol, &owned);
             sink.add(function, &walk.texts.strings)?;
@@ -122,36 +123,45 @@ impl Walk<'_, '_> {
         function
     }
 
+    /// Makes a line row of each run of spans that have one place.
+    ///
+    /// A hidden row will get the addresses of the line row that overrides it. So a line row also ends
+    /// wherever a hidden row starts or ends, even if its place goes on.
     fn add_rows(&mut self, function: &mut Function, owned: &[u32]) {
-        // The last span of the hidden rows that were added last.
-        let mut hidden_until = None;
+        let mut last_hidden_span = None;
         for &number in owned {
             let Some(position) = self.spans[number as usize].position else { continue };
             let mut row = Row::new(self.addresses(number), self.texts.place(position.place));
             row.discriminator = position.discriminator;
-            let first_hidden = self.hidden_rows.partition_point(|each| each.first_span < number);
-            let hidden_rows = self.hidden_rows[first_hidden..].iter();
 
-            // A hidden row gets the addresses of the row that overrides it. That row may have been
-            // cut into several spans, and must be whole again, but no longer than it was.
-            let mut is_hidden_edge = hidden_until.take_if(|last| *last < number).is_some();
-            for hidden in hidden_rows.take_while(|each| each.first_span == number) {
-                let last_span = number.saturating_add(hidden.more_spans);
-                let end = self.spans.get(last_span as usize + 1).map(|next| next.start);
-                let address = AddressRange { high: end.unwrap_or(row.address.high), ..row.address };
-                function.rows.push(Row::new(address, self.texts.line(hidden.line)));
-                (hidden_until, is_hidden_edge) = (Some(last_span), true);
-            }
-            match function.rows.last_mut() {
-                Some(last) if !is_hidden_edge && is_continued_by(last, &row) => {
-                    last.address.high = row.address.high;
-                }
-                _ if is_hidden_edge || position.place != Place::default() => {
-                    function.rows.push(row)
-                }
-                _ => {}
+            let has_hidden_ended = last_hidden_span.take_if(|last| *last < number).is_some();
+            let starting = self.add_hidden_rows(function, number);
+            last_hidden_span = starting.or(last_hidden_span);
+            if has_hidden_ended || starting.is_some() {
+                function.rows.push(row);
+            } else if let Some(last) =
+                function.rows.last_mut().filter(|last| is_continued_by(last, &row))
+            {
+                last.address.high = row.address.high;
+            } else if position.place != Place::default() {
+                function.rows.push(row);
             }
         }
+    }
+
+    /// Adds the hidden rows that start with `span`. If there are any, returns their last span.
+    fn add_hidden_rows(&mut self, function: &mut Function, span: u32) -> Option<u32> {
+        let first = self.hidden_rows.partition_point(|each| each.first_span < span);
+        let mut last_span = None;
+        for hidden in self.hidden_rows[first..].iter().take_while(|each| each.first_span == span) {
+            let last = *last_span.insert(span.saturating_add(hidden.more_spans));
+            let mut address = self.addresses(span);
+            if let Some(after) = self.spans.get(last as usize + 1) {
+                address.high = after.start;
+            }
+            function.rows.push(Row::new(address, self.texts.line(hidden.line)));
+        }
+        last_span
     }
 
     fn add_calls(&mut self, function: &mut Function, owned: &[u32]) {
@@ -202,11 +212,19 @@ struct Texts<'t, 'a> {
     strings: Strings,
     /// By where a string lies in the index, and its length.
     ids: HashMap<(usize, usize), StringId>,
+    /// A sound index holds a string at most twice, as a name and as a path. Past that, a damaged one
+    /// gets empty strings.
+    bytes_left: usize,
 }
 
 impl<'t, 'a> Texts<'t, 'a> {
-    fn new(tables: &'t dyn Tables<'a>) -> Self {
-        Self { tables, strings: Strings::default(), ids: HashMap::default() }
+    fn new(tables: &'t dyn Tables<'a>, index_size: usize) -> Self {
+        Self {
+            tables,
+            strings: Strings::default(),
+            ids: HashMap::default(),
+            bytes_left: 2 * index_size,
+        }
     }
 
     fn name(&mut self, function: u32) -> StringId {
@@ -219,7 +237,13 @@ impl<'t, 'a> Texts<'t, 'a> {
 
     fn id(&mut self, text: &[u8]) -> StringId {
         let key = (text.as_ptr().addr(), text.len());
-        *self.ids.entry(key).or_insert_with(|| self.strings.intern(text))
+        *self.ids.entry(key).or_insert_with(|| {
+            let Some(left) = self.bytes_left.checked_sub(text.len()) else {
+                return StringId::EMPTY;
+            };
+            self.bytes_left = left;
+            self.strings.intern(text)
+        })
     }
 
     fn place(&mut self, place: Place) -> stream::Place {
