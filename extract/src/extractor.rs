@@ -126,7 +126,7 @@ impl<'a> Extractor<'a> {
         let symbols = elf::symbols::read(&symbol_files, options.convention, &mut strings)?;
         let code = CodeMap::new(elf, &symbols, &mut strings);
 
-        let dwarf_file = symbol_files.into_iter().find(|file| file.has_dwarf());
+        let dwarf_file = symbol_files.iter().copied().find(|file| file.has_dwarf());
         let dwarf_file = dwarf_file.filter(|_| options.needs_dwarf());
         let focus = dwarf_file.and(addresses).and_then(|addresses| Focus::on(addresses, &symbols));
         let threads = dwarf_file.map_or(Threads(1), |file| self.threads_for(file));
@@ -145,6 +145,10 @@ impl<'a> Extractor<'a> {
             read = job.read(file, &mut strings, &mut warnings)?;
         } else if options.needs_dwarf() {
             warnings.push(Warning::NoDebugInfo);
+        }
+
+        for file in symbol_files {
+            files.release(file.bytes());
         }
 
         let mut units = read.units;

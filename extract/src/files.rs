@@ -17,6 +17,10 @@ pub trait Files: Sync {
         None
     }
 
+    /// Says that `bytes` will not be read again soon. They are a part of the binary, or of a file that
+    /// was read here. If that is mapped, dropping those pages lowers the peak of memory by its size.
+    fn release(&self, _bytes: &[u8]) {}
+
     /// The other paths that lead to the file at `path`, ending with its real one. Debug files are
     /// looked for beside each of them.
     fn other_names(&self, path: &Path) -> Vec<PathBuf> {

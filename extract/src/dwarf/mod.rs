@@ -88,6 +88,9 @@ impl Job<'_> {
     ) -> Result<Units> {
         (self.progress)(0, 1);
         let mut sections = Sections::load_without_entries(elf, self.threads)?;
+        for compressed in sections.compressed_bytes() {
+            self.files.release(compressed);
+        }
         let (mut outcomes, limits) = self.read_entries(&sections, strings)?;
         limits.check()?;
         let share_of_the_work = share_of_the_work(&outcomes, &sections);
@@ -128,6 +131,7 @@ impl Job<'_> {
             entries: EntryReader { options, code, texts: Texts::new(strings, options, files) },
             split: SplitUnits { package, companions, files, requests: Mutex::default() },
             focus,
+            files,
             threads,
             progress: Progress {
                 report: progress,

@@ -99,6 +99,12 @@ impl<'a> Sections<'a> {
         self.sections.retain(|section| section.id == wanted);
     }
 
+    /// The compressed sections, as they lie in the file.
+    pub(super) fn compressed_bytes(&self) -> impl Iterator<Item = &'a [u8]> {
+        let stored = self.sections.iter().map(|section| &section.stored);
+        stored.filter(|stored| stored.is_compressed()).map(|stored| stored.bytes)
+    }
+
     pub(super) fn stored_size(&self) -> usize {
         self.sections.iter().map(|section| section.stored.bytes.len()).sum()
     }

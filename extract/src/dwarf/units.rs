@@ -16,10 +16,14 @@ use super::records::Unit;
 use super::sections::Sections;
 use super::split::SplitUnits;
 use super::texts::Spelling;
+use crate::Files;
 use crate::error::Result;
 use crate::focus::Focus;
 use crate::inflate::Stored;
 use crate::threads::Threads;
+
+/// The compressed bytes that have been read are let go each time that this many more are inflated.
+const RELEASE_INTERVAL: usize = 8 << 20;
 
 /// What came of reading one unit.
 #[derive(Default)]
@@ -50,6 +54,7 @@ pub(super) struct UnitReader<'a> {
     pub(super) entries: EntryReader<'a>,
     pub(super) split: SplitUnits<'a>,
     pub(super) focus: Option<&'a Focus>,
+    pub(super) files: &'a dyn Files,
     pub(super) threads: Threads,
     pub(super) progress: Progress<'a>,
 }
@@ -71,7 +76,7 @@ impl UnitReader<'_> {
             && let Some(decoder) = section.decoder(&mut { section.bytes })?
         {
             let batches = Batches::new(decoder, section.inflated_size, self.sections.endian);
-            outcomes = self.threads.run(|| self.read_batches(&batches));
+            outcomes = self.threads.run(|| self.read_batches(&batches, section.bytes));
             is_complete = batches.is_complete();
         }
         if !is_complete {
@@ -83,10 +88,15 @@ impl UnitReader<'_> {
     }
 
     /// Reads batches until they run out, or until one cannot be understood apart from the rest.
-    fn read_batches(&self, batches: &Batches<'_>) -> Vec<Outcome> {
+    fn read_batches(&self, batches: &Batches<'_>, compressed: &[u8]) -> Vec<Outcome> {
         let mut outcomes = Vec::new();
         let mut batch = Vec::new();
+        let mut next_release = RELEASE_INTERVAL;
         while let Some(start) = batches.next(&mut batch) {
+            if start >= next_release {
+                self.files.release(compressed);
+                next_release = start.saturating_add(RELEASE_INTERVAL);
+            }
             let mut file = DwarfFile::new(self.sections.dwarf_with(&batch), self.limits);
             file.start = start;
             let read =

@@ -52,6 +52,10 @@ impl<'a> Elf<'a> {
         Ok(Self { file, bytes })
     }
 
+    pub(crate) fn bytes(&self) -> &'a [u8] {
+        self.bytes
+    }
+
     pub(crate) fn size(&self) -> usize {
         self.bytes.len()
     }

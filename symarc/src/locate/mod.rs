@@ -19,7 +19,7 @@ use symarc_extract::{FileBytes, Files};
 
 use crate::Source;
 use crate::error::path_bytes;
-use crate::source::{map, open_regular_file};
+use crate::source::{Bytes, WeakMapping, open_regular_file};
 pub(crate) use report::{Answer, Question, Report, Topic};
 pub(crate) use root::MAX_LINKS;
 use root::Root;
@@ -35,15 +35,27 @@ pub(crate) struct Place<'a> {
     is_fallback: bool,
     /// Shared with the fallback.
     report: Arc<Mutex<Report>>,
+    /// The source's file and those that were read here or in the fallback, if they are mapped.
+    mappings: Arc<Mutex<Vec<WeakMapping>>>,
 }
 
 impl<'a> Place<'a> {
     /// The first place to search for `source`, which leads to the others.
     pub(crate) fn first_for(source: &'a Source) -> Self {
         let report = Arc::default();
+        let own_mapping = source.bytes().ok().and_then(Bytes::mapping);
+        let mappings = Arc::new(Mutex::new(Vec::from_iter(own_mapping)));
         let (name, location) = (source.name(), source.location.as_deref());
         let is_fallback = source.root.is_some();
-        let host = Self { name, location, root: Root::Host, fallback: None, is_fallback, report };
+        let host = Self {
+            name,
+            location,
+            root: Root::Host,
+            fallback: None,
+            is_fallback,
+            report,
+            mappings,
+        };
         match &source.root {
             None => host,
             Some(root) => Self {
@@ -52,6 +64,7 @@ impl<'a> Place<'a> {
                 root: Root::At(root.clone()),
                 is_fallback: false,
                 report: host.report.clone(),
+                mappings: host.mappings.clone(),
                 fallback: Some(Box::new(host)),
             },
         }
@@ -93,7 +106,15 @@ impl<'a> Place<'a> {
     /// The answer is taken before the bytes are read, so that a write in between outdates it.
     fn open_and_map(&self, path: &Path) -> io::Result<(Answer, FileBytes)> {
         let file = self.open(path)?;
-        Ok((Answer::file(&file)?, Box::new(map(&file)?)))
+        let (answer, bytes) = (Answer::file(&file)?, Bytes::map(&file)?);
+        let mut mappings = self.mappings();
+        mappings.retain(WeakMapping::is_alive);
+        mappings.extend(bytes.mapping());
+        Ok((answer, Box::new(bytes)))
+    }
+
+    fn mappings(&self) -> MutexGuard<'_, Vec<WeakMapping>> {
+        self.mappings.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
     /// The first answer to a question is kept, so that a change in mid-search outdates the report.
@@ -119,6 +140,12 @@ impl Files for Place<'_> {
         let real_path = self.root.real_path(path).ok();
         self.note(topic, path, Answer::real_path(real_path.as_deref()));
         real_path
+    }
+
+    fn release(&self, bytes: &[u8]) {
+        for mapping in self.mappings().iter() {
+            mapping.release(bytes);
+        }
     }
 
     fn other_names(&self, path: &Path) -> Vec<PathBuf> {

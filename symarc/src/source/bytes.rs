@@ -5,24 +5,35 @@ use std::io;
 use std::ops::Range;
 use std::os::unix::fs::{FileExt, OpenOptionsExt};
 use std::path::Path;
-use std::sync::Arc;
+use std::sync::{Arc, Weak};
 
-use memmap2::{Advice, Mmap, MmapMut};
+use memmap2::{Advice, Mmap, MmapMut, UncheckedAdvice};
 
 /// A part of a buffer or of a mapped file, cheap to clone.
 #[derive(Clone)]
 pub(crate) struct Bytes {
     whole: Arc<dyn AsRef<[u8]> + Send + Sync>,
     range: Range<usize>,
+    /// The same as `whole`, if that is a mapped file.
+    mapping: Option<Arc<Mmap>>,
 }
+
+/// A mapped file, which this does not keep mapped.
+#[derive(Clone)]
+pub(crate) struct WeakMapping(Weak<Mmap>);
 
 impl Bytes {
     pub(crate) fn new(whole: impl AsRef<[u8]> + Send + Sync + 'static) -> Self {
-        Self { range: 0..whole.as_ref().len(), whole: Arc::new(whole) }
+        Self { range: 0..whole.as_ref().len(), whole: Arc::new(whole), mapping: None }
     }
 
     pub(crate) fn map(file: &File) -> io::Result<Self> {
-        map(file).map(Self::new)
+        let mapping = Arc::new(map(file)?);
+        Ok(Self { range: 0..mapping.len(), whole: mapping.clone(), mapping: Some(mapping) })
+    }
+
+    pub(crate) fn mapping(&self) -> Option<WeakMapping> {
+        self.mapping.as_ref().map(|mapping| WeakMapping(Arc::downgrade(mapping)))
     }
 
     /// `size` bytes from `offset`, or all from there. `None` if there are not so many.
@@ -38,6 +49,28 @@ impl Bytes {
     /// Which of the whole buffer's or file's bytes these are.
     pub(super) fn range(&self) -> Range<usize> {
         self.range.clone()
+    }
+}
+
+impl WeakMapping {
+    pub(crate) fn is_alive(&self) -> bool {
+        self.0.strong_count() > 0
+    }
+
+    /// If `part` lies in this mapping, takes its pages out of the process's memory.
+    #[expect(unsafe_code, reason = "unmaps a file's pages")]
+    pub(crate) fn release(&self, part: &[u8]) {
+        let Some(mapping) = self.0.upgrade() else { return };
+        let Some(offset) = part.as_ptr().addr().checked_sub(mapping.as_ptr().addr()) else {
+            return;
+        };
+        if !part.is_empty() && offset + part.len() <= mapping.len() {
+            // SAFETY: the mapping is shared and read-only, so its pages hold nothing but the file's
+            // bytes, and the next read of one brings back the same. A failure only costs memory.
+            let _ = unsafe {
+                mapping.unchecked_advise_range(UncheckedAdvice::DontNeed, offset, part.len())
+            };
+        }
     }
 }
 

@@ -16,7 +16,9 @@ use std::path::{Path, PathBuf};
 use symarc_formats::{Archive, ErrorKind};
 
 use crate::error::{Error, InFile, Result, path_bytes};
-pub(crate) use bytes::{Bytes, copy, map, map_regular_file, open_regular_file, require_regular};
+pub(crate) use bytes::{
+    Bytes, WeakMapping, copy, map, map_regular_file, open_regular_file, require_regular,
+};
 use kind::HEAD_SIZE;
 pub use kind::SourceKind;
 use uri::Uri;
