@@ -154,3 +154,12 @@ fn two_code_segments_on_one_page_are_told_apart(
     );
     assert_eq!(printed_by(&script), format!("2\n{function}\n"));
 }
+
+#[test]
+#[ignore = "needs gcc and user namespaces"]
+fn a_program_keeps_its_names_when_a_stripped_copy_replaces_it() {
+    let script = "host sampled -Wl,--build-id; start ./sampled moved-code; read -r address <&4
+        strip sampled -o stripped; mv stripped sampled
+        symarc lookup --pid $pid $address | sed -n 1p";
+    assert_eq!(printed_by(script), "sampled\n");
+}

@@ -61,7 +61,7 @@ fn place(file: &Bytes, listing: &Listing) -> Result<Placement> {
     Placement::find(file, listing.anchor.part_of_file(), &listing.file.mappings)
 }
 
-/// Tries each path that may lead to the file, the process's own view first.
+/// Tries each path that may lead to the file: the kernel's links to it, and then the process's own view.
 fn open_in_process(process: LiveProcess, listing: &Listing) -> Result<Placement> {
     let anchor = &listing.anchor;
     let link = process.link_to_file_of(anchor);
@@ -73,15 +73,21 @@ fn open_in_process(process: LiveProcess, listing: &Listing) -> Result<Placement>
     if link.exists() {
         paths.push(link);
     }
-    paths.extend(own_view);
     if is_program {
         paths.push(process.executable());
     }
+    // What has replaced a deleted file may be a stripped copy of it, with the same build id. So a
+    // descriptor of the file itself goes first.
+    if anchor.is_deleted {
+        paths.extend(process.descriptors_named_like(anchor));
+    }
+    paths.extend(own_view);
     // Our own view is all that is left once the process has ended.
     paths.push(anchor.path.clone());
 
     let mut first_error = None;
-    for path in paths.into_iter().chain(process.descriptors_named_like(anchor)) {
+    let descriptors = (!anchor.is_deleted).then(|| process.descriptors_named_like(anchor));
+    for path in paths.into_iter().chain(descriptors.into_iter().flatten()) {
         match open_if_mapped(&path, process, listing) {
             Ok(Some(placement)) => return Ok(placement),
             Ok(None) => {}
