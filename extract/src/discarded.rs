@@ -21,32 +21,34 @@ use crate::dwarf_names::dwarf_names;
 pub(crate) fn remove(units: &mut [Unit], symbols: &[Function], strings: &Strings) {
     let reach = units.iter().map(|unit| unit.reach_from_zero).max().unwrap_or(0);
     let witnesses = Witnesses::new(symbols, reach, strings);
-    let mut undescribed_units = Vec::new();
-    let mut is_zero_described = false;
+    settle_address_zero(units, &witnesses);
     for unit in units {
-        let had_function_at_zero = function_at_zero(unit).is_some();
-        remove_functions_at_zero(unit, &witnesses);
-        match function_at_zero(unit) {
-            Some((origin, end)) => {
-                is_zero_described = true;
-                keep_sequence_at_zero(unit, end, Some(origin));
-            }
-            None if had_function_at_zero => keep_no_sequence_at_zero(unit),
-            None => {
-                undescribed_units.push(unit);
-                continue;
-            }
-        }
         remove_reaching_functions(unit, &witnesses);
+    }
+}
+
+/// Leaves at address 0 only the DWARF of the function that really lies there.
+fn settle_address_zero(units: &mut [Unit], witnesses: &Witnesses<'_>) {
+    let (with_entry, without_entry): (Vec<_>, Vec<_>) =
+        units.iter_mut().partition(|unit| function_at_zero(unit).is_some());
+
+    let mut is_zero_described = false;
+    for unit in with_entry {
+        remove_functions_at_zero(unit, witnesses);
+        if let Some((origin, end)) = function_at_zero(unit) {
+            is_zero_described = true;
+            keep_sequence_at_zero(unit, end, Some(origin));
+        } else {
+            keep_no_sequence_at_zero(unit);
+        }
     }
 
     // An assembler may write rows for the code at 0, but no entry for its function.
-    for unit in undescribed_units {
+    for unit in without_entry {
         match witnesses.end_at_zero {
             Some(end) if !is_zero_described => keep_sequence_at_zero(unit, end, None),
             _ => keep_no_sequence_at_zero(unit),
         }
-        remove_reaching_functions(unit, &witnesses);
     }
 }
 
@@ -137,7 +139,11 @@ fn keep_sequence_at_zero(unit: &mut Unit, end: u64, origin: Option<Origin>) {
     }
 }
 
-/// Removes the functions that start within reach of address 0, unless the evidence is for them.
+/// Judges each function that starts within the reach of the unit's discarded code. It is live if the
+/// unit has live rows there, and a symbol of its name starts there.
+///
+/// Its symbol may also have been stripped, or have a name that DWARF's does not tell. So rows alone
+/// are enough, unless the address is that of another function or lies in the middle of one.
 fn remove_reaching_functions(unit: &mut Unit, witnesses: &Witnesses<'_>) {
     let reach = unit.reach_from_zero;
     let live =
@@ -165,10 +171,10 @@ fn remove_reaching_functions(unit: &mut Unit, witnesses: &Witnesses<'_>) {
             if !is_in_doubt(range) {
                 return true;
             }
-            // Its symbol may have been stripped, or may have a name that DWARF's does not tell.
-            let is_contradicted =
+            let has_symbol = witnesses.end_of(range.low, name).is_some();
+            let is_anothers =
                 named_starts.contains(&range.low) || witnesses.is_within_one(range.low);
-            has_rows(range.low) && (witnesses.end_of(range.low, name).is_some() || !is_contradicted)
+            has_rows(range.low) && (has_symbol || !is_anothers)
         });
     }
 }

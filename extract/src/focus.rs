@@ -12,7 +12,8 @@ use symarc_model::{AddressRange, SymbolKind};
 pub(crate) struct Focus {
     /// In order, and apart from one another.
     windows: Vec<AddressRange>,
-    /// The sizes of the functions in the windows that have several names.
+    /// The sizes of the functions in the windows that have several names. Folded functions become
+    /// such aliases, and the unit of one that was folded away may keep only its size.
     aliased_sizes: HashSet<u64>,
 }
 

@@ -1,4 +1,4 @@
-//! ELF, DWARF and AMDGPU offload bundles → symarc's model.
+//! ELF, DWARF and AMDGPU offload bundles → symarc's model, as a table or as a stream.
 //!
 //! This crate works on bytes, and asks its caller for any further [`Files`]. The `symarc` crate
 //! puts the file system behind it.
@@ -14,6 +14,14 @@
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 
+// A binary passes through these modules in turn:
+//
+// 1. `companions` finds its debug files, and `elf` reads its symbols.
+// 2. `dwarf` reads the units, or with a `focus` only some of them.
+// 3. `discarded` takes out what describes code that the linker dropped.
+// 4. `coverage` and `folding` say which DWARF describes which symbol.
+// 5. `functions` streams the result. Or else `rocprof` makes the table that "the C++" would, which
+//    is the code of rocprofiler-systems. `symarc_model::Convention` lists the differences.
 mod budget;
 mod companions;
 mod coverage;

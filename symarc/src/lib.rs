@@ -1,6 +1,9 @@
 //! Symbols for profilers: read them from a binary, save them in an archive that
 //! rocprofiler-systems can still load, and look addresses up fast.
 //!
+//! In these pages, *the C++* is that profiler's own code for symbols. A table follows either its
+//! [`Convention`] or ours.
+//!
 //! | to | start at |
 //! |---|---|
 //! | look up addresses in one binary, archive or index | [`open`], [`Index`] |

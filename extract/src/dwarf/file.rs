@@ -10,11 +10,12 @@ use symarc_model::stream::StringId;
 
 use super::Reader;
 use super::abbreviations::Abbreviations;
+use super::file_table::{FileTable, Spelling};
 use super::headers::{self, Damage};
 use super::limits::Limits;
+use super::open_unit::OpenUnit;
 use super::sections::Sections;
-use super::texts::{FileTable, Spelling, Texts};
-use super::unit::OpenUnit;
+use super::texts::Texts;
 
 /// The units of a `.debug_info` section, or of one batch of it.
 pub(super) struct DwarfFile<'a> {

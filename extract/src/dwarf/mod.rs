@@ -1,4 +1,4 @@
-//! Reads DWARF into [`Unit`]s, which no longer need it.
+//! Reads DWARF into [`Unit`]s, which no longer need it. `records` defines those.
 //!
 //! # Terms
 //!
@@ -11,8 +11,8 @@
 //!
 //! # The two stages
 //!
-//! 1. `units` reads the entries of every unit. `sections` and `batches` supply the bytes, `headers`
-//!    finds the units, `unit` and `abbreviations` open one, and `entries` walks through it.
+//! 1. `first_stage` reads the entries of every unit. `sections` and `batches` supply the bytes, `headers`
+//!    finds the units, `open_unit` and `abbreviations` open one, and `entries` walks through it.
 //! 2. `lines` reads the rows. By then the other sections have been freed, so that they and the rows
 //!    are never in memory together.
 //!
@@ -24,17 +24,18 @@ mod batches;
 mod entries;
 mod extent;
 mod file;
+mod file_table;
+mod first_stage;
 mod headers;
 mod limits;
 mod lines;
+mod open_unit;
 mod origin;
 mod records;
 mod sections;
 mod sequence;
 mod split;
 mod texts;
-mod unit;
-mod units;
 
 use std::sync::Mutex;
 use std::sync::atomic::AtomicU64;
@@ -49,13 +50,13 @@ use crate::focus::Focus;
 use crate::threads::Threads;
 use crate::{Files, Options, Warning};
 use entries::EntryReader;
+use first_stage::{LineTable, Outcome, Progress, UnitReader};
 use limits::Limits;
 pub(crate) use records::{Origin, Subprogram, Unit};
 use sections::Sections;
 pub(crate) use sequence::Sequence;
 use split::SplitUnits;
 use texts::Texts;
-use units::{LineTable, Outcome, Progress, UnitReader};
 
 type Reader<'a> = gimli::EndianSlice<'a, gimli::RunTimeEndian>;
 

@@ -1,15 +1,14 @@
-//! Collects the names and the paths that all threads find, and spells out the paths.
+//! Collects the names and the paths that all threads find.
 
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
 use foldhash::HashMap;
-use gimli::AttributeValue;
 use symarc_model::Convention;
 use symarc_model::stream::{StringId, Strings};
 
-use super::Reader;
+use super::file_table::{FileTable, Spelling};
 use super::limits::Limits;
-use crate::files::{as_bytes, as_path, join};
+use crate::files::{as_bytes, as_path};
 use crate::{Files, Options};
 
 pub(super) struct Texts<'a> {
@@ -22,22 +21,6 @@ struct Pool<'a> {
     strings: &'a mut Strings,
     /// From a path as DWARF has it to the path that we give, which may take the disk to work out.
     final_paths: HashMap<StringId, StringId>,
-}
-
-/// The files of a line table.
-pub(super) struct FileTable<'t, 'a> {
-    pub(super) header: &'t gimli::LineProgramHeader<Reader<'a>>,
-    /// The compilation directory.
-    pub(super) built_in: &'a [u8],
-    pub(super) string: &'t dyn Fn(AttributeValue<Reader<'a>>) -> Option<&'a [u8]>,
-}
-
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub(super) enum Spelling {
-    /// A relative folder is taken to lie in the compilation directory.
-    Whole,
-    /// A relative folder stays relative. So it is in elfutils, which gives the C++ its rows.
-    AsInTheCppsRows,
 }
 
 impl<'a> Texts<'a> {
@@ -100,24 +83,5 @@ impl<'a> Texts<'a> {
 
     fn lock(&self) -> MutexGuard<'_, Pool<'a>> {
         self.pool.lock().unwrap_or_else(PoisonError::into_inner)
-    }
-}
-
-impl<'a> FileTable<'_, 'a> {
-    /// Replaces `path` with that of `file`, which is empty if its name cannot be read.
-    fn spell(&self, file: &gimli::FileEntry<Reader<'a>>, spelling: Spelling, path: &mut Vec<u8>) {
-        path.clear();
-        let Some(name) = (self.string)(file.path_name()) else { return };
-        // Folder 0 is the compilation directory itself. Only DWARF 5 lists it.
-        let is_folder_0 = file.directory_index() == 0;
-        let needs_base =
-            if is_folder_0 { self.header.version() < 5 } else { spelling == Spelling::Whole };
-        if needs_base {
-            join(path, self.built_in);
-        }
-        if let Some(folder) = file.directory(self.header).and_then(self.string) {
-            join(path, folder);
-        }
-        join(path, name);
     }
 }

@@ -10,7 +10,8 @@
 //!   *gap*.
 //! - A *function* is a name, and the line where it starts. Many instances may have one function.
 //! - The *owner* of an address is the symbol that answers for it, where several hold it.
-//! - A *hidden row* is a line row that a later row at the same address overrides. No lookup gives
+//! - A *row* on its own is a row of one of the file's tables. The compiler's are *line rows*.
+//! - A *hidden row* is a line row that a later one at the same address overrides. No lookup gives
 //!   it, but a search for its line must find it.
 //!
 //! # An example
@@ -147,7 +148,7 @@ impl Index {
         Self::from_bytes_unverified(bytes)
     }
 
-    /// Opens saved bytes, and reads only their header. A damaged index may then answer wrongly,
+    /// Opens saved bytes, and reads only their header and the binary's description. A damaged index may then answer wrongly,
     /// but does not panic or hang.
     pub fn from_bytes_unverified(
         bytes: impl AsRef<[u8]> + Send + Sync + 'static,

@@ -1,7 +1,7 @@
 //! What an index holds, whichever version of the layout stores it.
 //!
-//! Records refer to one another by number: a file, a function or an instance is the position of
-//! its row in the table of its kind.
+//! Records refer to one another by number: a file, a function or an instance is known by its
+//! row in the table of its kind.
 
 use symarc_model::{AddressRange, SymbolKind};
 

@@ -7,16 +7,16 @@ use symarc_formats::Index;
 use symarc_model::SymbolTable;
 
 use crate::error::{InFile, Result};
-use crate::locate::Place;
-use crate::store::{Entry, Key, Notes, Reach, Request};
+use crate::locate::SearchRoot;
+use crate::store::{DwoSearch, Entry, Key, Notes, Request};
 use crate::{Loader, Source, Warning};
 
 impl Loader {
     /// A binary's table.
     pub(crate) fn extract(&self, source: &Source, options: &Options) -> Result<SymbolTable> {
-        let (name, place) = (source.name(), Place::first_for(source));
+        let (name, root) = (source.name(), SearchRoot::first_for(source));
         let extractor =
-            Extractor::new(source.bytes()?.as_ref(), name, options, &place).in_file(name)?;
+            Extractor::new(source.bytes()?.as_ref(), name, options, &root).in_file(name)?;
         let extraction = extractor.run_with_progress(&self.progress_of(name)).in_file(name)?;
         self.warn_of_each(&warnings_about(name, &extraction.warnings));
         Ok(extraction.table)
@@ -25,17 +25,17 @@ impl Loader {
     /// A binary's index, from the store.
     pub(super) fn stored_index(&self, source: &Source) -> Result<Index> {
         let (name, bytes) = (source.name(), source.bytes()?.as_ref());
-        let place = Place::first_for(source);
-        let extractor = Extractor::new(bytes, name, &self.options, &place)?;
+        let root = SearchRoot::first_for(source);
+        let extractor = Extractor::new(bytes, name, &self.options, &root)?;
 
         // The key covers the files that were looked for so far, and the notes cover the rest.
         let key = Key::new(&extractor, bytes);
-        let reach = Reach::new(&self.options, &place.take_report());
+        let dwo_search = DwoSearch::new(&self.options, &root.take_report());
         let build = || {
             let (index, warnings) = self.build_index(extractor, name)?;
-            Ok(Entry { index, notes: Notes { warnings, report: place.take_report(), reach } })
+            Ok(Entry { index, notes: Notes { warnings, report: root.take_report(), dwo_search } })
         };
-        let request = Request { key, name, place: &place, reach };
+        let request = Request { key, name, root: &root, dwo_search };
         let (index, warnings) = self.store.index(&request, build)?;
         self.warn_of_each(&warnings);
         Ok(index)
@@ -43,8 +43,8 @@ impl Loader {
 
     /// A binary's index, made anew and not stored.
     pub(super) fn fresh_index(&self, source: &Source) -> Result<Index> {
-        let (name, place) = (source.name(), Place::first_for(source));
-        let extractor = Extractor::new(source.bytes()?.as_ref(), name, &self.options, &place)?;
+        let (name, root) = (source.name(), SearchRoot::first_for(source));
+        let extractor = Extractor::new(source.bytes()?.as_ref(), name, &self.options, &root)?;
         let (index, warnings) = self.build_index(extractor, name)?;
         self.warn_of_each(&warnings);
         Ok(index)

@@ -9,8 +9,8 @@ use symarc_model::{Binary, SymbolTable};
 
 use super::binary::warnings_about;
 use crate::error::{Error, InFile, Result};
-use crate::locate::Place;
-use crate::process::Stamp;
+use crate::locate::SearchRoot;
+use crate::source::Stamp;
 use crate::{Loader, Source, SourceKind, Warning};
 
 /// So many addresses at once touch much of a binary, and more are likely to follow.
@@ -75,10 +75,10 @@ impl Loader {
             });
         }
 
-        let place = Place::first_for(&source);
+        let root = SearchRoot::first_for(&source);
         let bytes = source.bytes().in_file(&name)?.as_ref();
         let binary =
-            Extractor::new(bytes, &name, &self.options, &place).in_file(&name)?.binary().clone();
+            Extractor::new(bytes, &name, &self.options, &root).in_file(&name)?.binary().clone();
         let path = source.location.clone().unwrap_or(name);
         let opened_as = Stamp::at(&path).map(|stamp| (path, stamp));
         let partial = Partial {
@@ -130,9 +130,9 @@ impl Partial {
             return Err(Error::new(ErrorKind::Malformed, "it was rewritten while it was in use"));
         }
 
-        let (name, place) = (self.source.name(), Place::first_for(&self.source));
+        let (name, root) = (self.source.name(), SearchRoot::first_for(&self.source));
         let extractor =
-            Extractor::new(self.source.bytes()?.as_ref(), name, &self.loader.options, &place)?;
+            Extractor::new(self.source.bytes()?.as_ref(), name, &self.loader.options, &root)?;
         let progress = self.loader.progress_of(name);
         let symbols = if addresses.len() <= MAX_ADDRESSES && self.spent < MAX_SHARE {
             extractor.read_around(addresses, &progress)?

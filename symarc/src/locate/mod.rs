@@ -1,10 +1,10 @@
 //! Finds the files that a binary refers to, and reports what was found and missed.
 //!
 //! Extraction knows which paths may hold a wanted file and how to recognize it, but opens nothing.
-//! It asks a [`Place`]: a tree of files under some root. A process's module has two places, that
-//! process's root and then the host. Any other source has only the host.
+//! It asks a [`SearchRoot`]: a tree of files under some root. A process's module has two, that
+//! process's root and then the host's. Any other source has only the host.
 //!
-//! Each place writes what it is asked and what it answers into a [`Report`]. The store keeps that
+//! Each of them writes what it is asked and what it answers into a [`Report`]. The store keeps that
 //! beside an index, and asks the same questions again to learn whether the index is still good.
 
 mod report;
@@ -25,13 +25,13 @@ pub(crate) use root::MAX_LINKS;
 use root::Root;
 
 /// A tree of files in which to look for one source's debug files.
-pub(crate) struct Place<'a> {
+pub(crate) struct SearchRoot<'a> {
     /// The source's name, and its location if that is another.
     name: &'a Path,
     location: Option<&'a Path>,
     root: Root,
-    /// The place to search after this one.
-    fallback: Option<Box<Place<'a>>>,
+    /// The tree to search after this one.
+    fallback: Option<Box<SearchRoot<'a>>>,
     is_fallback: bool,
     /// Shared with the fallback.
     report: Arc<Mutex<Report>>,
@@ -39,8 +39,8 @@ pub(crate) struct Place<'a> {
     mappings: Arc<Mutex<Vec<WeakMapping>>>,
 }
 
-impl<'a> Place<'a> {
-    /// The first place to search for `source`, which leads to the others.
+impl<'a> SearchRoot<'a> {
+    /// The first tree to search for `source`, which leads to the others.
     pub(crate) fn first_for(source: &'a Source) -> Self {
         let report = Arc::default();
         let own_mapping = source.bytes().ok().and_then(Bytes::mapping);
@@ -127,7 +127,7 @@ impl<'a> Place<'a> {
     }
 }
 
-impl Files for Place<'_> {
+impl Files for SearchRoot<'_> {
     fn read(&self, path: &Path) -> io::Result<FileBytes> {
         let topic = if self.is_fallback { Topic::FallbackFile } else { Topic::File };
         let opened = self.open_and_map(path);

@@ -11,8 +11,9 @@ use symarc_extract::FileMapping;
 use symarc_model::AddressRange;
 
 use super::live_process::LiveProcess;
-use super::maps::{FileId, Mapping};
-use super::stamp::Stamp;
+use super::maps::Mapping;
+use crate::source::FileId;
+use crate::source::Stamp;
 
 /// Where maps come from.
 #[derive(Clone, Copy, PartialEq, Eq)]

@@ -9,10 +9,11 @@ use symarc_formats::ErrorKind;
 
 use super::listing::{Listing, MapsOrigin};
 use super::live_process::LiveProcess;
-use super::maps::{self, FileId};
+use super::maps;
 use super::placement::Placement;
-use super::stamp::Stamp;
 use crate::error::{Error, Result};
+use crate::source::FileId;
+use crate::source::Stamp;
 use crate::source::{Bytes, map_regular_file, open_regular_file};
 use crate::{Loader, Source, Warning, WarningKind};
 

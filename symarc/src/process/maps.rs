@@ -10,6 +10,7 @@ use symarc_formats::ErrorKind;
 use symarc_model::AddressRange;
 
 use crate::error::{Error, Result};
+use crate::source::FileId;
 
 /// Twice the highest `vm.max_map_count` that distributions set.
 const MAX_LINES: u64 = 1 << 21;
@@ -34,13 +35,6 @@ pub(super) struct Mapping {
     pub(super) path: PathBuf,
     /// Whether the path no longer leads to the file.
     pub(super) is_deleted: bool,
-}
-
-/// The numbers that the kernel knows a file by. A later file may get the same ones.
-#[derive(Clone, Copy, PartialEq, Eq, Hash)]
-pub(super) struct FileId {
-    pub(super) device: u64,
-    pub(super) inode: u64,
 }
 
 impl Mapping {

@@ -7,8 +7,8 @@
 //! - A **module** is a binary at its place in a process. It is **listed** if it comes from maps, and
 //!   otherwise the caller added it. A listed module's **anchor** is the mapping that it is known by,
 //!   which as a rule is the one that holds its code.
-//! - A **segment** is a part of a binary that the loader maps. The **load address** is what the
-//!   loader added to the binary's own addresses.
+//! - A **segment** is a part of a binary that the dynamic linker maps. The **load address** is what
+//!   that added to the binary's own addresses.
 //! - A **refresh** takes new maps in place of the old.
 //!
 //! # The way of one address
@@ -32,7 +32,9 @@
 //! # No locks
 //!
 //! Only the forking thread lives on in a child process, so a lock that another thread held would
-//! stay locked there for ever. Nothing in this folder takes a lock or waits for another thread.
+//! stay locked there for ever. So nothing in this folder takes a lock. Opening a module may still wait in
+//! `store`, for another thread or process that is building the same index. The store sees to forks
+//! itself.
 
 mod address_kind;
 mod attempt;
@@ -44,11 +46,9 @@ mod module;
 mod module_list;
 mod placement;
 mod stack;
-mod stamp;
 mod symbolizer;
 
 pub use address_kind::AddressKind;
 pub use module::Module;
 pub use stack::Stack;
-pub(crate) use stamp::Stamp;
 pub use symbolizer::Symbolizer;

@@ -5,6 +5,7 @@
 
 mod bytes;
 mod kind;
+mod stamp;
 mod uri;
 
 use std::fmt;
@@ -21,6 +22,7 @@ pub(crate) use bytes::{
 };
 use kind::HEAD_SIZE;
 pub use kind::SourceKind;
+pub(crate) use stamp::{FileId, Stamp};
 use uri::Uri;
 pub(crate) use uri::process_memory;
 

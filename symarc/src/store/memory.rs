@@ -2,7 +2,8 @@
 //!
 //! An entry lives while it is *in use*, which is while anyone holds an index from it, or while it is
 //! *kept*, which the most recently requested are, up to a budget of bytes. So there is never a second
-//! copy of an index in use, and what nobody uses takes no more than the budget.
+//! copy of an index in use, and what nobody uses takes no more than the budget. The index of
+//! damaged DWARF is not entered here at all, so each who asks for that gets a copy.
 
 use std::cell::Cell;
 use std::collections::VecDeque;

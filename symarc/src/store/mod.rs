@@ -22,12 +22,12 @@ use std::sync::Arc;
 use symarc_formats::Index;
 
 use crate::error::Result;
-use crate::locate::Place;
+use crate::locate::SearchRoot;
 use crate::{Warning, WarningKind};
 pub use cache::{Cache, CacheEntry};
 pub(crate) use key::Key;
 use memory::Memory;
-pub(crate) use notes::{Notes, Reach};
+pub(crate) use notes::{DwoSearch, Notes};
 
 /// The default of [`Store::with_budget`].
 const DEFAULT_BUDGET: usize = 64 << 20;
@@ -53,13 +53,13 @@ pub(crate) struct Request<'a> {
     /// The binary's name, for warnings.
     pub(crate) name: &'a Path,
     /// Where its `.dwo` files would be looked for now.
-    pub(crate) place: &'a Place<'a>,
-    pub(crate) reach: Reach,
+    pub(crate) root: &'a SearchRoot<'a>,
+    pub(crate) dwo_search: DwoSearch,
 }
 
 impl Request<'_> {
     fn is_met_by(&self, notes: &Notes) -> bool {
-        notes.are_current(self.place, self.reach)
+        notes.are_current(self.root, self.dwo_search)
     }
 }
 

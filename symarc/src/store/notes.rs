@@ -8,7 +8,7 @@ use std::path::Path;
 
 use symarc_extract::Options;
 
-use crate::locate::{Place, Report, Topic};
+use crate::locate::{Report, SearchRoot, Topic};
 use crate::{Warning, WarningKind};
 
 /// How an index came to be.
@@ -19,15 +19,15 @@ pub(crate) struct Notes {
     /// What was asked of the file system while the DWARF was read.
     pub(crate) report: Report,
     /// Where the search for `.dwo` files went.
-    pub(crate) reach: Reach,
+    pub(crate) dwo_search: DwoSearch,
 }
 
 /// A hash of all that decides which paths are tried for a `.dwo` file: the options, the names of the
 /// binary and its debug file, and whether there is a process's root.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub(crate) struct Reach(pub(super) u64);
+pub(crate) struct DwoSearch(pub(super) u64);
 
-impl Reach {
+impl DwoSearch {
     /// `search` is the report of the search for the other debug files, which shows the names.
     pub(crate) fn new(options: &Options, search: &Report) -> Self {
         let mut hasher = twox_hash::XxHash3_64::new();
@@ -38,13 +38,13 @@ impl Reach {
 }
 
 impl Notes {
-    /// Whether reading the DWARF again, in `place` and with `reach`, would give the same index.
-    pub(super) fn are_current(&self, place: &Place<'_>, reach: Reach) -> bool {
+    /// Whether reading the DWARF again, in `root` and with `dwo_search`, would give the same index.
+    pub(super) fn are_current(&self, root: &SearchRoot<'_>, dwo_search: DwoSearch) -> bool {
         // Searching other folders can only add what was missed.
-        if self.may_have_missed_a_file() && reach != self.reach {
+        if self.may_have_missed_a_file() && dwo_search != self.dwo_search {
             return false;
         }
-        place.confirms(&self.report)
+        root.confirms(&self.report)
     }
 
     /// A file that is repaired keeps its build id, so the index of a damaged one is not kept. Nor is
@@ -67,6 +67,8 @@ impl Notes {
         paths.sum::<usize>() + self.report.len() * 64
     }
 
+    /// A `.dwo` file that is missed always gives a warning. The notes do not say which warning it is,
+    /// so any counts, provided that some file was looked for.
     fn may_have_missed_a_file(&self) -> bool {
         !self.warnings.is_empty() && self.report.keys().any(|asked| asked.topic == Topic::File)
     }

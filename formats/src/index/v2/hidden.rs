@@ -1,4 +1,4 @@
-//! The hidden rows, as a list for each line.
+//! The hidden rows, as a list for each line. In this file, a *row* is always such a line row.
 //!
 //! Optimized C++ has more hidden rows than spans, but they come from few lines, and those of one
 //! line tend to lie close together. So a row mostly takes one or two bytes. All numbers are

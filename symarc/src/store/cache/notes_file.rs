@@ -4,7 +4,7 @@
 //!
 //! | first field | second | third |
 //! |---|---|---|
-//! | `reach` | the [`Reach`], in hex | empty |
+//! | `dwo_search` | the [`DwoSearch`], in hex | empty |
 //! | a kind of warning | empty | the message |
 //! | the topic of a question | its answer, in hex | the path |
 //!
@@ -20,10 +20,10 @@ use twox_hash::XxHash3_128;
 
 use crate::error::path_bytes;
 use crate::locate::{Answer, Question, Topic};
-use crate::store::{Key, Notes, Reach};
+use crate::store::{DwoSearch, Key, Notes};
 use crate::{Warning, WarningKind};
 
-const REACH: &str = "reach";
+const REACH: &str = "dwo_search";
 
 const WARNINGS: [(&str, WarningKind); 2] =
     [("no debug info", WarningKind::NoDebugInfo), ("missing file", WarningKind::MissingFile)];
@@ -62,7 +62,7 @@ pub(super) fn encode(notes: &Notes, owner: &Owner<'_>) -> Vec<u8> {
         records.extend(text.iter().filter(|&&byte| byte != 0));
         records.push(0);
     };
-    push(REACH, &format!("{:x}", notes.reach.0), b"");
+    push(REACH, &format!("{:x}", notes.dwo_search.0), b"");
     for warning in &notes.warnings {
         push(label_of(&WARNINGS, warning.kind), "", warning.message.as_bytes());
     }
@@ -85,7 +85,7 @@ pub(super) fn decode(bytes: &[u8], owner: &Owner<'_>) -> Option<Notes> {
         let (label, number) = (label.to_str().ok()?, fields.next()?.to_str().ok()?);
         let text = fields.next()?;
         if label == REACH {
-            notes.reach = Reach(u64::from_str_radix(number, 16).ok()?);
+            notes.dwo_search = DwoSearch(u64::from_str_radix(number, 16).ok()?);
         } else if let Some(kind) = labelled(&WARNINGS, label) {
             // Each who gets the index puts in the name by which they know the binary.
             notes.warnings.push(Warning::new(kind, Path::new(""), text.as_bstr()));

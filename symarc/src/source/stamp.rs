@@ -5,12 +5,17 @@ use std::fs::{self, Metadata};
 use std::os::unix::fs::MetadataExt;
 use std::path::Path;
 
-use super::maps::FileId;
+/// The numbers that the kernel knows a file by. A later file may get the same ones.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub(crate) struct FileId {
+    pub(crate) device: u64,
+    pub(crate) inode: u64,
+}
 
 /// The state of a file at one moment.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(crate) struct Stamp {
-    pub(super) file: FileId,
+    pub(crate) file: FileId,
     size: u64,
     /// The time of the last write, in seconds and nanoseconds. `cp -p` sets it at will.
     modified: (i64, i64),
@@ -24,7 +29,7 @@ impl Stamp {
         Some(Self::of(&fs::metadata(path).ok()?))
     }
 
-    pub(super) fn of(metadata: &Metadata) -> Self {
+    pub(crate) fn of(metadata: &Metadata) -> Self {
         Self {
             file: FileId { device: metadata.dev(), inode: metadata.ino() },
             size: metadata.size(),
