@@ -25,7 +25,7 @@ pub enum WarningKind {
     NoDebugInfo,
     /// A file that holds some of a binary's debug information is missing, or of another build.
     MissingFile,
-    /// Some of a binary's debug information is damaged.
+    /// Some of a binary's debug information is damaged, or one of its offload bundles.
     Damaged,
     /// An index could not be stored in the cache.
     Cache,

@@ -246,6 +246,11 @@ fn a_bad_bundle_does_not_hide_its_neighbours(
     assert_saxpy(source.code_object("gfx90a").unwrap(), "libsaxpy.so.gfx90a");
     let missed = source.code_object("gfx90a@2").unwrap_err().to_string();
     assert!(missed.contains(&place) && missed.contains(cause), "{missed}");
+
+    let (sender, warnings) = std::sync::mpsc::channel();
+    let loader = Loader::new().on_warning(move |warning| sender.send(warning.to_string()).unwrap());
+    loader.index(source.code_object("gfx90a").unwrap()).unwrap();
+    assert!(matches!(&Vec::from_iter(warnings.try_iter())[..], [only] if only.contains(cause)));
 }
 
 #[test]

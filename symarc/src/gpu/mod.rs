@@ -9,7 +9,7 @@ use symarc_formats::ErrorKind;
 
 use crate::error::{Error, InFile, Result};
 use crate::source::Bytes;
-use crate::{Source, SourceKind};
+use crate::{Source, SourceKind, Warning, WarningKind};
 use target_id::{TargetId, without_triple};
 
 impl Source {
@@ -39,12 +39,17 @@ impl Source {
     /// disagree. A bare `gfx90a` also finds `gfx90a:xnack+`.
     ///
     /// A binary has one bundle per source file, each with its own addresses. Where several code
-    /// objects match, `gfx90a@2` picks the second. Bundles that cannot be read are not counted.
+    /// objects match, `gfx90a@2` picks the second. Bundles that cannot be read are not counted, and the
+    /// loader warns of each.
     pub fn code_object(&self, selector: &str) -> Result<Source, Error> {
         let code = self.embedded_code()?;
         let chosen = select(&code, selector).in_file(self.name())?;
         let bytes = chosen.read(self.bytes()?.as_ref()).in_file(self.name())?;
-        Ok(self.with_content(Bytes::new(bytes)))
+        let mut source = self.with_content(Bytes::new(bytes));
+        for error in &code.errors {
+            source.warnings.push(Warning::new(WarningKind::Damaged, self.name(), error));
+        }
+        Ok(source)
     }
 
     fn may_embed_code(&self) -> bool {

@@ -14,6 +14,7 @@ use crate::{Loader, Source, Warning};
 impl Loader {
     /// A binary's table.
     pub(crate) fn extract(&self, source: &Source, options: &Options) -> Result<SymbolTable> {
+        self.warn_of_each(&source.warnings);
         let (name, root) = (source.name(), SearchRoot::first_for(source));
         let extractor =
             Extractor::new(source.bytes()?.as_ref(), name, options, &root).in_file(name)?;
@@ -24,6 +25,7 @@ impl Loader {
 
     /// A binary's index, from the store.
     pub(super) fn stored_index(&self, source: &Source) -> Result<Index> {
+        self.warn_of_each(&source.warnings);
         let (name, bytes) = (source.name(), source.bytes()?.as_ref());
         let root = SearchRoot::first_for(source);
         let extractor = Extractor::new(bytes, name, &self.options, &root)?;
@@ -43,6 +45,7 @@ impl Loader {
 
     /// A binary's index, made anew and not stored.
     pub(super) fn fresh_index(&self, source: &Source) -> Result<Index> {
+        self.warn_of_each(&source.warnings);
         let (name, root) = (source.name(), SearchRoot::first_for(source));
         let extractor = Extractor::new(source.bytes()?.as_ref(), name, &self.options, &root)?;
         let (index, warnings) = self.build_index(extractor, name)?;
@@ -64,7 +67,7 @@ impl Loader {
         }
     }
 
-    fn warn_of_each(&self, warnings: &[Warning]) {
+    pub(super) fn warn_of_each(&self, warnings: &[Warning]) {
         for warning in warnings {
             self.warn(warning);
         }

@@ -75,6 +75,7 @@ impl Loader {
             });
         }
 
+        self.warn_of_each(&source.warnings);
         let root = SearchRoot::first_for(&source);
         let bytes = source.bytes().in_file(&name)?.as_ref();
         let binary =

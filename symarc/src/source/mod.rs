@@ -16,6 +16,7 @@ use std::path::{Path, PathBuf};
 
 use symarc_formats::{Archive, ErrorKind};
 
+use crate::Warning;
 use crate::error::{Error, InFile, Result, path_bytes};
 pub(crate) use bytes::{
     Bytes, WeakMapping, copy, map, map_regular_file, open_regular_file, require_regular,
@@ -34,6 +35,8 @@ pub struct Source {
     pub(crate) location: Option<PathBuf>,
     /// The folder that `name` is seen under, where that is not this process's own root.
     pub(crate) root: Option<PathBuf>,
+    /// What went wrong on the way to it. The loader passes these on.
+    pub(crate) warnings: Vec<Warning>,
     kind: SourceKind,
     content: Content,
 }
@@ -155,7 +158,14 @@ impl Source {
     }
 
     fn new(name: &Path, kind: SourceKind, content: Content) -> Self {
-        Self { name: name.to_owned(), location: None, root: None, kind, content }
+        Self {
+            name: name.to_owned(),
+            location: None,
+            root: None,
+            warnings: Vec::new(),
+            kind,
+            content,
+        }
     }
 
     /// Maps a binary or an index, and streams an archive and whatever cannot be mapped.
