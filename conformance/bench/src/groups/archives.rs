@@ -1,0 +1,76 @@
+//! The archive formats, on the table that the C++ would save of `libc`.
+
+use std::path::Path;
+
+use anyhow::Result;
+use symarc::FilterMode::{Exclude, Include};
+use symarc::{Convention, Loader, Scope, ScopeFilter, Source};
+
+use crate::bench::Bench;
+use crate::measure::{medians, printed_by, process, size, timed};
+use crate::report::{Report, Row, Target, Unit};
+
+pub fn run(bench: &Bench, report: &mut Report) -> Result<()> {
+    let symarc = &bench.symarc;
+    let [json, xml, bincode] = ["json", "xml", "bincode"].map(|kind| bench.file("libc", kind));
+    process(&[symarc, &"extract", &"--rocprof", &bench.binary("libc"), &json], None)?;
+    process(&[symarc, &"convert", &"--xml-root=cereal", &json, &xml], None)?;
+    process(&[symarc, &"convert", &json, &bincode], None)?;
+
+    read_and_write(bench, "JSON", &json, report)?;
+    read_and_write(bench, "XML", &xml, report)?;
+    load_and_scope(bench, &bincode, &json, report)
+}
+
+fn read_and_write(bench: &Bench, format: &str, archive: &Path, report: &mut Report) -> Result<()> {
+    let copy = bench.file("copy", &format.to_lowercase());
+    let mut by_symarc = || process(&[&bench.symarc, &"convert", &archive, &copy], None);
+    let mut by_cereal = || process(&[&bench.cereal_peer, &"symbols", &archive, &copy], None);
+    let [ours, cereal] = medians(bench.slow_rounds(), [&mut by_symarc, &mut by_cereal])?;
+
+    let work = format!("{format} → {format}, `libc`, {}", Unit::Bytes.show(size(archive)?));
+    report.add(
+        Row::seconds(format!("{work}: CPU time"), ours.cpu_seconds)
+            .peer("cereal", cereal.cpu_seconds),
+        Target::Ratio(3.0),
+    );
+    report.add(
+        Row::bytes(format!("{work}: peak memory"), ours.peak_bytes)
+            .peer("cereal", cereal.peak_bytes),
+        Target::Ratio(2.0),
+    );
+    Ok(())
+}
+
+fn load_and_scope(bench: &Bench, bincode: &Path, json: &Path, report: &mut Report) -> Result<()> {
+    let load = || Ok(Loader::new().table(Source::open(bincode)?)?);
+    // With no file to write, the peer prints the seconds that it took to load.
+    let mut load_by_cereal = || Ok(printed_by(&[&bench.cereal_peer, &"symbols", &json])?.parse()?);
+    let mut scope = || {
+        let table = load()?;
+        timed(|| {
+            let filters = [
+                ScopeFilter::new(Exclude, Scope::FUNCTION, "^_(IO|nl|dl)_")?,
+                ScopeFilter::new(Include, Scope::SOURCE, "(malloc|nptl|stdlib|string|posix)/")?,
+                ScopeFilter::new(Exclude, Scope::SOURCE, r"\.h(:\d+)?$")?,
+            ];
+            Ok(table.scoped(&filters, Convention::Rocprof)?)
+        })
+    };
+    let [loading, by_cereal, scoping] =
+        medians(bench.rounds, [&mut || timed(load), &mut load_by_cereal, &mut scope])?;
+
+    report.add(
+        Row::seconds("load that table from bincode", loading).peer("cereal, from JSON", by_cereal),
+        Target::Ratio(20.0),
+    );
+    report.add(
+        Row::bytes("size of that table in bincode", size(bincode)?).peer("JSON", size(json)?),
+        Target::Ratio(10.0),
+    );
+    report.add(
+        Row::seconds("scope that table with three filters", scoping).peer("loading it", loading),
+        Target::Ratio(1.0),
+    );
+    Ok(())
+}

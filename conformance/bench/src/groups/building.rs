@@ -1,0 +1,91 @@
+//! ELF → index: the time and the memory that it takes, and the size of the file.
+
+use anyhow::Result;
+use symarc::{Loader, Source};
+
+use crate::bench::Bench;
+use crate::measure::{Usage, medians, size};
+use crate::prebuilt::Prebuilt;
+use crate::report::{Report, Row, Target, Unit};
+
+struct Targets {
+    wall_time: Target,
+    peak_memory: Target,
+    size: Target,
+}
+
+impl Targets {
+    /// GSYM keeps no columns, no discriminators and nothing for `find`. In a small binary those
+    /// outweigh what packing saves, so the target there is a size, and the ratio shows the loss.
+    fn of(workload: &str) -> Self {
+        let small = |bytes| Self {
+            wall_time: Target::Ratio(2.0),
+            peak_memory: Target::Ratio(1.0),
+            size: Target::AtMost(bytes),
+        };
+        match workload {
+            "libc" => small(1.3e6),
+            "stdcxx" => small(1.4e6),
+            _ => Self {
+                wall_time: Target::Ratio(3.0),
+                peak_memory: Target::Ratio(2.0),
+                size: Target::AtMostTimesPeer(0.8),
+            },
+        }
+    }
+}
+
+pub fn run(bench: &Bench, report: &mut Report) -> Result<()> {
+    for &workload in &bench.workloads {
+        let targets = Targets::of(workload);
+        let build = |kind: Prebuilt| move || kind.build(bench, workload);
+        let [ours, symcache, gsym] = medians(
+            bench.rounds_for(workload),
+            [
+                &mut build(Prebuilt::Index),
+                &mut build(Prebuilt::SymCache),
+                &mut build(Prebuilt::Gsym),
+            ],
+        )?;
+        report.add(
+            Row::seconds(format!("ELF → index, `{workload}`: wall time"), ours.wall_seconds)
+                .peer("SymCache", symcache.wall_seconds)
+                .peer("gsymutil", gsym.wall_seconds),
+            targets.wall_time,
+        );
+        report.add(
+            Row::bytes(format!("ELF → index, `{workload}`: peak memory"), ours.peak_bytes)
+                .peer("SymCache", symcache.peak_bytes)
+                .peer("gsymutil", gsym.peak_bytes),
+            targets.peak_memory,
+        );
+
+        let size_of = |kind: Prebuilt| size(kind.file(bench, workload)?);
+        report.add(
+            Row::bytes(format!("index size, `{workload}`"), size_of(Prebuilt::Index)?)
+                .peer("SymCache", size_of(Prebuilt::SymCache)?)
+                .peer("GSYM", size_of(Prebuilt::Gsym)?),
+            targets.size,
+        );
+        report.note(cost_per_item(bench, workload, &ours)?);
+    }
+    Ok(())
+}
+
+/// A sentence that lets a reader estimate the cost of another binary.
+fn cost_per_item(bench: &Bench, workload: &str, usage: &Usage) -> Result<String> {
+    let table = Loader::new().table(Source::open(bench.binary(workload))?)?;
+    let mut items = 0;
+    for symbol in &table.symbols {
+        items += symbol.rows.len();
+        items += symbol.inlines.iter().map(|inline| inline.calls.len()).sum::<usize>();
+    }
+    let items = items as f64;
+    Ok(format!(
+        "`{workload}` has {:.2} M rows and inlined calls. \
+         Indexing takes {} of CPU and {} of memory for each.",
+        items / 1e6,
+        Unit::Seconds.show(usage.cpu_seconds / items),
+        Unit::Bytes.show(usage.peak_bytes / items),
+    ))
+}

@@ -1,0 +1,28 @@
+//! The groups of rows, one in each module.
+
+mod archives;
+mod building;
+mod command;
+mod first_answer;
+mod lookups;
+mod process;
+
+use anyhow::Result;
+
+use crate::bench::Bench;
+use crate::report::Report;
+
+pub struct Group {
+    /// The argument that picks it.
+    pub name: &'static str,
+    pub run: fn(&Bench, &mut Report) -> Result<()>,
+}
+
+pub const GROUPS: [Group; 6] = [
+    Group { name: "building", run: building::run },
+    Group { name: "lookups", run: lookups::run },
+    Group { name: "first-answer", run: first_answer::run },
+    Group { name: "process", run: process::run },
+    Group { name: "command", run: command::run },
+    Group { name: "archives", run: archives::run },
+];

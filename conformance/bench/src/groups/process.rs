@@ -1,0 +1,90 @@
+//! A whole process through `Symbolizer`. The process is the benchmark's own: its program, which
+//! has DWARF, and the system's libraries, with whatever debug files are installed for them.
+
+use anyhow::Result;
+use blazesym::Pid;
+use blazesym::symbolize::source::Process;
+use symarc::{AddressKind, Loader, Symbolizer};
+
+use crate::addresses;
+use crate::answers::{self, Blazesym};
+use crate::bench::Bench;
+use crate::measure::{medians, timed, warm_lookup};
+use crate::report::{Report, Row, Target};
+
+const ADDRESSES: usize = 5_000;
+
+pub fn run(bench: &Bench, report: &mut Report) -> Result<()> {
+    let symbolizer = new_symbolizer()?;
+    let blazesym = new_blazesym();
+    let addresses = seeded_addresses(&symbolizer)?;
+    report.note(answers::check_same_work(
+        "the benchmark's own process",
+        answers::of_symbolizer(&symbolizer, &addresses),
+        &[("blazesym", answers::of_blazesym(&blazesym, &addresses)?)],
+    )?);
+
+    let first_answers = [("first answer", &addresses[..1]), ("first 5,000 answers", &addresses)];
+    for (work, addresses) in first_answers {
+        let mut by_symarc = || {
+            timed(|| {
+                let symbolizer = new_symbolizer()?;
+                answers::of_symbolizer(&symbolizer, addresses);
+                Ok(symbolizer)
+            })
+        };
+        let mut by_blazesym = || {
+            timed(|| {
+                let blazesym = new_blazesym();
+                answers::of_blazesym(&blazesym, addresses)?;
+                Ok(blazesym)
+            })
+        };
+        let [ours, peer] = medians(bench.rounds, [&mut by_symarc, &mut by_blazesym])?;
+        report.add(
+            Row::seconds(format!("a whole process, no cache: {work}"), ours).peer("blazesym", peer),
+            Target::Ratio(1.0),
+        );
+    }
+
+    // A pass takes milliseconds, so this row takes more rounds.
+    let [ours, peer] = medians(
+        bench.rounds * 5,
+        [
+            &mut || warm_lookup(&addresses, |all| Ok(answers::of_symbolizer(&symbolizer, all))),
+            &mut || warm_lookup(&addresses, |all| answers::of_blazesym(&blazesym, all)),
+        ],
+    )?;
+    report.add(
+        Row::seconds("a whole process: one warm lookup", ours).peer("blazesym", peer),
+        Target::Ratio(3.0),
+    );
+    Ok(())
+}
+
+/// A new loader has no cache and shares no index with another, so each module is read again.
+fn new_symbolizer() -> Result<Symbolizer> {
+    let symbolizer = Symbolizer::new(Loader::new());
+    symbolizer.set_process(std::process::id())?;
+    Ok(symbolizer)
+}
+
+fn new_blazesym() -> Blazesym {
+    let mut process = Process::new(Pid::Slf);
+    // `/proc/self/map_files` needs privileges, and this process has no JIT to write a perf map.
+    process.map_files = false;
+    process.perf_map = false;
+    Blazesym::new(process)
+}
+
+fn seeded_addresses(symbolizer: &Symbolizer) -> Result<Vec<u64>> {
+    let mut functions = Vec::new();
+    for module in symbolizer.modules() {
+        // A module is opened by its first lookup.
+        symbolizer.lookup(module.address().low, AddressKind::Instruction);
+        if let (Some(index), Some(load_address)) = (module.index(), module.load_address()) {
+            functions.extend(addresses::functions(index, load_address));
+        }
+    }
+    addresses::seeded(functions, ADDRESSES)
+}
