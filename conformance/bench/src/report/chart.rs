@@ -83,11 +83,10 @@ fn bar(scale: &Scale, row: &Row, target: Target, top: usize) -> [String; 4] {
     let (middle, baseline) = (top + ROW_HEIGHT / 2, top + 16);
     let colour = if target.is_met_by(row) { "steelblue" } else { "darkorange" };
     let label_at = start.max(end).max(tick) + 6.0;
-    let decimals = if ratio < 10.0 { 2 } else { 1 };
     [
         format!(r#"<text x="12" y="{baseline}">{}</text>"#, row.work.replace('`', "")),
         format!(r#"<path d="M{start:.1} {middle}H{end:.1}" stroke="{colour}" stroke-width="14"/>"#),
         format!(r#"<path d="M{tick:.1} {}v20" stroke="black" stroke-width="2"/>"#, top + 2),
-        format!(r#"<text x="{label_at:.1}" y="{baseline}">{ratio:.decimals$}×</text>"#),
+        format!(r#"<text x="{label_at:.1}" y="{baseline}">{}</text>"#, row.show_ratio()),
     ]
 }

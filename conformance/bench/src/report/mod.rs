@@ -36,11 +36,11 @@ impl fmt::Display for Report {
             for peer in &row.peers {
                 peers.push(format!("{} {}", peer.name, row.unit.show(peer.figure)));
             }
-            let (work, ratio, peers) = (&row.work, row.ratio(), peers.join(", "));
+            let (work, ratio, peers) = (&row.work, row.show_ratio(), peers.join(", "));
             let ours = row.unit.show(row.ours);
             let missed = if target.is_met_by(row) { "" } else { " **missed**" };
             let target = target.show(row);
-            writeln!(f, "| {work} | {ours} | {peers} | {ratio:.2}× | {target}{missed} |")?;
+            writeln!(f, "| {work} | {ours} | {peers} | {ratio} | {target}{missed} |")?;
         }
         writeln!(f)?;
         for note in &self.notes {

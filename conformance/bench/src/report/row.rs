@@ -56,6 +56,13 @@ impl Row {
         self.best_peer() / self.ours
     }
 
+    /// The ratio, with enough decimals that a heavy loss does not show as zero.
+    pub fn show_ratio(&self) -> String {
+        let ratio = self.ratio();
+        let decimals = if ratio < 0.1 { 3 } else { 2 };
+        format!("{ratio:.decimals$}×")
+    }
+
     fn best_peer(&self) -> f64 {
         self.peers.iter().map(|peer| peer.figure).fold(f64::INFINITY, f64::min)
     }
