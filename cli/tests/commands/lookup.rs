@@ -77,6 +77,35 @@ fn many_addresses_are_answered_when_no_thread_can_be_started() {
     assert!(shell.ok(line) == expected);
 }
 
+#[test]
+fn a_binary_is_read_when_no_thread_can_be_started() {
+    let (shell, (expected, addresses)) = (Shell::new(), recorded_text("mesh-clang-O2"));
+    shell.0.write("addresses", addresses);
+    let flags = "--threads 4 --no-cache --no-demangle";
+    let line = format!(
+        "RUST_MIN_STACK=$((1 << 60)) symarc lookup binaries/mesh-clang-O2 {flags} <addresses"
+    );
+    assert!(shell.ok(&line) == expected);
+}
+
+/// Each of the first answers comes from an index of its own, which may lie where the last one did.
+#[test]
+fn a_pipe_gets_the_same_answers_before_and_after_the_whole_index_is_built() {
+    let (shell, (text, addresses)) = (Shell::new(), recorded_text("ledger-gcc-O2"));
+    let some = Vec::from_iter(addresses.lines().zip(text.split_inclusive("\n\n")).step_by(13));
+    shell.0.write(
+        "addresses",
+        String::from_iter(some.iter().map(|(address, _)| format!("{address}\n"))),
+    );
+    let script = r#"coproc symarc lookup binaries/ledger-gcc-O2 --no-cache
+        while read -r address; do
+            echo $address >&${COPROC[1]}
+            while read -r line <&${COPROC[0]}; echo "$line"; [ -n "$line" ]; do :; done
+        done <addresses"#;
+    assert!(some.len() > 10);
+    assert_eq!(shell.ok(script), String::from_iter(some.iter().map(|(_, answer)| *answer)));
+}
+
 #[rstest]
 #[case::quote(b"\"", "\"", r#"\""#)]
 #[case::backslash(b"\\", r"\", r"\\")]
