@@ -115,8 +115,17 @@ fn visible_rows(rows: &[Row]) -> Vec<Row> {
     let mut visible = Vec::with_capacity(rows.len());
     let mut overlay = Overlay::default();
     for (number, row) in rows.iter().enumerate() {
+        let next = rows.get(number + 1).map(|next| next.address);
+        let next_start = next.map_or(u64::MAX, |next| next.low);
+        // A compiler's rows are all of these two kinds, which need no overlay.
+        if next == Some(row.address) {
+            continue;
+        }
+        if overlay.is_empty() && row.address.is_range() && row.address.high <= next_start {
+            visible.push(*row);
+            continue;
+        }
         overlay.lay(row.address, row);
-        let next_start = rows.get(number + 1).map_or(u64::MAX, |next| next.address.low);
         while let Some((address, row)) = overlay.next_piece(next_start) {
             visible.push(Row { address, ..**row });
         }

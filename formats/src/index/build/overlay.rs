@@ -26,6 +26,11 @@ impl<T> Default for Overlay<T> {
 }
 
 impl<T> Overlay<T> {
+    #[inline]
+    pub(super) fn is_empty(&self) -> bool {
+        self.layers.is_empty()
+    }
+
     /// Lays a range on top. Take all the pieces below its start first.
     #[inline]
     pub(super) fn lay(&mut self, range: AddressRange, value: T) {

@@ -10,51 +10,33 @@
 //! - for each row, twice the distance of its first span from that of the row before. If the row
 //!   covers more spans, that number is 1 higher, and their count follows.
 
-use foldhash::HashMap;
-
 use crate::index::records::{HiddenRow, SourceLine};
 
-#[derive(Default)]
-pub(super) struct HiddenWriter {
-    lists: HashMap<SourceLine, List>,
-}
+/// `rows` are in order of their first spans.
+pub(super) fn write(mut rows: Vec<HiddenRow>) -> Vec<u8> {
+    // The sort is stable, so each line's rows keep that order.
+    rows.sort_by_key(|row| u64::from(row.line.file) << 32 | u64::from(row.line.line));
+    let mut bytes = Vec::new();
+    let mut previous = SourceLine::default();
+    for list in rows.chunk_by(|a, b| a.line == b.line) {
+        let line = list[0].line;
+        let base_line = if line.file == previous.file { previous.line } else { 0 };
+        write_number(&mut bytes, (line.file - previous.file).into());
+        write_number(&mut bytes, (line.line - base_line).into());
+        write_number(&mut bytes, list.len() as u64);
+        previous = line;
 
-#[derive(Default)]
-struct List {
-    row_count: u32,
-    last_span: u32,
-    rows: Vec<u8>,
-}
-
-impl HiddenWriter {
-    /// Rows come in order of their first spans.
-    #[inline]
-    pub(super) fn add(&mut self, row: HiddenRow) {
-        let list = self.lists.entry(row.line).or_default();
-        let distance = u64::from(row.first_span.wrapping_sub(list.last_span));
-        write_number(&mut list.rows, distance << 1 | u64::from(row.more_spans > 0));
-        if row.more_spans > 0 {
-            write_number(&mut list.rows, row.more_spans.into());
-        }
-        list.row_count += 1;
-        list.last_span = row.first_span;
-    }
-
-    pub(super) fn finish(self) -> Vec<u8> {
-        let mut lists = Vec::from_iter(self.lists);
-        lists.sort_unstable_by_key(|&(line, _)| line);
-        let mut bytes = Vec::new();
-        let mut previous = SourceLine::default();
-        for (line, list) in lists {
-            let base_line = if line.file == previous.file { previous.line } else { 0 };
-            for number in [line.file - previous.file, line.line - base_line, list.row_count] {
-                write_number(&mut bytes, number.into());
+        let mut previous_span = 0;
+        for row in list {
+            let distance = u64::from(row.first_span - previous_span);
+            write_number(&mut bytes, distance << 1 | u64::from(row.more_spans > 0));
+            if row.more_spans > 0 {
+                write_number(&mut bytes, row.more_spans.into());
             }
-            bytes.extend_from_slice(&list.rows);
-            previous = line;
+            previous_span = row.first_span;
         }
-        bytes
     }
+    bytes
 }
 
 /// Shows `visit` each row. Damage ends the reading.

@@ -1,4 +1,4 @@
-//! Takes an index's records as they are worked out, and keeps them in nearly their stored size.
+//! Takes an index's records as they are worked out, and packs the spans at once.
 
 mod blocks;
 mod catalog;
@@ -7,9 +7,8 @@ use foldhash::HashMap;
 use symarc_model::AddressRange;
 use symarc_model::stream::{Provenance, Strings};
 
-use super::TABLE_COUNT;
-use super::hidden::HiddenWriter;
 use super::pages::CodedPosition;
+use super::{TABLE_COUNT, hidden};
 use crate::error::Result;
 use crate::index::packed::{TableWriter, halves, to_u32};
 use crate::index::records::{HiddenRow, Position, SourceLine, Span, SymbolRecord};
@@ -25,7 +24,7 @@ pub(in crate::index) struct Writer {
     roots: Vec<Root>,
     blocks: BlockWriter,
     span_count: usize,
-    hidden_rows: HiddenWriter,
+    hidden_rows: Vec<HiddenRow>,
 }
 
 struct StoredInstance {
@@ -83,7 +82,7 @@ impl Writer {
     /// Hidden rows come in order of their first spans.
     #[inline]
     pub(in crate::index) fn add_hidden_row(&mut self, row: HiddenRow) {
-        self.hidden_rows.add(row);
+        self.hidden_rows.push(row);
     }
 
     #[inline]
@@ -114,7 +113,7 @@ impl Writer {
         let instances = self.instances.iter();
         tables.table(instances.map(|each| [each.function, each.rows_back, each.site_or_symbol]))?;
         self.catalog.write_places(&mut tables)?;
-        tables.bytes([&*self.hidden_rows.finish()])?;
+        tables.bytes([&*hidden::write(self.hidden_rows)])?;
         tables.table(symbols.iter().map(|symbol| {
             let [a, b, c, d] = start_and_size(symbol.address);
             [a, b, c, d, symbol.function, u8::from(symbol.kind).into()]
