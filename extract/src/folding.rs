@@ -30,10 +30,10 @@ pub(crate) struct Folding<'a> {
     first_sequences: HashMap<(u64, usize), usize>,
     /// Where a unit has several, each of them by the lines of its first rows.
     sequences_by_line: BTreeMap<LineKey, usize>,
-    /// By address and name.
-    live: HashMap<(u64, &'a [u8]), Vec<Item>>,
+    /// By address and name. Of the copies of one function, only the first is listed.
+    live: HashMap<(u64, StringId), Vec<Item>>,
     /// By size and name.
-    discarded: HashMap<(u64, &'a [u8]), Vec<Item>>,
+    discarded: HashMap<(u64, StringId), Vec<Item>>,
     sequence_counts: HashMap<u64, usize>,
 }
 
@@ -53,7 +53,8 @@ impl LineKey {
 
 impl<'a> Folding<'a> {
     pub(crate) fn new(units: &'a [Unit], strings: &'a Strings) -> Self {
-        let mut sequence_counts = HashMap::default();
+        let count = units.iter().map(|unit| unit.sequences.len()).sum();
+        let mut sequence_counts = HashMap::with_capacity_and_hasher(count, Default::default());
         for sequence in units.iter().flat_map(|unit| &unit.sequences).filter(|each| each.is_live) {
             *sequence_counts.entry(sequence.address.low).or_default() += 1;
         }
@@ -104,13 +105,21 @@ impl<'a> Folding<'a> {
             for range in
                 function.ranges.iter().filter(|range| self.sequence_counts.contains_key(&range.low))
             {
-                let name = self.strings.get(function.origin.name);
-                self.live.entry((range.low, name)).or_default().push(Item { unit, position });
+                let namesakes = self.live.entry((range.low, function.origin.name)).or_default();
+                let is_a_copy = namesakes.first().is_some_and(|first| {
+                    self.units[first.unit].entries.functions[first.position].origin.start
+                        == function.origin.start
+                });
+                if !is_a_copy {
+                    namesakes.push(Item { unit, position });
+                }
             }
         }
         for (position, function) in entries.discarded.iter().enumerate() {
-            let name = self.strings.get(function.origin.name);
-            self.discarded.entry((function.size, name)).or_default().push(Item { unit, position });
+            self.discarded
+                .entry((function.size, function.origin.name))
+                .or_default()
+                .push(Item { unit, position });
         }
     }
 
@@ -136,9 +145,13 @@ impl<'a> Folding<'a> {
     }
 
     fn match_by_name(&self, symbol: &Function) -> Option<Match> {
+        if let Some(exact) = self.namesakes(symbol.address, symbol.name).next() {
+            return Some(exact);
+        }
         let whole_name = self.strings.get(symbol.name);
         for name in dwarf_names(whole_name) {
-            let mut namesakes = self.namesakes(symbol.address, name);
+            let Some(id) = self.strings.find(name) else { continue };
+            let mut namesakes = self.namesakes(symbol.address, id);
             let Some(first) = namesakes.next() else { continue };
             // `A::get` and `B::get` have one plain name, which then does not tell them apart.
             let is_plain = !whole_name.starts_with(name);
@@ -149,7 +162,7 @@ impl<'a> Folding<'a> {
     }
 
     /// The functions called `name` that may be the code at `address`, the live ones first.
-    fn namesakes(&self, address: AddressRange, name: &'a [u8]) -> impl Iterator<Item = Match> {
+    fn namesakes(&self, address: AddressRange, name: StringId) -> impl Iterator<Item = Match> {
         let AddressRange { low, high } = address;
         let live = self.live.get(&(low, name)).into_iter().flatten().take(MAX_NAMESAKES);
         let discarded =

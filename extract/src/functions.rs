@@ -47,7 +47,7 @@ impl Functions {
             symbols.retain(|symbol| focus.overlaps(symbol.address));
         }
 
-        let (claims, costs) = claims(&symbols, &coverage, &strings)?;
+        let (claims, costs) = claims(&symbols, &coverage, &strings, threads)?;
         Ok(Self { symbols, claims, batches: batches(&costs), coverage, strings, threads })
     }
 
@@ -65,9 +65,7 @@ impl Functions {
         threads.pipe(&batches, fill_batch, |functions| {
             functions.into_iter().try_for_each(|function| sink.add(function, &strings))
         })?;
-        // A sink may need much memory to finish, and this is most of ours.
-        drop(coverage);
-        sink.finish(provenance, &strings)
+        threads.free_during((coverage, symbols, claims), || sink.finish(provenance, &strings))
     }
 }
 
@@ -125,29 +123,55 @@ fn claims(
     symbols: &[Function],
     coverage: &Coverage,
     strings: &Strings,
+    threads: Threads,
 ) -> Result<(Vec<Claim>, Vec<usize>)> {
+    const GROUPS_PER_TASK: usize = 512;
     let folding = Folding::new(&coverage.units, strings);
     let budget = coverage.budget();
-    let is_code = |symbol: &Function| symbol.kind == SymbolKind::Function;
-    let mut claims = Vec::with_capacity(symbols.len());
-    let mut costs = Vec::with_capacity(symbols.len());
-    for together in symbols.chunk_by(|a, b| a.address.low == b.address.low) {
-        let aliases = Vec::from_iter(together.iter().filter(|symbol| is_code(symbol)));
-        let mut folded = folding.claims(&aliases).into_iter().flatten();
-        for symbol in together {
-            let claim = if is_code(symbol) {
-                folded.next().unwrap_or_else(|| coverage.claim(symbol.address))
-            } else {
-                let origin = coverage.variable_at(symbol.address.low);
-                Claim { address: symbol.address, origin, items: Items::NONE }
-            };
-            let cost = coverage.cost(&claim);
+    let groups = Vec::from_iter(symbols.chunk_by(|a, b| a.address.low == b.address.low));
+    let tasks = Vec::from_iter(groups.chunks(GROUPS_PER_TASK));
+    let results: Vec<Result<_>> = threads.map(&tasks, |groups| {
+        let mut claims = Vec::new();
+        for together in *groups {
+            add_claims(together, coverage, &folding, &mut claims);
+        }
+        let mut costs = Vec::with_capacity(claims.len());
+        for claim in &claims {
+            let cost = coverage.cost(claim);
             budget.spend(cost)?;
             costs.push(cost);
-            claims.push(claim);
         }
+        Ok((claims, costs))
+    });
+
+    let (mut claims, mut costs) =
+        (Vec::with_capacity(symbols.len()), Vec::with_capacity(symbols.len()));
+    for result in results {
+        let (more_claims, more_costs) = result?;
+        claims.extend(more_claims);
+        costs.extend(more_costs);
     }
     Ok((claims, costs))
+}
+
+/// Adds the claims of symbols that start together.
+fn add_claims(
+    together: &[Function],
+    coverage: &Coverage,
+    folding: &Folding<'_>,
+    claims: &mut Vec<Claim>,
+) {
+    let is_code = |symbol: &&Function| symbol.kind == SymbolKind::Function;
+    let aliases = Vec::from_iter(together.iter().filter(is_code));
+    let mut folded = folding.claims(&aliases).into_iter().flatten();
+    for symbol in together {
+        claims.push(if is_code(&symbol) {
+            folded.next().unwrap_or_else(|| coverage.claim(symbol.address))
+        } else {
+            let origin = coverage.variable_at(symbol.address.low);
+            Claim { address: symbol.address, origin, items: Items::NONE }
+        });
+    }
 }
 
 fn batches(costs: &[usize]) -> Vec<Range<usize>> {

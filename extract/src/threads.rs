@@ -51,6 +51,20 @@ impl Threads {
         })
     }
 
+    /// Runs `work`, and meanwhile frees `garbage` on another thread.
+    pub(crate) fn free_during<T>(self, garbage: impl Send, work: impl FnOnce() -> T) -> T {
+        thread::scope(|scope| {
+            // If no thread starts, dropping the closure frees it here.
+            let free = move || drop(garbage);
+            if self.0 > 1 {
+                let _ = thread::Builder::new().spawn_scoped(scope, free);
+            } else {
+                free();
+            }
+            work()
+        })
+    }
+
     /// The result of `work` for each item, in the items' order.
     ///
     /// A thread takes one item at a time, since one may be a thousand times the work of another.

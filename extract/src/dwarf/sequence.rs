@@ -136,7 +136,8 @@ impl Sequence {
     }
 
     pub(crate) fn row_count_within(&self, part: AddressRange) -> usize {
-        self.rows_within(part).len()
+        // The count is only for a budget, so the usual case need not look at any row.
+        if part == self.address { self.rows.len() } else { self.rows_within(part).len() }
     }
 
     /// Appends the rows that describe `part`. Each runs to the next address that has a row, and is

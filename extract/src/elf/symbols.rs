@@ -12,6 +12,9 @@ use super::{Elf, LoadedSection, dynamic};
 use crate::budget::Budget;
 use crate::error::{Error, Result, damaged};
 
+/// Reading a name up to this length again is cheaper than remembering that it was read.
+const SHORT_NAME: usize = 256;
+
 /// The symbols of all `files`, without repeats. They are in order of address, and those with one
 /// range are in the order of their tables.
 ///
@@ -150,20 +153,22 @@ impl<'a, 's> Reader<'a, 's> {
         section_of: impl Fn(&Self, usize, &H::Sym) -> Option<Section<'a>>,
         symbols: &mut Symbols,
     ) -> Result<()> {
-        // Any number of symbols may have one name, which then is read only once.
-        let mut names_by_offset =
-            HashMap::with_capacity_and_hasher(table.len(), Default::default());
+        symbols.seen.reserve(table.len());
+        // Any number of symbols may have one name, which then is read only once if it is long.
+        let mut long_names = HashMap::default();
         for (index, raw) in table.iter().enumerate().skip(1) {
-            let name = match names_by_offset.get(&raw.st_name(endian)) {
+            let name = match long_names.get(&raw.st_name(endian)) {
                 Some(&name) => name,
                 None => {
                     let bytes = raw
                         .name(endian, names)
                         .map_err(|error| damaged(format_args!("symbol {index}: {error}")))?;
                     self.name_bytes.spend(bytes.len())?;
-                    *names_by_offset
-                        .entry(raw.st_name(endian))
-                        .or_insert(self.strings.intern(bytes))
+                    let name = self.strings.intern(bytes);
+                    if bytes.len() > SHORT_NAME {
+                        long_names.insert(raw.st_name(endian), name);
+                    }
+                    name
                 }
             };
             let entry = Entry {

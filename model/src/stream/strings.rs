@@ -79,6 +79,14 @@ impl Strings {
         *vacant.insert(StringId(number)).get()
     }
 
+    /// The id of these bytes, if they have one.
+    pub fn find(&self, string: &[u8]) -> Option<StringId> {
+        if string.is_empty() {
+            return Some(StringId::EMPTY);
+        }
+        self.ids.find(self.hasher.hash_one(string), |&id| self.get(id) == string).copied()
+    }
+
     /// The string with this id. An id of another stream may give any string, but does not panic.
     #[inline]
     pub fn get(&self, id: StringId) -> &[u8] {
