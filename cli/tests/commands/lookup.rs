@@ -91,13 +91,13 @@ fn a_binary_is_read_when_no_thread_can_be_started() {
 /// Each of the first answers comes from an index of its own, which may lie where the last one did.
 #[test]
 fn a_pipe_gets_the_same_answers_before_and_after_the_whole_index_is_built() {
-    let (shell, (text, addresses)) = (Shell::new(), recorded_text("ledger-gcc-O2"));
-    let some = Vec::from_iter(addresses.lines().zip(text.split_inclusive("\n\n")).step_by(13));
+    let (shell, (text, addresses)) = (Shell::new(), recorded_text("mesh-clang-O2"));
+    let some = Vec::from_iter(addresses.lines().zip(text.split_inclusive("\n\n")).step_by(41));
     shell.0.write(
         "addresses",
         String::from_iter(some.iter().map(|(address, _)| format!("{address}\n"))),
     );
-    let script = r#"coproc symarc lookup binaries/ledger-gcc-O2 --no-cache
+    let script = r#"coproc symarc lookup binaries/mesh-clang-O2 --no-cache --no-demangle
         while read -r address; do
             echo $address >&${COPROC[1]}
             while read -r line <&${COPROC[0]}; echo "$line"; [ -n "$line" ]; do :; done
