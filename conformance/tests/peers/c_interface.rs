@@ -68,3 +68,25 @@ fn a_child_may_be_forked_at_any_time_and_a_small_stack_is_enough() {
         ./host $PEERS/../recorded/binaries/ledger-gcc-O2";
     shell(&Scratch::default(), script);
 }
+
+#[test]
+#[ignore = "needs gcc, pkg-config, $SYMARC_PREFIX, and get-workloads' files in $SYMARC_WORKLOADS"]
+fn closing_a_large_binary_gives_its_memory_back() {
+    let scratch = Scratch::default();
+    scratch.write(
+        "host.c",
+        r#"#include <stdlib.h>
+        #include <symarc.h>
+        int main(int count, char** words) {
+            symarc_index* index;
+            if (count != 2 || symarc_open(words[1], NULL, &index) != SYMARC_OK) return 1;
+            symarc_close(index);
+            return system("grep RssAnon /proc/$PPID/status") != 0;
+        }"#,
+    );
+    let ceph = from_environment("SYMARC_WORKLOADS").join("ceph");
+    let printed = shell(&scratch, &format!("gcc $flags host.c $shared -o host; ./host {ceph:?}"));
+    let kilobytes: u32 = printed.split_whitespace().nth(1).unwrap().parse().unwrap();
+    // The index takes 20 MB, and building it nine times that.
+    assert!(kilobytes < 40_000, "{printed}");
+}

@@ -6,6 +6,7 @@ use symarc_extract::{Extractor, Options};
 use symarc_formats::Index;
 use symarc_model::SymbolTable;
 
+use super::heap;
 use crate::error::{InFile, Result};
 use crate::locate::SearchRoot;
 use crate::store::{DwoSearch, Entry, Key, Notes, Request};
@@ -35,6 +36,7 @@ impl Loader {
         let dwo_search = DwoSearch::new(&self.options, &root.take_report());
         let build = || {
             let (index, warnings) = self.build_index(extractor, name)?;
+            heap::trim_after(&index);
             Ok(Entry { index, notes: Notes { warnings, report: root.take_report(), dwo_search } })
         };
         let request = Request { key, name, root: &root, dwo_search };

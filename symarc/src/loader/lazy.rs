@@ -8,6 +8,7 @@ use symarc_formats::{ErrorKind, Index};
 use symarc_model::{Binary, SymbolTable};
 
 use super::binary::warnings_about;
+use super::heap;
 use crate::error::{Error, InFile, Result};
 use crate::locate::SearchRoot;
 use crate::source::Stamp;
@@ -116,6 +117,7 @@ impl LazyIndex {
         let name = partial.source.name.clone();
         let (index, is_whole) = partial.read(addresses).in_file(&name)?;
         if is_whole {
+            heap::trim_after(&index);
             self.state = State::Whole(Box::new(index.clone()));
         }
         Ok(index)

@@ -1,6 +1,7 @@
 //! The front of the library: takes a source, and hands it to the part that reads its kind.
 
 mod binary;
+mod heap;
 mod lazy;
 
 pub use lazy::LazyIndex;
