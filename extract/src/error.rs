@@ -39,7 +39,8 @@ pub enum Error {
         /// What is wrong with it.
         reason: String,
     },
-    /// No thread could be started.
+    /// No thread could be started. It is never returned, since the calling thread then works alone,
+    /// but programs may name it.
     #[error("cannot start a thread: {0}")]
     Threads(String),
 }
