@@ -8,10 +8,9 @@ use symarc_model::{AddressRange, Convention};
 use super::Reader;
 use super::extent::Extent;
 use super::file::{Entry, UnitRef};
+use super::numbers::{file_at, or_unknown};
 use super::origin::describe;
-use super::records::{
-    DiscardedFunction, Entries, Origin, Subprogram, Variable, file_at, or_unknown,
-};
+use super::records::{DiscardedFunction, Entries, Origin, Subprogram, Variable};
 use super::texts::Texts;
 use crate::Options;
 use crate::elf::CodeMap;

@@ -5,7 +5,7 @@ use symarc_model::Convention;
 
 use super::Reader;
 use super::limits::Limits;
-use super::records::or_unknown;
+use super::numbers::or_unknown;
 use super::sequence::{Details, Sequence, SequenceBuilder};
 use crate::elf::CodeMap;
 

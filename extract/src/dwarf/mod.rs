@@ -29,6 +29,7 @@ mod first_stage;
 mod headers;
 mod limits;
 mod lines;
+mod numbers;
 mod open_unit;
 mod origin;
 mod records;

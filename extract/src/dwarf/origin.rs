@@ -9,7 +9,8 @@ use symarc_model::stream::Place;
 
 use super::Reader;
 use super::file::{Entry, UnitRef};
-use super::records::{Origin, file_at, or_unknown};
+use super::numbers::{file_at, or_unknown};
+use super::records::Origin;
 use super::texts::Texts;
 
 /// Real chains have three entries. A damaged one may loop.

@@ -3,6 +3,8 @@
 use symarc_model::AddressRange;
 use symarc_model::stream::{Place, Row, StringId};
 
+use super::numbers::file_at;
+
 /// Rows of rising addresses, for code that the linker moved as one piece. The last row only marks
 /// the end.
 pub(crate) struct Sequence {
@@ -178,7 +180,7 @@ impl Sequence {
             Some(position) => self.unusual[position as usize],
             None => Details::unpack(packed.details),
         };
-        let file = files.get(packed.file as usize).copied().unwrap_or_default();
+        let file = file_at(files, packed.file.into());
         let mut row = Row::new(address, Place { file, line: packed.line, column: details.column });
         row.discriminator = details.discriminator;
         row.isa = details.isa;
