@@ -13,7 +13,7 @@ use std::process::ExitCode;
 
 use clap::{CommandFactory, Parser, Subcommand, ValueEnum};
 
-use commands::{cache, check, convert, diff, extract, find, info, list, lookup, merge};
+use commands::{cache, check, convert, diff, extract, find, fuzz, info, list, lookup, merge};
 use failure::{Failure, Outcome};
 
 /// Convert rocprofiler-systems symbol archives, read symbols from binaries, and look addresses up.
@@ -59,6 +59,7 @@ enum Command {
     Find(find::Args),
     Check(check::Args),
     Cache(cache::Args),
+    Fuzz(fuzz::Args),
     /// Print completions for a shell
     #[command(after_help = "\
 Examples:
@@ -95,6 +96,7 @@ fn run(cli: Cli, out: &mut dyn Write) -> Outcome {
         Command::Find(args) => find::run(args, out),
         Command::Check(args) => check::run(args, out),
         Command::Cache(args) => cache::run(args, out),
+        Command::Fuzz(args) => fuzz::run(args, out),
         Command::Completions { shell } => {
             // clap panics if its writer fails.
             let mut script = Vec::new();

@@ -3,6 +3,7 @@
 mod archives;
 mod frames;
 mod hard_names;
+pub mod interop;
 pub mod invariants;
 mod recorded;
 mod scratch;
@@ -24,5 +25,10 @@ pub use sections::section_range;
 #[cfg(doctest)]
 #[doc = include_str!("../../README.md")]
 #[doc = include_str!("../../docs/rust.md")]
+#[doc = include_str!("../../docs/binaries.md")]
+#[doc = include_str!("../../docs/profiling.md")]
+#[doc = include_str!("../../docs/other-formats.md")]
+#[doc = include_str!("../../docs/jobs.md")]
+#[doc = include_str!("../../docs/fuzzing.md")]
 #[doc = include_str!("../../docs/contributing.md")]
 struct Manual;

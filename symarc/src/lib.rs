@@ -24,7 +24,10 @@
 // `store` keeps its index, and `process` turns a process's addresses into those of its modules.
 mod check;
 mod error;
+#[cfg(feature = "export")]
+mod export;
 mod gpu;
+mod job;
 #[cfg(feature = "libstdcxx")]
 mod libstdcxx;
 mod loader;
@@ -41,6 +44,7 @@ pub use symarc_formats::{
     self as formats, Archive, ErrorKind, Format, Found, Frame, Frames, Index, IndexedSymbol,
     Position, Skipped, WriteOptions, XmlRoot,
 };
+pub use symarc_interop as interop;
 pub use symarc_model::{
     self as model, AddressMultirange, AddressRange, Binary, Binding, CausalProfile, Change,
     ChangeKind, Convention, Document, Experiment, FilterMode, InlineCall, InlinedSymbol, LineRow,
@@ -50,14 +54,23 @@ pub use symarc_model::{
     stream,
 };
 
-pub use check::{Evidence, Verdict};
+pub use check::*;
 pub use error::{Error, Remedy};
+#[cfg(feature = "export")]
+#[allow(unreachable_pub, unused_imports)]
+pub use export::*;
+#[allow(unreachable_pub, unused_imports)]
+pub use gpu::*;
+#[allow(unreachable_pub, unused_imports)]
+pub use job::*;
 #[cfg(feature = "libstdcxx")]
 pub use libstdcxx::use_libstdcxx_demangler;
-pub use loader::{LazyIndex, Loader, open};
+pub use loader::*;
+#[allow(unreachable_pub, unused_imports)]
+pub use locate::*;
 pub use name_cache::NameCache;
-pub use process::{AddressKind, Module, Stack, Symbolizer};
-pub use save::{prepare_to_save, save, save_index};
-pub use source::{Source, SourceKind};
-pub use store::{Cache, CacheEntry};
+pub use process::*;
+pub use save::*;
+pub use source::*;
+pub use store::*;
 pub use warning::{Warning, WarningKind};

@@ -41,6 +41,14 @@ pub enum WarningKind {
     Other,
     /// A causal profile has sampled frames that its table, or its index, leaves out.
     SampledFrames,
+    /// A conversion leaves out something that the other format cannot hold.
+    Dropped,
+    /// An archive is cut off, and only its whole parts were taken.
+    Salvaged,
+    /// Causal profiles with different root keys were merged.
+    MixedProfiles,
+    /// The kernel hides its symbols' addresses, so its code has no names.
+    HiddenKernel,
 }
 
 impl Warning {

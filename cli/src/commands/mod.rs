@@ -4,6 +4,7 @@ pub(crate) mod convert;
 pub(crate) mod diff;
 pub(crate) mod extract;
 pub(crate) mod find;
+pub(crate) mod fuzz;
 pub(crate) mod info;
 pub(crate) mod list;
 pub(crate) mod lookup;

@@ -1,12 +1,17 @@
 //! The `symarc` command, as its users run it.
 
+mod agent;
 mod archives;
 mod binaries;
 mod cache;
 mod faults;
+mod interop;
+mod jobs;
 mod lookup;
 mod manual;
 mod processes;
 mod shell;
 mod streams;
+mod stripped;
+mod testkit;
 mod usage;

@@ -9,7 +9,8 @@ use crate::shell::Shell;
 #[rstest]
 fn console_examples(
     #[files("../README.md")]
-    #[files("../docs/command-line.md")]
+    #[files("../docs/*.md")]
+    #[exclude("/(c|rust|formats|from-cpp|performance|contributing)\\.md$")]
     page: PathBuf,
 ) {
     let (shell, text) = (Shell::new(), std::fs::read_to_string(page).unwrap());

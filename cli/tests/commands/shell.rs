@@ -31,6 +31,8 @@ impl Shell {
         command.args(["-c", line]).current_dir(self.0.folder());
         command.env("PATH", format!("{}:{}", folder.display(), std::env::var("PATH").unwrap()));
         command.env("SYMARC_CACHE_DIR", "cache");
+        // A test asks no server but one that it has started.
+        command.env_remove("DEBUGINFOD_URLS");
         command
     }
 

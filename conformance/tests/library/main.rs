@@ -1,5 +1,6 @@
 //! The library against recordings, hard cases and properties. These need nothing but Rust.
 
+mod agent;
 mod archives;
 mod bad_archives;
 mod bad_binaries;
@@ -14,6 +15,8 @@ mod frames;
 mod frozen;
 mod gpu;
 mod index;
+mod interop;
+mod jobs;
 mod lazy_index;
 mod memory;
 mod merge_and_diff;
@@ -27,3 +30,5 @@ mod sampled_frames;
 mod saved_files;
 mod small_stacks;
 mod store;
+mod stripped;
+mod testkit;

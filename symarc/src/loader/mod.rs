@@ -1,6 +1,8 @@
 //! The front of the library: takes a source, and hands it to the part that reads its kind.
 
 mod binary;
+mod by_build_id;
+mod foreign;
 mod heap;
 mod lazy;
 
@@ -15,6 +17,7 @@ use symarc_formats::Index;
 use symarc_model::{Convention, Document, Scope, ScopeFilter, SymbolTable};
 
 use crate::error::{Error, InFile, Result, path_bytes};
+use crate::locate::Servers;
 use crate::store::Store;
 use crate::{Cache, Remedy, Source, SourceKind, Warning, WarningKind, gpu};
 
@@ -54,6 +57,7 @@ pub struct Loader {
     filters: Vec<ScopeFilter>,
     filter_reading: Convention,
     store: Store,
+    pub(crate) servers: Servers,
     skips_verification: bool,
     on_warning: Option<Arc<OnWarning>>,
     on_progress: Option<Arc<OnProgress>>,
@@ -164,6 +168,7 @@ impl Loader {
             SourceKind::Elf if self.is_in_scope(&name).in_file(&name)? => {
                 self.stored_index(&source)
             }
+            kind if kind.is_foreign() => self.foreign_index(source),
             _ => self.unfiltered(source).and_then(|document| self.index_of(document, &name)),
         }
         .in_file(&name)
@@ -176,6 +181,9 @@ impl Loader {
         // Only filters need the whole table, which takes several times the memory of an index.
         if source.kind() == SourceKind::Elf && self.filters.is_empty() {
             return self.fresh_index(&source).in_file(&name);
+        }
+        if source.kind().is_foreign() && self.filters.is_empty() {
+            return self.foreign_index(source).in_file(&name);
         }
         self.index_of(self.load(source)?, &name).in_file(&name)
     }
@@ -270,6 +278,10 @@ impl Loader {
                 let message = format_args!("pick a code object of this bundle: {on_offer}");
                 Err(Error::needing(Remedy::PickCodeObject, message)).in_file(&name)
             }
+            SourceKind::Gsym
+            | SourceKind::Breakpad
+            | SourceKind::SymCache
+            | SourceKind::NameList => self.foreign_table(source).map(Document::Table),
             SourceKind::Index | SourceKind::Archive => {
                 let archive = source.read_archive()?;
                 for skipped in &archive.skipped {

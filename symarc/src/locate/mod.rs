@@ -174,3 +174,7 @@ impl Files for SearchRoot<'_> {
         Some(self.fallback.as_deref()?)
     }
 }
+
+/// The servers that may be asked for debug files.
+#[derive(Clone, Default)]
+pub(crate) struct Servers {}

@@ -18,9 +18,22 @@ pub enum SourceKind {
     Index,
     /// Anything else, which reading will show to be an archive or not.
     Archive,
+    /// LLVM's GSYM.
+    Gsym,
+    /// A Breakpad `.sym` file.
+    Breakpad,
+    /// Sentry's SymCache.
+    SymCache,
+    /// Lines of addresses and names: `nm` output, `System.map`, kallsyms or a perf map.
+    NameList,
 }
 
 impl SourceKind {
+    /// Whether it is another tool's symbol file.
+    pub(crate) fn is_foreign(self) -> bool {
+        matches!(self, Self::Gsym | Self::Breakpad | Self::SymCache | Self::NameList)
+    }
+
     pub(super) fn of(head: &[u8]) -> Self {
         if is_elf(head) {
             Self::Elf

@@ -1,0 +1,1 @@
+//! A profiler that watches many processes for a long time.

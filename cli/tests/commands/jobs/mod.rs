@@ -1,0 +1,1 @@
+//! Whole jobs: many inputs, cut-off files, and flat tables.

@@ -1,0 +1,1 @@
+//! Names for binaries that have lost their symbols or their DWARF.

@@ -1,0 +1,1 @@
+//! What must hold for any bytes that are read as another tool's symbol file.

@@ -1,0 +1,1 @@
+//! Other tools' symbol files, and compressed files.

@@ -1,0 +1,1 @@
+//! The kit for testing other readers.

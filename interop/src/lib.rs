@@ -1,0 +1,1 @@
+//! Other tools' symbol files, as sources and sinks of symarc's stream.

@@ -1,0 +1,1 @@
+//! Seeded archives with verdicts, for testing any reader of them.
