@@ -1,1 +1,34 @@
-//! Other tools' symbol files, as sources and sinks of symarc's stream.
+//! Other tools' symbol files, as sources and sinks of symarc's [stream](symarc_model::stream).
+//!
+//! Every reader takes a file's bytes and gives [`Symbols`], which is a source. Every writer is a
+//! sink. Neither opens a file, and both tell what their user should know as [`Caveat`]s.
+//!
+//! ```
+//! use symarc_formats::Index;
+//!
+//! let symbols = symarc_interop::read_list(b"7f10 20 JS:~parse app.js:3\n")?;
+//! let index = Index::from_source(symbols)?;
+//! assert_eq!(index.lookup(0x7f2f).next().unwrap().function, b"JS:~parse app.js:3");
+//! # Ok::<(), Box<dyn std::error::Error>>(())
+//! ```
+//!
+//! Each format is a cargo feature: `gsym`, `breakpad`, `symcache` and `lists`.
+
+// What the formats share goes partly unused when some of them are left out.
+#![cfg_attr(
+    not(all(feature = "gsym", feature = "breakpad", feature = "symcache", feature = "lists")),
+    allow(dead_code, unused_imports)
+)]
+
+mod caveat;
+mod error;
+mod lines;
+#[cfg(feature = "lists")]
+mod lists;
+mod symbols;
+
+pub use caveat::Caveat;
+pub use error::Error;
+#[cfg(feature = "lists")]
+pub use lists::{PerfMapEntry, is_list, read_list, read_name_list, read_perf_map};
+pub use symbols::Symbols;

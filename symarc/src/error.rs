@@ -172,6 +172,15 @@ impl From<symarc_formats::Error> for Error {
     }
 }
 
+impl From<symarc_interop::Error> for Error {
+    fn from(cause: symarc_interop::Error) -> Self {
+        let position = cause.position();
+        let mut error = Self::caused_by(cause.kind(), cause);
+        error.0.position = position;
+        error
+    }
+}
+
 /// The kind of a cause that a later release of another symarc crate has added. The lint on each match
 /// below refuses to let a cause that exists today end up here.
 const UNKNOWN_KIND: ErrorKind = ErrorKind::Unsupported;

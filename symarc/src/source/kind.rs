@@ -3,8 +3,8 @@
 use symarc_extract::{is_elf, is_offload_bundle};
 use symarc_formats::Index;
 
-/// How many of the first bytes are enough for the longest magic.
-pub(super) const HEAD_SIZE: u64 = 24;
+/// How many of the first bytes are looked at. A list has no magic, and shows in its first lines.
+pub(super) const HEAD_SIZE: usize = 4096;
 
 /// What a [`Source`](crate::Source) holds.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -34,13 +34,16 @@ impl SourceKind {
         matches!(self, Self::Gsym | Self::Breakpad | Self::SymCache | Self::NameList)
     }
 
-    pub(super) fn of(head: &[u8]) -> Self {
+    pub(super) fn of(bytes: &[u8]) -> Self {
+        let head = &bytes[..bytes.len().min(HEAD_SIZE)];
         if is_elf(head) {
             Self::Elf
         } else if is_offload_bundle(head) {
             Self::OffloadBundle
         } else if Index::has_magic(head) {
             Self::Index
+        } else if symarc_interop::is_list(head) {
+            Self::NameList
         } else {
             Self::Archive
         }

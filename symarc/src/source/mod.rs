@@ -175,10 +175,12 @@ impl Source {
         }
         let start = file.stream_position()?;
         let head = read_head(&mut file)?;
-        match SourceKind::of(&head) {
-            SourceKind::Archive => Self::from_reader(name, Cursor::new(head).chain(file)),
-            kind => Self::mapped(name, kind, file, start, None),
+        let kind = SourceKind::of(&head);
+        // Other tools' files are read once anyway, and `/proc/kallsyms` cannot be mapped.
+        if kind == SourceKind::Archive || kind.is_foreign() {
+            return Self::from_reader(name, Cursor::new(head).chain(file));
         }
+        Self::mapped(name, kind, file, start, None)
     }
 
     fn from_part(name: &Path, path: PathBuf, offset: u64, size: Option<u64>) -> Result<Self> {
@@ -211,7 +213,7 @@ impl Source {
 
 fn read_head(reader: &mut impl Read) -> Result<Vec<u8>> {
     let mut head = Vec::new();
-    reader.take(HEAD_SIZE).read_to_end(&mut head)?;
+    reader.take(HEAD_SIZE as u64).read_to_end(&mut head)?;
     Ok(head)
 }
 

@@ -13,7 +13,7 @@ pub(crate) struct FileId {
 }
 
 /// The state of a file at one moment.
-#[derive(Clone, Copy, PartialEq, Eq)]
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub(crate) struct Stamp {
     pub(crate) file: FileId,
     size: u64,

@@ -1,0 +1,177 @@
+//! `nm` output, `System.map`, kallsyms and perf maps.
+
+use rstest::rstest;
+use symarc::interop::PerfMapEntry;
+use symarc::{Source, SourceKind, WarningKind};
+
+use super::{assert_stacks, index, load, refusal, saved_forms, stack};
+
+const KERNEL: &str = "\
+0000000000000000 D __per_cpu_start
+0000000000001000 D cpu_debug_store
+0000000000002000 D __per_cpu_end
+0000000001000000 A phys_startup_64
+ffffffff81000000 T _stext
+ffffffff81000000 T startup_64
+ffffffff81000100 T __sched_text_start
+ffffffff81000100 t __schedule
+ffffffff81000200 T __ia32_sys_getpid
+ffffffff81000200 T __x64_sys_getpid
+ffffffff81000300 T __memcpy
+ffffffff81000300 T memcpy
+ffffffff81000400 T __stop_tty
+ffffffff81000500 T _etext
+ffffffff81002000 D jiffies
+ffffffff81002008 D last_variable
+ffffffffc0001200 t ext4_sync\t[ext4]
+ffffffffc0001000 T init_module\t[ext4]
+ffffffffc0001000 t ext4_init_fs\t[ext4]
+ffffffffc0004000 t xfs_iget   [xfs]
+";
+
+const SIZED: &str = "
+app:
+                 U puts@GLIBC_2.2.5
+                 w __gmon_start__
+0000000000001000 T _init
+0000000000001100 0000000000000020 T solve(double*, int) [clone .cold]
+0000000000001110 0000000000000008 B thread_local
+0000000000001140 t assembly
+0000000000001150 t $x
+0000000000001180 0000000000000010 W operator new(unsigned long)\t/src/new.cc:7
+0000000000004000 B label
+0000000000004008 0000000000000004 b count
+";
+
+const PERF_MAP: &str = "\
+7f3fcf529759 b py::bar:/run/t.py
+0x00007f0000001000 0x0000000000000100 int java.lang.String.hashCode()
+7f0000001040 20 JS:*parse /app/a b.js:3:9
+7f00000010f0 20 T b
+7f0000001000 0 empty
+";
+
+#[test]
+fn a_kernels_symbols_run_to_the_next_one_but_not_across_gaps() {
+    let (index, warnings) = load(KERNEL).unwrap();
+    assert_eq!(warnings, []);
+    assert_stacks(
+        &index,
+        &[
+            (0x1000, ""),
+            (0x100_0000, ""),
+            (0xffffffff810000ff, "startup_64"),
+            (0xffffffff81000100, "__schedule"),
+            (0xffffffff81000210, "__x64_sys_getpid"),
+            (0xffffffff81000310, "memcpy"),
+            (0xffffffff810004ff, "__stop_tty"),
+            (0xffffffff81000500, ""),
+            (0xffffffff81002007, "jiffies"),
+            (0xffffffff81002008, "last_variable"),
+            (0xffffffff81002009, ""),
+            (0xffffffffc00011ff, "ext4_init_fs [ext4]:0"),
+            (0xffffffffc0001fff, "ext4_sync [ext4]:0"),
+            (0xffffffffc0002000, ""),
+            (0xffffffffc0004010, "xfs_iget [xfs]:0"),
+            (0xffffffffc0005000, ""),
+        ],
+    );
+}
+
+#[test]
+fn sizes_from_nm_are_kept_and_what_is_no_address_is_not() {
+    assert_stacks(
+        &index(SIZED),
+        &[
+            (0x1000, "_init app:0"),
+            (0x1030, ""),
+            (0x1110, "solve(double*, int) [clone .cold] app:0"),
+            (0x1120, ""),
+            (0x117f, "assembly app:0"),
+            (0x118f, "operator new(unsigned long) /src/new.cc:0"),
+            (0x4000, ""),
+            (0x400b, "count app:0"),
+        ],
+    );
+}
+
+#[rstest]
+#[case("0000000000000000 T _text\n0000000000000000 t a\t[b]\n", WarningKind::HiddenKernel, 0)]
+#[case("\na.o:\n00000000 T a\n\nb.o:\n00000000 T b\n", WarningKind::MixedModules, 2)]
+#[case("         U puts\n00001000 T a\n00002000 T b\n", WarningKind::NoDebugInfo, 2)]
+fn a_list_that_may_mislead_has_a_warning(
+    #[case] text: &str,
+    #[case] kind: WarningKind,
+    #[case] symbol_count: usize,
+) {
+    let (index, warnings) = load(text).unwrap();
+    assert_eq!(Vec::from_iter(warnings.iter().map(|warning| warning.kind())), [kind]);
+    assert_eq!(index.symbols().count(), symbol_count);
+}
+
+#[test]
+fn a_perf_map_has_the_entries_of_python_java_and_node() {
+    assert_stacks(
+        &index(PERF_MAP),
+        &[
+            (0x7f3fcf529763, "py::bar:/run/t.py"),
+            (0x7f3fcf529764, ""),
+            (0x7f0000001000, "int java.lang.String.hashCode()"),
+            (0x7f0000001040, "JS:*parse /app/a b.js:3:9"),
+            (0x7f0000001060, "int java.lang.String.hashCode()"),
+            (0x7f00000010f0, "T b"),
+        ],
+    );
+    assert_eq!(PerfMapEntry::parse(b"10 2 a b\r\n").unwrap().name, b"a b");
+    assert_eq!(PerfMapEntry::parse(b"10\n"), None);
+}
+
+#[test]
+fn each_byte_has_the_last_entry_that_covers_it() {
+    let mut random = fastrand::Rng::with_seed(1);
+    for _ in 0..50 {
+        let (mut text, mut names) = (String::new(), vec![String::new(); 96]);
+        for entry in 0..12 {
+            let (low, size) = (random.usize(..64), random.usize(..32));
+            text += &format!("{low:x} {size:x} code {entry}\n");
+            names[low..low + size].fill(format!("code {entry}"));
+        }
+        let index = index(&text);
+        assert_eq!(Vec::from_iter((0..96).map(|address| stack(&index, address))), names, "{text}");
+    }
+}
+
+#[rstest]
+#[case("f7a01230 b py::f\nf7a01240 b py::g\n", 0xf7a0123b, "")]
+#[case("08040000 b first\n08040100 b second\n", 0x80400ff, "first")]
+#[case("c0000000 d first\nc0000100 T second\n", 0xc00000ff, "first")]
+#[case("00007F0000000000 B Main\n00007F0000000100 2C Run\n", 0x7f000000000b, "")]
+fn a_letter_is_told_from_a_size(#[case] text: &str, #[case] address: u64, #[case] name: &str) {
+    assert_eq!(stack(&index(text), address), name);
+}
+
+#[rstest]
+fn a_list_is_the_same_however_it_was_saved(#[values(KERNEL, SIZED, PERF_MAP)] text: &str) {
+    for form in saved_forms(text) {
+        assert_eq!(Source::from_bytes("list", form.clone()).kind(), SourceKind::NameList);
+        assert_eq!(index(form).as_bytes(), index(text).as_bytes());
+    }
+}
+
+#[rstest]
+#[case(
+    "00001000 T a\n\n0000200 T b\n",
+    "3:1: expected an address of 8 or 16 hex digits, found `0000200`"
+)]
+#[case(
+    "00001000 T a\n00002000",
+    "2:9: expected a letter for the symbol's type, found the end of the line"
+)]
+#[case("10 20 a\n30 -1 b\n", "2:4: expected a size in hex, found `-1`")]
+#[case(
+    "10 20 a\nffffffffffffffff 2 b",
+    "2:18: expected a size that ends within 64 bits, found `2`"
+)]
+fn a_bad_line_is_an_error_with_its_place(#[case] text: &str, #[case] message: &str) {
+    assert_eq!(refusal(text).to_string(), format!("input:{message}"));
+}

@@ -1,0 +1,65 @@
+//! The one error of this crate.
+
+use std::{fmt, io};
+
+use symarc_formats::{ErrorKind, Position};
+
+pub(crate) type Result<T, E = Error> = std::result::Result<T, E>;
+
+/// Why a file could not be read or written, and where.
+///
+/// It prints as ``3:10: expected a size in hex, found `zz` ``.
+#[derive(Debug)]
+pub struct Error(Box<Details>);
+
+#[derive(Debug)]
+struct Details {
+    kind: ErrorKind,
+    message: String,
+    position: Option<Position>,
+}
+
+impl Error {
+    #[cold]
+    pub(crate) fn new(kind: ErrorKind, message: impl fmt::Display) -> Self {
+        Self(Box::new(Details { kind, message: message.to_string(), position: None }))
+    }
+
+    pub(crate) fn malformed(message: impl fmt::Display) -> Self {
+        Self::new(ErrorKind::Malformed, message)
+    }
+
+    pub(crate) fn at(mut self, position: Position) -> Self {
+        self.0.position = Some(position);
+        self
+    }
+
+    /// The cause.
+    pub fn kind(&self) -> ErrorKind {
+        self.0.kind
+    }
+
+    /// Where in the input it was noticed.
+    pub fn position(&self) -> Option<Position> {
+        self.0.position
+    }
+}
+
+impl fmt::Display for Error {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self.position() {
+            Some(Position::Text { line, column }) => write!(f, "{line}:{column}: ")?,
+            Some(Position::Byte(offset)) => write!(f, "byte {offset}: ")?,
+            _ => {}
+        }
+        f.write_str(&self.0.message)
+    }
+}
+
+impl std::error::Error for Error {}
+
+impl From<io::Error> for Error {
+    fn from(error: io::Error) -> Self {
+        Self::new(ErrorKind::Io(error.kind()), error)
+    }
+}

@@ -1,0 +1,138 @@
+//! Reads a text file line by line, and a line word by word.
+
+use std::io::{BufRead, BufReader, Read};
+
+use encoding_rs_io::{DecodeReaderBytes, DecodeReaderBytesBuilder};
+use symarc_formats::{ErrorKind, Position};
+use symarc_model::{AddressRange, printable};
+
+use crate::error::{Error, Result};
+
+/// Demangled C++ names reach hundreds of kilobytes.
+const MAX_LINE_LENGTH: u64 = 16 << 20;
+/// How much of a bad word a message shows.
+const MAX_QUOTED_LENGTH: usize = 40;
+
+/// The lines of a text that are not blank.
+pub(crate) struct Lines<'a> {
+    reader: BufReader<DecodeReaderBytes<&'a [u8], Vec<u8>>>,
+    buffer: Vec<u8>,
+    number: u64,
+}
+
+/// One line without its ending, and how far it has been read.
+#[derive(Clone, Copy)]
+pub(crate) struct Line<'a> {
+    text: &'a [u8],
+    number: u64,
+    /// Where the next word starts.
+    offset: usize,
+}
+
+impl<'a> Lines<'a> {
+    pub(crate) fn new(bytes: &'a [u8]) -> Self {
+        // Only UTF-16 is transcoded: names and paths that are not UTF-8 must survive.
+        let decoder =
+            DecodeReaderBytesBuilder::new().utf8_passthru(true).strip_bom(true).build(bytes);
+        Self { reader: BufReader::new(decoder), buffer: Vec::new(), number: 0 }
+    }
+
+    pub(crate) fn next(&mut self) -> Result<Option<Line<'_>>> {
+        loop {
+            self.buffer.clear();
+            self.number += 1;
+            let mut limited = self.reader.by_ref().take(MAX_LINE_LENGTH);
+            let length = limited.read_until(b'\n', &mut self.buffer)?;
+            if length == 0 {
+                return Ok(None);
+            }
+            if length as u64 == MAX_LINE_LENGTH {
+                let message = format!("a line passes the limit of {} MiB", MAX_LINE_LENGTH >> 20);
+                let position = Position::Text { line: self.number, column: 1 };
+                return Err(Error::new(ErrorKind::Limit, message).at(position));
+            }
+            if !self.buffer.trim_ascii_start().is_empty() {
+                return Ok(Some(Line::new(&self.buffer, self.number)));
+            }
+        }
+    }
+}
+
+impl<'a> Line<'a> {
+    pub(crate) fn new(text: &'a [u8], number: u64) -> Self {
+        let mut line = Self { text: text.trim_ascii_end(), number, offset: 0 };
+        line.advance(0);
+        line
+    }
+
+    /// All that has not been read.
+    pub(crate) fn rest(&self) -> &'a [u8] {
+        &self.text[self.offset..]
+    }
+
+    /// The next word, which stays unread. It is empty at the end of the line.
+    pub(crate) fn peek(&self) -> &'a [u8] {
+        let rest = self.rest();
+        &rest[..rest.iter().position(u8::is_ascii_whitespace).unwrap_or(rest.len())]
+    }
+
+    pub(crate) fn word(&mut self) -> &'a [u8] {
+        let word = self.peek();
+        self.advance(word.len());
+        word
+    }
+
+    /// Reads a number in hex, with or without `0x`. `what` names it in an error.
+    pub(crate) fn hex(&mut self, what: &str) -> Result<u64> {
+        let word = self.peek();
+        let digits = word.strip_prefix(b"0x").or(word.strip_prefix(b"0X")).unwrap_or(word);
+        let Some(value) = number(digits, 16) else {
+            return Err(self.expected(&format!("{what} in hex")));
+        };
+        self.advance(word.len());
+        Ok(value)
+    }
+
+    /// Reads an address and a size, both in hex. The range is empty if the size is 0.
+    pub(crate) fn range(&mut self) -> Result<AddressRange> {
+        let low = self.hex("an address")?;
+        let before_size = *self;
+        match low.checked_add(self.hex("a size")?) {
+            Some(high) => Ok(AddressRange { low, high }),
+            None => Err(before_size.expected("a size that ends within 64 bits")),
+        }
+    }
+
+    /// The error for a next word that is not `what`.
+    pub(crate) fn expected(&self, what: &str) -> Error {
+        let word = self.peek();
+        let found = match word {
+            [] => "the end of the line".to_owned(),
+            _ => format!("`{}`", printable(&word[..word.len().min(MAX_QUOTED_LENGTH)])),
+        };
+        Error::malformed(format_args!("expected {what}, found {found}")).at(self.position())
+    }
+
+    /// Where the next word starts.
+    pub(crate) fn position(&self) -> Position {
+        Position::Text { line: self.number, column: self.offset as u64 + 1 }
+    }
+
+    /// Moves past `length` bytes, and the spaces after them.
+    fn advance(&mut self, length: usize) {
+        self.offset = self.text.len() - self.rest()[length..].trim_ascii_start().len();
+    }
+}
+
+/// `None` unless these are all digits, and their value fits.
+pub(crate) fn number(digits: &[u8], radix: u32) -> Option<u64> {
+    if digits.is_empty() {
+        return None;
+    }
+    let mut value: u64 = 0;
+    for &digit in digits {
+        let digit = char::from(digit).to_digit(radix)?;
+        value = value.checked_mul(radix.into())?.checked_add(digit.into())?;
+    }
+    Some(value)
+}
