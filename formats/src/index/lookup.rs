@@ -4,6 +4,7 @@ use std::fmt;
 use std::iter::FusedIterator;
 
 use bstr::ByteSlice;
+use symarc_model::stream::Segment;
 
 use super::records::{MAX_INLINE_DEPTH, Position};
 use super::{Index, IndexedSymbol, Layout, v1, v2};
@@ -79,10 +80,18 @@ impl Index {
 
     /// The address that the byte at `file_offset` in the binary's file is loaded at.
     ///
-    /// It is `None` for a byte that is not loaded. It is always `None` if the index was made from a
-    /// table or from a separate debug file alone, or has version 1, since those lack the segments.
+    /// It is `None` for a byte that is not loaded, or that lies in none of the known
+    /// [`segments`](Self::segments).
     pub fn address_at_offset(&self, file_offset: u64) -> Option<u64> {
-        self.provenance.segments.iter().find_map(|segment| segment.address_at(file_offset))
+        self.segments().iter().find_map(|segment| segment.address_at(file_offset))
+    }
+
+    /// The parts of the binary's file that are loaded.
+    ///
+    /// An index has none if it was made from a table, or has version 1. One that was made from a
+    /// separate debug file alone has only those of the code, and only where they are sure.
+    pub fn segments(&self) -> &[Segment] {
+        &self.provenance.segments
     }
 }
 
