@@ -4,7 +4,7 @@ use std::io::{self, Read};
 use std::ops::Deref;
 
 use memmap2::MmapMut;
-use ruzstd::decoding::{BlockDecodingStrategy, FrameDecoder};
+use zstd::zstd_safe::{self, DCtx, InBuffer, OutBuffer};
 
 use crate::error::{Error, Result, damaged};
 
@@ -120,49 +120,53 @@ pub(crate) fn decoder<'a>(
 ) -> Box<dyn Read + Send + 'a> {
     match method {
         Method::Zlib => Box::new(flate2::bufread::ZlibDecoder::new(input)),
-        Method::Zstd => Box::new(ZstdFrames { input, frame: FrameDecoder::new(), missing: size }),
+        Method::Zstd => Box::new(ZstdFrames {
+            input,
+            context: DCtx::create(),
+            is_in_frame: false,
+            missing: size,
+        }),
     }
 }
 
-/// Reads zstd frames until they have given the claimed size. Linkers that compress in parallel
-/// write several frames.
-struct ZstdFrames<R> {
-    input: R,
-    frame: FrameDecoder,
+/// Reads zstd frames until they have given the claimed size, and leaves what follows them. Linkers
+/// that compress in parallel write several frames.
+///
+/// libzstd verifies a frame's checksum, and refuses one that needs a window of more than 128 MiB.
+struct ZstdFrames<'a, 'b> {
+    input: &'a mut &'b [u8],
+    context: DCtx<'static>,
+    is_in_frame: bool,
     /// How many of the claimed bytes are still to come.
     missing: u64,
 }
 
-impl<R: Read> Read for ZstdFrames<R> {
+impl Read for ZstdFrames<'_, '_> {
     fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
-        while self.frame.can_collect() == 0 {
-            if !self.frame.is_finished() {
-                let wanted = BlockDecodingStrategy::UptoBytes(buffer.len());
-                self.frame.decode_blocks(&mut self.input, wanted).map_err(io::Error::other)?;
-                continue;
+        while !buffer.is_empty() && (self.is_in_frame || self.missing > 0) {
+            let (mut input, mut output) = (InBuffer::around(self.input), OutBuffer::around(buffer));
+            let result = self.context.decompress_stream(&mut output, &mut input);
+            let wanted =
+                result.map_err(|code| io::Error::other(zstd_safe::get_error_name(code)))?;
+            let (taken, given) = (input.pos(), output.pos());
+            *self.input = &self.input[taken..];
+            self.is_in_frame = wanted > 0;
+            self.missing = self.missing.saturating_sub(given as u64);
+            if given > 0 {
+                return Ok(given);
             }
-            let stored = self.frame.get_checksum_from_data();
-            if stored.is_some() && stored != self.frame.get_calculated_checksum() {
-                return Err(io::Error::other("the checksum does not match"));
+            if taken == 0 && self.is_in_frame {
+                return Err(io::Error::new(io::ErrorKind::UnexpectedEof, "the stream is cut off"));
             }
-            if self.missing == 0 {
-                return Ok(0);
-            }
-            self.frame.reset(&mut self.input).map_err(io::Error::other)?;
         }
-        let length = self.frame.read(buffer)?;
-        self.missing = self.missing.saturating_sub(length as u64);
-        Ok(length)
+        Ok(0)
     }
 }
 
 /// Fills `output` from the stream, and says whether the two had the same length.
 fn fill(stream: &mut impl Read, mut output: &mut [u8]) -> io::Result<bool> {
-    // ruzstd buffers as much as it is asked for.
-    const STEP: usize = 4 << 20;
     while !output.is_empty() {
-        let step = output.len().min(STEP);
-        let length = stream.read(&mut output[..step])?;
+        let length = stream.read(output)?;
         if length == 0 {
             return Ok(false);
         }
