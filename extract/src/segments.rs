@@ -18,7 +18,7 @@
 
 use object::read::elf::{FileHeader, ProgramHeader};
 use object::{Endianness, FileKind, elf};
-use symarc_model::AddressRange;
+use symarc_model::{AddressRange, stream};
 
 use crate::elf::is_elf;
 use crate::error::{Error, Result, damaged};
@@ -42,6 +42,9 @@ pub struct FileMapping {
 pub struct Segments<'a> {
     loaded: Vec<Segment>,
     build_id_notes: Option<(u64, &'a [u8])>,
+    build_id: Option<&'a [u8]>,
+    /// The offset of the binary in its file.
+    start: u64,
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -101,7 +104,8 @@ impl<'a> Segments<'a> {
     fn read<Header: FileHeader>(binary: &'a [u8], start: usize) -> object::Result<Self> {
         let file_header = Header::parse(binary)?;
         let endian = file_header.endian()?;
-        let mut segments = Self { loaded: Vec::new(), build_id_notes: None };
+        let mut segments =
+            Self { loaded: Vec::new(), build_id_notes: None, build_id: None, start: start as u64 };
         for header in file_header.program_headers(endian, binary)? {
             let address = header.p_vaddr(endian).into();
             if header.p_type(endian) == elf::PT_LOAD {
@@ -114,10 +118,11 @@ impl<'a> Segments<'a> {
                     is_executable: header.p_flags(endian).contains(elf::PF_X),
                 });
             } else if segments.build_id_notes.is_none()
-                && has_build_id(header, endian, binary)
+                && let Some(build_id) = build_id_in(header, endian, binary)
                 && let Ok(notes) = header.data(endian, binary)
             {
                 segments.build_id_notes = Some((address, notes));
+                segments.build_id = Some(build_id).filter(|id| !id.is_empty());
             }
         }
         Ok(segments)
@@ -129,6 +134,20 @@ impl<'a> Segments<'a> {
             low: segment.address,
             high: segment.address.saturating_add(segment.memory_size),
         })
+    }
+
+    /// The part of each segment that comes from the file, with its offset from the binary's own start.
+    pub fn in_file(&self) -> impl Iterator<Item = stream::Segment> {
+        self.loaded.iter().map(|segment| {
+            let high = segment.address.saturating_add(segment.file_size);
+            let address = AddressRange { low: segment.address, high };
+            stream::Segment::new(address, segment.offset - self.start)
+        })
+    }
+
+    /// The build id, if a note segment holds one.
+    pub fn build_id(&self) -> Option<&'a [u8]> {
+        self.build_id
     }
 
     /// The address and the bytes of the notes that hold the build id. A process that has loaded
@@ -224,17 +243,19 @@ fn mapping_at(mappings: &[FileMapping], address: u64) -> Option<FileMapping> {
 }
 
 /// Damaged notes count as no build id, since the segments are of use without one.
-fn has_build_id<Header: ProgramHeader>(
+fn build_id_in<'a, Header: ProgramHeader>(
     header: &Header,
     endian: Header::Endian,
-    binary: &[u8],
-) -> bool {
+    binary: &'a [u8],
+) -> Option<&'a [u8]> {
     // The build id is among the first notes, and a crafted file could list its notes many times.
     const MAX_NOTES: usize = 64;
 
-    let Ok(Some(notes)) = header.notes(endian, binary) else { return false };
-    notes
-        .take(MAX_NOTES)
-        .map_while(Result::ok)
-        .any(|note| note.name() == elf::ELF_NOTE_GNU && note.n_type(endian) == elf::NT_GNU_BUILD_ID)
+    let notes = header.notes(endian, binary).ok()??;
+    for note in notes.take(MAX_NOTES).map_while(Result::ok) {
+        if note.name() == elf::ELF_NOTE_GNU && note.n_type(endian) == elf::NT_GNU_BUILD_ID {
+            return Some(note.desc());
+        }
+    }
+    None
 }
