@@ -31,6 +31,12 @@ pub trait Files: Sync {
     fn fallback(&self) -> Option<&dyn Files> {
         None
     }
+
+    /// The path and the contents of the debug file with this build id, from a place such as a
+    /// server. It is asked for only when no path has led to that file.
+    fn fetch_debug_file(&self, _build_id: &[u8]) -> Option<(PathBuf, FileBytes)> {
+        None
+    }
 }
 
 /// For a binary that has no files around it.

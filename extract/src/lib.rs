@@ -44,7 +44,7 @@ mod segments;
 mod threads;
 mod warning;
 
-pub use elf::is_elf;
+pub use elf::{build_id, is_elf};
 pub use error::Error;
 pub use extracted::ExtractedSymbols;
 pub use extractor::{Extraction, Extractor};

@@ -1,7 +1,10 @@
+use std::hash::{Hash, Hasher};
 use std::path::PathBuf;
 
 use symarc_model::Convention;
+use twox_hash::XxHash3_64;
 
+use crate::elf::hex;
 use crate::files::{as_bytes, join};
 
 /// What to extract, and where to look. The default is everything, in [`Convention::Symarc`].
@@ -63,6 +66,8 @@ impl Options {
     }
 
     /// Replaces the folder `from` with `to` at the start of source paths. The first match counts.
+    ///
+    /// symarc's `Loader` also applies it to archives and to other tools' files, but not to an index.
     #[must_use]
     pub fn remap(mut self, from: impl Into<PathBuf>, to: impl Into<PathBuf>) -> Self {
         self.remaps.push([from.into(), to.into()].map(|path| as_bytes(&path).to_vec()));
@@ -76,8 +81,33 @@ impl Options {
         Self { threads, ..self }
     }
 
+    /// The paths where the binary with this build id may lie, and then those of its debug file.
+    pub fn paths_for_build_id(&self, build_id: &[u8]) -> Vec<PathBuf> {
+        let mut paths = self.in_debug_dirs(build_id, "");
+        paths.extend(self.debug_file.clone());
+        paths.extend(self.in_debug_dirs(build_id, ".debug"));
+        paths
+    }
+
+    /// A hash of the options that shape the table of given files, which leaves out those that say
+    /// where to look. It means nothing across releases.
+    pub fn fingerprint(&self) -> u64 {
+        let Self { convention, lines, inlines, remaps, debug_file: _, debug_dirs: _, threads: _ } =
+            self;
+        let mut hasher = XxHash3_64::new();
+        (convention, lines, inlines, remaps).hash(&mut hasher);
+        hasher.finish()
+    }
+
+    /// The name that each debug folder has for this build id.
+    pub(crate) fn in_debug_dirs(&self, build_id: &[u8], ending: &str) -> Vec<PathBuf> {
+        let Some((first, rest)) = build_id.split_at_checked(1) else { return Vec::new() };
+        let name = format!(".build-id/{}/{}{ending}", hex(first), hex(rest));
+        self.debug_dirs.iter().map(|folder| folder.join(&name)).collect()
+    }
+
     /// A source path with the first matching [`remap`](Self::remap) applied; `None` if none matches.
-    pub(crate) fn remapped(&self, path: &[u8]) -> Option<Vec<u8>> {
+    pub fn remapped(&self, path: &[u8]) -> Option<Vec<u8>> {
         self.remaps.iter().find_map(|[from, to]| {
             let rest = match path.strip_prefix(from.strip_suffix(b"/").unwrap_or(from))? {
                 [] => &[],
@@ -88,6 +118,11 @@ impl Options {
             join(&mut remapped, &rest[rest.iter().take_while(|&&byte| byte == b'/').count()..]);
             Some(remapped)
         })
+    }
+
+    /// Whether any [`remap`](Self::remap) was given.
+    pub fn has_remaps(&self) -> bool {
+        !self.remaps.is_empty()
     }
 
     pub(crate) fn needs_dwarf(&self) -> bool {

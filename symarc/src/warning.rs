@@ -49,6 +49,8 @@ pub enum WarningKind {
     MixedProfiles,
     /// The kernel hides its symbols' addresses, so its code has no names.
     HiddenKernel,
+    /// A debuginfod server cannot be asked, or has sent a wrong file.
+    Server,
 }
 
 impl Warning {

@@ -18,7 +18,8 @@ pub(super) fn find(
     binary: &Elf<'_>,
     binary_names: &[PathBuf],
 ) -> Option<Companion> {
-    let mut candidates = search.by_build_id(binary.build_id().unwrap_or_default());
+    let mut candidates =
+        search.options.in_debug_dirs(binary.build_id().unwrap_or_default(), ".debug");
     if let Ok(Some((linked, _))) = binary.file.gnu_debuglink() {
         let linked = as_path(linked);
         for name in binary_names {
@@ -38,7 +39,7 @@ pub(super) fn find(
     }
     // A debug file that is kept in another folder often has its binary's name.
     candidates.retain(|candidate| !binary_names.contains(candidate));
-    search.best(candidates, |debug, bytes| judge(binary, debug, bytes))
+    search.best(candidates, binary.build_id(), |debug, bytes| judge(binary, debug, bytes))
 }
 
 /// Opens the debug file that the user named. It is an error if that is not the binary's.

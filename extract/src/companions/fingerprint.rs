@@ -17,17 +17,8 @@ impl Companions {
     /// See [`Extractor::fingerprint`](crate::Extractor::fingerprint).
     pub(crate) fn fingerprint(&self, binary: &Elf<'_>, options: &Options) -> Vec<u8> {
         // The options that say where to look count through what was found there.
-        let Options {
-            convention,
-            lines,
-            inlines,
-            remaps,
-            debug_file: _,
-            debug_dirs: _,
-            threads: _,
-        } = options;
         let mut digest = Digest(XxHash3_128::new());
-        (convention, lines, inlines, remaps).hash(&mut digest);
+        options.fingerprint().hash(&mut digest);
 
         digest.add_sections(binary);
         for companion in [&self.debug, &self.shared, &self.package] {

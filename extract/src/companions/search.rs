@@ -5,7 +5,7 @@ use std::io::ErrorKind::{NotADirectory, NotFound};
 use std::path::{Path, PathBuf};
 
 use super::Companion;
-use crate::elf::{Elf, hex};
+use crate::elf::Elf;
 use crate::{Files, Options, Warning};
 
 /// One binary's search for its companions.
@@ -49,17 +49,12 @@ impl<'a> Search<'a> {
         distinct(names)
     }
 
-    /// The paths where the debug folders keep the file with this build id.
-    pub(super) fn by_build_id(&self, build_id: &[u8]) -> Vec<PathBuf> {
-        let Some((first, rest)) = build_id.split_at_checked(1) else { return Vec::new() };
-        let name = format!(".build-id/{}/{}.debug", hex(first), hex(rest));
-        self.options.debug_dirs.iter().map(|folder| folder.join(&name)).collect()
-    }
-
-    /// The first of the candidates that fits wholly, or else the first that fits in part.
+    /// The first of the candidates that fits wholly, or else such a file that is fetched by its
+    /// `build_id`, or else the first that fits in part.
     pub(super) fn best(
         &mut self,
         candidates: Vec<PathBuf>,
+        build_id: Option<&[u8]>,
         judge: impl Fn(&Elf<'_>, &[u8]) -> Fit,
     ) -> Option<Companion> {
         let candidates = distinct(candidates);
@@ -76,7 +71,15 @@ impl<'a> Search<'a> {
                 }
             }
         }
-        partial
+        let Some((path, bytes)) = build_id.and_then(|id| self.files.fetch_debug_file(id)) else {
+            return partial;
+        };
+        let fetched = Companion { path, bytes };
+        match fetched.elf().map(|elf| judge(&elf, fetched.bytes())) {
+            Ok(Fit::Whole) => Some(fetched),
+            Ok(Fit::Partial) => partial.or(Some(fetched)),
+            Ok(Fit::Wrong(_)) | Err(_) => partial,
+        }
     }
 
     fn pass_over(&mut self, files: &dyn Files, path: &Path, reason: String) {

@@ -33,7 +33,7 @@ pub(super) fn find(
     }
     let homes = Vec::from_iter(dwarf_names.iter().map(|name| folder_of(name).to_owned()));
     let mut candidates = Vec::from_iter(homes.iter().map(|home| home.join(&link.path)));
-    candidates.extend(search.by_build_id(&link.id));
+    candidates.extend(search.options.in_debug_dirs(&link.id, ".debug"));
     // A debug package that was unpacked elsewhere still names its installed place.
     let installed = link.path.strip_prefix("/usr/lib/debug").ok();
     if let Some(moved) = installed.or(link.path.file_name().map(Path::new)) {
@@ -42,7 +42,9 @@ pub(super) fn find(
         }
     }
 
-    let found = search.best(candidates, |shared, _| judge(&link, shared));
+    // Servers know files only by build id, and a standard link holds none.
+    let build_id = gnu_link(dwarf_file).is_some().then_some(&link.id[..]);
+    let found = search.best(candidates, build_id, |shared, _| judge(&link, shared));
     if found.is_none() {
         search.warnings.push(Warning::MissingSharedFile(link.path));
     }

@@ -49,7 +49,7 @@ pub(super) fn find_package(
     }
     // Most binaries have no package, and their DWARF should not be inflated for nothing.
     let ids = LazyCell::new(|| unit_ids::of_skeletons(dwarf_file));
-    search.best(candidates, |package, _| judge(&ids, package))
+    search.best(candidates, None, |package, _| judge(&ids, package))
 }
 
 /// A package from an earlier build still has the units that were not compiled again.

@@ -1,6 +1,7 @@
 //! The container: an ELF file's header, sections and symbols, apart from any debug data.
 
 mod code_map;
+mod code_offsets;
 mod descriptors;
 mod dynamic;
 pub(crate) mod symbols;
@@ -19,6 +20,17 @@ pub(crate) use code_map::CodeMap;
 /// Whether `head`, a file's first 4 bytes or more, is the start of an ELF file.
 pub fn is_elf(head: &[u8]) -> bool {
     head.starts_with(&elf::ELFMAG)
+}
+
+/// The build id of an ELF file, if it has one. Only the headers and the notes are read.
+///
+/// ```
+/// let bytes = std::fs::read(std::env::current_exe()?)?;
+/// println!("{:02x?}", symarc_extract::build_id(&bytes)?);
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
+pub fn build_id(elf: &[u8]) -> Result<Option<&[u8]>, Error> {
+    Ok(Elf::parse(elf)?.build_id())
 }
 
 pub(crate) struct Elf<'a> {
@@ -128,15 +140,15 @@ impl<'a> Elf<'a> {
         [None].into_iter().chain(loaded).collect()
     }
 
-    /// Where the parts of the file are loaded. A separate debug file has none of the code, and its
-    /// offsets are not the binary's, so it gives no segments.
+    /// Where the parts of the file are loaded. A separate debug file gives its binary's code
+    /// segments, as far as it can tell them.
     pub(crate) fn segments(&self) -> Vec<Segment> {
         let lacks_its_code = self.file.sections().any(|section| {
             let SectionFlags::Elf { sh_flags, .. } = section.flags() else { return false };
             sh_flags.contains(elf::SHF_EXECINSTR) && section.file_range().is_none()
         });
         if lacks_its_code {
-            return Vec::new();
+            return code_offsets::of_debug_file(self);
         }
         let segments = self.file.segments().map(|segment| {
             let (low, (file_offset, size)) = (segment.address(), segment.file_range());

@@ -16,10 +16,10 @@ impl Loader {
     /// A binary's table.
     pub(crate) fn extract(&self, source: &Source, options: &Options) -> Result<SymbolTable> {
         self.warn_of_each(&source.warnings);
-        let (name, root) = (source.name(), SearchRoot::first_for(source));
-        let extractor =
-            Extractor::new(source.bytes()?.as_ref(), name, options, &root).in_file(name)?;
-        let extraction = extractor.run_with_progress(&self.progress_of(name)).in_file(name)?;
+        let name = source.name();
+        let extraction = self.with_extractor(source, options, |extractor, _| {
+            Ok(extractor.run_with_progress(&self.progress_of(name))?)
+        })?;
         self.warn_of_each(&warnings_about(name, &extraction.warnings));
         Ok(extraction.table)
     }
@@ -28,19 +28,17 @@ impl Loader {
     pub(super) fn stored_index(&self, source: &Source) -> Result<Index> {
         self.warn_of_each(&source.warnings);
         let (name, bytes) = (source.name(), source.bytes()?.as_ref());
-        let root = SearchRoot::first_for(source);
-        let extractor = Extractor::new(bytes, name, &self.options, &root)?;
-
-        // The key covers the files that were looked for so far, and the notes cover the rest.
-        let key = Key::new(&extractor, bytes);
-        let dwo_search = DwoSearch::new(&self.options, &root.take_report());
-        let build = || {
-            let (index, warnings) = self.build_index(extractor, name)?;
-            heap::trim_after(&index);
-            Ok(Entry { index, notes: Notes { warnings, report: root.take_report(), dwo_search } })
-        };
-        let request = Request { key, name, root: &root, dwo_search };
-        let (index, warnings) = self.store.index(&request, build)?;
+        let (index, warnings) = self.with_extractor(source, &self.options, |extractor, root| {
+            // The key covers the files that were looked for so far, and the notes cover the rest.
+            let key = Key::new(&extractor, bytes, &self.options);
+            let dwo_search = DwoSearch::new(&self.options, &root.take_report());
+            self.store.index(&Request { key, name, root, dwo_search }, || {
+                let (index, warnings) = self.build_index(extractor, name)?;
+                heap::trim_after(&index);
+                let notes = Notes { warnings, report: root.take_report(), dwo_search };
+                Ok(Entry { index, notes })
+            })
+        })?;
         self.warn_of_each(&warnings);
         Ok(index)
     }
@@ -48,11 +46,25 @@ impl Loader {
     /// A binary's index, made anew and not stored.
     pub(super) fn fresh_index(&self, source: &Source) -> Result<Index> {
         self.warn_of_each(&source.warnings);
-        let (name, root) = (source.name(), SearchRoot::first_for(source));
-        let extractor = Extractor::new(source.bytes()?.as_ref(), name, &self.options, &root)?;
-        let (index, warnings) = self.build_index(extractor, name)?;
+        let (index, warnings) = self.with_extractor(source, &self.options, |extractor, _| {
+            self.build_index(extractor, source.name())
+        })?;
         self.warn_of_each(&warnings);
         Ok(index)
+    }
+
+    /// Finds a binary's debug files, and has `work` read them.
+    pub(super) fn with_extractor<T>(
+        &self,
+        source: &Source,
+        options: &Options,
+        work: impl FnOnce(Extractor<'_>, &SearchRoot<'_>) -> Result<T>,
+    ) -> Result<T> {
+        let (name, warn) = (source.name(), |warning: &Warning| self.warn(warning));
+        let root = SearchRoot::first_for(source, &self.servers, &warn);
+        let extractor =
+            Extractor::new(source.bytes()?.as_ref(), name, options, &root).in_file(name)?;
+        work(extractor, &root).in_file(name)
     }
 
     fn build_index(&self, extractor: Extractor<'_>, name: &Path) -> Result<(Index, Vec<Warning>)> {

@@ -3,14 +3,12 @@
 use std::fmt;
 use std::path::PathBuf;
 
-use symarc_extract::Extractor;
 use symarc_formats::{ErrorKind, Index};
 use symarc_model::{Binary, SymbolTable};
 
 use super::binary::warnings_about;
 use super::heap;
 use crate::error::{Error, InFile, Result};
-use crate::locate::SearchRoot;
 use crate::source::Stamp;
 use crate::{Loader, Source, SourceKind, Warning};
 
@@ -77,10 +75,9 @@ impl Loader {
         }
 
         self.warn_of_each(&source.warnings);
-        let root = SearchRoot::first_for(&source);
-        let bytes = source.bytes().in_file(&name)?.as_ref();
-        let binary =
-            Extractor::new(bytes, &name, &self.options, &root).in_file(&name)?.binary().clone();
+        let binary = self.with_extractor(&source, &self.options, |extractor, _| {
+            Ok(extractor.binary().clone())
+        })?;
         let path = source.location.clone().unwrap_or(name);
         let opened_as = Stamp::at(&path).map(|stamp| (path, stamp));
         let partial = Partial {
@@ -133,15 +130,15 @@ impl Partial {
             return Err(Error::new(ErrorKind::Malformed, "it was rewritten while it was in use"));
         }
 
-        let (name, root) = (self.source.name(), SearchRoot::first_for(&self.source));
-        let extractor =
-            Extractor::new(self.source.bytes()?.as_ref(), name, &self.loader.options, &root)?;
-        let progress = self.loader.progress_of(name);
-        let symbols = if addresses.len() <= MAX_ADDRESSES && self.spent < MAX_SHARE {
-            extractor.read_around(addresses, &progress)?
-        } else {
-            extractor.read(&progress)?
-        };
+        let (name, loader) = (self.source.name(), &self.loader);
+        let progress = loader.progress_of(name);
+        let symbols = loader.with_extractor(&self.source, &loader.options, |extractor, _| {
+            if addresses.len() <= MAX_ADDRESSES && self.spent < MAX_SHARE {
+                Ok(extractor.read_around(addresses, &progress)?)
+            } else {
+                Ok(extractor.read(&progress)?)
+            }
+        })?;
 
         for warning in warnings_about(name, symbols.warnings()) {
             if !self.given_warnings.contains(&warning) {

@@ -2,13 +2,18 @@
 //!
 //! Extraction knows which paths may hold a wanted file and how to recognize it, but opens nothing.
 //! It asks a [`SearchRoot`]: a tree of files under some root. A process's module has two, that
-//! process's root and then the host's. Any other source has only the host.
+//! process's root and then the host's. Any other source has only the host. What neither has
+//! may be fetched from the [`Servers`].
 //!
-//! Each of them writes what it is asked and what it answers into a [`Report`]. The store keeps that
+//! Each tree writes what it is asked and what it answers into a [`Report`]. The store keeps that
 //! beside an index, and asks the same questions again to learn whether the index is still good.
 
+mod build_id;
+#[cfg(feature = "debuginfod")]
+mod debuginfod;
 mod report;
 mod root;
+mod servers;
 
 use std::io;
 use std::path::{Path, PathBuf};
@@ -17,12 +22,13 @@ use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use bstr::ByteSlice;
 use symarc_extract::{FileBytes, Files};
 
-use crate::Source;
 use crate::error::path_bytes;
 use crate::source::{Bytes, WeakMapping, open_regular_file};
+use crate::{Source, Warning};
+pub use build_id::parse_build_id;
 pub(crate) use report::{Answer, Question, Report, Topic};
-pub(crate) use root::MAX_LINKS;
-use root::Root;
+pub(crate) use root::{MAX_LINKS, Root};
+pub(crate) use servers::{Servers, Wanted};
 
 /// A tree of files in which to look for one source's debug files.
 pub(crate) struct SearchRoot<'a> {
@@ -33,6 +39,9 @@ pub(crate) struct SearchRoot<'a> {
     /// The tree to search after this one.
     fallback: Option<Box<SearchRoot<'a>>>,
     is_fallback: bool,
+    servers: &'a Servers,
+    /// Receives the servers' failures.
+    warn: &'a (dyn Fn(&Warning) + Sync),
     /// Shared with the fallback.
     report: Arc<Mutex<Report>>,
     /// The source's file and those that were read here or in the fallback, if they are mapped.
@@ -41,7 +50,11 @@ pub(crate) struct SearchRoot<'a> {
 
 impl<'a> SearchRoot<'a> {
     /// The first tree to search for `source`, which leads to the others.
-    pub(crate) fn first_for(source: &'a Source) -> Self {
+    pub(crate) fn first_for(
+        source: &'a Source,
+        servers: &'a Servers,
+        warn: &'a (dyn Fn(&Warning) + Sync),
+    ) -> Self {
         let report = Arc::default();
         let own_mapping = source.bytes().ok().and_then(Bytes::mapping);
         let mappings = Arc::new(Mutex::new(Vec::from_iter(own_mapping)));
@@ -53,6 +66,8 @@ impl<'a> SearchRoot<'a> {
             root: Root::Host,
             fallback: None,
             is_fallback,
+            servers,
+            warn,
             report,
             mappings,
         };
@@ -63,6 +78,8 @@ impl<'a> SearchRoot<'a> {
                 location,
                 root: Root::At(root.clone()),
                 is_fallback: false,
+                servers,
+                warn,
                 report: host.report.clone(),
                 mappings: host.mappings.clone(),
                 fallback: Some(Box::new(host)),
@@ -107,10 +124,15 @@ impl<'a> SearchRoot<'a> {
     fn open_and_map(&self, path: &Path) -> io::Result<(Answer, FileBytes)> {
         let file = self.open(path)?;
         let (answer, bytes) = (Answer::file(&file)?, Bytes::map(&file)?);
+        Ok((answer, self.hand_out(bytes)))
+    }
+
+    /// Notes the mapping of these bytes, so that they can be released.
+    fn hand_out(&self, bytes: Bytes) -> FileBytes {
         let mut mappings = self.mappings();
         mappings.retain(WeakMapping::is_alive);
         mappings.extend(bytes.mapping());
-        Ok((answer, Box::new(bytes)))
+        Box::new(bytes)
     }
 
     fn mappings(&self) -> MutexGuard<'_, Vec<WeakMapping>> {
@@ -173,8 +195,11 @@ impl Files for SearchRoot<'_> {
     fn fallback(&self) -> Option<&dyn Files> {
         Some(self.fallback.as_deref()?)
     }
-}
 
-/// The servers that may be asked for debug files.
-#[derive(Clone, Default)]
-pub(crate) struct Servers {}
+    /// This is not reported, since an index's key covers the debug files that it was made with.
+    fn fetch_debug_file(&self, build_id: &[u8]) -> Option<(PathBuf, FileBytes)> {
+        let (path, bytes) =
+            self.servers.fetch(Wanted::DebugFile, build_id, self.name, self.warn)?;
+        Some((path, self.hand_out(bytes)))
+    }
+}

@@ -7,7 +7,7 @@ use std::{fs, io};
 pub(crate) const MAX_LINKS: usize = 40;
 
 /// The folder that a process takes for `/`.
-pub(super) enum Root {
+pub(crate) enum Root {
     /// This process's own.
     Host,
     /// Another's, such as `/proc/PID/root`.
@@ -16,7 +16,7 @@ pub(super) enum Root {
 
 impl Root {
     /// A path by which this process can open the file that `path` names under this root.
-    pub(super) fn reach(&self, path: &Path) -> io::Result<PathBuf> {
+    pub(crate) fn reach(&self, path: &Path) -> io::Result<PathBuf> {
         match self {
             Self::Host => Ok(path.to_owned()),
             Self::At(root) => Ok(under(root, &resolve(root, path)?)),

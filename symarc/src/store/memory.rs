@@ -6,14 +6,13 @@
 //! damaged DWARF is not entered here at all, so each who asks for that gets a copy.
 
 use std::cell::Cell;
-use std::collections::VecDeque;
+use std::collections::BTreeMap;
 use std::sync::{Arc, Weak};
 
-use foldhash::{HashMap, HashSet};
+use foldhash::HashSet;
 use symarc_formats::Index;
 
-use super::per_process::{Inherit, PerProcess};
-use super::{Entry, Key};
+use super::{Build, Entry, Inherit, Key, PerProcess};
 use crate::error::Result;
 
 /// What even the smallest entry counts for. It bounds the number of files that stay mapped.
@@ -29,12 +28,53 @@ pub(super) struct Memory(PerProcess<State>);
 
 #[derive(Default)]
 struct State {
-    /// Every entry that lives, and some that have died since the last was added.
-    entries: HashMap<Key, Weak<Entry>>,
-    /// The most recently requested comes first.
-    kept: VecDeque<Arc<Entry>>,
+    /// Every entry that lives, and some that have died since the last sweep.
+    entries: BTreeMap<Key, Filed>,
+    /// When `entries` grows past this, the dead are swept out.
+    sweep_at: usize,
+    /// By the number of their latest request, so the least recently requested comes first.
+    kept: BTreeMap<u64, Arc<Entry>>,
+    /// The sum of their sizes.
+    kept_size: usize,
+    request_count: u64,
     /// The keys for which some thread has its turn.
     busy: HashSet<Key>,
+}
+
+struct Filed {
+    entry: Weak<Entry>,
+    latest_request: u64,
+}
+
+impl State {
+    fn file(&mut self, key: &Key, entry: &Arc<Entry>) {
+        self.request_count += 1;
+        let filed = Filed { entry: Arc::downgrade(entry), latest_request: self.request_count };
+        if let Some(earlier) = self.entries.insert(key.clone(), filed)
+            && let Some(kept) = self.kept.remove(&earlier.latest_request)
+        {
+            self.kept_size -= size(&kept);
+        }
+        // Waiting until the map has doubled makes a sweep's cost per entry constant.
+        if self.entries.len() > self.sweep_at {
+            self.entries.retain(|_, filed| filed.entry.strong_count() > 0);
+            self.sweep_at = 2 * self.entries.len();
+        }
+    }
+
+    /// Keeps the entry that was filed last.
+    fn keep_within(&mut self, entry: &Arc<Entry>, budget: usize) {
+        if size(entry) > budget {
+            return;
+        }
+        self.kept.insert(self.request_count, entry.clone());
+        self.kept_size += size(entry);
+        while self.kept_size > budget
+            && let Some((_, oldest)) = self.kept.pop_first()
+        {
+            self.kept_size -= size(&oldest);
+        }
+    }
 }
 
 impl Inherit for State {
@@ -63,27 +103,20 @@ impl Memory {
     }
 
     pub(super) fn get(&self, key: &Key) -> Option<Arc<Entry>> {
-        self.0.lock().entries.get(key)?.upgrade()
+        self.0.lock().entries.get(key)?.entry.upgrade()
+    }
+
+    pub(super) fn entries_of(&self, build: &Build<'_>) -> Vec<(Key, Arc<Entry>)> {
+        let state = self.0.lock();
+        let filed = state.entries.range(build.keys.clone());
+        filed.filter_map(|(key, filed)| Some((key.clone(), filed.entry.upgrade()?))).collect()
     }
 
     /// Files `entry` as the most recently requested, and gives an index that keeps it in use.
     pub(super) fn keep(&self, key: &Key, entry: Arc<Entry>, budget: usize) -> Result<Index> {
         let mut state = self.0.lock();
-        let replaced = state.entries.insert(key.clone(), Arc::downgrade(&entry));
-        if replaced.is_none() {
-            state.entries.retain(|_, entry| entry.strong_count() > 0);
-        }
-
-        let replaced = replaced.unwrap_or_default();
-        state.kept.retain(|kept| Arc::as_ptr(kept) != replaced.as_ptr());
-        if size(&entry) <= budget {
-            state.kept.push_front(entry.clone());
-        }
-        let mut total = 0;
-        state.kept.retain(|kept| {
-            total += size(kept);
-            total <= budget
-        });
+        state.file(key, &entry);
+        state.keep_within(&entry, budget);
         drop(state);
         Ok(Index::from_bytes_unverified(InUse(entry))?)
     }

@@ -10,6 +10,7 @@
 //!
 //! A failure is never kept, so the next request tries again.
 
+mod by_build;
 mod cache;
 mod key;
 mod memory;
@@ -24,10 +25,12 @@ use symarc_formats::Index;
 use crate::error::Result;
 use crate::locate::SearchRoot;
 use crate::{Warning, WarningKind};
+pub(crate) use by_build::Stored;
 pub use cache::{Cache, CacheEntry};
-pub(crate) use key::Key;
+pub(crate) use key::{Build, Key};
 use memory::Memory;
 pub(crate) use notes::{DwoSearch, Notes};
+pub(crate) use per_process::{Inherit, PerProcess};
 
 /// The default of [`Store::with_budget`].
 const DEFAULT_BUDGET: usize = 64 << 20;

@@ -64,7 +64,8 @@ impl Notes {
     /// Roughly the bytes of memory that they take.
     pub(super) fn size(&self) -> usize {
         let paths = self.report.keys().map(|question| question.path.as_os_str().len());
-        paths.sum::<usize>() + self.report.len() * 64
+        let messages = self.warnings.iter().map(|warning| warning.message.len());
+        paths.chain(messages).map(|length| length + 64).sum()
     }
 
     /// A `.dwo` file that is missed always gives a warning. The notes do not say which warning it is,

@@ -8,7 +8,7 @@ use std::sync::{Condvar, Mutex, MutexGuard, PoisonError};
 use once_cell::race::OnceBox;
 
 /// A value behind a lock, of which each process gets its own.
-pub(super) struct PerProcess<T> {
+pub(crate) struct PerProcess<T> {
     process: u32,
     value: Mutex<T>,
     changed: Condvar,
@@ -17,7 +17,7 @@ pub(super) struct PerProcess<T> {
 }
 
 /// A value that a forked child may take over from its parent.
-pub(super) trait Inherit: Default {
+pub(crate) trait Inherit: Default {
     /// The child's first value. The parent's other threads do not exist in the child.
     fn inherit(parent: &mut Self) -> Self;
 }
@@ -38,7 +38,7 @@ impl<T: Inherit> PerProcess<T> {
         }
     }
 
-    pub(super) fn lock(&self) -> MutexGuard<'_, T> {
+    pub(crate) fn lock(&self) -> MutexGuard<'_, T> {
         self.own().value.lock().unwrap_or_else(PoisonError::into_inner)
     }
 

@@ -1,1 +1,3 @@
-//! Names for binaries that have lost their symbols or their DWARF.
+//! Binaries that lack their symbols, or that are not at hand at all.
+
+mod by_build_id;

@@ -10,11 +10,11 @@ mod lock;
 mod notes_file;
 mod slot;
 
-use std::fs::DirBuilder;
+use std::fs::{self, DirBuilder};
 use std::os::unix::fs::DirBuilderExt;
 use std::path::{Path, PathBuf};
 
-use super::{Entry, Request};
+use super::{Build, Entry, Key, Notes, Request};
 use crate::error::{Error, InFile, Result};
 pub use listing::CacheEntry;
 use lock::Lock;
@@ -70,6 +70,24 @@ impl Cache {
         &self.folder
     }
 
+    /// The whole entries of `build`, one at a time. The files that they were made from may be gone.
+    pub(super) fn entries_of(
+        &self,
+        build: &Build<'_>,
+        maps_files: bool,
+    ) -> impl Iterator<Item = (Key, Entry)> {
+        let files = fs::read_dir(&self.folder).into_iter().flatten().flatten();
+        files.filter_map(move |file| {
+            let path = file.path();
+            let slot = Slot::owning(&path)?;
+            if !build.keys.contains(&slot.key) || path != slot.index_path() {
+                return None;
+            }
+            let entry = slot.read(|_| true, maps_files)?;
+            Some((slot.key, entry))
+        })
+    }
+
     /// The entry that meets `request`, and the reason if it had to be built but could not be stored.
     pub(super) fn get_or_build(
         &self,
@@ -81,7 +99,8 @@ impl Cache {
         // The second slot serves where the first holds something that this user cannot replace.
         let common = Slot::new(&self.folder, request.key.clone());
         let own = Slot::new(&self.folder, request.key.for_user(files::user()));
-        let stored = || common.read(request, maps_files).or_else(|| own.read(request, maps_files));
+        let is_good = |notes: &Notes| request.is_met_by(notes);
+        let stored = || common.read(is_good, maps_files).or_else(|| own.read(is_good, maps_files));
         if let Some(entry) = stored() {
             return Ok((entry, None));
         }

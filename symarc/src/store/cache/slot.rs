@@ -17,7 +17,7 @@ use symarc_model::Binary;
 
 use super::files;
 use super::notes_file::{self, INDEX_HEAD_SIZE, Owner};
-use crate::store::{Entry, Key, Notes, Request};
+use crate::store::{Entry, Key, Notes};
 
 /// Hundreds of ranks read an entry at once. They should not each write to it.
 const USE_RESOLUTION: Duration = Duration::from_secs(3600);
@@ -28,7 +28,7 @@ const MAX_NOTES_SIZE: u64 = 128 << 20;
 /// The place of one entry in the cache's folder, whether or not it is filled.
 pub(super) struct Slot<'a> {
     folder: &'a Path,
-    key: Key,
+    pub(super) key: Key,
 }
 
 impl<'a> Slot<'a> {
@@ -53,8 +53,8 @@ impl<'a> Slot<'a> {
         self.path("lock")
     }
 
-    /// `None` if the entry is missing or damaged, or does not meet `request`.
-    pub(super) fn read(&self, request: &Request<'_>, may_map: bool) -> Option<Entry> {
+    /// `None` if the entry is missing or damaged, or if `is_good` refuses its notes.
+    pub(super) fn read(&self, is_good: impl Fn(&Notes) -> bool, may_map: bool) -> Option<Entry> {
         let file = files::open(&self.index_path()).ok()?;
         let index_size = file.metadata().ok()?.len();
         let index_head = read_head(&file).ok()?;
@@ -62,7 +62,7 @@ impl<'a> Slot<'a> {
         // The notes come first, since they vouch for the size of the file that is then loaded.
         let notes =
             self.read_notes(&Owner { key: &self.key, index_head: &index_head, index_size })?;
-        if !request.is_met_by(&notes) {
+        if !is_good(&notes) {
             return None;
         }
         let index = Index::from_bytes(files::load(&file, may_map).ok()?).ok()?;

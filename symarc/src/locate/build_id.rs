@@ -1,0 +1,25 @@
+//! A build id as text.
+
+use symarc_formats::ErrorKind;
+
+use crate::Error;
+
+/// The bytes of a build id that is written in hex, as `readelf -n` and `perf buildid-list` do.
+///
+/// ```
+/// assert_eq!(symarc::parse_build_id("00Ff1a")?, [0x00, 0xff, 0x1a]);
+/// assert!(symarc::parse_build_id("abc").is_err());
+/// # Ok::<(), symarc::Error>(())
+/// ```
+pub fn parse_build_id(hex: &str) -> Result<Vec<u8>, Error> {
+    let digits: Option<Vec<u32>> = hex.chars().map(|digit| digit.to_digit(16)).collect();
+    match digits {
+        Some(digits) if !digits.is_empty() && digits.len() % 2 == 0 => {
+            Ok(digits.chunks(2).map(|pair| (pair[0] << 4 | pair[1]) as u8).collect())
+        }
+        _ => {
+            let message = format_args!("expected a build id as pairs of hex digits, found `{hex}`");
+            Err(Error::new(ErrorKind::Malformed, message))
+        }
+    }
+}
