@@ -2,7 +2,7 @@ use std::fmt;
 use std::num::NonZero;
 use std::path::Path;
 
-use object::{Object, ObjectKind};
+use object::{Object, ObjectKind, ObjectSegment};
 use symarc_model::stream::{Provenance, Strings};
 use symarc_model::{Binary, Convention, SymbolTable};
 
@@ -70,6 +70,11 @@ impl<'a> Extractor<'a> {
     /// The binary's path, build id and architecture.
     pub fn binary(&self) -> &Binary {
         &self.binary
+    }
+
+    /// The address of the binary's first segment, or 0. Some symbol files count addresses from it.
+    pub fn base_address(&self) -> u64 {
+        self.elf.file.segments().next().map_or(0, |segment| segment.address())
     }
 
     /// What shapes the table besides the build id and `.dwo` files: the options, the symbol tables, and

@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use symarc_extract::{Extractor, Options};
+use symarc_extract::{ExtractedSymbols, Extractor, Options};
 use symarc_formats::Index;
 use symarc_model::SymbolTable;
 
@@ -33,7 +33,9 @@ impl Loader {
             let key = Key::new(&extractor, bytes, &self.options);
             let dwo_search = DwoSearch::new(&self.options, &root.take_report());
             self.store.index(&Request { key, name, root, dwo_search }, || {
-                let (index, warnings) = self.build_index(extractor, name)?;
+                let symbols = extractor.read(&self.progress_of(name))?;
+                let warnings = warnings_about(name, symbols.warnings());
+                let index = Index::from_source(symbols)?;
                 heap::trim_after(&index);
                 let notes = Notes { warnings, report: root.take_report(), dwo_search };
                 Ok(Entry { index, notes })
@@ -45,12 +47,21 @@ impl Loader {
 
     /// A binary's index, made anew and not stored.
     pub(super) fn fresh_index(&self, source: &Source) -> Result<Index> {
+        let (symbols, _) = self.extracted(source)?;
+        Ok(Index::from_source(symbols)?)
+    }
+
+    /// A binary's symbols for any sink, and its [base address](Extractor::base_address).
+    pub(crate) fn extracted(&self, source: &Source) -> Result<(ExtractedSymbols, u64)> {
         self.warn_of_each(&source.warnings);
-        let (index, warnings) = self.with_extractor(source, &self.options, |extractor, _| {
-            self.build_index(extractor, source.name())
-        })?;
-        self.warn_of_each(&warnings);
-        Ok(index)
+        let name = source.name();
+        let (symbols, base_address) =
+            self.with_extractor(source, &self.options, |extractor, _| {
+                let base_address = extractor.base_address();
+                Ok((extractor.read(&self.progress_of(name))?, base_address))
+            })?;
+        self.warn_of_each(&warnings_about(name, symbols.warnings()));
+        Ok((symbols, base_address))
     }
 
     /// Finds a binary's debug files, and has `work` read them.
@@ -65,12 +76,6 @@ impl Loader {
         let extractor =
             Extractor::new(source.bytes()?.as_ref(), name, options, &root).in_file(name)?;
         work(extractor, &root).in_file(name)
-    }
-
-    fn build_index(&self, extractor: Extractor<'_>, name: &Path) -> Result<(Index, Vec<Warning>)> {
-        let symbols = extractor.read(&self.progress_of(name))?;
-        let warnings = warnings_about(name, symbols.warnings());
-        Ok((Index::from_source(symbols)?, warnings))
     }
 
     pub(super) fn progress_of(&self, name: &Path) -> impl Fn(u64, u64) + Sync {
