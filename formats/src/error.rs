@@ -90,6 +90,12 @@ impl Error {
         self
     }
 
+    /// Adds a further clause to the message.
+    pub(crate) fn and(mut self, clause: impl fmt::Display) -> Self {
+        self.0.message = format!("{}, and {clause}", self.0.message);
+        self
+    }
+
     /// The cause.
     pub fn kind(&self) -> ErrorKind {
         self.0.kind

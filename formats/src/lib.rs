@@ -35,6 +35,8 @@ mod json;
 #[cfg(feature = "msgpack")]
 mod msgpack;
 mod options;
+mod recognize;
+mod salvage;
 mod skipped;
 mod strings;
 #[cfg(any(feature = "json", feature = "xml"))]
@@ -48,6 +50,8 @@ pub use error::{Error, ErrorKind, Position};
 pub use format::Format;
 pub use index::{Found, Frame, Frames, Index, IndexedSymbol};
 pub use options::{WriteOptions, XmlRoot};
+pub use recognize::holds_archive;
+pub use salvage::{Salvaged, salvage};
 pub use skipped::Skipped;
 #[cfg(any(feature = "json", feature = "xml"))]
 pub use text::{value_from_reader, value_to_writer};

@@ -1,10 +1,11 @@
 //! What JSON and XML have in common: decoding, telling them apart, and users' own types.
 
-use std::io::{BufReader, BufWriter, Read, Write};
+use std::io::{BufReader, BufWriter, Cursor, Read, Write};
+use std::marker::PhantomData;
 
 use encoding_rs_io::DecodeReaderBytesBuilder;
 use serde::Serialize;
-use serde::de::DeserializeOwned;
+use serde::de::{DeserializeOwned, DeserializeSeed};
 
 use crate::cereal::{BUFFER_SIZE, DocumentIn, Reading};
 use crate::error::{Error, Result};
@@ -67,36 +68,57 @@ pub fn value_from_reader<T: DeserializeOwned>(
     mut reader: impl Read,
 ) -> Result<(T, Vec<Skipped>), Error> {
     let mut reading = Reading::default();
-    let (value, _) = read(&mut reader, &mut reading)?;
+    let value = Markup::open(&mut reader)?.read(PhantomData, &mut reading)?;
     Ok((value, reading.into_skipped()))
 }
 
 pub(crate) fn read_document(reader: &mut dyn Read) -> Result<Archive> {
     let mut reading = Reading::default();
-    let (DocumentIn(document), format) = read(reader, &mut reading)?;
+    let markup = Markup::open(reader)?;
+    let format = markup.format;
+    let DocumentIn(document) = markup.read(PhantomData, &mut reading)?;
     let version = reading.highest_version();
     Ok(Archive { document, format, version, skipped: reading.into_skipped() })
 }
 
-fn read<T: DeserializeOwned>(reader: &mut dyn Read, reading: &mut Reading) -> Result<(T, Format)> {
-    // Only UTF-16 is transcoded: the C++ writes bytes that are not UTF-8, and they must survive.
-    let decoder = DecodeReaderBytesBuilder::new().utf8_passthru(true).strip_bom(true).build(reader);
-    // The decoder can cut its last character short when asked for fewer than four bytes.
-    let mut text = BufReader::new(decoder);
-    let mut head = Vec::new();
-    text.by_ref().take(BUFFER_SIZE as u64).read_to_end(&mut head)?;
-    let format = match head.trim_ascii_start().first() {
-        Some(b'{' | b'[') => Format::Json,
-        Some(b'<') => Format::Xml,
-        _ => return Err(unrecognized(head.trim_ascii_start())),
-    };
-    let text = &mut head.chain(text);
-    let value = match format {
-        #[cfg(feature = "json")]
-        Format::Json => crate::json::read(text, reading),
-        #[cfg(feature = "xml")]
-        Format::Xml => crate::xml::read(text, reading),
-        _ => Err(format.left_out()),
-    };
-    Ok((value?, format))
+/// Decoded text that starts as JSON or XML does.
+pub(crate) struct Markup<'a> {
+    pub(crate) format: Format,
+    /// It is a JSON list, which no archive is.
+    pub(crate) is_list: bool,
+    text: Box<dyn Read + 'a>,
+}
+
+impl<'a> Markup<'a> {
+    pub(crate) fn open(reader: &'a mut dyn Read) -> Result<Self> {
+        // Only UTF-16 is transcoded: the C++ writes bytes that are not UTF-8, and they must survive.
+        let decoder =
+            DecodeReaderBytesBuilder::new().utf8_passthru(true).strip_bom(true).build(reader);
+        // The decoder can cut its last character short when asked for fewer than four bytes.
+        let mut text = BufReader::new(decoder);
+        let mut head = Vec::new();
+        text.by_ref().take(BUFFER_SIZE as u64).read_to_end(&mut head)?;
+        let start = head.trim_ascii_start();
+        let format = match start.first() {
+            Some(b'{' | b'[') => Format::Json,
+            Some(b'<') => Format::Xml,
+            _ => return Err(unrecognized(start)),
+        };
+        let is_list = start.starts_with(b"[");
+        Ok(Self { format, is_list, text: Box::new(Cursor::new(head).chain(text)) })
+    }
+
+    pub(crate) fn read<S: DeserializeSeed<'static>>(
+        mut self,
+        seed: S,
+        reading: &mut Reading,
+    ) -> Result<S::Value> {
+        match self.format {
+            #[cfg(feature = "json")]
+            Format::Json => crate::json::read(seed, &mut self.text, reading),
+            #[cfg(feature = "xml")]
+            Format::Xml => crate::xml::read(seed, &mut self.text, reading),
+            format => Err(format.left_out()),
+        }
+    }
 }

@@ -28,7 +28,16 @@ pub(crate) fn deserialize<'de, T: Deserialize<'de>, D: Deserializer<'de>>(
     format: D,
     reading: &mut Reading,
 ) -> Result<T, D::Error> {
-    symarc_model::share_texts(|| T::deserialize(Layer { inner: format, reading }))
+    deserialize_seed(PhantomData, format, reading)
+}
+
+/// [`deserialize`], for a reader that has state of its own.
+pub(crate) fn deserialize_seed<'de, S: DeserializeSeed<'de>, D: Deserializer<'de>>(
+    seed: S,
+    format: D,
+    reading: &mut Reading,
+) -> Result<S::Value, D::Error> {
+    symarc_model::share_texts(|| seed.deserialize(Layer { inner: format, reading }))
 }
 
 /// Wraps a format's deserializer. It also wraps a seed, so as to wrap the deserializer that the

@@ -27,8 +27,14 @@ pub(crate) struct DocumentOut<'a> {
 
 #[derive(Serialize, Deserialize)]
 #[serde(expecting = "an object with the key `causal`")]
-struct Root<R> {
+pub(super) struct Root<R> {
     causal: Causal<R>,
+}
+
+impl<R> Root<R> {
+    pub(super) fn new(records: Vec<R>) -> Self {
+        Self { causal: Causal { records } }
+    }
 }
 
 #[derive(Serialize, Deserialize)]
@@ -39,7 +45,7 @@ struct Causal<R> {
 
 #[derive(Serialize, Deserialize)]
 #[serde(rename = "SymarcRecord", expecting = "an object (Record)")]
-struct RecordWire<E, S> {
+pub(super) struct RecordWire<E, S> {
     #[serde(default)]
     cereal_class_version: u32,
     startup_time: i64,
@@ -49,7 +55,7 @@ struct RecordWire<E, S> {
 }
 
 type RecordOut<'a> = RecordWire<&'a [Experiment], SampleOut<'a>>;
-type RecordIn = RecordWire<Vec<Experiment>, SampleIn>;
+pub(super) type RecordIn = RecordWire<Vec<Experiment>, SampleIn>;
 
 impl<'a> DocumentOut<'a> {
     pub(crate) fn new(document: &'a Document) -> Result<Self> {
@@ -63,7 +69,7 @@ impl<'a> DocumentOut<'a> {
             }),
             Document::Profile(profile) => {
                 let records = profile.records.iter().map(record_out).collect();
-                let root = Some(Root { causal: Causal { records } });
+                let root = Some(Root::new(records));
                 Ok(match profile.profiler {
                     Profiler::Omnitrace => Self { omnitrace: root, ..Self::default() },
                     _ => Self { rocprofsys: root, ..Self::default() },
@@ -90,13 +96,13 @@ pub(crate) struct DocumentIn(pub(crate) Document);
 
 #[derive(Deserialize)]
 #[serde(expecting = "an object with the key `symbols`, `rocprofsys` or `omnitrace`")]
-struct TopLevel {
-    symbols: Option<Vec<Symbol>>,
-    binary: Option<Binary>,
-    convention: Option<Convention>,
-    unattached_rows: Option<Vec<LineRow>>,
-    omnitrace: Option<Root<RecordIn>>,
-    rocprofsys: Option<Root<RecordIn>>,
+pub(super) struct TopLevel {
+    pub(super) symbols: Option<Vec<Symbol>>,
+    pub(super) binary: Option<Binary>,
+    pub(super) convention: Option<Convention>,
+    pub(super) unattached_rows: Option<Vec<LineRow>>,
+    pub(super) omnitrace: Option<Root<RecordIn>>,
+    pub(super) rocprofsys: Option<Root<RecordIn>>,
 }
 
 impl TryFrom<TopLevel> for DocumentIn {

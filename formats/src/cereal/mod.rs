@@ -21,19 +21,25 @@
 //! | `de` | Stands between a format's own deserializer and the value that is being read |
 //! | `reading` | What `de` learns on the way: the path, the class versions and what was skipped |
 //! | `document`, `sample` | The places where the C++'s layout is not the model's own serde shape |
+//! | `probe` | Tells an archive from other JSON or XML, by its outer keys |
+//! | `whole_parts` | Collects the symbols or records that come before a cut |
 
 mod de;
 mod document;
+mod probe;
 mod reading;
 mod sample;
 mod ser;
 mod sink;
+mod whole_parts;
 
-pub(crate) use de::deserialize;
+pub(crate) use de::{deserialize, deserialize_seed};
 pub(crate) use document::{DocumentIn, DocumentOut};
+pub(crate) use probe::Probe;
 pub(crate) use reading::Reading;
 pub(crate) use ser::{write_with_versions, write_without_versions};
 pub(crate) use sink::{Scalar, Sink};
+pub(crate) use whole_parts::WholeParts;
 
 use crate::error::{Error, ErrorKind};
 

@@ -1,17 +1,21 @@
 use std::io::{self, BufReader, Read};
 
-use serde::de::DeserializeOwned;
+use serde::de::DeserializeSeed;
 use serde_json::error::Category;
 
 use crate::cereal::{self, BUFFER_SIZE, MAX_NESTING, Reading, too_deep};
 use crate::error::{Error, Position, Result};
 
-pub(crate) fn read<T: DeserializeOwned>(text: &mut dyn Read, reading: &mut Reading) -> Result<T> {
+pub(crate) fn read<S: DeserializeSeed<'static>>(
+    seed: S,
+    text: &mut dyn Read,
+    reading: &mut Reading,
+) -> Result<S::Value> {
     let mut guard = NestingGuard { text, depth: 0, in_string: false, escaped: false };
     let buffered = BufReader::with_capacity(BUFFER_SIZE, &mut guard);
     let mut json = serde_json::Deserializer::from_reader(buffered);
-    let result =
-        cereal::deserialize(&mut json, reading).and_then(|value| json.end().map(|()| value));
+    let result = cereal::deserialize_seed(seed, &mut json, reading)
+        .and_then(|value| json.end().map(|()| value));
     let failure = match result {
         Ok(value) => return Ok(value),
         Err(failure) if failure.is_io() => return Err(io::Error::from(failure).into()),

@@ -58,7 +58,7 @@ impl<'a> Elements<'a> {
         let mut follows_declaration = false;
         loop {
             self.event.clear();
-            let event = self.reader.read_event_into(&mut self.event).map_err(from_xml)?;
+            let event = next_event(&mut self.reader, &mut self.event)?;
             let is_first_gap =
                 mem::replace(&mut follows_declaration, matches!(event, Event::Decl(_)));
             match event {
@@ -112,7 +112,7 @@ impl<'a> Elements<'a> {
     pub(super) fn finish(&mut self) -> Result<()> {
         self.reader.config_mut().trim_text_start = true;
         loop {
-            match self.reader.read_event_into(&mut self.event).map_err(from_xml)? {
+            match next_event(&mut self.reader, &mut self.event)? {
                 Event::Eof => return Ok(()),
                 Event::Comment(_) | Event::PI(_) => {}
                 _ => return Err(Error::malformed("something follows the root element")),
@@ -149,7 +149,7 @@ impl<'a> Elements<'a> {
         loop {
             self.event.clear();
             self.reader.config_mut().trim_text_start = !preserves_space && self.text.is_empty();
-            let event = self.reader.read_event_into(&mut self.event).map_err(from_xml)?;
+            let event = next_event(&mut self.reader, &mut self.event)?;
             match event {
                 Event::Start(_) | Event::Empty(_) if self.depth == MAX_NESTING => {
                     return Err(too_deep());
@@ -241,10 +241,16 @@ fn resolve(entity: &str) -> Result<char> {
     character.ok_or_else(|| Error::malformed(format_args!("`&{entity};` is no entity of XML")))
 }
 
-fn from_xml(error: quick_xml::Error) -> Error {
-    match error {
+#[inline]
+fn next_event<'e>(
+    reader: &mut quick_xml::Reader<Widening<'_>>,
+    buffer: &'e mut Vec<u8>,
+) -> Result<Event<'e>> {
+    reader.read_event_into(buffer).map_err(|error| match error {
         quick_xml::Error::Io(error) => Error::new(ErrorKind::Io(error.kind()), error),
+        // It was still looking for the end of a tag, a comment or an entity.
+        _ if reader.get_ref().has_ended() => Error::cut_off(),
         // Its own text is only "ill-formed XML".
         error => Error::malformed(std::error::Error::source(&error).unwrap_or(&error)),
-    }
+    })
 }

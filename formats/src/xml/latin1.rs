@@ -27,6 +27,11 @@ impl<'a> Widening<'a> {
         Position::Text { line, column }
     }
 
+    /// Whether more bytes were asked for than there are. It is true before the first is asked for.
+    pub(super) fn has_ended(&self) -> bool {
+        self.buffer.is_empty()
+    }
+
     fn line_and_column(&self) -> (u64, u64) {
         let (line, column) = self.start;
         let consumed = &self.buffer[..self.consumed];

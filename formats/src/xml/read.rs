@@ -4,17 +4,22 @@ use std::io::Read;
 use std::mem;
 
 use serde::de::value::BytesDeserializer;
-use serde::de::{self, DeserializeOwned, DeserializeSeed, Error as _, Unexpected, Visitor};
+use serde::de::{self, DeserializeSeed, Error as _, Unexpected, Visitor};
 
 use super::elements::{Content, Elements};
 use crate::cereal::{self, Failure, Reading};
 use crate::error::{Error, Result};
 
-pub(crate) fn read<T: DeserializeOwned>(bytes: &mut dyn Read, reading: &mut Reading) -> Result<T> {
+pub(crate) fn read<S: DeserializeSeed<'static>>(
+    seed: S,
+    bytes: &mut dyn Read,
+    reading: &mut Reading,
+) -> Result<S::Value> {
     let mut elements = Elements::new(bytes);
-    let mut read_root = || {
+    let read_root = || {
         elements.open_root()?;
-        let value = cereal::deserialize(&mut elements, reading).map_err(|failure| failure.0)?;
+        let value =
+            cereal::deserialize_seed(seed, &mut elements, reading).map_err(|failure| failure.0)?;
         elements.finish().map(|()| value)
     };
     read_root().map_err(|error: Error| error.at(elements.position()).in_field(reading.field()))
