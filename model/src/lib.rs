@@ -32,6 +32,7 @@ mod range;
 mod row;
 mod sampled_frames;
 mod sharing;
+mod source_paths;
 mod stand_ins;
 pub mod stream;
 mod symbol;

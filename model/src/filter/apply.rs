@@ -97,7 +97,7 @@ impl SymbolTable {
     }
 }
 
-fn try_retain<T>(
+pub(super) fn try_retain<T>(
     items: &mut Vec<T>,
     mut keep: impl FnMut(&mut T) -> Result<bool, Error>,
 ) -> Result<(), Error> {

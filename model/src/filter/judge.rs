@@ -72,7 +72,7 @@ impl<'a> Judge<'a> {
         Ok(verdict)
     }
 
-    fn place(&mut self, file: &Text, line: u32) -> Result<bool, Error> {
+    pub(super) fn place(&mut self, file: &Text, line: u32) -> Result<bool, Error> {
         if self.files.get(self.last_file).is_none_or(|last| last.file != *file) {
             self.last_file = self.file_number(file)?;
         }

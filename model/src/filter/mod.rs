@@ -1,5 +1,6 @@
 mod apply;
 mod judge;
+mod profile;
 mod translate;
 
 use std::ops::BitOr;
