@@ -7,28 +7,55 @@ use std::path::{Path, PathBuf};
 
 use bstr::ByteSlice;
 use clap::builder::{OsStringValueParser, PathBufValueParser, TypedValueParser};
-use symarc::{Cache, ExtractOptions, Loader, Source, SourceKind};
+use symarc::{Cache, ExtractOptions, Index, Loader, Source, SourceKind};
 
 use crate::failure::{Failure, Outcome};
 use crate::terminal::{self, shown};
 
 pub(crate) fn loader() -> Loader {
     // `lookup` may stay on a pipe for days, and nothing stops a `cp` onto its index meanwhile.
-    Loader::new().map_indexes(false).on_warning(terminal::warn).on_progress(terminal::progress)
+    Loader::new()
+        .map_indexes(false)
+        .debuginfod(true)
+        .on_warning(terminal::warn)
+        .on_progress(terminal::progress)
 }
 
 pub(crate) fn is_standard_stream(path: &Path) -> bool {
     path == Path::new("-")
 }
 
+/// The build id that a SOURCE of the form `buildid:HEX` gives.
+pub(crate) fn build_id(path: &Path) -> Outcome<Option<Vec<u8>>> {
+    let Some(hex) = build_id_in(path) else { return Ok(None) };
+    symarc::parse_build_id(hex).map(Some).map_err(|error| Failure::Usage(error.to_string()))
+}
+
+fn build_id_in(path: &Path) -> Option<&str> {
+    path.to_str()?.strip_prefix("buildid:")
+}
+
 pub(crate) fn open(path: &Path) -> Outcome<Source> {
+    build_id(path)?;
+    Ok(open_with(path, &loader())?)
+}
+
+/// Opens a SOURCE. `loader` finds one that is given by its build id.
+pub(crate) fn open_with(path: &Path, loader: &Loader) -> Result<Source, symarc::Error> {
+    if let Some(hex) = build_id_in(path) {
+        let build_id = symarc::parse_build_id(hex)?;
+        return match Cache::for_user() {
+            Ok(cache) => loader.clone().cache(cache).source_by_build_id(&build_id),
+            Err(_) => loader.source_by_build_id(&build_id),
+        };
+    }
     if !is_standard_stream(path) {
-        return Ok(Source::open(path)?);
+        return Source::open(path);
     }
     // As a file, it can be mapped and its debug files found if it was redirected from one.
     match io::stdin().as_fd().try_clone_to_owned() {
-        Ok(descriptor) => Ok(Source::from_file("<stdin>", descriptor.into())?),
-        Err(error) => Err(Failure::failed(format_args!("<stdin>: {error}"))),
+        Ok(descriptor) => Source::from_file("<stdin>", descriptor.into()),
+        Err(error) => Err(io::Error::other(format!("<stdin>: {error}")).into()),
     }
 }
 
@@ -68,10 +95,11 @@ fn remap(argument: OsString) -> Result<(PathBuf, PathBuf), &'static str> {
 impl Reading {
     /// Refuses flags that would do nothing, since the source is no binary.
     pub(crate) fn open(&self, path: &Path) -> Outcome<Source> {
-        let source = open(path)?;
+        let is_by_build_id = build_id(path)?.is_some();
+        let source = open_with(path, &self.loader())?;
         let has_flags =
             self.debug_file.is_some() || !self.debug_dir.is_empty() || !self.remap.is_empty();
-        if has_flags && !is_binary(&source) {
+        if has_flags && !is_by_build_id && !is_binary(&source) {
             let flags = "--debug-file, --debug-dir and --remap";
             return Err(Failure::Usage(format!(
                 "{}: {flags} apply only where a binary is read",
@@ -137,6 +165,20 @@ pub(crate) struct Indexing {
 }
 
 impl Indexing {
+    /// The index of a SOURCE.
+    pub(crate) fn index(&self, path: &Path) -> Outcome<Index> {
+        let loader = self.loader();
+        match build_id(path)? {
+            Some(build_id) if self.reading.gpu.is_none() => {
+                Ok(loader.index_by_build_id(&build_id)?)
+            }
+            Some(build_id) => {
+                Ok(loader.index(self.reading.pick(loader.source_by_build_id(&build_id)?)?)?)
+            }
+            None => Ok(loader.index(self.reading.open(path)?)?),
+        }
+    }
+
     pub(crate) fn loader(&self) -> Loader {
         let loader = self.reading.loader().verify(!self.no_verify);
         if self.no_cache {
