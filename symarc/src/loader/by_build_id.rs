@@ -85,7 +85,7 @@ impl Loader {
     fn index_of_a_file(&self, build: &Build<'_>, stored: Option<&Stored>) -> Result<Index> {
         let index = self.index(self.find_file(build, stored)?)?;
         // A debug file may not tell where the code lay in the binary, but the binary does.
-        if index.address_at_offset(0).is_none()
+        if index.segments().is_empty()
             && let Some(binary) = self.download(Wanted::Binary, build)
         {
             return self.index(binary);

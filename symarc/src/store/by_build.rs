@@ -32,7 +32,7 @@ impl Rank {
         let warns_of = |kind| entry.notes.warnings.iter().any(|warning| warning.kind == kind);
         Self {
             has_debug_info: !warns_of(WarningKind::NoDebugInfo),
-            has_file_offsets: entry.index.address_at_offset(0).is_some(),
+            has_file_offsets: !entry.index.segments().is_empty(),
             misses_no_file: !warns_of(WarningKind::MissingFile),
             size: entry.index.as_bytes().len(),
         }
