@@ -49,6 +49,8 @@ pub enum WarningKind {
     MixedProfiles,
     /// The kernel hides its symbols' addresses, so its code has no names.
     HiddenKernel,
+    /// A process's perf map is not its own, cannot be read, or has lines that are no entries.
+    PerfMap,
     /// A debuginfod server cannot be asked, or has sent a wrong file.
     Server,
 }

@@ -19,7 +19,10 @@ pub(crate) struct PerProcess<T> {
 /// A value that a forked child may take over from its parent.
 pub(crate) trait Inherit: Default {
     /// The child's first value. The parent's other threads do not exist in the child.
-    fn inherit(parent: &mut Self) -> Self;
+    /// By default it takes all of the parent's.
+    fn inherit(parent: &mut Self) -> Self {
+        std::mem::take(parent)
+    }
 }
 
 impl<T: Inherit> Default for PerProcess<T> {
