@@ -40,12 +40,13 @@ fn beats(one: &Function, other: &Function, strings: &Strings) -> bool {
     substance(one).cmp(&substance(other)).then_with(by_name).is_gt()
 }
 
-/// Of aliases, people know `malloc` and not `__libc_malloc`, and the present version of a name
-/// (`write@@NEW`) and not an old one (`write@OLD`).
+/// Of aliases, people know `malloc` and not `__libc_malloc`, the present version of a name
+/// (`write@@NEW`) and not an old one (`write@OLD`), and `strtol` and not `strtoimax`.
 fn familiarity<'a>(function: &Function, strings: &'a Strings) -> impl Ord + use<'a> {
     let name = strings.get(function.name);
     let underscores = name.iter().take_while(|&&byte| byte == b'_').count();
     let is_old_version = name.iter().filter(|&&byte| byte == b'@').count() == 1;
     let is_public = matches!(function.binding, Binding::Global | Binding::Weak);
-    (is_public, Reverse((underscores, is_old_version, function.binding, name)))
+    let length = name.iter().take_while(|&&byte| byte != b'@').count();
+    (is_public, Reverse((underscores, is_old_version, function.binding, length, name)))
 }
