@@ -83,6 +83,12 @@ impl AddressRange {
         self.shifted(offset, u64::wrapping_add)
     }
 
+    /// A range of the same size that starts at `low`. It ends at `u64::MAX` at the latest.
+    #[must_use]
+    pub const fn moved_to(self, low: u64) -> Self {
+        Self { low, high: low.saturating_add(self.high.saturating_sub(self.low)) }
+    }
+
     /// Both ends moved down. As in the C++, an invalid range becomes the single address `offset`.
     #[doc(alias = "operator-=")]
     #[must_use]

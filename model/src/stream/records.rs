@@ -154,6 +154,12 @@ pub struct Segment {
 }
 
 impl Segment {
+    /// The offset in the file of the byte at `address`, if that is one of this segment's.
+    pub fn offset_of(self, address: u64) -> Option<u64> {
+        let offset = self.file_offset.checked_add(address.checked_sub(self.address.low)?)?;
+        (address < self.address.high).then_some(offset)
+    }
+
     /// The bytes from `file_offset` on, loaded at `address`.
     pub fn new(address: AddressRange, file_offset: u64) -> Self {
         Self { address, file_offset }
