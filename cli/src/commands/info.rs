@@ -56,7 +56,7 @@ pub(crate) fn run(args: Args, out: &mut dyn Write) -> Outcome {
 }
 
 /// The code objects that can be read, with a warning for the bundles that cannot.
-fn code_objects(source: &Source) -> Outcome<Vec<CodeObject>> {
+pub(crate) fn code_objects(source: &Source) -> Outcome<Vec<CodeObject>> {
     let code = source.embedded_code()?;
     if code.objects.is_empty() && source.kind() == SourceKind::OffloadBundle {
         // There is nothing else to describe, so any damage is an error.
@@ -69,7 +69,7 @@ fn code_objects(source: &Source) -> Outcome<Vec<CodeObject>> {
 }
 
 /// What `--gpu` takes for each.
-fn selectors(objects: &[CodeObject]) -> Vec<String> {
+pub(crate) fn selectors(objects: &[CodeObject]) -> Vec<String> {
     let mut totals = HashMap::<&str, usize>::new();
     for object in objects {
         *totals.entry(object.target()).or_default() += 1;
