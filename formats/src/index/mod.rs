@@ -77,6 +77,15 @@ pub use lookup::{Frame, Frames};
 use packed::TableReader;
 use records::{SymbolRecord, Tables};
 
+/// The rule for which symbol owns an address, so that `symarc-interop` writes files that answer as an
+/// index does. It is no part of the API, and may change in any release.
+#[doc(hidden)]
+pub mod ownership {
+    pub use super::build::overlay::{Overlay, extent};
+    pub use super::build::owners::Rivals;
+    pub use super::records::MAX_INLINE_DEPTH;
+}
+
 const ENVELOPE: Envelope = Envelope { name: "index", magic: INDEX_MAGIC, version: 2 };
 
 /// Answers a profiler's questions: address → frames, name → ranges, line → ranges.

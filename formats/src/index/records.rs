@@ -6,7 +6,7 @@
 use symarc_model::{AddressRange, SymbolKind};
 
 /// The most inlined frames that an address may have.
-pub(super) const MAX_INLINE_DEPTH: usize = 1024;
+pub const MAX_INLINE_DEPTH: usize = 1024;
 
 /// A place in the source code. The default, with the empty file 0, stands for "not known".
 #[derive(Clone, Copy, Default, PartialEq, Eq, Hash)]

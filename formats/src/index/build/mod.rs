@@ -11,8 +11,8 @@
 
 mod answers;
 mod instances;
-mod overlay;
-mod owners;
+pub(super) mod overlay;
+pub(super) mod owners;
 mod spans;
 
 use std::mem;

@@ -5,14 +5,15 @@ use symarc_model::AddressRange;
 /// The addresses that a range stands for, as a half-open range. It is empty if the ends are
 /// reversed.
 #[inline]
-pub(super) fn extent(range: AddressRange) -> AddressRange {
+pub fn extent(range: AddressRange) -> AddressRange {
     let high = if range.low == range.high { range.low.saturating_add(1) } else { range.high };
     AddressRange { low: range.low, high: high.max(range.low) }
 }
 
 /// Ranges that are laid over one another, in order of their starts. At each address the last one
 /// laid shows; where that ends, those under it show again.
-pub(super) struct Overlay<T> {
+#[derive(Debug)]
+pub struct Overlay<T> {
     /// The ranges that may still show, each as its end and its value. The last one is on top.
     layers: Vec<(u64, T)>,
     /// The addresses below this have been given out.
@@ -26,21 +27,22 @@ impl<T> Default for Overlay<T> {
 }
 
 impl<T> Overlay<T> {
+    /// Whether no range is left.
     #[inline]
-    pub(super) fn is_empty(&self) -> bool {
+    pub fn is_empty(&self) -> bool {
         self.layers.is_empty()
     }
 
     /// Lays a range on top. Take all the pieces below its start first.
     #[inline]
-    pub(super) fn lay(&mut self, range: AddressRange, value: T) {
+    pub fn lay(&mut self, range: AddressRange, value: T) {
         self.done_to = range.low;
         self.layers.push((range.high, value));
     }
 
     /// The next piece that lies below `limit`, with the value that shows there.
     #[inline]
-    pub(super) fn next_piece(&mut self, limit: u64) -> Option<(AddressRange, &mut T)> {
+    pub fn next_piece(&mut self, limit: u64) -> Option<(AddressRange, &mut T)> {
         while self.layers.last()?.0 <= self.done_to {
             self.layers.pop();
         }

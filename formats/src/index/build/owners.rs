@@ -12,14 +12,15 @@ use super::overlay::extent;
 
 /// The best of the symbols that start at one address. Data is kept beside code, because it owns
 /// what lies past the code's end.
-#[derive(Default)]
-pub(super) struct Rivals {
+#[derive(Debug, Default)]
+pub struct Rivals {
     data: Option<Function>,
     code: Option<Function>,
 }
 
 impl Rivals {
-    pub(super) fn add(&mut self, function: Function, strings: &Strings) {
+    /// Enters a symbol that starts at the address.
+    pub fn add(&mut self, function: Function, strings: &Strings) {
         let best = if function.kind == SymbolKind::Data { &mut self.data } else { &mut self.code };
         if best.as_ref().is_none_or(|best| !beats(best, &function, strings)) {
             *best = Some(function);
@@ -27,7 +28,7 @@ impl Rivals {
     }
 
     /// The winners, the stronger one last.
-    pub(super) fn into_winners(self) -> impl Iterator<Item = Function> {
+    pub fn into_winners(self) -> impl Iterator<Item = Function> {
         self.data.into_iter().chain(self.code)
     }
 }
