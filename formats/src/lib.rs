@@ -48,6 +48,8 @@ pub use any_format::{from_reader, from_slice, to_vec, to_writer};
 pub use archive::Archive;
 pub use error::{Error, ErrorKind, Position};
 pub use format::Format;
+#[doc(hidden)]
+pub use index::ownership;
 pub use index::{Found, Frame, Frames, Index, IndexedSymbol};
 pub use options::{WriteOptions, XmlRoot};
 pub use recognize::holds_archive;
