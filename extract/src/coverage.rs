@@ -81,6 +81,11 @@ impl Coverage {
         }
     }
 
+    pub(crate) fn with_unit(mut self, unit: Unit) -> Self {
+        self.units.push(unit);
+        Self::new(self.units)
+    }
+
     /// The ranges of the functions, in order of address.
     pub(crate) fn functions(&self) -> impl Iterator<Item = (AddressRange, Origin)> {
         self.subprograms.parts.iter().map(|&part| (part.address, self.subprogram(part).origin))

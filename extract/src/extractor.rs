@@ -8,14 +8,15 @@ use symarc_model::{Binary, Convention, SymbolTable};
 
 use crate::companions::{self, Companion, Companions};
 use crate::coverage::Coverage;
-use crate::elf::{self, CodeMap, Elf, hex};
+use crate::elf::{CodeMap, Elf, hex};
 use crate::error::{Error, Result, damaged};
 use crate::extracted::{Contents, ExtractedSymbols};
 use crate::files::as_bytes;
 use crate::focus::Focus;
 use crate::functions::Functions;
+use crate::names::{self, Names};
 use crate::threads::Threads;
-use crate::{Files, Options, Warning, discarded, dwarf, rocprof};
+use crate::{Files, Options, Warning, discarded, dwarf, go, rocprof};
 
 /// A thread is not worth starting for less of `.debug_info` than this.
 const BYTES_PER_THREAD: u64 = 256 << 10;
@@ -128,12 +129,15 @@ impl<'a> Extractor<'a> {
 
         let mut strings = Strings::default();
         let symbol_files = Vec::from_iter(debug.iter().chain([elf]));
-        let symbols = elf::symbols::read(&symbol_files, options.convention, &mut strings)?;
+        let Names { symbols, go } =
+            names::read(elf, &symbol_files, options.convention, &mut strings, &mut warnings)?;
+        let go = go.filter(|_| options.needs_dwarf());
         let code = CodeMap::new(elf, &symbols, &mut strings);
 
         let dwarf_file = symbol_files.iter().copied().find(|file| file.has_dwarf());
         let dwarf_file = dwarf_file.filter(|_| options.needs_dwarf());
-        let focus = dwarf_file.and(addresses).and_then(|addresses| Focus::on(addresses, &symbols));
+        let addresses = addresses.filter(|_| dwarf_file.is_some() || go.is_some());
+        let focus = addresses.and_then(|addresses| Focus::on(addresses, &symbols));
         let threads = dwarf_file.map_or(Threads(1), |file| self.threads_for(file));
         let mut read = dwarf::Units::default();
         if let Some(file) = dwarf_file {
@@ -148,7 +152,7 @@ impl<'a> Extractor<'a> {
                 progress,
             };
             read = job.read(file, &mut strings, &mut warnings)?;
-        } else if options.needs_dwarf() {
+        } else if options.needs_dwarf() && go.is_none() {
             warnings.push(Warning::NoDebugInfo);
         }
 
@@ -162,7 +166,17 @@ impl<'a> Extractor<'a> {
             // The rows were read only as evidence of what is live.
             units.iter_mut().for_each(|unit| unit.sequences.clear());
         }
-        let coverage = Coverage::new(units);
+        let mut coverage = Coverage::new(units);
+        if let Some(go) = go {
+            // DWARF also knows columns and prologues, so Go's tables only fill in for it.
+            let is_wanted = |range| {
+                coverage.claim(range).origin.is_none()
+                    && focus.as_ref().is_none_or(|focus| focus.overlaps(range))
+            };
+            let unit = go.unit(is_wanted, options, &mut strings);
+            coverage = coverage.with_unit(names::or_warn(unit, go::NAME, &mut warnings));
+        }
+
         let contents = if options.convention == Convention::Rocprof {
             let mut table = rocprof::table(&symbols, &coverage, &strings)?;
             table.binary = binary.clone();

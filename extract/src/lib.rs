@@ -16,8 +16,8 @@
 
 // A binary passes through these modules in turn:
 //
-// 1. `companions` finds its debug files, and `elf` reads its symbols.
-// 2. `dwarf` reads the units, or with a `focus` only some of them.
+// 1. `companions` finds its debug files, and `names` gathers its symbols from `elf` and `go`.
+// 2. `dwarf` reads the units, or with a `focus` only some of them. `go` stands in for missing ones.
 // 3. `discarded` takes out what describes code that the linker dropped.
 // 4. `coverage` and `folding` say which DWARF describes which symbol.
 // 5. `functions` streams the result. Or else `rocprof` makes the table that "the C++" would, which
@@ -36,7 +36,9 @@ mod files;
 mod focus;
 mod folding;
 mod functions;
+mod go;
 mod inflate;
+mod names;
 mod offload;
 mod options;
 mod rocprof;

@@ -45,4 +45,13 @@ pub enum Warning {
         /// What is wrong with it.
         reason: String,
     },
+    /// MiniDebugInfo, the PLT or Go's pclntab cannot be read. All else is whole.
+    #[error("{name} is damaged, and is left out: {reason}")]
+    #[non_exhaustive]
+    DamagedTable {
+        /// Which of them it is.
+        name: String,
+        /// What is wrong with it.
+        reason: String,
+    },
 }

@@ -69,7 +69,7 @@ impl Warning {
             WrongDebugFile { .. } | MissingSharedFile(_) | MissingSplitUnits { .. } => {
                 WarningKind::MissingFile
             }
-            DamagedUnit { .. } => WarningKind::Damaged,
+            DamagedUnit { .. } | DamagedTable { .. } => WarningKind::Damaged,
             _ => WarningKind::Other,
         };
         Self::new(kind, path, warning)

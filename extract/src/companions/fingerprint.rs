@@ -11,7 +11,8 @@ use crate::elf::Elf;
 
 /// The sections that may change while the build id stays. GNU ld leaves the symbol table out of the
 /// build id, so renaming a static function keeps the id, and objcopy adds the links afterwards.
-const BEYOND_THE_BUILD_ID: [&str; 4] = [".symtab", ".strtab", ".gnu_debugaltlink", ".debug_sup"];
+const BEYOND_THE_BUILD_ID: [&str; 5] =
+    [".symtab", ".strtab", ".gnu_debugdata", ".gnu_debugaltlink", ".debug_sup"];
 
 impl Companions {
     /// See [`Extractor::fingerprint`](crate::Extractor::fingerprint).

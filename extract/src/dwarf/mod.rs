@@ -55,7 +55,7 @@ use first_stage::{LineTable, Outcome, Progress, UnitReader};
 use limits::Limits;
 pub(crate) use records::{Origin, Subprogram, Unit};
 use sections::Sections;
-pub(crate) use sequence::Sequence;
+pub(crate) use sequence::{Details, Sequence, SequenceBuilder};
 use split::SplitUnits;
 use texts::Texts;
 

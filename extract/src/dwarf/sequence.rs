@@ -27,8 +27,8 @@ struct PackedRow {
 }
 
 /// The fields of a row that are nearly always small.
-#[derive(Clone, Copy)]
-pub(super) struct Details {
+#[derive(Clone, Copy, Default)]
+pub(crate) struct Details {
     pub(super) column: u32,
     pub(super) discriminator: u32,
     pub(super) isa: u32,
@@ -68,7 +68,7 @@ impl Details {
 
 /// Collects the rows of one sequence after another.
 #[derive(Default)]
-pub(super) struct SequenceBuilder {
+pub(crate) struct SequenceBuilder {
     start: u64,
     rows: Vec<PackedRow>,
     unusual: Vec<Details>,
@@ -77,7 +77,7 @@ pub(super) struct SequenceBuilder {
 impl SequenceBuilder {
     /// Fails for a row that lies 4 GiB or more past the first, which no compiler writes.
     #[inline]
-    pub(super) fn push(
+    pub(crate) fn push(
         &mut self,
         address: u64,
         file: u32,
@@ -103,7 +103,7 @@ impl SequenceBuilder {
         AddressRange { low: self.start, high: self.start.wrapping_add(length.into()) }
     }
 
-    pub(super) fn build(&self, is_live: bool) -> Sequence {
+    pub(crate) fn build(&self, is_live: bool) -> Sequence {
         let (rows, unusual) = (self.rows.as_slice().into(), self.unusual.as_slice().into());
         Sequence { address: self.address(), is_live, rows, unusual }
     }

@@ -4,7 +4,11 @@ mod code_map;
 mod code_offsets;
 mod descriptors;
 mod dynamic;
+pub(crate) mod mini_debug_info;
+pub(crate) mod plt;
+pub(crate) mod relocations;
 pub(crate) mod symbols;
+mod versions;
 
 use object::read::elf::FileHeader;
 use object::{

@@ -8,7 +8,7 @@ use symarc_model::stream::{Function, StringId, Strings};
 use symarc_model::{AddressRange, Binding, Convention, SymbolKind, Visibility};
 
 use super::descriptors::Descriptors;
-use super::{Elf, LoadedSection, dynamic};
+use super::{Elf, LoadedSection, dynamic, versions};
 use crate::budget::Budget;
 use crate::error::{Error, Result, damaged};
 
@@ -71,6 +71,8 @@ struct Reader<'a, 's> {
     name_bytes: Budget,
     /// The name of the latest file symbol, which is the source of the local symbols that follow it.
     source_file: StringId,
+    /// The versions that belong in the names of the current table's symbols, by their index.
+    versions: HashMap<usize, &'a [u8]>,
 }
 
 #[derive(Clone, Copy)]
@@ -117,6 +119,7 @@ impl<'a, 's> Reader<'a, 's> {
             strings,
             name_bytes,
             source_file: StringId::EMPTY,
+            versions: HashMap::default(),
         })
     }
 
@@ -126,7 +129,15 @@ impl<'a, 's> Reader<'a, 's> {
         symbols: &mut Symbols,
     ) -> Result<()> {
         let endian = file.endian();
-        for table in [file.elf_symbol_table(), file.elf_dynamic_symbol_table()] {
+        let dynamic_versions = match self.convention {
+            Convention::Rocprof => HashMap::default(),
+            _ => versions::of_superseded_names(file),
+        };
+        for (table, versions) in [
+            (file.elf_symbol_table(), HashMap::default()),
+            (file.elf_dynamic_symbol_table(), dynamic_versions),
+        ] {
+            self.versions = versions;
             let section_of = |reader: &Self, index, raw: &H::Sym| {
                 let section = table.symbol_section(endian, raw, SymbolIndex(index)).ok()??;
                 *reader.sections.get(section.0)?
@@ -172,7 +183,7 @@ impl<'a, 's> Reader<'a, 's> {
                 }
             };
             let entry = Entry {
-                name,
+                name: self.with_version(name, index)?,
                 value: raw.st_value(endian).into(),
                 size: raw.st_size(endian).into(),
                 symbol_type: raw.st_type(),
@@ -190,6 +201,13 @@ impl<'a, 's> Reader<'a, 's> {
             }
         }
         Ok(())
+    }
+
+    fn with_version(&mut self, name: StringId, index: usize) -> Result<StringId> {
+        let Some(version) = self.versions.get(&index) else { return Ok(name) };
+        let versioned = [self.strings.get(name), b"@", version].concat();
+        self.name_bytes.spend(versioned.len())?;
+        Ok(self.strings.intern(&versioned))
     }
 
     /// `None` for an entry that names no code or data.

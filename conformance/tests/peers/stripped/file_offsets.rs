@@ -42,15 +42,14 @@ fn a_debug_file_tells_the_offsets_of_the_code(
 ) {
     let scratch = Scratch::default();
     scratch.shell("gcc -g -O2 -fPIC -c $SOURCES/ledger.c");
-    let layouts: &[&str] = match linker {
-        "gold" => &["-pie", "-no-pie"],
-        _ => &[
-            "-pie",
-            "-no-pie",
-            "-shared -z noseparate-code",
-            "-z separate-code -z max-page-size=65536",
-        ],
-    };
+    let mut layouts = vec!["-pie", "-no-pie"];
+    if linker != "gold" {
+        layouts.push("-shared -z noseparate-code");
+    }
+    // gold has no such flag, and llvm-objcopy makes an unreadable file of what mold links with it.
+    if matches!(linker, "bfd" | "lld") {
+        layouts.push("-z separate-code -z max-page-size=65536");
+    }
     for layout in layouts {
         scratch.shell(&format!("gcc -fuse-ld={linker} -Wl,--build-id {layout} ledger.o -o app"));
         for splitter in SPLITTERS {

@@ -1,3 +1,7 @@
-//! Binaries that lack their symbols, or that are not at hand at all.
+//! Names for binaries that have lost their symbols or their DWARF.
 
+mod aliases;
 mod file_offsets;
+mod go;
+mod mini_debug_info;
+mod plt;
