@@ -1,1 +1,3 @@
-//! Names for binaries that have lost their symbols or their DWARF.
+//! Names for binaries that have lost their symbols or their DWARF, and GPU code.
+
+mod debuginfod;
