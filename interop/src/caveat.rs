@@ -12,6 +12,12 @@ pub enum Caveat {
     SeveralFiles,
     /// A list has no sizes and no local symbols, so a name also covers the local code after it.
     OnlyExported,
+    /// The input has these things, which the result has no place for. Their names are for people.
+    Dropped(Vec<&'static str>),
+    /// Breakpad counts from the binary's first segment, and the source does not say where that is.
+    UnknownBase,
+    /// Breakpad's tools find a file by its binary's id, and the source has none.
+    NoBuildId,
 }
 
 impl fmt::Display for Caveat {
@@ -27,6 +33,37 @@ impl fmt::Display for Caveat {
                 "it has no sizes and no local symbols, so local code gets the name before it; \
                  `nm -S` gives sizes",
             ),
+            Self::Dropped(things) => write!(f, "the conversion drops: {}", things.join("; ")),
+            Self::UnknownBase => f.write_str(
+                "the binary's base address is not known, so 0 is taken; \
+                 for a program that is not position-independent, convert the binary itself",
+            ),
+            Self::NoBuildId => {
+                f.write_str("there is no build id, so the MODULE record's id is all zeros")
+            }
         }
+    }
+}
+
+/// The things that have been dropped so far, each named once.
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Losses(Vec<&'static str>);
+
+impl Losses {
+    pub(crate) fn add(&mut self, thing: &'static str) {
+        if !self.0.contains(&thing) {
+            self.0.push(thing);
+        }
+    }
+
+    pub(crate) fn add_if(&mut self, is_dropped: bool, thing: &'static str) {
+        if is_dropped {
+            self.add(thing);
+        }
+    }
+
+    pub(crate) fn into_caveats(mut self) -> Vec<Caveat> {
+        self.0.sort_unstable();
+        if self.0.is_empty() { Vec::new() } else { vec![Caveat::Dropped(self.0)] }
     }
 }

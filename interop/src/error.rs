@@ -2,6 +2,7 @@
 
 use std::{fmt, io};
 
+use symarc_formats::ownership::MAX_INLINE_DEPTH;
 use symarc_formats::{ErrorKind, Position};
 
 pub(crate) type Result<T, E = Error> = std::result::Result<T, E>;
@@ -27,6 +28,24 @@ impl Error {
 
     pub(crate) fn malformed(message: impl fmt::Display) -> Self {
         Self::new(ErrorKind::Malformed, message)
+    }
+
+    pub(crate) fn limit(message: impl fmt::Display) -> Self {
+        Self::new(ErrorKind::Limit, message)
+    }
+
+    pub(crate) fn too_deep() -> Self {
+        Self::limit(format_args!("inlined calls nest past the limit of {MAX_INLINE_DEPTH}"))
+    }
+
+    /// For a `format` whose version is `found`. `known` says which are read, and `latest` is the last.
+    pub(crate) fn unknown_version(format: &str, found: u32, known: &str, latest: u32) -> Self {
+        let kind = if found > latest { ErrorKind::NewerVersion } else { ErrorKind::Unsupported };
+        Self::new(kind, format_args!("{format} version {found} is not supported, only {known}"))
+    }
+
+    pub(crate) fn at_byte(self, offset: usize) -> Self {
+        self.at(Position::Byte(offset as u64))
     }
 
     pub(crate) fn at(mut self, position: Position) -> Self {

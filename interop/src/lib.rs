@@ -20,15 +20,36 @@
     allow(dead_code, unused_imports)
 )]
 
+#[cfg(feature = "breakpad")]
+mod breakpad;
+mod budget;
 mod caveat;
+mod cursor;
+mod debug_id;
 mod error;
+#[cfg(feature = "gsym")]
+mod gsym;
 mod lines;
 #[cfg(feature = "lists")]
 mod lists;
+mod magic;
+mod pieces;
 mod symbols;
+#[cfg(feature = "symcache")]
+mod symcache;
+mod written;
 
+#[cfg(feature = "breakpad")]
+pub use breakpad::{BreakpadWriter, read_breakpad};
 pub use caveat::Caveat;
+pub use debug_id::is_same_build;
 pub use error::Error;
+#[cfg(feature = "gsym")]
+pub use gsym::{GsymWriter, read_gsym};
 #[cfg(feature = "lists")]
 pub use lists::{PerfMapEntry, is_list, read_list, read_name_list, read_perf_map};
+pub use magic::{is_breakpad, is_gsym, is_symcache};
 pub use symbols::Symbols;
+#[cfg(feature = "symcache")]
+pub use symcache::read_symcache;
+pub use written::Written;

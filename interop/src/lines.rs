@@ -3,7 +3,7 @@
 use std::io::{BufRead, BufReader, Read};
 
 use encoding_rs_io::{DecodeReaderBytes, DecodeReaderBytesBuilder};
-use symarc_formats::{ErrorKind, Position};
+use symarc_formats::Position;
 use symarc_model::{AddressRange, printable};
 
 use crate::error::{Error, Result};
@@ -49,7 +49,7 @@ impl<'a> Lines<'a> {
             if length as u64 == MAX_LINE_LENGTH {
                 let message = format!("a line passes the limit of {} MiB", MAX_LINE_LENGTH >> 20);
                 let position = Position::Text { line: self.number, column: 1 };
-                return Err(Error::new(ErrorKind::Limit, message).at(position));
+                return Err(Error::limit(message).at(position));
             }
             if !self.buffer.trim_ascii_start().is_empty() {
                 return Ok(Some(Line::new(&self.buffer, self.number)));
@@ -82,12 +82,27 @@ impl<'a> Line<'a> {
         word
     }
 
+    /// How many words have not been read.
+    pub(crate) fn word_count(&self) -> usize {
+        self.rest().split(u8::is_ascii_whitespace).filter(|word| !word.is_empty()).count()
+    }
+
     /// Reads a number in hex, with or without `0x`. `what` names it in an error.
     pub(crate) fn hex(&mut self, what: &str) -> Result<u64> {
         let word = self.peek();
         let digits = word.strip_prefix(b"0x").or(word.strip_prefix(b"0X")).unwrap_or(word);
         let Some(value) = number(digits, 16) else {
             return Err(self.expected(&format!("{what} in hex")));
+        };
+        self.advance(word.len());
+        Ok(value)
+    }
+
+    /// Reads a decimal number of up to 32 bits. `what` names it in an error.
+    pub(crate) fn decimal(&mut self, what: &str) -> Result<u32> {
+        let word = self.peek();
+        let Some(Ok(value)) = number(word, 10).map(u32::try_from) else {
+            return Err(self.expected(what));
         };
         self.advance(word.len());
         Ok(value)

@@ -2,9 +2,14 @@
 
 use std::fmt;
 
+use symarc_model::AddressRange;
 use symarc_model::stream::{Function, FunctionSink, FunctionSource, Provenance, Strings};
 
 use crate::Caveat;
+use crate::debug_id::Module;
+
+/// A next symbol that is further away than this lies past a gap, and says nothing of a size.
+pub(crate) const MAX_GUESSED_SIZE: u64 = 1 << 20;
 
 /// The symbols of another tool's file, read and checked. It is a [source](symarc_model::stream).
 #[derive(Clone, Default)]
@@ -14,12 +19,40 @@ pub struct Symbols {
     pub(crate) strings: Strings,
     pub(crate) provenance: Provenance,
     pub(crate) caveats: Vec<Caveat>,
+    /// What a Breakpad file would say of the binary, if this file tells.
+    pub(crate) module: Option<Module>,
 }
 
 impl Symbols {
     /// What was left out, and what may mislead.
     pub fn caveats(&self) -> &[Caveat] {
         &self.caveats
+    }
+}
+
+/// The addresses of a symbol without a size: up to the next symbol if that is near, or else only its
+/// first byte.
+pub(crate) fn guessed_range(low: u64, next_start: Option<u64>) -> AddressRange {
+    match next_start {
+        Some(high) if low < high && high - low <= MAX_GUESSED_SIZE => AddressRange { low, high },
+        _ => AddressRange::at(low),
+    }
+}
+
+/// Other formats do not say where a function starts in the source. Its own place at its first byte
+/// is the nearest to that.
+pub(crate) fn set_start(function: &mut Function) {
+    let first_byte = function.address.low;
+    let call = function.calls.iter().find(|call| call.depth == 0 && call.address.low == first_byte);
+    let row = function.rows.iter().find(|row| row.address.low == first_byte);
+    let place = match (call, row) {
+        (Some(call), _) => call.site,
+        (None, Some(row)) => row.place,
+        (None, None) => return,
+    };
+    // A start without a line, or without rows, would stand for the code that has no row.
+    if place.line != 0 && !function.rows.is_empty() {
+        function.start = place;
     }
 }
 

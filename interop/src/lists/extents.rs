@@ -4,9 +4,8 @@ use symarc_model::stream::{Place, StringId, Strings};
 use symarc_model::{AddressRange, Binding, SymbolKind};
 
 use super::special_names::{is_marker, is_stand_in};
+use crate::symbols::MAX_GUESSED_SIZE;
 
-/// A next symbol that is further away than this lies past a gap, and says nothing of a size.
-const MAX_GUESSED_SIZE: u64 = 1 << 20;
 /// The smallest page of any architecture. No page holds two kernel modules.
 const PAGE_SIZE: u64 = 4096;
 

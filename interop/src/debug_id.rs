@@ -1,0 +1,77 @@
+//! The spellings of a build id.
+//!
+//! Breakpad and SymCache know a binary by a *debug id*, which is a GUID of 16 bytes and an *age*, as
+//! on Windows. For an ELF file the age is 0, and the GUID is the build id, cut or padded to 16 bytes,
+//! with its first three fields read as little-endian numbers. GSYM keeps up to 20 bytes as they are.
+
+use crate::lines::number;
+
+pub(crate) type Guid = [u8; 16];
+
+/// The most bytes of a build id that GSYM has room for.
+pub(crate) const GSYM_ID_SIZE: usize = 20;
+
+/// What the first records of a Breakpad file say of the binary, beside its name and architecture.
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Module {
+    pub(crate) system: Vec<u8>,
+    /// The GUID and the age, in upper-case hex.
+    pub(crate) debug_id: String,
+    /// What follows `INFO CODE_ID`, or empty.
+    pub(crate) code_id: Vec<u8>,
+    /// The address that the file's own addresses count from.
+    pub(crate) base_address: u64,
+}
+
+/// Whether two build ids in hex are of one build, though a format may have shortened either.
+///
+/// ```
+/// let whole = b"b060ad20c6b47781552708aa192e7739fac7c84a";
+/// assert!(symarc_interop::is_same_build(whole, &whole[..32]));
+/// assert!(!symarc_interop::is_same_build(whole, &whole[..8]));
+/// ```
+pub fn is_same_build(one: &[u8], other: &[u8]) -> bool {
+    let (Some(one), Some(other)) = (from_hex(one), from_hex(other)) else { return one == other };
+    one == other || is_short_for(&one, &other) || is_short_for(&other, &one)
+}
+
+fn is_short_for(short: &[u8], whole: &[u8]) -> bool {
+    match Guid::try_from(short) {
+        // A SymCache does not say that its binary was big-endian, and so had no fields swapped.
+        Ok(short) => short == swap_fields(guid_of(whole)) || short == guid_of(whole),
+        Err(_) => short.len() == GSYM_ID_SIZE && whole.starts_with(short),
+    }
+}
+
+/// The GUID of an ELF file.
+pub(crate) fn guid_of(build_id: &[u8]) -> Guid {
+    let mut guid = Guid::default();
+    let length = build_id.len().min(guid.len());
+    guid[..length].copy_from_slice(&build_id[..length]);
+    swap_fields(guid)
+}
+
+/// The first 16 bytes of an ELF file's build id in hex, or nothing if it had none.
+pub(crate) fn build_id_of(guid: Guid) -> String {
+    if guid == Guid::default() { String::new() } else { to_hex(&swap_fields(guid)) }
+}
+
+pub(crate) fn spell_debug_id(guid: Guid, age: u32) -> String {
+    format!("{}{age:x}", to_hex(&guid)).to_ascii_uppercase()
+}
+
+fn swap_fields(mut guid: Guid) -> Guid {
+    for field in [0..4, 4..6, 6..8] {
+        guid[field].reverse();
+    }
+    guid
+}
+
+pub(crate) fn to_hex(bytes: &[u8]) -> String {
+    bytes.iter().map(|byte| format!("{byte:02x}")).collect()
+}
+
+pub(crate) fn from_hex(text: &[u8]) -> Option<Vec<u8>> {
+    let (pairs, []) = text.as_chunks::<2>() else { return None };
+    pairs.iter().map(|pair| Some(number(pair, 16)? as u8)).collect()
+}

@@ -1,0 +1,34 @@
+//! LLVM's GSYM, version 1, as the headers of `llvm/DebugInfo/GSYM` define it.
+//!
+//! | part | holds |
+//! |---|---|
+//! | the header | The counts, a base address and the build id. |
+//! | the address table | Each function's start, in order, as an offset from that base. |
+//! | the offset table | Where each function's record lies in the file. |
+//! | the file table | Each source file's folder and name, as offsets of strings. File 0 is none. |
+//! | the string table | Strings that end in NUL. Offset 0 is none. |
+//! | the function records | A size and a name, then *chunks*, each with a type and a length. |
+//!
+//! The base only keeps the offsets small: the addresses are the binary's own.
+
+mod encoder;
+mod inline_tree;
+mod line_table;
+mod names;
+mod read;
+mod write;
+
+pub use read::read_gsym;
+pub use write::GsymWriter;
+
+const VERSION: u32 = 1;
+
+/// The types of chunk.
+mod chunk {
+    pub(super) const END: u32 = 0;
+    pub(super) const LINE_TABLE: u32 = 1;
+    pub(super) const INLINE_TREE: u32 = 2;
+    /// The records of functions that the linker folded into this one.
+    pub(super) const MERGED_FUNCTIONS: u32 = 3;
+    pub(super) const CALL_SITES: u32 = 4;
+}
