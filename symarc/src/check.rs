@@ -2,11 +2,12 @@
 
 use std::collections::{HashMap, HashSet};
 
-use symarc_extract::{Extractor, NoFiles, Options};
 use symarc_formats::ErrorKind;
-use symarc_model::{AddressMultirange, AddressRange, Binding, Convention, Symbol, SymbolTable};
+use symarc_model::{
+    AddressMultirange, AddressRange, Binding, Convention, Symbol, SymbolKind, SymbolTable,
+};
 
-use crate::error::{Error, InFile, Result};
+use crate::error::{Error, Result};
 use crate::{Loader, Source};
 
 /// Whether saved symbols still belong to a binary.
@@ -26,19 +27,19 @@ pub enum Evidence {
     /// Both have a build id.
     BuildId,
     /// Whether the binary has each saved symbol's range. This misses a change that moves nothing.
-    /// Of a stripped binary, only the exported symbols are compared.
+    /// Of a stripped binary, only the exported symbols are compared. Of another tool's file, only
+    /// the starts of the functions whose names the binary has.
     Ranges,
 }
 
 impl Loader {
     /// Whether `saved` still belongs to `binary`: by build id, or failing that by ranges.
     pub fn check(&self, saved: &SymbolTable, binary: &Source) -> Result<Verdict, Error> {
-        let (bytes, options) = (binary.bytes()?.as_ref(), Options::default());
-        let extractor =
-            Extractor::new(bytes, &binary.name, &options, &NoFiles).in_file(&binary.name)?;
-        let (saved_id, id) = (&saved.binary.build_id, &extractor.binary().build_id);
+        let identity = binary.elf_identity()?;
+        let (saved_id, id) = (&saved.binary.build_id, &identity.build_id);
         if !saved_id.is_empty() && !id.is_empty() {
-            return Ok(Verdict { is_stale: saved_id != id, evidence: Evidence::BuildId });
+            let is_stale = !symarc_interop::is_same_build(saved_id, id);
+            return Ok(Verdict { is_stale, evidence: Evidence::BuildId });
         }
         if saved.symbols.is_empty() {
             return Err(Error::new(
@@ -46,8 +47,14 @@ impl Loader {
                 "there is no build id and no symbol to compare",
             ));
         }
-        let is_stale = !self.has_ranges(saved, binary)?;
-        Ok(Verdict { is_stale, evidence: Evidence::Ranges })
+        let belongs = if has_exact_ranges(saved) {
+            self.has_ranges(saved, binary)?
+        } else {
+            let options = self.options.clone().convention(Convention::Symarc);
+            let ours = self.extract(binary, &options.lines(false).inlines(false))?;
+            has_named_starts(saved, &ours, identity.base_address)?
+        };
+        Ok(Verdict { is_stale: !belongs, evidence: Evidence::Ranges })
     }
 
     fn has_ranges(&self, saved: &SymbolTable, binary: &Source) -> Result<bool> {
@@ -109,7 +116,8 @@ fn sampled_address(symbol: &Symbol) -> Option<u64> {
 
 /// A stripped binary has lost most symbols, so only those that it still names can be compared.
 fn has_exported_starts(saved: &SymbolTable, stripped: &SymbolTable) -> Result<bool> {
-    let exported: HashSet<_> = stripped.symbols.iter().map(|each| &each.name).collect();
+    let names = stripped.symbols.iter().map(|each| &each.name);
+    let exported: HashSet<_> = names.filter(|name| !is_stub(name)).collect();
     let mut is_in_place = HashMap::new();
     let starts: HashSet<_> =
         stripped.symbols.iter().map(|each| (&each.name, each.address.low)).collect();
@@ -128,4 +136,50 @@ fn has_exported_starts(saved: &SymbolTable, stripped: &SymbolTable) -> Result<bo
         return Err(Error::new(ErrorKind::Unsupported, message));
     }
     Ok(is_in_place.into_values().all(|is_in_place: bool| is_in_place))
+}
+
+/// A PLT stub stays in place when a program is edited, so it is no evidence.
+fn is_stub(name: &[u8]) -> bool {
+    name.ends_with(b"@plt")
+}
+
+/// Whether the symbols come from a binary or from the C++, rather than from another tool's file.
+///
+/// A table does not say. But no such file has sections, and none has both a path and variables, as an
+/// index does.
+fn has_exact_ranges(saved: &SymbolTable) -> bool {
+    let has_sections = saved.symbols.iter().any(|each| !each.section.name.is_empty());
+    let has_variables = saved.symbols.iter().any(|each| each.kind == SymbolKind::Data);
+    let is_like_an_index = has_variables && !saved.binary.path.is_empty();
+    saved.convention == Convention::Rocprof || has_sections || is_like_an_index
+}
+
+/// Other tools guess sizes, spell some names their own way, and may count from the binary's base. So
+/// this asks only that each name which both have starts at the same address in both.
+fn has_named_starts(saved: &SymbolTable, ours: &SymbolTable, base_address: u64) -> Result<bool> {
+    let is_code = |symbol: &&Symbol| symbol.kind != SymbolKind::Data && !is_stub(&symbol.function);
+    let mut starts = HashMap::<&[u8], HashSet<u64>>::new();
+    for symbol in ours.symbols.iter().filter(is_code) {
+        for name in [symbol.name.as_bytes(), symbol.name.demangled()] {
+            starts.entry(name).or_default().insert(symbol.address.low);
+        }
+    }
+
+    let mut belongs = false;
+    for shift in [0, base_address] {
+        let mut is_in_place = HashMap::new();
+        for symbol in saved.symbols.iter().filter(is_code) {
+            if let Some(starts) = starts.get(symbol.function.as_bytes()) {
+                // Its other pieces may have been saved under its name too.
+                let start = symbol.address.low.wrapping_add(shift);
+                *is_in_place.entry(&symbol.function).or_default() |= starts.contains(&start);
+            }
+        }
+        if is_in_place.is_empty() {
+            let message = "there is no build id to compare, and the binary has none of the names";
+            return Err(Error::new(ErrorKind::Unsupported, message));
+        }
+        belongs |= is_in_place.into_values().all(|is_in_place: bool| is_in_place);
+    }
+    Ok(belongs)
 }

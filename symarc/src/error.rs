@@ -47,7 +47,8 @@ impl Clone for Cause {
 pub enum Remedy {
     /// Pick one code object, with [`Source::code_object`](crate::Source::code_object).
     PickCodeObject,
-    /// Take only a profile's symbols, with [`Loader::table`](crate::Loader::table).
+    /// Take only a profile's symbols, with [`Loader::table`](crate::Loader::table). No error has
+    /// this remedy, since filters apply to profiles too.
     TakeSymbols,
 }
 
@@ -75,6 +76,12 @@ impl Error {
         let mut error = Self::new(ErrorKind::Unsupported, message);
         error.0.remedy = Some(remedy);
         error
+    }
+
+    /// For a format whose cargo feature is off.
+    pub(crate) fn left_out(feature: &str) -> Self {
+        let message = format_args!("this build leaves out the `{feature}` feature");
+        Self::new(ErrorKind::Unsupported, message)
     }
 
     pub(crate) fn not_found(message: impl fmt::Display) -> Self {
@@ -158,7 +165,8 @@ impl std::error::Error for Error {
 
 impl From<io::Error> for Error {
     fn from(cause: io::Error) -> Self {
-        Self::caused_by(ErrorKind::Io(cause.kind()), cause)
+        // A decompressing reader can only pass its error on inside an `io::Error`.
+        cause.downcast().unwrap_or_else(|cause| Self::caused_by(ErrorKind::Io(cause.kind()), cause))
     }
 }
 

@@ -6,8 +6,8 @@ use symarc_formats::Index;
 use symarc_interop::{Caveat, Symbols};
 use symarc_model::SymbolTable;
 
-use crate::error::{InFile, Result};
-use crate::{Loader, Source, Warning, WarningKind};
+use crate::error::{Error, InFile, Result};
+use crate::{Loader, Source, SourceKind, Warning, WarningKind};
 
 impl Loader {
     pub(super) fn foreign_table(&self, source: Source) -> Result<SymbolTable> {
@@ -19,22 +19,46 @@ impl Loader {
     }
 
     pub(crate) fn foreign_symbols(&self, source: &Source) -> Result<Symbols> {
-        let symbols = symarc_interop::read_list(source.bytes()?.as_ref()).in_file(source.name())?;
+        let symbols = read(source.kind(), source.bytes()?.as_ref()).in_file(source.name())?;
         for caveat in symbols.caveats() {
-            self.warn(&warning_of(source.name(), caveat));
+            // A lookup loses nothing by the records that it has no use for.
+            if source.is_being_converted || !matches!(caveat, Caveat::Dropped(_)) {
+                self.warn(&Warning::from_caveat(source.name(), caveat));
+            }
         }
         Ok(symbols)
     }
+
+    pub(crate) fn changes_symbols(&self) -> bool {
+        !self.filters.is_empty()
+    }
 }
 
-/// The lint refuses to let a caveat that exists today end up as [`WarningKind::Other`].
-#[deny(clippy::wildcard_enum_match_arm)]
-pub(crate) fn warning_of(path: &Path, caveat: &Caveat) -> Warning {
-    let kind = match caveat {
-        Caveat::HiddenAddresses => WarningKind::HiddenKernel,
-        Caveat::SeveralFiles => WarningKind::MixedModules,
-        Caveat::OnlyExported => WarningKind::NoDebugInfo,
-        _ => WarningKind::Other,
-    };
-    Warning::new(kind, path, caveat)
+fn read(kind: SourceKind, bytes: &[u8]) -> Result<Symbols> {
+    match kind {
+        #[cfg(feature = "gsym")]
+        SourceKind::Gsym => Ok(symarc_interop::read_gsym(bytes)?),
+        #[cfg(feature = "breakpad")]
+        SourceKind::Breakpad => Ok(symarc_interop::read_breakpad(bytes)?),
+        #[cfg(feature = "symcache")]
+        SourceKind::SymCache => Ok(symarc_interop::read_symcache(bytes)?),
+        SourceKind::NameList => Ok(symarc_interop::read_list(bytes)?),
+        // Each format's feature has the name of its kind.
+        _ => Err(Error::left_out(&format!("{kind:?}").to_lowercase())),
+    }
+}
+
+impl Warning {
+    /// The lint refuses to let a caveat that exists today end up as [`WarningKind::Other`].
+    #[deny(clippy::wildcard_enum_match_arm)]
+    pub(crate) fn from_caveat(path: &Path, caveat: &Caveat) -> Self {
+        let kind = match caveat {
+            Caveat::HiddenAddresses => WarningKind::HiddenKernel,
+            Caveat::SeveralFiles => WarningKind::MixedModules,
+            Caveat::OnlyExported => WarningKind::NoDebugInfo,
+            Caveat::Dropped(_) | Caveat::UnknownBase | Caveat::NoBuildId => WarningKind::Dropped,
+            _ => WarningKind::Other,
+        };
+        Self::new(kind, path, caveat)
+    }
 }

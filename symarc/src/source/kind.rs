@@ -3,6 +3,8 @@
 use symarc_extract::{is_elf, is_offload_bundle};
 use symarc_formats::Index;
 
+use super::Compression;
+
 /// How many of the first bytes are looked at. A list has no magic, and shows in its first lines.
 pub(super) const HEAD_SIZE: usize = 4096;
 
@@ -36,12 +38,21 @@ impl SourceKind {
 
     pub(super) fn of(bytes: &[u8]) -> Self {
         let head = &bytes[..bytes.len().min(HEAD_SIZE)];
-        if is_elf(head) {
+        if Compression::of(head).is_some() {
+            // Such bytes could pass for a list's lines, and the archives' reader names them.
+            Self::Archive
+        } else if is_elf(head) {
             Self::Elf
         } else if is_offload_bundle(head) {
             Self::OffloadBundle
         } else if Index::has_magic(head) {
             Self::Index
+        } else if symarc_interop::is_gsym(head) {
+            Self::Gsym
+        } else if symarc_interop::is_symcache(head) {
+            Self::SymCache
+        } else if symarc_interop::is_breakpad(head) {
+            Self::Breakpad
         } else if symarc_interop::is_list(head) {
             Self::NameList
         } else {

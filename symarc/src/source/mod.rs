@@ -4,13 +4,15 @@
 //! *location*, which is a path that leads to its file. The two differ for a URI and for an open file.
 
 mod bytes;
+mod compression;
+mod identity;
 mod kind;
 mod stamp;
 mod uri;
 
 use std::fmt;
 use std::fs::File;
-use std::io::{Cursor, Read, Seek};
+use std::io::{self, Cursor, Read, Seek};
 use std::os::fd::AsRawFd;
 use std::path::{Path, PathBuf};
 
@@ -21,14 +23,18 @@ use crate::error::{Error, InFile, Result, path_bytes};
 pub(crate) use bytes::{
     Bytes, WeakMapping, copy, map, map_regular_file, open_regular_file, require_regular,
 };
+pub use compression::Compression;
 use kind::HEAD_SIZE;
 pub use kind::SourceKind;
 pub(crate) use stamp::{FileId, Stamp};
 use uri::Uri;
 pub(crate) use uri::process_memory;
 
-/// Something that holds symbols: an ELF file, an offload bundle, an archive or an index. Its kind
-/// is told by its content.
+/// Something that holds symbols: an ELF file, an offload bundle, an archive, an index or another
+/// tool's symbol file. Its kind and its [`Compression`] are told by its content.
+///
+/// A compressed source may expand to 128 MiB and 1,000 times its own size. An archive is decompressed
+/// as it is parsed, and any other kind into memory at once.
 pub struct Source {
     pub(crate) name: PathBuf,
     /// A path to its file, where `name` is none. Debug files are looked for beside it.
@@ -37,7 +43,10 @@ pub struct Source {
     pub(crate) root: Option<PathBuf>,
     /// What went wrong on the way to it. The loader passes these on.
     pub(crate) warnings: Vec<Warning>,
+    /// Whether its reader should warn of the records that it skips.
+    pub(crate) is_being_converted: bool,
     kind: SourceKind,
+    compression: Option<Compression>,
     content: Content,
 }
 
@@ -47,6 +56,8 @@ enum Content {
     MappedIndex(Bytes, File),
     /// Only archives are read as streams.
     Stream(Box<dyn Read + Send>),
+    /// Compressed bytes that failed where no error could be returned.
+    Unreadable(Error),
 }
 
 impl Source {
@@ -84,7 +95,14 @@ impl Source {
         name: impl AsRef<Path>,
         bytes: impl AsRef<[u8]> + Send + Sync + 'static,
     ) -> Self {
-        Self::in_place(name.as_ref(), Bytes::new(bytes))
+        let (name, bytes) = (name.as_ref(), Bytes::new(bytes));
+        let Some(compression) = Compression::of(bytes.as_ref()) else {
+            return Self::in_place(name, bytes);
+        };
+        Self::from_reader(name, Cursor::new(bytes)).unwrap_or_else(|error| Self {
+            compression: Some(compression),
+            ..Self::new(name, SourceKind::Archive, Content::Unreadable(error))
+        })
     }
 
     /// Takes a stream, such as standard input. `name` is for messages, and for finding debug files.
@@ -93,13 +111,16 @@ impl Source {
         mut reader: impl Read + Send + 'static,
     ) -> Result<Self, Error> {
         let name = name.as_ref();
-        let mut bytes = read_head(&mut reader).in_file(name)?;
-        if SourceKind::of(&bytes) == SourceKind::Archive {
-            let stream = Content::Stream(Box::new(Cursor::new(bytes).chain(reader)));
-            return Ok(Self::new(name, SourceKind::Archive, stream));
-        }
-        reader.read_to_end(&mut bytes).in_file(name)?;
-        Ok(Self::from_bytes(name, bytes))
+        let head = read_head(&mut reader).in_file(name)?;
+        let Some(compression) = Compression::of(&head) else {
+            return Self::from_stream(name, head, reader).in_file(name);
+        };
+        let mut decoder = compression.decoder(Cursor::new(head).chain(reader)).in_file(name)?;
+        // The decoder repeats its error, so a reader gets the good bytes first and the error then.
+        let mut head = Vec::new();
+        let _ = decoder.by_ref().take(HEAD_SIZE as u64).read_to_end(&mut head);
+        let source = Self::from_stream(name, head, decoder).in_file(name)?;
+        Ok(Self { compression: Some(compression), ..source })
     }
 
     /// Its path, or the name that it was given.
@@ -112,15 +133,37 @@ impl Source {
         self.kind
     }
 
+    /// How it is compressed, if it is.
+    pub fn compression(&self) -> Option<Compression> {
+        self.compression
+    }
+
     /// Reads it as an archive: the document, with its format, its version and what was skipped.
     pub fn read_archive(self) -> Result<Archive, Error> {
+        let mut reader = match self.content {
+            Content::InPlace(bytes) | Content::MappedIndex(bytes, _) => {
+                return symarc_formats::from_slice(bytes.as_ref()).in_file(&self.name);
+            }
+            Content::Stream(reader) => reader,
+            Content::Unreadable(error) => return Err(error),
+        };
+        let archive = symarc_formats::from_reader(&mut reader);
+        if self.compression.is_some() {
+            // Damage may upset the parser long before the checksum shows it, and is the real cause.
+            io::copy(&mut reader, &mut io::sink()).in_file(&self.name)?;
+        }
+        archive.in_file(&self.name)
+    }
+
+    /// Its bytes, decompressed. If that stream is cut off, they end in `UnexpectedEof`.
+    pub(crate) fn into_reader(self) -> Result<Box<dyn Read + Send>> {
         match self.content {
             Content::InPlace(bytes) | Content::MappedIndex(bytes, _) => {
-                symarc_formats::from_slice(bytes.as_ref())
+                Ok(Box::new(Cursor::new(bytes)))
             }
-            Content::Stream(reader) => symarc_formats::from_reader(reader),
+            Content::Stream(reader) => Ok(reader),
+            Content::Unreadable(error) => Err(error),
         }
-        .in_file(&self.name)
     }
 
     pub(crate) fn in_place(name: &Path, bytes: Bytes) -> Self {
@@ -146,6 +189,7 @@ impl Source {
             Content::Stream(_) => {
                 Err(Error::new(ErrorKind::Unrecognized, "not an ELF file")).in_file(&self.name)
             }
+            Content::Unreadable(error) => Err(error.clone()),
         }
     }
 
@@ -153,7 +197,7 @@ impl Source {
     pub(crate) fn unmapped_index(&self) -> Result<Bytes> {
         match &self.content {
             Content::MappedIndex(bytes, file) => Ok(Bytes::new(copy(file, bytes.range())?)),
-            Content::InPlace(_) | Content::Stream(_) => self.bytes().cloned(),
+            _ => self.bytes().cloned(),
         }
     }
 
@@ -163,9 +207,25 @@ impl Source {
             location: None,
             root: None,
             warnings: Vec::new(),
+            is_being_converted: false,
             kind,
+            compression: None,
             content,
         }
+    }
+
+    /// Keeps an archive as a stream, and reads any other kind to its end.
+    fn from_stream(
+        name: &Path,
+        mut head: Vec<u8>,
+        mut rest: impl Read + Send + 'static,
+    ) -> Result<Self> {
+        if SourceKind::of(&head) == SourceKind::Archive {
+            let stream = Content::Stream(Box::new(Cursor::new(head).chain(rest)));
+            return Ok(Self::new(name, SourceKind::Archive, stream));
+        }
+        rest.read_to_end(&mut head)?;
+        Ok(Self::in_place(name, Bytes::new(head)))
     }
 
     /// Maps a binary or an index, and streams an archive and whatever cannot be mapped.
@@ -186,9 +246,12 @@ impl Source {
     fn from_part(name: &Path, path: PathBuf, offset: u64, size: Option<u64>) -> Result<Self> {
         let mut file = open_regular_file(&path)?;
         // An offset past the end leaves no head here, and gets its error from the mapping.
-        file.seek(std::io::SeekFrom::Start(offset.min(file.metadata()?.len())))?;
+        file.seek(io::SeekFrom::Start(offset.min(file.metadata()?.len())))?;
         let head = read_head(&mut file.by_ref().take(size.unwrap_or(u64::MAX)))?;
-        let source = Self::mapped(name, SourceKind::of(&head), file, offset, size)?;
+        let mut source = Self::mapped(name, SourceKind::of(&head), file, offset, size)?;
+        if Compression::of(&head).is_some() {
+            source = Self::from_reader(name, source.into_reader()?)?;
+        }
         Ok(Self { location: Some(path), ..source })
     }
 

@@ -1,4 +1,10 @@
-//! Writes archives and indexes to files.
+//! Writes files. [`Output`] is the way to write any format, with or without compression.
+
+mod convert;
+mod draft;
+mod foreign;
+mod output;
+mod output_format;
 
 use std::fs::{self, OpenOptions};
 use std::io::{self, Write};
@@ -8,8 +14,12 @@ use atomic_write_file::AtomicWriteFile;
 use symarc_formats::{Format, Index, WriteOptions};
 use symarc_model::{Convention, Document, Loss};
 
+use crate::Compression;
 use crate::error::{Error, InFile, Result};
 use crate::locate::MAX_LINKS;
+pub use draft::Saved;
+pub use output::Output;
+pub use output_format::OutputFormat;
 
 /// Saves a document. The file appears whole or not at all, and may be the one that was loaded.
 ///
@@ -63,13 +73,28 @@ pub fn prepare_to_save(
 }
 
 /// The new file has no name until it is complete, so not even a kill leaves a part of it behind.
-fn write_whole(path: &Path, write: impl FnOnce(&mut dyn Write) -> Result<()>) -> Result<()> {
+pub(crate) fn write_whole(
+    path: &Path,
+    write: impl FnOnce(&mut dyn Write) -> Result<()>,
+) -> Result<()> {
     let Some(target) = file_to_replace(path)? else {
         return write(&mut OpenOptions::new().append(true).open(path)?);
     };
     let mut file = AtomicWriteFile::open(target)?;
     write(&mut file)?;
     Ok(file.commit()?)
+}
+
+/// Has `write` write into `out`, by way of `compression` if there is one.
+pub(crate) fn write_compressed(
+    out: &mut dyn Write,
+    compression: Option<Compression>,
+    write: impl FnOnce(&mut dyn Write) -> Result<()>,
+) -> Result<()> {
+    match compression {
+        Some(compression) => compression.write_through(out, write),
+        None => write(out),
+    }
 }
 
 /// Follows `path` while it is a symbolic link, so that the link stays and its target is replaced.

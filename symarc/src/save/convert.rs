@@ -1,0 +1,105 @@
+//! Writes a source in another format, by the shortest way.
+
+use std::io::Write;
+use std::path::Path;
+
+use symarc_formats::Format;
+use symarc_model::{Convention, Document};
+
+use super::draft::Draft;
+use super::foreign::{self, Layout};
+use super::{Output, OutputFormat, Saved};
+use crate::error::{Error, InFile, Result};
+use crate::{Loader, Source, SourceKind};
+
+/// Where an ELF header has its byte order, and the value for big-endian.
+const EI_DATA: usize = 5;
+const ELFDATA2MSB: u8 = 2;
+
+impl Loader {
+    /// Saves what [`load`](Self::load) gives, as [`Output::save`] does. An index converts too, but
+    /// only to other tools' formats.
+    ///
+    /// Without filters, a binary goes into an index, GSYM or Breakpad with no table in between, which
+    /// takes far less time and memory. What the input's reader drops goes to
+    /// [`on_warning`](Self::on_warning), and what the output drops is returned.
+    ///
+    /// ```no_run
+    /// use symarc::{Loader, Output, OutputFormat, Source};
+    ///
+    /// let output = Output::new(OutputFormat::Gsym);
+    /// let saved = Loader::new().convert(Source::open("app")?, "app.gsym", &output)?;
+    /// assert!(!saved.is_empty);
+    /// # Ok::<(), symarc::Error>(())
+    /// ```
+    pub fn convert(
+        &self,
+        source: Source,
+        path: impl AsRef<Path>,
+        output: &Output,
+    ) -> Result<Saved, Error> {
+        let path = path.as_ref();
+        self.draft_of(source, output, path, &mut None)?.save(path, output)
+    }
+
+    /// [`convert`](Self::convert), to a writer. `name` is for messages.
+    pub fn convert_to_writer(
+        &self,
+        source: Source,
+        name: impl AsRef<Path>,
+        mut writer: impl Write,
+        output: &Output,
+    ) -> Result<Saved, Error> {
+        let name = name.as_ref();
+        self.draft_of(source, output, name, &mut None)?.write(name, &mut writer, output)
+    }
+
+    /// `name` is the output's. `document` keeps what the draft borrows.
+    fn draft_of<'a>(
+        &self,
+        mut source: Source,
+        output: &Output,
+        name: &Path,
+        document: &'a mut Option<Document>,
+    ) -> Result<Draft<'a>> {
+        source.is_being_converted = true;
+        let (input, kind, format) = (source.name.clone(), source.kind(), output.format);
+        let has_stream = kind == SourceKind::Elf || kind.is_foreign();
+
+        if format == Format::Index.into() && has_stream && takes_any_index(output, kind) {
+            return Ok(Draft::of_index(self.load_as_index(source)?));
+        }
+        let is_foreign_format = !matches!(format, OutputFormat::Own(_));
+        if !is_foreign_format || !(has_stream || kind == SourceKind::Index) {
+            return output.draft_of(document.insert(self.load(source)?), name).in_file(&input);
+        }
+
+        let written = if kind == SourceKind::Index && !self.changes_symbols() {
+            foreign::write(&self.index(source)?, format, Layout::Unknown)
+        } else if kind == SourceKind::Elf {
+            let layout = elf_layout(&source)?;
+            if self.changes_symbols() {
+                foreign::write(&self.table(source)?, format, layout)
+            } else {
+                foreign::write(self.extracted(&source)?.0, format, layout)
+            }
+        } else if self.changes_symbols() {
+            foreign::write(&self.load(source)?.into_table(), format, Layout::Unknown)
+        } else {
+            foreign::rewrite(self.foreign_symbols(&source)?, format)
+        };
+        Ok(Draft::of_foreign(written.in_file(&input)?, name))
+    }
+}
+
+/// Class version 0 changes a table first, and so does the C++'s convention, unless the table is
+/// extracted in it.
+fn takes_any_index(output: &Output, kind: SourceKind) -> bool {
+    let keeps_convention = kind == SourceKind::Elf || output.convention != Convention::Rocprof;
+    output.class_version != Some(0) && keeps_convention
+}
+
+fn elf_layout(source: &Source) -> Result<Layout> {
+    let is_big_endian = source.bytes()?.as_ref().get(EI_DATA) == Some(&ELFDATA2MSB);
+    Ok(Layout::Elf { base_address: source.elf_identity()?.base_address, is_big_endian })
+}

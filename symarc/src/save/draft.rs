@@ -1,0 +1,136 @@
+//! The step between an input and a file.
+//!
+//! A *draft* is all that will be written, ready in memory. So a file is opened only once its input has
+//! been read, and an error names the one of them that it is about.
+
+use std::borrow::Cow;
+use std::io::Write;
+use std::path::Path;
+
+use symarc_formats::{Format, Index};
+use symarc_interop::Written;
+use symarc_model::{Document, Loss, SymbolTable};
+
+use super::foreign::{self, Layout};
+use super::{Output, OutputFormat, prepare_to_save, write_compressed, write_whole};
+use crate::error::{InFile, Result};
+use crate::{Warning, WarningKind};
+
+/// What came of writing a file.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Saved {
+    /// It is a file of symbols, and has none.
+    pub is_empty: bool,
+    /// What class version 0 had no place for.
+    pub losses: Vec<Loss>,
+    /// What else the file leaves out, and what may mislead. They name the file that was written.
+    pub warnings: Vec<Warning>,
+}
+
+pub(super) struct Draft<'a> {
+    content: Content<'a>,
+    saved: Saved,
+}
+
+enum Content<'a> {
+    Archive(&'a Document, Format),
+    Index(Box<Index>),
+    Foreign(Vec<u8>),
+}
+
+impl Output {
+    /// `name` is the output's.
+    pub(super) fn draft_of<'a>(
+        &self,
+        document: &'a mut Document,
+        name: &Path,
+    ) -> Result<Draft<'a>> {
+        let mut saved = Saved::default();
+        if let OutputFormat::Own(format) = self.format {
+            saved.losses = prepare_to_save(document, format, self.convention, self.class_version);
+            if format != Format::Index {
+                saved.is_empty = matches!(document, Document::Table(it) if it.symbols.is_empty());
+                return Ok(Draft { content: Content::Archive(document, format), saved });
+            }
+        }
+        let table = self.table_for_lookups(document, name, &mut saved.warnings);
+        let mut draft = match self.format {
+            OutputFormat::Own(_) => Draft::of_index(Index::build(&table)?),
+            format => Draft::of_foreign(foreign::write(&*table, format, Layout::Unknown)?, name),
+        };
+        draft.saved.losses = saved.losses;
+        draft.saved.warnings.splice(..0, saved.warnings);
+        Ok(draft)
+    }
+
+    /// An index and other tools' formats hold one module's symbols, and nothing else of a profile.
+    fn table_for_lookups<'a>(
+        &self,
+        document: &'a Document,
+        name: &Path,
+        warnings: &mut Vec<Warning>,
+    ) -> Cow<'a, SymbolTable> {
+        let is_index = self.format == Format::Index.into();
+        let (an_output, the_output) =
+            if is_index { ("an index", "the index") } else { ("this format", "the file") };
+        let mut warn = |kind, message: String| warnings.push(Warning::new(kind, name, message));
+        if document.has_several_modules() {
+            let message = "does not tell the input's several load addresses apart";
+            warn(WarningKind::MixedModules, format!("{an_output} {message}"));
+        }
+        let profile = match document {
+            Document::Table(table) => return Cow::Borrowed(table),
+            Document::Profile(profile) => profile,
+            _ => return Cow::Owned(document.clone().into_table()),
+        };
+        if !is_index {
+            warn(WarningKind::Dropped, "the conversion keeps only the profile's symbols".into());
+        }
+        let lookups = profile.lookup_table();
+        if lookups.left_out_frames > 0 {
+            let (count, all) = (lookups.left_out_frames, profile.sampled_frames().count());
+            let message = format!(
+                "{the_output} leaves out {count} of {all} sampled frames \
+                 (other modules, or no sure name)"
+            );
+            warn(WarningKind::SampledFrames, message);
+        }
+        Cow::Owned(lookups.table)
+    }
+}
+
+impl Draft<'_> {
+    pub(super) fn of_index(index: Index) -> Self {
+        let saved = Saved { is_empty: index.symbols().next().is_none(), ..Saved::default() };
+        Self { content: Content::Index(Box::new(index)), saved }
+    }
+
+    pub(super) fn of_foreign(written: Written, name: &Path) -> Self {
+        let warnings =
+            Vec::from_iter(written.caveats.iter().map(|it| Warning::from_caveat(name, it)));
+        let saved = Saved { is_empty: written.function_count == 0, losses: Vec::new(), warnings };
+        Self { content: Content::Foreign(written.bytes), saved }
+    }
+
+    pub(super) fn save(self, path: &Path, output: &Output) -> Result<Saved> {
+        write_whole(path, |file| self.write_content(file, output)).in_file(path)?;
+        Ok(self.saved)
+    }
+
+    pub(super) fn write(self, name: &Path, out: &mut dyn Write, output: &Output) -> Result<Saved> {
+        self.write_content(out, output).in_file(name)?;
+        out.flush().in_file(name)?;
+        Ok(self.saved)
+    }
+
+    fn write_content(&self, out: &mut dyn Write, output: &Output) -> Result<()> {
+        write_compressed(out, output.compression, |out| match &self.content {
+            Content::Archive(document, format) => {
+                Ok(symarc_formats::to_writer(out, document, *format, &output.options)?)
+            }
+            Content::Index(index) => Ok(out.write_all(index.as_bytes())?),
+            Content::Foreign(bytes) => Ok(out.write_all(bytes)?),
+        })
+    }
+}

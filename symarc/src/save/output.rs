@@ -1,0 +1,132 @@
+//! Says how a file is written.
+
+use std::fmt;
+use std::io::Write;
+use std::path::Path;
+
+use symarc_formats::{Format, WriteOptions};
+use symarc_model::{Convention, Document};
+
+use super::{OutputFormat, Saved};
+use crate::Compression;
+use crate::error::{Error, InFile};
+
+/// How to write a file: its format, its compression and its style.
+///
+/// It prints as a file's extensions, such as `json.zst`. To write a source without loading it as a
+/// document first, see [`Loader::convert`](crate::Loader::convert).
+///
+/// ```no_run
+/// use symarc::{Loader, Output, Source};
+///
+/// let mut profile = Loader::new().load(Source::open("experiments.json")?)?;
+/// let output = Output::from_path("experiments.json.zst").expect("it names a format");
+/// for warning in output.save("experiments.json.zst", &mut profile)?.warnings {
+///     eprintln!("{warning}");
+/// }
+/// # Ok::<(), symarc::Error>(())
+/// ```
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Output {
+    pub(super) format: OutputFormat,
+    pub(super) compression: Option<Compression>,
+    pub(super) options: WriteOptions,
+    pub(super) convention: Convention,
+    pub(super) class_version: Option<u32>,
+}
+
+impl Output {
+    /// This format, uncompressed and in the default style.
+    pub fn new(format: impl Into<OutputFormat>) -> Self {
+        Self {
+            format: format.into(),
+            compression: None,
+            options: WriteOptions::default(),
+            convention: Convention::Symarc,
+            class_version: None,
+        }
+    }
+
+    /// The output that these extensions name, such as `gsym` or `json.zst`.
+    pub fn from_extension(extensions: &str) -> Option<Self> {
+        let (format, compression) = match extensions.split_once('.') {
+            Some((format, last)) => (format, Some(Compression::from_extension(last)?)),
+            None => (extensions, None),
+        };
+        Some(Self::new(OutputFormat::from_extension(format)?).compressed(compression))
+    }
+
+    /// The output that a path's extensions name, such as `app.gsym` or `app.json.zst`.
+    pub fn from_path(path: impl AsRef<Path>) -> Option<Self> {
+        let mut path = path.as_ref();
+        let compression = Compression::from_path(path);
+        if compression.is_some() {
+            path = Path::new(path.file_stem()?);
+        }
+        let format = OutputFormat::from_extension(path.extension()?.to_str()?)?;
+        Some(Self::new(format).compressed(compression))
+    }
+
+    /// Sets the compression.
+    #[must_use]
+    pub fn compressed(self, compression: Option<Compression>) -> Self {
+        Self { compression, ..self }
+    }
+
+    /// Sets the style of JSON and XML.
+    #[must_use]
+    pub fn write_options(self, options: WriteOptions) -> Self {
+        Self { options, ..self }
+    }
+
+    /// Has a document changed first, as by [`prepare_to_save`](super::prepare_to_save). That has no
+    /// effect on other tools' formats.
+    #[must_use]
+    pub fn prepared_for(self, convention: Convention, class_version: Option<u32>) -> Self {
+        Self { convention, class_version, ..self }
+    }
+
+    /// Its format.
+    pub fn format(&self) -> OutputFormat {
+        self.format
+    }
+
+    /// Its compression.
+    pub fn compression(&self) -> Option<Compression> {
+        self.compression
+    }
+
+    /// Whether what is written is text.
+    pub fn is_text(&self) -> bool {
+        use OutputFormat::{Breakpad, Own};
+        let is_text_format = matches!(self.format, Own(Format::Json | Format::Xml) | Breakpad);
+        is_text_format && self.compression.is_none()
+    }
+
+    /// Saves a document. The file appears whole or not at all, and may be the one that was loaded.
+    /// The document changes only as [`prepared_for`](Self::prepared_for) asks.
+    pub fn save(&self, path: impl AsRef<Path>, document: &mut Document) -> Result<Saved, Error> {
+        let path = path.as_ref();
+        self.draft_of(document, path).in_file(path)?.save(path, self)
+    }
+
+    /// [`save`](Self::save), to a writer. `name` is for messages.
+    pub fn write(
+        &self,
+        name: impl AsRef<Path>,
+        mut writer: impl Write,
+        document: &mut Document,
+    ) -> Result<Saved, Error> {
+        let name = name.as_ref();
+        self.draft_of(document, name).in_file(name)?.write(name, &mut writer, self)
+    }
+}
+
+impl fmt::Display for Output {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self.compression {
+            Some(compression) => write!(f, "{}.{}", self.format, compression.extension()),
+            None => write!(f, "{}", self.format),
+        }
+    }
+}
