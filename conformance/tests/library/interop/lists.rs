@@ -6,50 +6,9 @@ use symarc::{Source, SourceKind, WarningKind};
 
 use super::{assert_stacks, index, load, refusal, saved_forms, stack};
 
-const KERNEL: &str = "\
-0000000000000000 D __per_cpu_start
-0000000000001000 D cpu_debug_store
-0000000000002000 D __per_cpu_end
-0000000001000000 A phys_startup_64
-ffffffff81000000 T _stext
-ffffffff81000000 T startup_64
-ffffffff81000100 T __sched_text_start
-ffffffff81000100 t __schedule
-ffffffff81000200 T __ia32_sys_getpid
-ffffffff81000200 T __x64_sys_getpid
-ffffffff81000300 T __memcpy
-ffffffff81000300 T memcpy
-ffffffff81000400 T __stop_tty
-ffffffff81000500 T _etext
-ffffffff81002000 D jiffies
-ffffffff81002008 D last_variable
-ffffffffc0001200 t ext4_sync\t[ext4]
-ffffffffc0001000 T init_module\t[ext4]
-ffffffffc0001000 t ext4_init_fs\t[ext4]
-ffffffffc0004000 t xfs_iget   [xfs]
-";
-
-const SIZED: &str = "
-app:
-                 U puts@GLIBC_2.2.5
-                 w __gmon_start__
-0000000000001000 T _init
-0000000000001100 0000000000000020 T solve(double*, int) [clone .cold]
-0000000000001110 0000000000000008 B thread_local
-0000000000001140 t assembly
-0000000000001150 t $x
-0000000000001180 0000000000000010 W operator new(unsigned long)\t/src/new.cc:7
-0000000000004000 B label
-0000000000004008 0000000000000004 b count
-";
-
-const PERF_MAP: &str = "\
-7f3fcf529759 b py::bar:/run/t.py
-0x00007f0000001000 0x0000000000000100 int java.lang.String.hashCode()
-7f0000001040 20 JS:*parse /app/a b.js:3:9
-7f00000010f0 20 T b
-7f0000001000 0 empty
-";
+const KERNEL: &str = include_str!("../../../samples/kallsyms.txt");
+const SIZED: &str = include_str!("../../../samples/nm.txt");
+const PERF_MAP: &str = include_str!("../../../samples/perf-map.txt");
 
 #[test]
 fn a_kernels_symbols_run_to_the_next_one_but_not_across_gaps() {

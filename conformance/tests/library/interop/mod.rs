@@ -1,6 +1,13 @@
 //! Other tools' symbol files, and compressed files.
 
+mod breakpad;
+mod builds;
+mod compression;
+mod gsym;
 mod lists;
+mod mutation;
+mod outputs;
+mod symcache;
 
 use std::sync::mpsc;
 
@@ -49,4 +56,19 @@ fn saved_forms(text: &str) -> [Vec<u8>; 5] {
     let utf16 = format!("\u{feff}{crlf}").encode_utf16().flat_map(u16::to_le_bytes).collect();
     let spaced = format!("\n \n{}", text.replace('\n', " \n\n"));
     [crlf.into(), utf16, spaced.into(), format!("\u{feff}{text}").into(), text.trim_end().into()]
+}
+
+fn binary(name: &str) -> Source {
+    Source::open(symarc_conformance::recorded("binaries").join(name)).unwrap()
+}
+
+/// A file of `recorded/other-formats`.
+fn recording(name: &str) -> Vec<u8> {
+    symarc_conformance::bytes_of(format!("other-formats/{name}"))
+}
+
+/// `bytes`, with `patch` written over them at `offset`.
+fn patched(mut bytes: Vec<u8>, offset: usize, patch: &[u8]) -> Vec<u8> {
+    bytes[offset..offset + patch.len()].copy_from_slice(patch);
+    bytes
 }
