@@ -1,0 +1,94 @@
+//! Tries a reader on many files, and boils what goes wrong down to a few small ones.
+//!
+//! 1. Each file is given to the reader. Where the reply does not suit the verdict, that is a
+//!    **symptom**, and the file is a **failure**.
+//! 2. A failure's plan is minimized for as long as it shows the same symptom. The features that are
+//!    left are its **cause**.
+//! 3. Failures that a known cause explains are counted under it. Step 2 is repeated for the rest.
+//!
+//! Each cause becomes a **finding**.
+
+mod causes;
+mod compare;
+mod minimize;
+mod program;
+mod reader;
+mod report;
+mod simpler;
+mod symptom;
+mod watch;
+
+use std::io;
+use std::sync::atomic::{AtomicU64, Ordering};
+use std::thread;
+
+use crate::{Generator, write};
+use causes::Failure;
+use symptom::Symptom;
+
+pub use program::Program;
+pub use reader::{Reader, Reply};
+pub use report::{Finding, Problem, Report};
+
+impl Generator {
+    /// Tries a reader on the first `count` files, on all cores, and minimizes what it gets wrong.
+    /// The only errors are those that the reader returns.
+    ///
+    /// ```
+    /// use symarc_testkit::{Feature, Format, Generator, Kind, Problem, Reply};
+    ///
+    /// let reader = |file: &[u8], _: Format| match serde_json::from_slice::<serde_json::Value>(file) {
+    ///     Ok(value) => Reply::Accepted(value.to_string().into_bytes()),
+    ///     Err(error) => Reply::Refused(error.to_string()),
+    /// };
+    /// let generator = Generator::new(1).formats(&[Format::Json]).kinds(&[Kind::Edge]);
+    /// let report = generator.try_reader(&reader, 40)?;
+    ///
+    /// let finding = report.findings.iter().find(|it| it.cause == [Feature::NotUtf8]).unwrap();
+    /// assert_eq!(finding.problem, Problem::Refused);
+    /// # Ok::<(), std::io::Error>(())
+    /// ```
+    pub fn try_reader(&self, reader: &dyn Reader, count: u64) -> io::Result<Report> {
+        let compared = AtomicU64::new(0);
+        let failures = on_all_cores(count, |number| {
+            let plan = self.plan(number);
+            let reply = reader.read(&write::file(&plan), plan.format)?;
+            if symptom::is_compared(&plan, &reply) {
+                compared.fetch_add(1, Ordering::Relaxed);
+            }
+            Ok(Symptom::of(&plan, &reply).map(|symptom| Failure::new(number, &plan, symptom)))
+        })?;
+        let findings = causes::findings(self, reader, failures)?;
+        Ok(Report { files: count, compared: compared.into_inner(), findings })
+    }
+}
+
+/// What `work` gives for the numbers below `count`, in their order. The first error stops it.
+fn on_all_cores<T: Send>(
+    count: u64,
+    work: impl Fn(u64) -> io::Result<Option<T>> + Sync,
+) -> io::Result<Vec<T>> {
+    let next = AtomicU64::new(0);
+    let take_turns = || -> io::Result<Vec<(u64, T)>> {
+        let mut results = Vec::new();
+        loop {
+            let number = next.fetch_add(1, Ordering::Relaxed);
+            if number >= count {
+                return Ok(results);
+            }
+            let result = work(number).inspect_err(|_| next.store(count, Ordering::Relaxed))?;
+            results.extend(result.map(|result| (number, result)));
+        }
+    };
+    let cores = thread::available_parallelism().map_or(1, usize::from);
+    let mut results = Vec::new();
+    thread::scope(|scope| {
+        let workers = Vec::from_iter((0..cores).map(|_| scope.spawn(take_turns)));
+        for worker in workers {
+            results.extend(worker.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))?);
+        }
+        io::Result::Ok(())
+    })?;
+    results.sort_by_key(|&(number, _)| number);
+    Ok(results.into_iter().map(|(_, result)| result).collect())
+}

@@ -1,0 +1,99 @@
+//! Turns a plan into bytes.
+//!
+//! These writers share no code with symarc's own, so that a mistake in one shows against the other.
+//! They also write what those never would: every other spelling, and the defects.
+
+mod bincode;
+mod json;
+mod keyed;
+mod msgpack;
+mod xml;
+
+use symarc_formats::Format;
+
+use crate::Feature;
+use crate::feature::Features;
+use crate::node::Defect;
+use crate::plan::Plan;
+use crate::sealing::{self, seal};
+
+/// A version of the binary formats, and of cereal's classes, that no release has.
+const LATER_VERSION: u8 = 99;
+/// A length or a position that no file of the kit comes near.
+const FALSE_LENGTHS: &[u32] = &[u32::MAX, i32::MAX as u32, 100_000_000];
+
+pub(crate) fn file(plan: &Plan) -> Vec<u8> {
+    let mut file = match plan.format {
+        Format::Json => encoded(json::write(&keyed::spell(plan), plan), plan),
+        Format::Xml => encoded(xml::write(&keyed::spell(plan), plan), plan),
+        Format::MessagePack => seal(plan.format, &msgpack::write(&keyed::spell(plan), plan)),
+        _ => seal(plan.format, &bincode::write(plan)),
+    };
+    if let Some(defect) = plan.document.defect {
+        damage(&mut file, plan.format, defect);
+    }
+    file
+}
+
+/// The document of a valid plan, as the profiler would write it.
+pub(crate) fn plain_json(plan: &Plan) -> Vec<u8> {
+    file(&Plan { format: Format::Json, spellings: Features::new(), ..plan.clone() })
+}
+
+fn encoded(text: Vec<u8>, plan: &Plan) -> Vec<u8> {
+    if plan.spells(Feature::Utf16) {
+        let marked = format!("\u{feff}{}", String::from_utf8_lossy(&text));
+        return marked.encode_utf16().flat_map(u16::to_le_bytes).collect();
+    }
+    if plan.spells(Feature::ByteOrderMark) {
+        return ["\u{feff}".as_bytes(), &text].concat();
+    }
+    text
+}
+
+/// What starts a line of JSON or XML at this depth, where the usual indent is `usual`.
+fn new_line(out: &mut Vec<u8>, plan: &Plan, usual: &str, depth: usize) {
+    if plan.spells(Feature::Compact) {
+        return;
+    }
+    let indent = if plan.spells(Feature::OtherIndent) { "    " } else { usual };
+    out.extend_from_slice(if plan.spells(Feature::Crlf) { b"\r\n" } else { b"\n" });
+    out.extend_from_slice(indent.repeat(depth).as_bytes());
+}
+
+/// Applies a defect of the whole file.
+fn damage(file: &mut Vec<u8>, format: Format, defect: Defect) {
+    match (defect.feature, format) {
+        (Feature::Cut, _) => {
+            // A text that loses only its last line ends is still whole.
+            let last = file.trim_ascii_end().len() - 1;
+            file.truncate(match defect.form {
+                0 => last,
+                1 => 0,
+                form => last * usize::from(form) / 256,
+            });
+        }
+        (Feature::TrailingBytes, Format::Json) => file.extend_from_slice(b"{}"),
+        (Feature::TrailingBytes, Format::Xml) => file.extend_from_slice(b"<more/>"),
+        (Feature::TrailingBytes, Format::MessagePack) => file.push(0),
+        (Feature::TrailingBytes, _) => {
+            file.push(0);
+            sealing::reseal(file);
+        }
+        (Feature::BadChecksum, Format::Bincode) => file[sealing::CHECKSUM_AT] ^= 1,
+        (Feature::BadChecksum, _) => {
+            let last = file.len() - 1;
+            file[last] ^= 1;
+        }
+        (Feature::NewerVersion, Format::Bincode) => file[sealing::VERSION_AT] = LATER_VERSION,
+        (Feature::NewerVersion, _) => {
+            file[sealing::MSGPACK_VERSION_AT] = LATER_VERSION;
+            sealing::reseal(file);
+        }
+        (Feature::FalseFileLength, _) => {
+            let length = file.len() as u64;
+            sealing::fill_header(file, defect.pick(&[length + 1, length - 1, 0, u64::MAX]));
+        }
+        _ => {}
+    }
+}
