@@ -1,5 +1,6 @@
 //! What must hold for any input, with one function per fuzz target.
 
+use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
 use std::os::unix::ffi::OsStrExt;
 use std::path::Path;
 
@@ -10,10 +11,9 @@ use symarc::{
     Loader, Scope, ScopeFilter, Symbol, SymbolTable, Symbolizer, Text, WriteOptions, XmlRoot,
     readable_name,
 };
+use symarc_testkit::Generator;
 
-use crate::{
-    on_small_stack, plain_bundle, read, sealed_bincode, sealed_index, sealed_msgpack, write,
-};
+use crate::{on_small_stack, plain_bundle, read, sealed_bincode, sealed_index, write};
 
 /// A document comes back equal from every format and style, and then gives the same bytes.
 pub fn document(document: &Document) {
@@ -61,14 +61,49 @@ pub fn archive(bytes: &[u8]) {
     }
 }
 
+/// What is accepted comes back equal from its own format, and one input in 32 is a sound
+/// [`archive`].
+///
+/// That check takes a document through JSON and XML a dozen times, which costs a hundred times as
+/// much as to read it from bincode. Done for every input, it would leave the reader hardly fuzzed.
+pub fn fuzzed_archive(bytes: &[u8]) {
+    // The choice depends only on the input, so that a finding can be repeated.
+    if BuildHasherDefault::<DefaultHasher>::default().hash_one(bytes).is_multiple_of(32) {
+        return archive(bytes);
+    }
+    match from_slice(bytes) {
+        Ok(archive) => assert_eq!(read(write(&archive.document, archive.format)), archive.document),
+        Err(error) => assert!(!error.to_string().contains(char::is_control), "{error:?}"),
+    }
+}
+
 /// [`archive`], for the body of a bincode file.
 pub fn bincode(body: &[u8]) {
     archive(&sealed_bincode(body));
 }
 
-/// [`archive`], for the document of a MessagePack file.
-pub fn msgpack(body: &[u8]) {
-    archive(&sealed_msgpack(body));
+/// The file that the test kit makes of these bytes is accepted or refused as its verdict says, and
+/// holds what the kit meant.
+pub fn generated(bytes: &[u8]) {
+    let case = Generator::new(0).case_from_bytes(bytes);
+    match (from_slice(&case.bytes), &case.expected) {
+        (Ok(archive), Some(expected)) => assert_eq!(archive.document, read(expected)),
+        (Err(_), None) => {}
+        (Ok(_), None) => panic!("accepted, though {}", case.reason),
+        (Err(error), Some(_)) => panic!("a valid file was refused: {error}"),
+    }
+}
+
+/// What the test kit has resealed passes its checksum, and needs no more resealing.
+pub fn reseal(bytes: &[u8]) {
+    let mut file = bytes.to_vec();
+    if !symarc_testkit::reseal(&mut file) {
+        return assert_eq!(file, bytes);
+    }
+    let mut again = file.clone();
+    assert!(symarc_testkit::reseal(&mut again) && again == file);
+    let errors = [from_slice(&file).err(), Index::from_bytes(file).err()];
+    assert!(errors.iter().flatten().all(|error| error.kind() != ErrorKind::Checksum));
 }
 
 /// The body of an index, if it opens in either version, answers every question, and can be

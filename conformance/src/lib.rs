@@ -1,6 +1,7 @@
 //! What the tests and the fuzz targets share.
 
 mod archives;
+mod bundles;
 mod frames;
 mod hard_names;
 pub mod interop;
@@ -11,6 +12,7 @@ mod sealing;
 mod sections;
 
 pub use archives::{assert_same_bytes, read, refusal, write};
+pub use bundles::plain_bundle;
 pub use frames::{
     Answer, assert_answers, assert_lazy_answers, frames_at, parse_symbolizer_output,
     recorded_answers,
@@ -18,7 +20,7 @@ pub use frames::{
 pub use hard_names::{deep_names, endless_names, nest, on_small_stack};
 pub use recorded::{BINARIES, bytes_of, index_of, recorded, table_of};
 pub use scratch::{Scratch, from_environment, run};
-pub use sealing::{plain_bundle, sealed_bincode, sealed_index, sealed_msgpack};
+pub use sealing::{sealed_bincode, sealed_index, sealed_msgpack};
 pub use sections::section_range;
 
 /// Compiles and runs the manual's Rust examples.
