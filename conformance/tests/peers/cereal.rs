@@ -1,12 +1,22 @@
 //! A C++ program on stock cereal loads what we write, and we load what it writes.
 
+use std::path::{Path, PathBuf};
+use std::sync::LazyLock;
+
 use symarc::formats::{to_vec, value_from_reader, value_to_writer};
 use symarc::{Convention, Document, Format, Symbol, WriteOptions, XmlRoot};
 use symarc_conformance::{Scratch, assert_same_bytes, bytes_of, read, table_of, write};
 
+/// The program. It takes long to compile, so the tests share it.
+pub(crate) static PEER: LazyLock<PathBuf> = LazyLock::new(|| {
+    let peer = Path::new(env!("CARGO_TARGET_TMPDIR")).join("cereal_peer");
+    Scratch::default().shell(&format!("g++ -std=c++17 $PEERS/cereal_peer.cpp -o {peer:?}"));
+    peer
+});
+
 fn through_peer(scratch: &Scratch, kind: &str, format: Format, bytes: Vec<u8>) -> Vec<u8> {
     scratch.write(&format!("in.{format}"), bytes);
-    scratch.shell(&format!("./peer {kind} in.{format} out.{format}"));
+    scratch.shell(&format!("{:?} {kind} in.{format} out.{format}", *PEER));
     scratch.read(&format!("out.{format}"))
 }
 
@@ -23,7 +33,6 @@ fn only_the_cpps_fields(document: &Document) -> Document {
 #[ignore = "needs g++ and libcereal-dev"]
 fn both_ways_in_both_class_versions() {
     let scratch = Scratch::default();
-    scratch.shell("g++ -std=c++17 $PEERS/cereal_peer.cpp -o peer");
     let version_1 = [
         ("binaries/mesh-gcc-O2", Convention::Symarc),
         ("binaries/ledger-aarch64", Convention::Rocprof),

@@ -1,1 +1,4 @@
 //! The kit for testing other readers.
+
+mod corpus;
+mod reader;

@@ -1,1 +1,4 @@
 //! The kit for testing other readers.
+
+mod cereal;
+mod schema;
