@@ -1,3 +1,3 @@
 #![no_main]
 
-libfuzzer_sys::fuzz_target!(|input: &[u8]| symarc_conformance::invariants::bincode(input));
+symarc_fuzz::archive_target!();
