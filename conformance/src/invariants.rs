@@ -5,7 +5,7 @@ use std::os::unix::ffi::OsStrExt;
 use std::path::Path;
 
 use symarc::extract::{Extractor, NoFiles, code_objects};
-use symarc::formats::{from_reader, from_slice, to_vec};
+use symarc::formats::{self, from_reader, from_slice, to_vec};
 use symarc::{
     AddressRange, Convention, Document, ErrorKind, ExtractOptions, FilterMode, Format, Index,
     Loader, Scope, ScopeFilter, Symbol, SymbolTable, Symbolizer, Text, WriteOptions, XmlRoot,
@@ -67,13 +67,42 @@ pub fn archive(bytes: &[u8]) {
 /// That check takes a document through JSON and XML a dozen times, which costs a hundred times as
 /// much as to read it from bincode. Done for every input, it would leave the reader hardly fuzzed.
 pub fn fuzzed_archive(bytes: &[u8]) {
-    // The choice depends only on the input, so that a finding can be repeated.
-    if BuildHasherDefault::<DefaultHasher>::default().hash_one(bytes).is_multiple_of(32) {
+    if choice(bytes, 32) == 0 {
         return archive(bytes);
     }
     match from_slice(bytes) {
         Ok(archive) => assert_eq!(read(write(&archive.document, archive.format)), archive.document),
         Err(error) => assert!(!error.to_string().contains(char::is_control), "{error:?}"),
+    }
+}
+
+/// A number below `limit` that depends only on the input, so that a finding can be repeated.
+fn choice(input: &[u8], limit: usize) -> usize {
+    BuildHasherDefault::<DefaultHasher>::default().hash_one(input) as usize % limit
+}
+
+/// Salvaging forgives a cut and nothing else, and what it takes from before a cut is the start of
+/// the whole document.
+pub fn salvage(bytes: &[u8]) {
+    let (salvaged, is_archive) = (formats::salvage(bytes), formats::holds_archive(bytes));
+    let whole = match from_slice(bytes) {
+        Ok(whole) => whole,
+        Err(error) => return assert!(error.kind() == ErrorKind::Truncated || salvaged.is_err()),
+    };
+    let salvaged = salvaged.unwrap();
+    assert_eq!((&salvaged.archive, salvaged.is_cut_off, is_archive), (&whole, false, Some(true)));
+
+    let Ok(part) = formats::salvage(&bytes[..choice(bytes, bytes.len())]) else { return };
+    match (whole.document, part.archive.document) {
+        (Document::Table(whole), Document::Table(part)) => {
+            assert!(whole.symbols.starts_with(&part.symbols));
+            assert!(whole.symbols.is_empty() || !part.symbols.is_empty());
+        }
+        (Document::Profile(whole), Document::Profile(part)) => {
+            assert!(whole.records.starts_with(&part.records) && whole.profiler == part.profiler);
+            assert!(whole.records.is_empty() || !part.records.is_empty());
+        }
+        _ => panic!("the part is another kind of document"),
     }
 }
 

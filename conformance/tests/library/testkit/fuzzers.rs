@@ -7,7 +7,7 @@ use rstest::rstest;
 use symarc::formats::from_slice;
 use symarc::{ErrorKind, Format};
 use symarc_conformance::{bytes_of, invariants};
-use symarc_testkit::{Generator, Kind, dictionary, mutate, reseal};
+use symarc_testkit::{Feature, Generator, Kind, dictionary, mutate, reseal};
 
 #[test]
 fn any_bytes_give_a_file_with_a_true_verdict() {
@@ -20,6 +20,16 @@ fn any_bytes_give_a_file_with_a_true_verdict() {
         seen.insert((case.kind, case.format));
     }
     assert_eq!(seen.len(), 12);
+}
+
+#[test]
+fn the_seeds_of_our_targets_pass_their_invariants() {
+    let generator = Generator::new(0).without(&[Feature::DeepNesting, Feature::LongList]);
+    for number in 0..150 {
+        let file = generator.case(number).bytes;
+        invariants::fuzzed_archive(&file);
+        invariants::salvage(&file);
+    }
 }
 
 #[rstest]
