@@ -9,3 +9,4 @@ pub(crate) mod info;
 pub(crate) mod list;
 pub(crate) mod lookup;
 pub(crate) mod merge;
+pub(crate) mod unbundle;

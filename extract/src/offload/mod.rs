@@ -37,6 +37,7 @@ pub struct CodeObject {
     bundle_at: usize,
     /// Where it lies in its bundle, once that is inflated.
     range: Range<usize>,
+    offset: Option<u64>,
 }
 
 impl CodeObject {
@@ -53,6 +54,11 @@ impl CodeObject {
     /// Whether its bundle is compressed.
     pub fn is_compressed(&self) -> bool {
         self.is_compressed
+    }
+
+    /// Where it starts in its container. `None` if it is compressed, and so lies nowhere as it is.
+    pub fn offset(&self) -> Option<u64> {
+        self.offset
     }
 
     /// Its ELF file, out of the `container` that [`code_objects`] found it in.
@@ -105,18 +111,21 @@ pub fn code_objects(container: &[u8]) -> Result<Vec<CodeObject>, Error> {
 pub fn embedded_code(container: &[u8]) -> Result<EmbeddedCode, Error> {
     let mut code = EmbeddedCode::default();
     if is_offload_bundle(container) {
-        code.add_bundles(container, None);
+        code.add_bundles(container, None, Some(0));
         return Ok(code);
     }
     let elf = Elf::parse(container)?;
     for name in SECTIONS {
-        code.add_bundles(&elf.section(name)?, Some(name));
+        let bundles = elf.section(name)?;
+        let start = bundles.first().and_then(|first| container.element_offset(first));
+        code.add_bundles(&bundles, Some(name), start);
     }
     Ok(code)
 }
 
 impl EmbeddedCode {
-    fn add_bundles(&mut self, bundles: &[u8], section: Option<&'static str>) {
+    /// `start` is the offset of `bundles` in the container, unless they were inflated.
+    fn add_bundles(&mut self, bundles: &[u8], section: Option<&'static str>, start: Option<usize>) {
         let mut allowance = Allowance::new(bundles);
         let mut failed_tries = 0;
         let mut follows_failure = false;
@@ -125,11 +134,14 @@ impl EmbeddedCode {
             let bytes = &bundles[bundle_at..];
             match list(bytes, &mut allowance) {
                 Ok(bundle) => {
+                    let is_compressed = bytes.starts_with(compressed::MAGIC);
+                    let start = start.filter(|_| !is_compressed);
                     self.objects.extend(bundle.entries.into_iter().map(|entry| CodeObject {
                         target: entry.target,
-                        is_compressed: bytes.starts_with(compressed::MAGIC),
+                        is_compressed,
                         section,
                         bundle_at,
+                        offset: start.map(|start| (start + bundle_at + entry.range.start) as u64),
                         range: entry.range,
                     }));
                     follows_failure = false;

@@ -3,11 +3,15 @@
 //! A **selector** is a [target id](target_id), and then `@N` to take the Nth of several matches.
 
 mod target_id;
+mod uri;
+
+use std::path::{Path, PathBuf};
 
 use symarc_extract::{CodeObject, EmbeddedCode};
 use symarc_formats::ErrorKind;
 
 use crate::error::{Error, InFile, Result};
+use crate::save::write_whole;
 use crate::source::Bytes;
 use crate::{Source, SourceKind, Warning, WarningKind};
 use target_id::{TargetId, without_triple};
@@ -44,12 +48,50 @@ impl Source {
     pub fn code_object(&self, selector: &str) -> Result<Source, Error> {
         let code = self.embedded_code()?;
         let chosen = select(&code, selector).in_file(self.name())?;
-        let bytes = chosen.read(self.bytes()?.as_ref()).in_file(self.name())?;
-        let mut source = self.with_content(Bytes::new(bytes));
+        let mut source = self.open_code_object(chosen)?;
         for error in &code.errors {
             source.warnings.push(Warning::new(WarningKind::Damaged, self.name(), error));
         }
         Ok(source)
+    }
+
+    /// One of the code objects that [`code_objects`](Self::code_objects) has listed.
+    ///
+    /// ```no_run
+    /// let library = symarc::Source::open("libsaxpy.so")?;
+    /// for object in library.code_objects()? {
+    ///     let index = symarc::Loader::new().index(library.open_code_object(&object)?)?;
+    ///     println!("{}: {:?}", object.target(), index.find_function("saxpy"));
+    /// }
+    /// # Ok::<(), symarc::Error>(())
+    /// ```
+    pub fn open_code_object(&self, object: &CodeObject) -> Result<Source, Error> {
+        let bytes = object.read(self.bytes()?.as_ref()).in_file(self.name())?;
+        Ok(self.with_content(Bytes::new(bytes)))
+    }
+
+    /// Saves an ELF source as a file of its own, such as a code object that a disassembler is to
+    /// read. The file appears whole or not at all.
+    ///
+    /// ```no_run
+    /// symarc::Source::open("libsaxpy.so")?.code_object("gfx90a")?.save_elf("saxpy.hsaco")?;
+    /// # Ok::<(), symarc::Error>(())
+    /// ```
+    pub fn save_elf(&self, path: impl AsRef<Path>) -> Result<(), Error> {
+        if self.kind() != SourceKind::Elf {
+            return Err(symarc_extract::Error::NotElf).in_file(self.name());
+        }
+        let (path, bytes) = (path.as_ref(), self.bytes()?.as_ref());
+        if path.canonicalize().is_ok_and(|path| Some(path) == self.real_path()) {
+            let message = "the output would replace the binary";
+            return Err(Error::new(ErrorKind::Unsupported, message)).in_file(path);
+        }
+        write_whole(path, |file| Ok(file.write_all(bytes)?)).in_file(path)
+    }
+
+    /// The real path of the file that it was read from, if there is one.
+    fn real_path(&self) -> Option<PathBuf> {
+        self.location.as_deref().unwrap_or(self.name()).canonicalize().ok()
     }
 
     fn may_embed_code(&self) -> bool {

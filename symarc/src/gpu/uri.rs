@@ -1,0 +1,36 @@
+//! Names a code object as ROCm's runtime does, and as LLVM's `AMDGPUUsage` defines it.
+
+use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, percent_encode};
+use symarc_extract::CodeObject;
+
+use crate::Source;
+use crate::error::path_bytes;
+
+const ESCAPED: &AsciiSet =
+    &NON_ALPHANUMERIC.remove(b'/').remove(b'_').remove(b'.').remove(b'~').remove(b'-');
+
+impl Source {
+    /// The URI of one of its [`code_objects`](Self::code_objects), which [`open`](Self::open) takes:
+    /// `file://PATH#offset=N&size=M`, with the file's real path.
+    ///
+    /// A URI names bytes as they lie in a file. So there is none for a code object in a compressed
+    /// bundle, or if this source is not the whole of a file as it lies on disk.
+    ///
+    /// ```no_run
+    /// let library = symarc::Source::open("libsaxpy.so")?;
+    /// for object in library.code_objects()? {
+    ///     println!("{}: {:?}", object.target(), library.code_object_uri(&object));
+    /// }
+    /// # Ok::<(), symarc::Error>(())
+    /// ```
+    pub fn code_object_uri(&self, object: &CodeObject) -> Option<String> {
+        let (offset, bytes) = (object.offset()?, self.bytes().ok()?);
+        let path = self.real_path()?;
+        let file_size = path.metadata().ok()?.len();
+        if bytes.mapping().is_none() || bytes.as_ref().len() as u64 != file_size {
+            return None;
+        }
+        let path = percent_encode(path_bytes(&path), ESCAPED);
+        Some(format!("file://{path}#offset={offset}&size={}", object.size()))
+    }
+}
