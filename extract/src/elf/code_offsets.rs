@@ -24,7 +24,7 @@ struct Header {
     is_writable: bool,
 }
 
-/// The binary's code segments. Those whose offsets are not sure are left out.
+/// The binary's code segments, or none if the offset of any is not sure.
 pub(super) fn of_debug_file(debug: &Elf<'_>) -> Vec<Segment> {
     let headers = match &debug.file {
         object::File::Elf32(file) => read_headers(file),
@@ -35,7 +35,8 @@ pub(super) fn of_debug_file(debug: &Elf<'_>) -> Vec<Segment> {
     if code.peek().is_some_and(|first| is_unchanged(first, debug)) {
         return code.map(|header| Segment::new(header.address, header.offset)).collect();
     }
-    as_linked(&headers)
+    let recovered = as_linked(&headers);
+    if recovered.len() == code.count() { recovered } else { Vec::new() }
 }
 
 fn read_headers<H: FileHeader>(file: &ElfFile<'_, H>) -> Vec<Header> {
@@ -58,8 +59,10 @@ fn read_headers<H: FileHeader>(file: &ElfFile<'_, H>) -> Vec<Header> {
 
 /// A header that was rewritten ends with the last bytes that the debug file really has.
 fn is_unchanged(header: &Header, debug: &Elf<'_>) -> bool {
-    let Some(last_byte) = header.file_size.checked_sub(1) else { return false };
-    let last_address = header.address.low.saturating_add(last_byte);
+    if header.file_size == 0 || header.file_size != header.address.high - header.address.low {
+        return false;
+    }
+    let last_address = header.address.high - 1;
     debug.file.sections().any(|section| {
         let addresses = section.address()..section.address().saturating_add(section.size());
         addresses.contains(&last_address) && section.file_range().is_none()

@@ -66,7 +66,7 @@ impl<'a> GoFunctions<'a> {
         let Some(module) = ModuleData::find(elf, &image) else { return Ok(None) };
         let pclntab = Pclntab::new(&image, &module)?;
 
-        // Real functions take a step for each 20 bytes of the file or more.
+        // This allows a step for each byte of the file, of which the tables are only a small part.
         let steps = Budget::new("functions share their tables", elf.size() / 64);
         let name_bytes = Budget::new("functions share the bytes of their names", elf.size());
         let mut functions = Vec::new();

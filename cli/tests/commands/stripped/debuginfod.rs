@@ -6,6 +6,7 @@ use std::sync::mpsc::{self, Receiver};
 use std::thread;
 
 use rstest::rstest;
+use symarc::{ExtractOptions, Loader};
 
 use crate::shell::Shell;
 
@@ -142,7 +143,7 @@ fn a_failure_gives_no_wrong_name_and_is_not_final(
     assert_eq!(about_servers.len(), usize::from(warning.is_some()), "{first:#?}");
     assert!(warning.is_none_or(|text| about_servers[0].contains(text)), "{first:#?}");
 
-    // The client remembers a miss until the end of the second.
+    // The client itself remembers a miss as an empty file, until the second is over.
     shell.ok("find downloads -name debuginfo -empty -delete");
     assert_eq!(shell.ok(&lookup(90)).as_bytes(), shell.0.read("expected"));
 }
@@ -170,4 +171,32 @@ fn no_server_is_asked_for_what_is_at_hand() {
         objcopy --add-gnu-debuglink=whole app; symarc lookup app <addresses | cmp - expected"
     ));
     assert_eq!(requests.try_iter().count(), 0);
+}
+
+/// The client reads its environment, so the test runs itself again with one that names the mock.
+#[test]
+#[ignore = "needs gcc, lld and libdebuginfod1"]
+fn the_library_asks_only_when_told_to_and_then_also_for_file_offsets() {
+    if let Ok(hex) = std::env::var("SYMARC_TEST_BUILD_ID") {
+        let build_id = symarc::parse_build_id(&hex).unwrap();
+        let loader = Loader::new().extract_options(ExtractOptions::default().debug_file("debug"));
+        assert_eq!(loader.index_by_build_id(&build_id).unwrap().segments(), []);
+        let index = loader.debuginfod(true).index_by_build_id(&build_id).unwrap();
+        assert_eq!(index.segments(), symarc::open("app").unwrap().segments());
+        assert!(!index.find_function("floor_to").is_empty());
+        return;
+    }
+    // The debug file cannot tell the offset of code that was placed by hand.
+    let shell = Shell::new();
+    let hex = shell.ok(
+        "gcc -g -O2 -fuse-ld=lld -no-pie -Wl,--build-id,-Ttext=0x900000 binaries/src/ledger.c -o app
+        objcopy --only-keep-debug app debug; strip app; readelf -n app | sed -n 's/.*Build ID: //p'",
+    );
+    let (url, requests) = mock(vec![Reply::File(shell.0.read("app"))]);
+    let (hex, this) = (hex.trim(), std::env::current_exe().unwrap());
+    let test = thread::current().name().unwrap().to_owned();
+    shell.ok(&format!(
+        "{CLIENT}\nDEBUGINFOD_URLS={url} SYMARC_TEST_BUILD_ID={hex} {this:?} --ignored --exact {test}"
+    ));
+    assert_eq!(Vec::from_iter(requests.try_iter()), [format!("/buildid/{hex}/executable")]);
 }

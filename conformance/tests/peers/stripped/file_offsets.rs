@@ -20,11 +20,10 @@ fn index_from_debug_file(scratch: &Scratch, splitter: &str) -> Index {
     Loader::new().extract_options(options).index_by_build_id(build_id).unwrap()
 }
 
-/// The offset and the address of the first and the last byte of each of `app`'s sections of code.
-fn ends_of_code(scratch: &Scratch) -> Vec<(u64, u64)> {
-    let binary = scratch.read("app");
+/// The offset and the address of the first and the last byte of each section of code.
+fn ends_of_code(binary: &[u8]) -> Vec<(u64, u64)> {
     let mut ends = Vec::new();
-    for section in object::File::parse(&binary[..]).unwrap().sections() {
+    for section in object::File::parse(binary).unwrap().sections() {
         if let (SectionKind::Text, Some((offset, size @ 1..))) =
             (section.kind(), section.file_range())
         {
@@ -52,9 +51,11 @@ fn a_debug_file_tells_the_offsets_of_the_code(
     }
     for layout in layouts {
         scratch.shell(&format!("gcc -fuse-ld={linker} -Wl,--build-id {layout} ledger.o -o app"));
+        // What is sampled is the stripped binary, which `strip` lays out anew.
+        scratch.shell("strip app -o sampled");
         for splitter in SPLITTERS {
             let index = index_from_debug_file(&scratch, splitter);
-            for (offset, address) in ends_of_code(&scratch) {
+            for (offset, address) in ends_of_code(&scratch.read("sampled")) {
                 assert_eq!(index.address_at_offset(offset), Some(address), "{layout}; {splitter}");
             }
         }
@@ -69,7 +70,7 @@ fn code_that_was_placed_by_hand_gets_no_wrong_address(#[values("bfd", "lld")] li
     scratch.shell(&format!("gcc -g -O2 -fuse-ld={linker} {flags} $SOURCES/ledger.c -o app"));
     for splitter in SPLITTERS {
         let index = index_from_debug_file(&scratch, splitter);
-        for (offset, address) in ends_of_code(&scratch) {
+        for (offset, address) in ends_of_code(&scratch.read("app")) {
             let found = index.address_at_offset(offset);
             assert!(found.is_none_or(|found| found == address), "{splitter}: {found:x?}");
             assert!(found.is_some() || !splitter.starts_with("eu-strip"));
