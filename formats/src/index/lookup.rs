@@ -42,6 +42,8 @@ pub struct Frames<'a> {
 enum Next<'a> {
     #[default]
     End,
+    /// A frame that comes from no index.
+    Only(Frame<'a>),
     V1(v1::View<'a>, Position),
     V2(v2::View<'a>, v2::CodedPosition),
 }
@@ -102,6 +104,7 @@ impl<'a> Iterator for Frames<'a> {
     fn next(&mut self) -> Option<Frame<'a>> {
         let (frame, caller) = match self.next {
             Next::End => return None,
+            Next::Only(frame) => (frame, None),
             Next::V1(view, position) => {
                 let (frame, caller) = view.frame(position)?;
                 (frame, caller.map(|caller| Next::V1(view, caller)))
@@ -119,6 +122,13 @@ impl<'a> Iterator for Frames<'a> {
             _ => self.next = Next::End,
         }
         Some(frame)
+    }
+}
+
+/// Just this frame, for a name that comes from no index.
+impl<'a> From<Frame<'a>> for Frames<'a> {
+    fn from(frame: Frame<'a>) -> Self {
+        Self { next: Next::Only(frame), depth_left: 0 }
     }
 }
 

@@ -21,9 +21,10 @@ pub(super) struct Attempt<T> {
 }
 
 impl<T> Attempt<T> {
-    pub(super) fn new() -> Self {
+    /// An attempt that has succeeded already if there is a `value`.
+    pub(super) fn new(value: Option<T>) -> Self {
         Self {
-            value: OnceBox::new(),
+            value: value.map_or_else(OnceBox::new, |value| OnceBox::with_value(Box::new(value))),
             has_failed: AtomicBool::new(false),
             last_error: ArcSwapOption::empty(),
         }
@@ -43,19 +44,35 @@ impl<T> Attempt<T> {
     }
 
     /// The value, from `work` if need be. `report` gets each error that differs from the last.
+    #[inline]
     pub(super) fn get_or_try(
         &self,
         work: impl FnOnce() -> Result<T>,
         report: impl FnOnce(&Error),
-    ) -> Option<&T> {
+    ) -> Result<&T, Arc<Error>> {
         if let Some(value) = self.get() {
-            return Some(value);
+            return Ok(value);
         }
-        if self.has_failed.load(Ordering::Acquire) {
-            return None;
+        let value = self.try_without_keeping(work, report)?;
+        Ok(self.value.get_or_init(|| Box::new(value)))
+    }
+
+    /// Does the work, unless it has failed since the last refresh. Only a failure is kept.
+    pub(super) fn try_without_keeping(
+        &self,
+        work: impl FnOnce() -> Result<T>,
+        report: impl FnOnce(&Error),
+    ) -> Result<T, Arc<Error>> {
+        if self.has_failed.load(Ordering::Acquire)
+            && let Some(error) = self.last_error.load_full()
+        {
+            return Err(error);
         }
         let error = match work() {
-            Ok(value) => return Some(self.value.get_or_init(|| Box::new(value))),
+            Ok(value) => {
+                self.last_error.store(None);
+                return Ok(value);
+            }
             Err(error) => Arc::new(error),
         };
         let earlier = self.last_error.swap(Some(Arc::clone(&error)));
@@ -63,7 +80,12 @@ impl<T> Attempt<T> {
         if earlier.is_none_or(|earlier| earlier.to_string() != error.to_string()) {
             report(&error);
         }
-        None
+        Err(error)
+    }
+
+    /// Whether the work has been done, with or without success.
+    pub(super) fn was_tried(&self) -> bool {
+        self.get().is_some() || self.last_error.load().is_some()
     }
 
     /// Lets the next use try again, if the last one failed.

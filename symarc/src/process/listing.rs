@@ -25,6 +25,7 @@ pub(super) enum MapsOrigin {
 }
 
 /// All that the maps say of one module.
+#[derive(Clone)]
 pub(super) struct Listing {
     pub(super) origin: MapsOrigin,
     /// The addresses that the maps show to be the module's. Its segments may reach further.
@@ -36,7 +37,7 @@ pub(super) struct Listing {
 /// What the modules of one file have in common.
 pub(super) struct ListedFile {
     /// Every mapping of the file, in order of address.
-    pub(super) mappings: Vec<FileMapping>,
+    pub(super) mappings: Box<[FileMapping]>,
     /// A hash of `mappings`. A JIT compiler's file has thousands of them, and as many modules, so
     /// a refresh cannot afford to compare the list for each module.
     pub(super) mappings_hash: u64,
@@ -115,7 +116,7 @@ impl MappingsOfFile {
         let listed = self.listed.get_or_insert_with(|| {
             Arc::new(ListedFile {
                 mappings_hash: FixedState::default().hash_one(&self.mappings),
-                mappings: std::mem::take(&mut self.mappings),
+                mappings: std::mem::take(&mut self.mappings).into(),
                 stamp: stamp_of(anchor, process),
             })
         });

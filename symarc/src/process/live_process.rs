@@ -78,6 +78,16 @@ impl LiveProcess {
         self.entry("exe")
     }
 
+    /// A link to the folder that it takes for `/`.
+    pub(super) fn root(self) -> PathBuf {
+        self.entry("root")
+    }
+
+    /// A link to its mount namespace.
+    pub(super) fn mount_namespace(self) -> PathBuf {
+        self.entry("ns/mnt")
+    }
+
     /// Links to the files that it has open under the name that `mapping` has. Without privileges
     /// they are the only way to a deleted file, such as a memfd.
     pub(super) fn descriptors_named_like(self, mapping: &Mapping) -> impl Iterator<Item = PathBuf> {
@@ -94,7 +104,7 @@ impl LiveProcess {
     /// What the process itself calls a path of its maps. `None` if it has ended, or if the file lies
     /// outside its root.
     pub(super) fn own_view_of(self, path: &Path) -> Option<RootedPath> {
-        let root = self.entry("root");
+        let root = self.root();
         // After a `chroot`, the paths in maps start with the folder that became the root.
         let inside = path.strip_prefix(fs::read_link(&root).ok()?).ok()?;
         Some(RootedPath { root, path: Path::new("/").join(inside) })

@@ -7,58 +7,57 @@ use std::path::{Path, PathBuf};
 
 use symarc_formats::ErrorKind;
 
+use super::held::View;
 use super::listing::{Listing, MapsOrigin};
 use super::live_process::LiveProcess;
-use super::maps;
-use super::placement::Placement;
+use super::located::Located;
+use super::placement::{OpenFile, Placement};
+use super::{Context, maps};
 use crate::error::{Error, Result};
-use crate::source::FileId;
-use crate::source::Stamp;
-use crate::source::{Bytes, map_regular_file, open_regular_file};
-use crate::{Loader, Source, Warning, WarningKind};
+use crate::source::{Bytes, FileId, Stamp};
+use crate::{Warning, WarningKind};
 
-const DELETED: &str = "it was deleted or replaced after it was loaded";
+pub(super) const DELETED: &str = "it was deleted or replaced after it was loaded";
+
+/// The binary of a listed module. Its debug files will be sought where the process would seek them.
+pub(super) fn locate(listing: &Listing, context: &Context) -> Result<Located> {
+    let (placement, path) = (open(listing)?, &listing.anchor.path);
+    if let MapsOrigin::Live { pid } = listing.origin {
+        let process = LiveProcess::new(pid);
+        let view = View::of(process, context.holdings.as_ref());
+        // The loader applies its binary scope to the source's name, which a `chroot` shortens.
+        if view != View::Ours
+            && let Some(own_view) = process.own_view_of(path)
+            && context.loader.is_in_scope(&own_view.path)?
+        {
+            return Ok(Located::placed(&own_view.path, view, placement));
+        }
+    }
+    let mut located = Located::placed(path, View::Ours, placement);
+    if let MapsOrigin::Saved { at: Some(saved) } = listing.origin
+        && path.metadata()?.modified()? > saved
+    {
+        let message = "it is newer than the maps; if it was rebuilt, its frames are wrong";
+        located.source.warnings.push(Warning::new(WarningKind::ChangedModule, path, message));
+    }
+    Ok(located)
+}
 
 /// Opens the file of a listed module, and places its binary.
-pub(super) fn open(listing: &Listing) -> Result<Placement> {
+fn open(listing: &Listing) -> Result<Placement> {
     let anchor = &listing.anchor;
     match listing.origin {
         MapsOrigin::Live { pid } if anchor.is_vdso() => {
-            let size = anchor.address.high - anchor.address.low;
-            place(&LiveProcess::new(pid).memory(anchor.address.low, size)?, listing)
+            place(&OpenFile::vdso(LiveProcess::new(pid), anchor)?, listing)
         }
         MapsOrigin::Live { pid } => open_in_process(LiveProcess::new(pid), listing),
         MapsOrigin::Saved { .. } if anchor.is_deleted => Err(Error::not_found(DELETED)),
         // Saved maps cannot vouch for a file, whose device and inode differ on another machine.
-        MapsOrigin::Saved { .. } => place(&map_regular_file(&anchor.path)?, listing),
+        MapsOrigin::Saved { .. } => place(&OpenFile::at(&anchor.path)?, listing),
     }
 }
 
-/// The binary of a listed module as a source, whose debug files are sought where the process would
-/// seek them.
-pub(super) fn source(listing: &Listing, binary: Bytes, loader: &Loader) -> Result<Source> {
-    let path = &listing.anchor.path;
-    match listing.origin {
-        MapsOrigin::Live { pid } => {
-            let process = LiveProcess::new(pid);
-            // The loader applies its binary scope to the source's name, which a `chroot` shortens.
-            if !process.shares_our_view()
-                && let Some(own_view) = process.own_view_of(path)
-                && loader.is_in_scope(&own_view.path)?
-            {
-                return Ok(Source::in_place(&own_view.path, binary).under_root(own_view.root));
-            }
-        }
-        MapsOrigin::Saved { at: Some(saved) } if path.metadata()?.modified()? > saved => {
-            let message = "it is newer than the maps; if it was rebuilt, its frames are wrong";
-            loader.warn(&Warning::new(WarningKind::ChangedModule, path, message));
-        }
-        MapsOrigin::Saved { .. } => {}
-    }
-    Ok(Source::in_place(path, binary))
-}
-
-fn place(file: &Bytes, listing: &Listing) -> Result<Placement> {
+fn place(file: &OpenFile, listing: &Listing) -> Result<Placement> {
     Placement::find(file, listing.anchor.part_of_file(), &listing.file.mappings)
 }
 
@@ -108,22 +107,19 @@ fn open_if_mapped(
     process: LiveProcess,
     listing: &Listing,
 ) -> Result<Option<Placement>> {
-    let opened = open_regular_file(path)?;
-    let stamp = Stamp::of(&opened.metadata()?);
-    let file = Bytes::map(&opened)?;
-    // A process that is short of descriptors needs this one for the checks below.
-    drop(opened);
+    let file = OpenFile::at(path)?;
     let placement = place(&file, listing);
 
     // The build id in the process's memory is the best witness.
-    if let Ok(Placement { build_id: Some(build_id), .. }) = &placement
-        && let Some(is_loaded) = build_id.is_in(process)
+    if let Ok(Placement { outline, load_address, .. }) = &placement
+        && let Some(is_loaded) = outline.is_loaded_in(process, *load_address)
     {
         return if is_loaded { placement.map(Some) } else { Ok(None) };
     }
 
+    let Some(stamp) = file.stamp else { return Ok(None) };
     let listed = listing.anchor.file;
-    let is_same_file = stamp.file == listed || id_in_our_maps(&file)? == Some(listed);
+    let is_same_file = stamp.file == listed || id_in_our_maps(&file.bytes)? == Some(listed);
     let is_rewritten = listing.file.stamp.is_some_and(|earlier| stamp.is_rewrite_of(earlier));
     if is_same_file && !is_rewritten { placement.map(Some) } else { Ok(None) }
 }

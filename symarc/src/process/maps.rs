@@ -101,10 +101,7 @@ fn parse_line(mut rest: &[u8]) -> Option<Mapping> {
         return None;
     };
     let device = libc::makedev(hex(major)?.try_into().ok()?, hex(minor)?.try_into().ok()?);
-    let (path, is_deleted) = match rest.strip_suffix(b" (deleted)") {
-        Some(path) => (path, true),
-        None => (rest, false),
-    };
+    let (path, is_deleted) = split_off_deleted(rest);
     Some(Mapping {
         address: AddressRange::new(hex(low)?, hex(high)?).ok()?,
         is_private_data: *write == b'w' && *sharing == b'p',
@@ -115,6 +112,14 @@ fn parse_line(mut rest: &[u8]) -> Option<Mapping> {
         path: path.replace(r"\012", "\n").to_path_lossy().into_owned(),
         is_deleted,
     })
+}
+
+/// A path as the kernel prints it, without the mark of a deleted file, and whether it had that.
+pub(super) fn split_off_deleted(path: &[u8]) -> (&[u8], bool) {
+    match path.strip_suffix(b" (deleted)") {
+        Some(path) => (path, true),
+        None => (path, false),
+    }
 }
 
 /// Takes the first word off `line`, with the space after it.

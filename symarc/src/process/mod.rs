@@ -29,26 +29,51 @@
 //! 4. The address less the load address is 0x11f0 (`address_kind`). [`Stack::frames`] looks that up
 //!    in the index.
 //!
-//! # No locks
+//! If no module holds an address, `names` may know it: from a JIT compiler's perf map, or from the
+//! kernel's list of symbols. `address_space` has the order in which all these are asked.
+//!
+//! # Many processes
+//!
+//! An [`Agent`] has an address space for each process, and goes the same way with two differences. It
+//! finds each file at once and holds it, so that the process may end. And its modules do not keep
+//! their indexes, so that it can stay within a budget. `held` does both.
+//!
+//! # Locks
 //!
 //! Only the forking thread lives on in a child process, so a lock that another thread held would
-//! stay locked there for ever. So nothing in this folder takes a lock. Opening a module may still wait in
-//! `store`, for another thread or process that is building the same index. The store sees to forks
-//! itself.
+//! stay locked there for ever. So each lock here is the store's `PerProcess`, of which a child gets
+//! its own. A lookup in a module that is open takes none, unless the caller has added names.
 
 mod address_kind;
+mod address_space;
+mod agent;
 mod attempt;
+mod context;
+mod held;
+mod lent;
 mod listing;
 mod live_process;
+mod located;
+mod location;
 mod mapped_file;
 mod maps;
 mod module;
 mod module_list;
+mod names;
+mod origin;
+mod outline;
 mod placement;
+mod reason;
+mod record;
 mod stack;
 mod symbolizer;
 
 pub use address_kind::AddressKind;
+pub use agent::Agent;
+use context::Context;
+pub use location::Location;
 pub use module::Module;
+pub use reason::Reason;
+pub use record::MappingRecord;
 pub use stack::Stack;
 pub use symbolizer::Symbolizer;

@@ -2,56 +2,56 @@
 
 use std::fmt;
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 use symarc_extract::FileMapping;
 use symarc_formats::Index;
-use symarc_model::{AddressRange, SymbolTable};
+use symarc_model::{AddressRange, SymbolTable, Text};
 
 use super::attempt::Attempt;
+use super::held::{HeldBinary, Holdings, SharedIndex};
 use super::listing::{Listing, MapsOrigin};
 use super::live_process::LiveProcess;
-use super::mapped_file;
-use super::placement::{LoadedBuildId, Placement};
+use super::located::Located;
+use super::origin::Origin;
+use super::outline::Outline;
+use super::record::Recorded;
+use super::{Context, Reason};
 use crate::error::{Error, InFile, Result};
-use crate::source::{Bytes, map_regular_file};
-use crate::{Loader, Source, Warning, WarningKind};
+use crate::source::Bytes;
+use crate::{Loader, Warning, WarningKind};
 
 /// A binary at its place in a process.
 pub struct Module {
     path: PathBuf,
     address: AddressRange,
     origin: Origin,
-    /// It holds `None` for a module outside the loader's binary scope.
+    /// Its headers are read apart from its index, because an address that turns out to be no
+    /// module's should not cost an index. It holds `None` for a module outside the binary scope.
+    placed: Attempt<Option<Placed>>,
+    /// Likewise. An agent's modules keep only their failures here, so that their indexes can go.
     opened: Attempt<Option<Opened>>,
-    /// The process's addresses that its segments take up. They are read apart from the index,
-    /// because an address that turns out to be no module's should not cost an index.
-    segments: Attempt<Vec<AddressRange>>,
 }
 
-/// How a module came to be known.
-enum Origin {
-    /// The caller gave its path and its load address.
-    Path { load_address: u64 },
-    /// The caller gave its bytes and its load address.
-    Memory { bytes: Bytes, load_address: u64 },
-    /// The caller gave its path and one executable mapping.
-    Mapping(FileMapping),
-    /// Maps list it.
-    Listed(Listing),
-}
-
-/// A module's binary, found but not yet read.
-struct Located {
-    source: Source,
-    load_address: u64,
-    build_id: Option<LoadedBuildId>,
-}
-
-/// What lookups in a module need.
-pub(super) struct Opened {
-    pub(super) index: Index,
+/// Where a binary lies in the process.
+#[derive(Clone)]
+pub(super) struct Placed {
     pub(super) load_address: u64,
-    build_id: Option<LoadedBuildId>,
+    outline: Arc<Outline>,
+    /// Only an agent holds binaries.
+    held: Option<Arc<HeldBinary>>,
+}
+
+/// An index, and the place of the very binary that it was read from.
+struct Opened {
+    index: Arc<SharedIndex>,
+    placed: Placed,
+}
+
+impl Placed {
+    fn unheld(located: &Located) -> Self {
+        Self { load_address: located.load_address, outline: located.outline.clone(), held: None }
+    }
 }
 
 impl Module {
@@ -83,8 +83,30 @@ impl Module {
         Self::with_origin(listing.anchor.path.clone(), listing.address, Origin::Listed(listing))
     }
 
+    pub(super) fn recorded(recorded: Recorded) -> Self {
+        let (path, address) = (recorded.mapping.path.clone(), recorded.mapping.address);
+        Self::with_origin(path, address, Origin::Recorded(Arc::new(recorded)))
+    }
+
+    /// A module that is open from the start, and whose index has the process's own addresses.
+    pub(super) fn of_index(name: &Path, address: AddressRange, index: Index) -> Self {
+        let placed = Placed { load_address: 0, outline: Arc::default(), held: None };
+        let opened = Opened { index: SharedIndex::new(index), placed: placed.clone() };
+        Self {
+            placed: Attempt::new(Some(Some(placed))),
+            opened: Attempt::new(Some(Some(opened))),
+            ..Self::new(name, address, 0)
+        }
+    }
+
+    /// What is left of an agent's module, once something else is mapped over the rest of it.
+    pub(super) fn narrowed_to(&self, address: AddressRange) -> Self {
+        let placed = Attempt::new(self.placed.get().cloned());
+        Self { placed, ..Self::with_origin(self.path.clone(), address, self.origin.clone()) }
+    }
+
     fn with_origin(path: PathBuf, address: AddressRange, origin: Origin) -> Self {
-        Self { path, address, origin, opened: Attempt::new(), segments: Attempt::new() }
+        Self { path, address, origin, placed: Attempt::new(None), opened: Attempt::new(None) }
     }
 
     /// Its path.
@@ -100,10 +122,20 @@ impl Module {
 
     /// Its load address, once a lookup has opened it.
     pub fn load_address(&self) -> Option<u64> {
-        Some(self.opened()?.load_address)
+        Some(self.known_place()?.load_address)
     }
 
-    /// Its index, once a lookup has opened it.
+    /// Its GNU build id in lower-case hex, if it has one and a lookup has opened it.
+    pub fn build_id(&self) -> Option<&Text> {
+        let build_id = match self.index() {
+            Some(index) => &index.binary().build_id,
+            None => &self.known_place()?.outline.build_id,
+        };
+        (!build_id.is_empty()).then_some(build_id)
+    }
+
+    /// Its index, once a lookup has opened it. The modules of an [`Agent`](crate::Agent) do not keep
+    /// theirs, so that the agent can stay within its budget.
     pub fn index(&self) -> Option<&Index> {
         Some(&self.opened()?.index)
     }
@@ -117,6 +149,17 @@ impl Module {
         self.opened.get()?.as_ref()
     }
 
+    fn known_place(&self) -> Option<&Placed> {
+        match self.opened() {
+            Some(opened) => Some(&opened.placed),
+            None => self.placed.get()?.as_ref(),
+        }
+    }
+
+    pub(super) fn file_offset(&self, binary_address: u64) -> Option<u64> {
+        self.known_place()?.outline.file_offset(binary_address)
+    }
+
     pub(super) fn listing(&self) -> Option<&Listing> {
         match &self.origin {
             Origin::Listed(listing) => Some(listing),
@@ -124,36 +167,104 @@ impl Module {
         }
     }
 
-    /// Opens it, unless that is done or has failed. `None` if it is unreadable or out of scope.
-    pub(super) fn open(&self, loader: &Loader) -> Option<&Opened> {
-        let open = || self.read_index(loader).in_file(&self.path);
-        self.opened.get_or_try(open, |error| self.warn_unreadable(error, loader))?.as_ref()
+    /// Whether the caller added it. Otherwise it is one of the process's mappings.
+    pub(super) fn is_added(&self) -> bool {
+        !matches!(self.origin, Origin::Listed(_) | Origin::Recorded(_))
     }
 
-    fn read_index(&self, loader: &Loader) -> Result<Option<Opened>> {
-        let Some(Located { source, load_address, build_id }) = self.locate(loader)? else {
-            return Ok(None);
+    /// Finds its binary and reads the headers, unless that is done or has failed. An agent takes hold
+    /// of the binary. A failure gets its warning when a lookup needs the index.
+    #[inline]
+    pub(super) fn place(&self, context: &Context) -> Result<&Placed, Reason> {
+        if let Some(placed) = self.known_place() {
+            return Ok(placed);
+        }
+        let place = || self.read_place(context).in_file(&self.path);
+        let placed = self.placed.get_or_try(place, |_| {}).map_err(Reason::Unreadable)?;
+        placed.as_ref().ok_or(Reason::OutOfScope)
+    }
+
+    pub(super) fn was_placing_tried(&self) -> bool {
+        self.placed.was_tried()
+    }
+
+    fn read_place(&self, context: &Context) -> Result<Option<Placed>> {
+        let Some(located) = self.origin.locate(&self.path, context)? else { return Ok(None) };
+        let Some(holdings) = &context.holdings else { return Ok(Some(Placed::unheld(&located))) };
+        let load_address = located.load_address;
+        let held = holdings.hold(located)?;
+        Ok(Some(Placed { load_address, outline: held.outline.clone(), held: Some(held) }))
+    }
+
+    /// Its index and its load address. This reads the binary, unless that is done or has failed.
+    #[inline]
+    pub(super) fn open(&self, context: &Context) -> Result<(Arc<SharedIndex>, u64), Reason> {
+        if let Some(holdings) = &context.holdings
+            && self.opened().is_none()
+        {
+            return self.open_held(context, holdings);
+        }
+        let open = || self.read_index(context).in_file(&self.path);
+        let warn = |error: &Error| self.warn_unreadable(error, &context.loader);
+        let opened = self.opened.get_or_try(open, warn).map_err(Reason::Unreadable)?;
+        let Opened { index, placed } = opened.as_ref().ok_or(Reason::OutOfScope)?;
+        Ok((Arc::clone(index), placed.load_address))
+    }
+
+    fn read_index(&self, context: &Context) -> Result<Option<Opened>> {
+        let Some(located) = self.origin.locate(&self.path, context)? else { return Ok(None) };
+        let placed = Placed::unheld(&located);
+        Ok(Some(Opened { index: SharedIndex::new(context.loader.index(located.source)?), placed }))
+    }
+
+    #[inline]
+    fn open_held(
+        &self,
+        context: &Context,
+        holdings: &Holdings,
+    ) -> Result<(Arc<SharedIndex>, u64), Reason> {
+        match self.placed.get() {
+            Some(None) => return Err(Reason::OutOfScope),
+            Some(Some(Placed { held: Some(held), load_address, .. })) => {
+                if let Some(index) = held.kept_index(&holdings.indexes) {
+                    return Ok((index, *load_address));
+                }
+            }
+            _ => {}
+        }
+        let open = || self.read_held_index(context, holdings).in_file(&self.path);
+        let warn = |error: &Error| self.warn_unreadable(error, &context.loader);
+        let opened = self.opened.try_without_keeping(open, warn).map_err(Reason::Unreadable)?;
+        let Opened { index, placed } = opened.ok_or(Reason::OutOfScope)?;
+        Ok((index, placed.load_address))
+    }
+
+    fn read_held_index(&self, context: &Context, holdings: &Holdings) -> Result<Option<Opened>> {
+        let placed = match self.place(context) {
+            Ok(placed) => placed,
+            Err(Reason::Unreadable(error)) => return Err(Error::clone(&error)),
+            Err(_) => return Ok(None),
         };
-        Ok(Some(Opened { index: loader.index(source)?, load_address, build_id }))
+        let Some(held) = &placed.held else { return Ok(None) };
+        let index = held.read_index(&context.loader, &holdings.indexes)?;
+        Ok(Some(Opened { index, placed: placed.clone() }))
     }
 
     /// Its load address and its table. `None` if it is out of scope, or, with a warning, unreadable.
-    pub(super) fn scoped_table(&self, loader: &Loader) -> Option<(u64, SymbolTable)> {
-        self.read_table(loader).unwrap_or_else(|error| {
-            self.warn_unreadable(&error, loader);
+    pub(super) fn scoped_table(&self, context: &Context) -> Option<(u64, SymbolTable)> {
+        self.read_table(context).unwrap_or_else(|error| {
+            self.warn_unreadable(&error, &context.loader);
             None
         })
     }
 
-    fn read_table(&self, loader: &Loader) -> Result<Option<(u64, SymbolTable)>> {
-        let Some(Located { source, load_address, .. }) = self.locate(loader)? else {
-            return Ok(None);
-        };
-        let mut table = loader.table(source)?;
+    fn read_table(&self, context: &Context) -> Result<Option<(u64, SymbolTable)>> {
+        let Some(located) = self.origin.locate(&self.path, context)? else { return Ok(None) };
+        let mut table = context.loader.table(located.source)?;
         for symbol in &mut table.symbols {
-            symbol.load_address = load_address;
+            symbol.load_address = located.load_address;
         }
-        Ok(Some((load_address, table)))
+        Ok(Some((located.load_address, table)))
     }
 
     fn warn_unreadable(&self, error: &Error, loader: &Loader) {
@@ -161,58 +272,32 @@ impl Module {
         loader.warn(&Warning::new(WarningKind::UnreadableModule, &self.path, reason));
     }
 
-    /// Finds its binary and its load address. `None` if it is out of scope.
-    fn locate(&self, loader: &Loader) -> Result<Option<Located>> {
-        if !loader.is_in_scope(&self.path)? {
-            return Ok(None);
-        }
-        let (source, load_address, build_id) = match &self.origin {
-            Origin::Path { load_address } => (Source::open(&self.path)?, *load_address, None),
-            Origin::Memory { bytes, load_address } => {
-                (Source::in_place(&self.path, bytes.clone()), *load_address, None)
-            }
-            Origin::Mapping(mapping) => {
-                let placed =
-                    Placement::find(&map_regular_file(&self.path)?, *mapping, &[*mapping])?;
-                (Source::in_place(&self.path, placed.binary), placed.load_address, None)
-            }
-            Origin::Listed(listing) => {
-                let placed = mapped_file::open(listing)?;
-                let source = mapped_file::source(listing, placed.binary, loader)?;
-                (source, placed.load_address, placed.build_id)
-            }
-        };
-        Ok(Some(Located { source, load_address, build_id }))
-    }
-
-    /// The addresses of a listed module's segments. There are none if its binary cannot be read;
-    /// the reason is reported when a lookup needs the module itself.
-    pub(super) fn segments(&self, loader: &Loader) -> &[AddressRange] {
-        let Some(listing) = self.listing() else { return &[] };
-        let read = || match loader.is_in_scope(&self.path)? {
-            true => Ok(mapped_file::open(listing)?.segments),
-            false => Ok(Vec::new()),
-        };
-        self.segments.get_or_try(read, |_| {}).map_or(&[], Vec::as_slice)
+    /// Whether it is a listed module, and one of its segments holds the process's `address`.
+    pub(super) fn has_segment_at(&self, address: u64, context: &Context) -> bool {
+        self.listing().is_some()
+            && self.place(context).is_ok_and(|placed| {
+                placed.outline.covers(address.wrapping_sub(placed.load_address))
+            })
     }
 
     /// Lets the next lookup try again what has failed.
     pub(super) fn allow_retry(&self) {
         self.opened.allow_retry();
-        self.segments.allow_retry();
+        self.placed.allow_retry();
     }
 
     /// Whether this module can stay in the place of `new`, which later maps list.
     pub(super) fn can_stand_for(&self, new: &Listing) -> bool {
         let Some(old) = self.listing() else { return false };
         let is_same_place = old.origin == new.origin
-            && old.address == new.address
+            && self.address == new.address
             && old.anchor.part_of_file() == new.anchor.part_of_file()
             && old.anchor.file == new.anchor.file;
         if !is_same_place {
             return false;
         }
-        let Some(opened) = self.opened() else {
+        let is_settled = |placed: &&Placed| placed.held.is_some() || self.opened().is_some();
+        let Some(placed) = self.known_place().filter(is_settled) else {
             // It has yet to be opened, and that must go by the latest maps.
             return old.anchor == new.anchor
                 && old.file.mappings_hash == new.file.mappings_hash
@@ -223,8 +308,9 @@ impl Module {
         if new.file.stamp.is_some() && new.file.stamp != old.file.stamp {
             return false;
         }
-        if let (MapsOrigin::Live { pid }, Some(build_id)) = (new.origin, &opened.build_id)
-            && let Some(is_loaded) = build_id.is_in(LiveProcess::new(pid))
+        if let MapsOrigin::Live { pid } = new.origin
+            && let process = LiveProcess::new(pid)
+            && let Some(is_loaded) = placed.outline.is_loaded_in(process, placed.load_address)
         {
             return is_loaded;
         }

@@ -1,9 +1,11 @@
 //! The modules of a process at one moment, and which of them an address belongs to.
 
+use std::ops::Range;
 use std::sync::Arc;
 
-use super::Module;
-use crate::Loader;
+use symarc_model::AddressRange;
+
+use super::{Context, Module};
 
 /// Modules in order of address. No two of them overlap.
 #[derive(Clone, Debug, Default)]
@@ -15,15 +17,15 @@ impl ModuleList {
     }
 
     /// The module that `address` belongs to.
-    pub(super) fn owner_of(&self, address: u64, loader: &Loader) -> Option<&Arc<Module>> {
+    pub(super) fn owner_of(&self, address: u64, context: &Context) -> Option<&Arc<Module>> {
         match self.search(address) {
-            Ok(position) if may_be_moved_code(&self.0[position], loader) => self
-                .neighbour_that_covers(address, position, position + 1, loader)
+            Ok(position) if may_be_moved_code(&self.0[position], context) => self
+                .neighbour_that_covers(address, position, position + 1, context)
                 .or(Some(&self.0[position])),
             Ok(position) => Some(&self.0[position]),
             // Maps do not say whose anonymous memory is. It may be a module's `.bss`, or its code
             // on huge pages.
-            Err(position) => self.neighbour_that_covers(address, position, position, loader),
+            Err(position) => self.neighbour_that_covers(address, position, position, context),
         }
     }
 
@@ -34,15 +36,10 @@ impl ModuleList {
         address: u64,
         gap_start: usize,
         gap_end: usize,
-        loader: &Loader,
+        context: &Context,
     ) -> Option<&Arc<Module>> {
         let neighbours = [self.0[..gap_start].last(), self.0.get(gap_end)];
-        neighbours.into_iter().flatten().find(|module| {
-            module
-                .segments(loader)
-                .iter()
-                .any(|segment| (segment.low..segment.high).contains(&address))
-        })
+        neighbours.into_iter().flatten().find(|module| module.has_segment_at(address, context))
     }
 
     /// The module whose own range of addresses holds `address`.
@@ -64,10 +61,31 @@ impl ModuleList {
     pub(super) fn insert(&mut self, module: Arc<Module>) {
         let range = module.address();
         if range.is_range() {
-            let first = self.0.partition_point(|other| other.address().high <= range.low);
-            let end = self.0.partition_point(|other| other.address().low < range.high);
-            self.0.splice(first..end, [module]);
+            self.0.splice(self.overlapping(range), [module]);
         }
+    }
+
+    /// Takes `range` away from every module, as `munmap` does. What lies outside it stays.
+    pub(super) fn unmap(&mut self, range: AddressRange) {
+        if !range.is_range() {
+            return;
+        }
+        let positions = self.overlapping(range);
+        let mut rest = Vec::new();
+        for module in &self.0[positions.clone()] {
+            let below = AddressRange { low: module.address().low, high: range.low };
+            let above = AddressRange { low: range.high, high: module.address().high };
+            for part in [below, above].into_iter().filter(|part| part.low < part.high) {
+                rest.push(Arc::new(module.narrowed_to(part)));
+            }
+        }
+        self.0.splice(positions, rest);
+    }
+
+    /// The positions of the modules that have some of `range`.
+    fn overlapping(&self, range: AddressRange) -> Range<usize> {
+        let first = self.0.partition_point(|other| other.address().high <= range.low);
+        first..self.0.partition_point(|other| other.address().low < range.high)
     }
 
     /// Removes the module at `address`, if there is one.
@@ -93,7 +111,7 @@ impl ModuleList {
             };
             refreshed.insert(Arc::clone(module));
         }
-        for added in self.0.iter().filter(|module| module.listing().is_none()) {
+        for added in self.0.iter().filter(|module| module.is_added()) {
             refreshed.insert(Arc::clone(added));
         }
         for module in &refreshed.0 {
@@ -105,8 +123,7 @@ impl ModuleList {
 
 /// libhugetlbfs and its like copy a binary's code into a file, delete that, and map it over the
 /// original. The maps then show a module that has no binary of its own.
-fn may_be_moved_code(module: &Module, loader: &Loader) -> bool {
+fn may_be_moved_code(module: &Module, context: &Context) -> bool {
     module.listing().is_some_and(|listing| listing.anchor.is_deleted)
-        && module.index().is_none()
-        && module.segments(loader).is_empty()
+        && module.place(context).is_err()
 }

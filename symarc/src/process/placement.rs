@@ -1,12 +1,15 @@
 //! Where a binary lies in a mapped file, and where its segments lie in the process.
 
+use std::path::Path;
+
 use symarc_extract::{FileMapping, Segments, is_elf};
 use symarc_formats::ErrorKind;
-use symarc_model::AddressRange;
 
 use super::live_process::LiveProcess;
+use super::maps::Mapping;
+use super::outline::Outline;
 use crate::error::{Error, Result};
-use crate::source::Bytes;
+use crate::source::{Bytes, Stamp, open_regular_file};
 
 /// The smallest page of any architecture. A binary can only be mapped from the start of a page.
 const PAGE_SIZE: usize = 4096;
@@ -20,22 +23,36 @@ pub(super) struct Placement {
     /// The mapped file, from the binary's first byte on.
     pub(super) binary: Bytes,
     pub(super) load_address: u64,
-    /// The process's addresses that each segment takes up.
-    pub(super) segments: Vec<AddressRange>,
-    pub(super) build_id: Option<LoadedBuildId>,
+    pub(super) outline: Outline,
+    pub(super) stamp: Option<Stamp>,
 }
 
-/// What a process has in its memory while it has one build of a binary loaded.
-pub(super) struct LoadedBuildId {
-    address: u64,
-    notes: Box<[u8]>,
+/// The bytes of a file that may hold a binary.
+pub(super) struct OpenFile {
+    pub(super) bytes: Bytes,
+    /// Its state when it was opened. The vdso has none.
+    pub(super) stamp: Option<Stamp>,
+}
+
+impl OpenFile {
+    /// Maps a file. That keeps no descriptor, of which the caller's process may be short.
+    pub(super) fn at(path: &Path) -> Result<Self> {
+        let file = open_regular_file(path)?;
+        Ok(Self { stamp: Some(Stamp::of(&file.metadata()?)), bytes: Bytes::map(&file)? })
+    }
+
+    /// Copies the vdso out of a process.
+    pub(super) fn vdso(process: LiveProcess, mapping: &Mapping) -> Result<Self> {
+        let size = mapping.address.high - mapping.address.low;
+        Ok(Self { bytes: process.memory(mapping.address.low, size)?, stamp: None })
+    }
 }
 
 impl Placement {
     /// Finds the binary in `file` that `anchor` shows a part of. `mappings` are all the file's known
     /// mappings, in order of address.
     pub(super) fn find(
-        file: &Bytes,
+        file: &OpenFile,
         anchor: FileMapping,
         mappings: &[FileMapping],
     ) -> Result<Self> {
@@ -45,7 +62,7 @@ impl Placement {
         };
         // A library can be mapped straight from an uncompressed archive, as Android does. Its ELF
         // header is then on some page before its code.
-        let bytes = file.as_ref();
+        let bytes = file.bytes.as_ref();
         let last = usize::try_from(anchor.offset).unwrap_or(usize::MAX).min(bytes.len());
         let pages = (1..=last / PAGE_SIZE).rev().take(MAX_DISTANCE_TO_HEADER / PAGE_SIZE);
         let starts = pages.map(|page| page * PAGE_SIZE).filter(|&start| is_elf(&bytes[start..]));
@@ -59,23 +76,16 @@ impl Placement {
 
     fn starting_at(
         start: usize,
-        file: &Bytes,
+        file: &OpenFile,
         anchor: FileMapping,
         mappings: &[FileMapping],
     ) -> Result<Self> {
-        let segments = Segments::parse(file.as_ref(), start)?;
+        let segments = Segments::parse(file.bytes.as_ref(), start)?;
         let load_address = only_load_address(&segments.load_addresses(anchor, mappings), anchor)?;
-        let Some(binary) = file.clone().part(start as u64, None) else {
+        let Some(binary) = file.bytes.clone().part(start as u64, None) else {
             return Err(Error::new(ErrorKind::Truncated, "the file ends before the binary starts"));
         };
-        let in_process = |address: u64| address.wrapping_add(load_address);
-        let loaded_segments = segments
-            .addresses()
-            .map(|own| AddressRange { low: in_process(own.low), high: in_process(own.high) });
-        let build_id = segments
-            .build_id_notes()
-            .map(|(own, notes)| LoadedBuildId { address: in_process(own), notes: notes.into() });
-        Ok(Self { binary, load_address, segments: loaded_segments.collect(), build_id })
+        Ok(Self { binary, load_address, outline: Outline::new(&segments), stamp: file.stamp })
     }
 }
 
@@ -95,16 +105,4 @@ fn only_load_address(candidates: &[u64], anchor: FileMapping) -> Result<u64> {
         ),
     };
     Err(Error::new(ErrorKind::Unrecognized, message))
-}
-
-impl LoadedBuildId {
-    /// Whether `process` has this build loaded now. `None` if its memory cannot be read there.
-    pub(super) fn is_in(&self, process: LiveProcess) -> Option<bool> {
-        let memory = process.memory(self.address, self.notes.len() as u64).ok()?;
-        // A process that has just ended gives no bytes, and no error.
-        if memory.as_ref().len() < self.notes.len() {
-            return None;
-        }
-        Some(memory.as_ref() == &*self.notes)
-    }
 }

@@ -2,64 +2,134 @@
 
 use std::sync::Arc;
 
-use symarc_formats::Frames;
+use symarc_formats::{Frame, Frames};
+use symarc_model::AddressRange;
 
-use super::module_list::ModuleList;
-use super::{AddressKind, Module};
-use crate::Loader;
+use super::held::SharedIndex;
+use super::lent::Lent;
+use super::names::{Kernel, NamedRange};
+use super::{AddressKind, Context, Module, Reason};
 
-/// The answer for one address of a process. It keeps its module open.
+/// The answer for one address of a process.
 ///
-/// If it has no frames, the first of these that applies is the reason:
-///
-/// | sign | reason |
-/// |---|---|
-/// | [`module`](Self::module) is `None` | No module holds the address. |
-/// | [`Module::error`] is `Some` | The module cannot be read. |
-/// | [`Module::index`] is `None` | The module is outside the loader's binary scope. |
-/// | none of these | No symbol holds the address. |
+/// It keeps all that it refers to, so it stays valid when its module or its process is removed, and
+/// when an [`Agent`](crate::Agent) lets go of the index.
 #[derive(Clone, Debug)]
 pub struct Stack {
     module: Option<Arc<Module>>,
-    binary_address: Option<u64>,
+    content: Content,
+}
+
+#[derive(Clone, Debug)]
+enum Content {
+    /// The index may or may not have a symbol at the address.
+    Indexed {
+        index: Arc<SharedIndex>,
+        load_address: u64,
+        binary_address: u64,
+    },
+    Named(Arc<NamedRange>),
+    Empty(Reason),
 }
 
 impl Stack {
-    const OUTSIDE_MODULES: Self = Self { module: None, binary_address: None };
-
-    /// Finds the module of `address` among `modules`, and opens it if this is its first lookup.
-    pub(super) fn at(
-        address: u64,
-        kind: AddressKind,
-        modules: &ModuleList,
-        loader: &Loader,
-    ) -> Self {
-        let Some(inside) = kind.address_in_module(address) else { return Self::OUTSIDE_MODULES };
-        let Some(module) = modules.owner_of(inside, loader) else { return Self::OUTSIDE_MODULES };
-        let binary_address = match module.open(loader) {
-            Some(opened) => {
-                kind.binary_address(address, opened.load_address, opened.index.binary())
-            }
-            None => None,
-        };
-        Self { module: Some(Arc::clone(module)), binary_address }
+    pub(super) fn outside_modules(reason: Reason) -> Self {
+        Self { module: None, content: Content::Empty(reason) }
     }
 
-    /// The frames, innermost first.
-    pub fn frames(&self) -> Frames<'_> {
-        match (self.module().and_then(Module::index), self.binary_address) {
-            (Some(index), Some(address)) => index.lookup(address),
-            _ => Frames::default(),
+    pub(super) fn named(range: Arc<NamedRange>) -> Self {
+        Self { module: None, content: Content::Named(range) }
+    }
+
+    /// The answer of `module`, which is opened if need be.
+    #[inline]
+    pub(super) fn in_module(
+        module: &Arc<Module>,
+        address: u64,
+        kind: AddressKind,
+        context: &Context,
+    ) -> Self {
+        let content = match module.open(context) {
+            Ok((index, load_address)) => {
+                match kind.binary_address(address, load_address, index.binary()) {
+                    Some(binary_address) => {
+                        Content::Indexed { index, load_address, binary_address }
+                    }
+                    None => Content::Empty(Reason::NoSymbol),
+                }
+            }
+            Err(reason) => Content::Empty(reason),
+        };
+        Self { module: Some(Arc::clone(module)), content }
+    }
+
+    /// Has `lent` keep the texts that may go at any time: a JIT compiler's, and the kernel's.
+    pub(super) fn lend(&self, lent: &Lent) {
+        match (&self.content, &self.module) {
+            (Content::Named(range), _) => lent.keep(range),
+            (_, Some(module)) if Kernel::is(module) => lent.keep(module),
+            _ => {}
         }
     }
 
-    /// The module that holds the address.
+    pub(super) fn is_module_unreadable(&self) -> bool {
+        matches!(self.content, Content::Empty(Reason::Unreadable(_)))
+    }
+
+    /// The frames, innermost first. Code from a JIT compiler has one, with only a name.
+    #[inline]
+    pub fn frames(&self) -> Frames<'_> {
+        match &self.content {
+            Content::Indexed { index, binary_address, .. } => index.lookup(*binary_address),
+            Content::Named(range) => {
+                let mut frame = Frame::default();
+                frame.function = &range.name;
+                frame.into()
+            }
+            Content::Empty(_) => Frames::default(),
+        }
+    }
+
+    /// Why there are no frames. `None` if there are some.
+    pub fn reason(&self) -> Option<Reason> {
+        match &self.content {
+            Content::Empty(reason) => Some(reason.clone()),
+            _ => self.frames().next().is_none().then_some(Reason::NoSymbol),
+        }
+    }
+
+    /// The process's addresses that the outermost frame's symbol takes up. Their start is what
+    /// `main+0x1c` counts from.
+    pub fn symbol(&self) -> Option<AddressRange> {
+        match &self.content {
+            Content::Indexed { index, load_address, binary_address } => {
+                let own = index.symbol_at(*binary_address)?.address;
+                let low = own.low.wrapping_add(*load_address);
+                Some(AddressRange {
+                    low,
+                    high: low.saturating_add(own.high.saturating_sub(own.low)),
+                })
+            }
+            Content::Named(range) => Some(range.address),
+            Content::Empty(_) => None,
+        }
+    }
+
+    /// The module that holds the address. Code from a JIT compiler has none.
     pub fn module(&self) -> Option<&Module> {
         self.module.as_deref()
     }
 
     /// The address that was looked up in that module's binary, if it could be opened.
     pub fn binary_address(&self) -> Option<u64> {
-        self.binary_address
+        match self.content {
+            Content::Indexed { binary_address, .. } => Some(binary_address),
+            Content::Named(_) | Content::Empty(_) => None,
+        }
+    }
+
+    /// The offset of that address in the binary's file, if it comes from there.
+    pub fn file_offset(&self) -> Option<u64> {
+        self.module()?.file_offset(self.binary_address()?)
     }
 }

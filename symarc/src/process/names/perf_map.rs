@@ -1,0 +1,174 @@
+//! `/tmp/perf-PID.map`, to which a JIT compiler adds a line for each function that it makes.
+//!
+//! The file outlives its process, and anyone may write to `/tmp`. So it counts only if it belongs to
+//! the process's user or to root, and was written after the process started.
+
+use std::fs::File;
+use std::io::{BufRead, BufReader, Read, Seek, SeekFrom};
+use std::os::unix::fs::{FileExt, MetadataExt};
+use std::path::PathBuf;
+use std::sync::Arc;
+use std::time::Duration;
+
+use symarc_formats::ErrorKind;
+use symarc_interop::PerfMapEntry;
+
+use super::Identity;
+use super::ranges::{NamedRange, NamedRanges};
+use crate::error::{Error, Result};
+use crate::process::held::View;
+use crate::source::{FileId, Stamp, open_regular_file};
+use crate::store::{Inherit, PerProcess};
+use crate::{Loader, Warning, WarningKind};
+
+/// The most that one process's names may take: room for some 300,000 functions.
+const MAX_SIZE: usize = 64 << 20;
+const MAX_LINE_LENGTH: u64 = 1 << 20;
+/// The kernel stamps files by a coarse clock, and some file systems keep only whole seconds.
+const CLOCK_SLACK: Duration = Duration::from_secs(2);
+
+pub(in crate::process) struct PerfMap {
+    pub(in crate::process) process: Identity,
+    pub(in crate::process) view: View,
+    /// As the process sees it.
+    path: PathBuf,
+    reading: PerProcess<Reading>,
+}
+
+/// What has been read of the file so far.
+#[derive(Default)]
+struct Reading {
+    ranges: NamedRanges,
+    /// The file's state at the last look.
+    stamp: Option<Stamp>,
+    file: Option<FileId>,
+    /// Where the first line starts that has not been read. A line counts once it has its end.
+    offset: u64,
+    line_count: u64,
+    /// The line before `offset`. If the file no longer has it there, it has been written anew.
+    last_line: Vec<u8>,
+    /// Each kind of fault gets one warning.
+    has_bad_line: bool,
+    has_overflowed: bool,
+    has_failed: bool,
+}
+
+impl PerfMap {
+    pub(in crate::process) fn new(process: Identity, view: View) -> Self {
+        let path = format!("/tmp/perf-{}.map", process.own_pid).into();
+        Self { process, view, path, reading: PerProcess::default() }
+    }
+
+    /// The name of `address`, as of the last [`read_on`](Self::read_on).
+    pub(in crate::process) fn at(&self, address: u64) -> Option<Arc<NamedRange>> {
+        self.reading.lock().ranges.at(address)
+    }
+
+    /// Reads what has been added to the file. If nothing has, that costs one `stat`.
+    pub(in crate::process) fn read_on(&self, loader: &Loader) {
+        let Ok(path) = self.view.reach(&self.path) else { return };
+        let Some(stamp) = Stamp::at(&path) else { return };
+        let mut reading = self.reading.lock();
+        if reading.stamp.replace(stamp) == Some(stamp)
+            || !loader.is_in_scope(&self.path).unwrap_or(false)
+        {
+            return;
+        }
+
+        let mut faults = Vec::new();
+        let outcome = open_regular_file(&path).map_err(Error::from).and_then(|file| {
+            self.check_is_its_own(&file)?;
+            reading.read_new_lines(&file, &mut faults)
+        });
+        let had_failed = std::mem::replace(&mut reading.has_failed, outcome.is_err());
+        if let Err(error) = outcome
+            && !had_failed
+        {
+            faults.push(error.to_string());
+        }
+        // The receiver of a warning may be slow, or may look an address up.
+        drop(reading);
+        for fault in faults {
+            loader.warn(&Warning::new(WarningKind::PerfMap, &self.path, fault));
+        }
+    }
+
+    fn check_is_its_own(&self, file: &File) -> Result<()> {
+        let refuse = |reason| Err(Error::new(ErrorKind::Unrecognized, reason));
+        // A process may change its user. One that has ended may have written the file last thing.
+        let now = Identity::of(self.process.pid).unwrap_or(self.process);
+        if !now.is_same_process(self.process) {
+            return refuse("it is not read on, since another process has the id now");
+        }
+        let metadata = file.metadata()?;
+        if ![0, self.process.user, now.user].contains(&metadata.uid()) {
+            return refuse("it is not read, since it belongs to another user than the process");
+        }
+        let written = metadata.modified()?.checked_add(CLOCK_SLACK);
+        if written.is_some() && written < self.process.started_at() {
+            return refuse("it is not read, since it is older than the process");
+        }
+        Ok(())
+    }
+}
+
+impl Reading {
+    fn read_new_lines(&mut self, file: &File, faults: &mut Vec<String>) -> Result<()> {
+        let metadata = file.metadata()?;
+        let id = Some(Stamp::of(&metadata).file);
+        // Java writes the whole file anew each time that it is asked.
+        if self.file != id || !self.has_last_line(file) {
+            *self = Self {
+                stamp: self.stamp,
+                file: id,
+                has_failed: self.has_failed,
+                ..Self::default()
+            };
+        }
+
+        let mut reader = BufReader::new(file);
+        reader.seek(SeekFrom::Start(self.offset))?;
+        // A writer that is faster than we are must not keep us here.
+        let mut reader = reader.take(metadata.len().saturating_sub(self.offset));
+        let mut line = Vec::new();
+        loop {
+            line.clear();
+            let length = (&mut reader).take(MAX_LINE_LENGTH).read_until(b'\n', &mut line)? as u64;
+            if length == MAX_LINE_LENGTH {
+                let message = format_args!("line {} is over 1 MiB long", self.line_count + 1);
+                return Err(Error::new(ErrorKind::Limit, message));
+            }
+            if !line.ends_with(b"\n") {
+                return Ok(());
+            }
+            self.offset += length;
+            self.line_count += 1;
+            self.add_line(&line, faults);
+            std::mem::swap(&mut self.last_line, &mut line);
+        }
+    }
+
+    fn has_last_line(&self, file: &File) -> bool {
+        let mut there = vec![0; self.last_line.len()];
+        let start = self.offset - there.len() as u64;
+        file.read_exact_at(&mut there, start).is_ok() && there == self.last_line
+    }
+
+    fn add_line(&mut self, line: &[u8], faults: &mut Vec<String>) {
+        if let Some(entry) = PerfMapEntry::parse(line) {
+            self.ranges.add(entry.address, entry.name);
+        } else if !line.trim_ascii().is_empty() && !std::mem::replace(&mut self.has_bad_line, true)
+        {
+            let number = self.line_count;
+            faults.push(format!("line {number} is not START SIZE NAME; such lines are skipped"));
+        }
+        if self.ranges.size() > MAX_SIZE {
+            self.ranges.forget_older_half();
+            if !std::mem::replace(&mut self.has_overflowed, true) {
+                faults.push("its names take over 64 MiB, so the older ones are forgotten".into());
+            }
+        }
+    }
+}
+
+impl Inherit for Reading {}

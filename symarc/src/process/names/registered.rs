@@ -1,0 +1,37 @@
+//! The ranges that the caller has named.
+
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
+
+use symarc_model::AddressRange;
+
+use super::ranges::{NamedRange, NamedRanges};
+use crate::store::{Inherit, PerProcess};
+
+#[derive(Default)]
+pub(in crate::process) struct RegisteredNames {
+    /// Every lookup asks here first, and most processes have no names, so this spares them the lock.
+    has_any: AtomicBool,
+    ranges: PerProcess<NamedRanges>,
+}
+
+impl RegisteredNames {
+    #[inline]
+    pub(in crate::process) fn at(&self, address: u64) -> Option<Arc<NamedRange>> {
+        if !self.has_any.load(Ordering::Acquire) {
+            return None;
+        }
+        self.ranges.lock().at(address)
+    }
+
+    pub(in crate::process) fn add(&self, address: AddressRange, name: &[u8]) {
+        self.ranges.lock().add(address, name);
+        self.has_any.store(true, Ordering::Release);
+    }
+
+    pub(in crate::process) fn remove(&self, address: AddressRange) {
+        self.ranges.lock().remove(address);
+    }
+}
+
+impl Inherit for NamedRanges {}

@@ -1,0 +1,132 @@
+//! A mapping as the kernel reports it to a profiler, and the file that it stands for.
+//!
+//! Maps say what a process has now, but a record says what it once mapped. By the time that the record
+//! is read, the process may have unloaded the library, become another program, or ended.
+
+use std::fs;
+use std::path::PathBuf;
+
+use bstr::ByteSlice;
+use symarc_formats::ErrorKind;
+use symarc_model::{AddressRange, Text};
+
+use super::held::View;
+use super::live_process::LiveProcess;
+use super::located::Located;
+use super::mapped_file::DELETED;
+use super::maps::{Mapping, split_off_deleted};
+use super::outline::hex;
+use super::placement::{OpenFile, Placement};
+use crate::error::{Error, Result, path_bytes};
+use crate::source::FileId;
+
+/// One executable mapping, as a `PERF_RECORD_MMAP` or `PERF_RECORD_MMAP2` of perf_event_open(2)
+/// gives it. See [`Agent::add_mapping`](crate::Agent::add_mapping).
+#[derive(Clone, Debug)]
+pub struct MappingRecord {
+    path: PathBuf,
+    address: AddressRange,
+    file_offset: u64,
+    inode: Option<u64>,
+    build_id: Option<Text>,
+}
+
+/// A record, with what was known of its process when it came.
+pub(super) struct Recorded {
+    pid: u32,
+    view: View,
+    /// Its device is not known, and its inode is 0 if that is not known either.
+    pub(super) mapping: Mapping,
+    build_id: Option<Text>,
+}
+
+impl MappingRecord {
+    /// The record's `filename`, `addr`, `len` and `pgoff`. Despite its name, `pgoff` is in bytes.
+    pub fn new(path: impl Into<PathBuf>, start: u64, length: u64, file_offset: u64) -> Self {
+        let address = AddressRange { low: start, high: start.saturating_add(length) };
+        Self { path: path.into(), address, file_offset, inode: None, build_id: None }
+    }
+
+    /// The record's `ino`. If the process has ended unseen, no file with another inode is taken.
+    #[must_use]
+    pub fn inode(self, inode: u64) -> Self {
+        Self { inode: Some(inode), ..self }
+    }
+
+    /// The record's `build_id`, as bytes. No file with another is taken.
+    #[must_use]
+    pub fn build_id(self, build_id: &[u8]) -> Self {
+        Self { build_id: (!build_id.is_empty()).then(|| hex(build_id)), ..self }
+    }
+}
+
+impl Recorded {
+    pub(super) fn new(record: MappingRecord, pid: u32, view: View) -> Self {
+        let (path, is_deleted) = split_off_deleted(path_bytes(&record.path));
+        let mapping = Mapping {
+            address: record.address,
+            is_private_data: false,
+            is_executable: true,
+            offset: record.file_offset,
+            file: FileId { device: 0, inode: record.inode.unwrap_or(0) },
+            // That is the kernel's name in a record for what has none in maps.
+            path: if path == b"//anon" {
+                PathBuf::new()
+            } else {
+                path.to_path_lossy().into_owned()
+            },
+            is_deleted,
+        };
+        Self { pid, view, mapping, build_id: record.build_id }
+    }
+
+    pub(super) fn locate(&self) -> Result<Located> {
+        let file = self.open()?;
+        let anchor = self.mapping.part_of_file();
+        let placement = Placement::find(&file, anchor, &[anchor])?;
+        if self.build_id.as_ref().is_some_and(|id| *id != placement.outline.build_id) {
+            let message = "it has another build id than the file that was mapped";
+            return Err(Error::new(ErrorKind::Unrecognized, message));
+        }
+        Ok(Located::placed(&self.mapping.path, self.view.clone(), placement))
+    }
+
+    fn open(&self) -> Result<OpenFile> {
+        let (process, mut mapping) = (LiveProcess::new(self.pid), self.mapping.clone());
+        if mapping.is_vdso() {
+            return OpenFile::vdso(process, &mapping);
+        }
+
+        // While the mapping is still there, the kernel's link says whether its file still is.
+        let link = process.link_to_file_of(&mapping);
+        if let Ok(target) = fs::read_link(&link)
+            && let (path, is_deleted) = split_off_deleted(path_bytes(&target))
+            && path.ends_with(path_bytes(&mapping.path))
+        {
+            mapping.is_deleted |= is_deleted;
+            let is_program = fs::read_link(process.executable()).is_ok_and(|own| own == target);
+            let links = [link].into_iter().chain(is_program.then(|| process.executable()));
+            let descriptors = is_deleted.then(|| process.descriptors_named_like(&mapping));
+            let mut links = links.chain(descriptors.into_iter().flatten());
+            if let Some(file) = links.find_map(|link| OpenFile::at(&link).ok()) {
+                return Ok(file);
+            }
+        }
+
+        // From here on there is only the path. A build id can vouch for whatever lies there.
+        let can_verify = self.build_id.is_some();
+        if mapping.is_deleted && !can_verify {
+            return Err(Error::not_found(DELETED));
+        }
+        let file = OpenFile::at(&self.view.reach(&mapping.path)?)?;
+        // The process may have been in a container, where this path was another file.
+        let is_other_inode = |inode| mapping.file.inode != 0 && mapping.file.inode != inode;
+        if self.view == View::Unknown
+            && !can_verify
+            && file.stamp.is_some_and(|stamp| is_other_inode(stamp.file.inode))
+        {
+            return Err(Error::not_found("the file at this path is not the one that was mapped"));
+        }
+        Ok(file)
+    }
+}
