@@ -88,6 +88,12 @@ impl Index {
         self.segments().iter().find_map(|segment| segment.address_at(file_offset))
     }
 
+    /// The offset in the binary's file of the byte that is loaded at `address`, which is the reverse
+    /// of [`address_at_offset`](Self::address_at_offset).
+    pub fn offset_of_address(&self, address: u64) -> Option<u64> {
+        self.segments().iter().find_map(|segment| segment.offset_of(address))
+    }
+
     /// The parts of the binary's file that are loaded.
     ///
     /// An index has none if it was made from a table, or has version 1. One that was made from a
