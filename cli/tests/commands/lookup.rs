@@ -131,7 +131,10 @@ fn a_byte_is_escaped_wherever_it_is_in_a_name(
         let name = format!("{before}{in_json}{after}");
         json += &format!(r#"{{"address":"0x{address}","module":null,"frames":[{{"#);
         json += &format!(r#""function":"{name}","mangled":"{name}","#);
-        json += "\"file\":\"\",\"line\":0,\"column\":0,\"inlined\":false}]}\n";
+        json +=
+            r#""file":"","line":0,"column":0,"inlined":false,"start_line":0,"discriminator":0}],"#;
+        json += &format!(r#""symbol":{{"start":"0x{address}","size":1}},"build_id":null,"#);
+        json += "\"file_offset\":null,\"reason\":null,\"error\":null}\n";
     }
     let index = Index::build(&SymbolTable::new(Convention::Symarc, symbols)).unwrap();
     shell.0.write("names.symidx", index.as_bytes());
@@ -163,12 +166,14 @@ fn load_and_return_addresses_are_undone() {
         )),
         STEP
     );
+    // Version 1 of the index has no start lines for frames, and no segments.
     assert_eq!(
         shell.json(&format!("symarc lookup {TABLE} --json 0x1000")),
         json!({"address": "0x1000", "module": null, "frames": [{
             "function": "solve(double*, int)", "mangled": "_Z5solvePdi", "file": "/src/solver.cpp",
-            "line": 15, "column": 16, "inlined": false,
-        }]})
+            "line": 15, "column": 16, "inlined": false, "start_line": 0, "discriminator": 0,
+        }], "symbol": {"start": "0x1000", "size": 64}, "build_id": "00ff", "file_offset": null,
+        "reason": null, "error": null})
     );
 }
 

@@ -1,203 +1,93 @@
-//! The answer for one address, and its two printed forms.
-//!
-//! Both are put together from parts that were spelled before. Going through `format!` or a
-//! `serde_json::Value` for each frame would cost several times what the lookup does.
+//! The answer for one address.
 
-use std::io::{self, Write};
+use symarc::{AddressRange, Frames, Index, Reason, Stack};
 
-use symarc::{Frame, Frames, Index, NameCache, printable, readable_name};
-
-use super::spellings::Spellings;
-use super::threads::Threads;
-use crate::json;
-
-#[derive(Default)]
 pub(super) struct Answer<'a> {
-    /// `None` for a line that is no address.
+    /// As it was given. `None` for a line that is no address.
     pub(super) address: Option<u64>,
+    pub(super) holder: Holder<'a>,
+}
+
+/// Where the address was looked up.
+pub(super) enum Holder<'a> {
+    Nothing,
+    Binary {
+        index: &'a Index,
+        /// The binary's own.
+        address: Option<u64>,
+        load_address: u64,
+        /// Whether the given address was an offset in the binary's file.
+        is_by_offset: bool,
+    },
+    Process(&'a Stack),
+}
+
+impl<'a> Answer<'a> {
+    #[inline]
+    pub(super) fn frames(&self) -> Frames<'a> {
+        match self.holder {
+            Holder::Binary { index, address: Some(address), .. } => index.lookup(address),
+            Holder::Process(stack) => stack.frames(),
+            _ => Frames::default(),
+        }
+    }
+
     /// The module's path.
-    pub(super) module: Option<&'a [u8]>,
-    pub(super) frames: Frames<'a>,
-}
-
-#[derive(Clone, Copy)]
-pub(super) enum Form {
-    /// As llvm-symbolizer prints frames.
-    Text,
-    /// One object to a line.
-    Json,
-}
-
-/// How functions are named.
-pub(super) enum Names {
-    Mangled,
-    Demangled,
-    /// Demangled through a cache. That pays for a process, whose modules share names, and whose
-    /// spellings are forgotten whenever it loads a library.
-    Cached(Box<NameCache>),
-}
-
-/// Turns answers into text.
-pub(super) struct Speller {
-    form: Form,
-    names: Names,
-    functions: Spellings,
-    paths: Spellings,
-    /// A single binary's index. Holding it keeps another from taking its place in memory.
-    index: Option<Index>,
-}
-
-impl Speller {
-    pub(super) fn new(form: Form, names: Names) -> Self {
-        Self {
-            form,
-            names,
-            functions: Spellings::default(),
-            paths: Spellings::default(),
-            index: None,
-        }
+    pub(super) fn module(&self) -> Option<&'a [u8]> {
+        let Holder::Process(stack) = self.holder else { return None };
+        Some(stack.module()?.path().as_os_str().as_encoded_bytes())
     }
 
-    /// For when an index may have been closed, and another may come to lie in its place.
-    pub(super) fn forget_spellings(&mut self) {
-        self.functions = Spellings::default();
-        self.paths = Spellings::default();
-    }
-
-    /// Says which index the next answers come from. A lazy index gives a new one as it grows.
-    pub(super) fn follow_index(&mut self, index: &Index) {
-        let is_same = |earlier: &Index| std::ptr::eq(earlier.as_bytes(), index.as_bytes());
-        if !self.index.as_ref().is_some_and(is_same) {
-            self.forget_spellings();
-            self.index = Some(index.clone());
-        }
-    }
-
-    /// Spells the names and paths of the answers that are to be written next.
-    pub(super) fn learn<'a>(
-        &mut self,
-        frames: impl Iterator<Item = &'a Frame<'a>> + Clone,
-        modules: impl Iterator<Item = &'a [u8]>,
-        threads: &Threads,
-    ) {
-        let Self { form, names, functions, paths, .. } = self;
-        let files = frames.clone().map(|frame| frame.file);
-        paths.learn(files.chain(modules), |path| form.escaped(path), threads);
-
-        let spell_function = |mangled: &[u8]| match &*names {
-            Names::Mangled => form.function(mangled, mangled),
-            Names::Demangled => form.function(&readable_name(mangled), mangled),
-            Names::Cached(cache) => {
-                cache.with_readable_name(mangled, |name| form.function(name, mangled))
-            }
+    pub(super) fn build_id(&self) -> Option<&'a [u8]> {
+        let build_id = match self.holder {
+            Holder::Nothing => return None,
+            Holder::Binary { index, .. } => &index.binary().build_id,
+            Holder::Process(stack) => stack.module()?.build_id()?,
         };
-        functions.learn(frames.map(|frame| frame.function), spell_function, threads);
+        (!build_id.is_empty()).then_some(build_id)
     }
 
-    /// Appends one answer to `out`.
-    pub(super) fn write(
-        &self,
-        answer: &Answer<'_>,
-        frames: &[Frame<'_>],
-        out: &mut Vec<u8>,
-    ) -> io::Result<()> {
-        match self.form {
-            Form::Text => self.write_text(frames, out),
-            Form::Json => self.write_json(answer, frames, out)?,
+    pub(super) fn file_offset(&self) -> Option<u64> {
+        match self.holder {
+            Holder::Nothing => None,
+            Holder::Binary { index, address, .. } => index.offset_of_address(address?),
+            Holder::Process(stack) => stack.file_offset(),
         }
-        Ok(())
     }
 
-    fn write_text(&self, frames: &[Frame<'_>], out: &mut Vec<u8>) {
-        if frames.is_empty() {
-            out.extend_from_slice(b"??\n??:0:0\n");
-        }
-        for frame in frames {
-            out.extend_from_slice(self.functions.of(frame.function));
-            out.push(b'\n');
-            out.extend_from_slice(self.paths.of(frame.file));
-            out.push(b':');
-            write_number(frame.line, out);
-            out.push(b':');
-            write_number(frame.column, out);
-            out.push(b'\n');
-        }
-        out.push(b'\n');
-    }
-
-    fn write_json(
-        &self,
-        answer: &Answer<'_>,
-        frames: &[Frame<'_>],
-        out: &mut Vec<u8>,
-    ) -> io::Result<()> {
-        match answer.address {
-            Some(address) => write!(out, r#"{{"address":"{address:#x}","module":"#)?,
-            None => out.extend_from_slice(br#"{"address":null,"module":"#),
-        }
-        match answer.module {
-            Some(path) => out.extend_from_slice(self.paths.of(path)),
-            None => out.extend_from_slice(b"null"),
-        }
-        out.extend_from_slice(br#","frames":["#);
-        for (position, frame) in frames.iter().enumerate() {
-            if position > 0 {
-                out.push(b',');
+    /// The outermost frame's symbol, counted as the given address is.
+    pub(super) fn symbol(&self) -> Option<AddressRange> {
+        match self.holder {
+            Holder::Nothing => None,
+            Holder::Process(stack) => stack.symbol(),
+            Holder::Binary { index, address, load_address, is_by_offset } => {
+                let own = index.symbol_at(address?)?.address;
+                let low = match is_by_offset {
+                    true => index.offset_of_address(own.low)?,
+                    false => own.low.wrapping_add(load_address),
+                };
+                Some(own.moved_to(low))
             }
-            self.write_json_frame(frame, out);
         }
-        out.extend_from_slice(b"]}\n");
-        Ok(())
     }
 
-    fn write_json_frame(&self, frame: &Frame<'_>, out: &mut Vec<u8>) {
-        out.extend_from_slice(br#"{"function":"#);
-        out.extend_from_slice(self.functions.of(frame.function));
-        out.extend_from_slice(br#","file":"#);
-        out.extend_from_slice(self.paths.of(frame.file));
-        out.extend_from_slice(br#","line":"#);
-        write_number(frame.line, out);
-        out.extend_from_slice(br#","column":"#);
-        write_number(frame.column, out);
-        if frame.is_inlined {
-            out.extend_from_slice(br#","inlined":true}"#);
-        } else {
-            out.extend_from_slice(br#","inlined":false}"#);
+    /// Why it has no frames, given that it has none. `None` for a line that is no address.
+    pub(super) fn reason(&self) -> Option<Reason> {
+        self.address?;
+        match self.holder {
+            Holder::Process(stack) => stack.reason(),
+            _ => Some(Reason::NoSymbol),
         }
     }
 }
 
-impl Form {
-    /// In JSON, a function's spelling takes in the key and the value of its mangled name.
-    fn function(self, name: &[u8], mangled: &[u8]) -> Vec<u8> {
-        match self {
-            Self::Text => self.escaped(name),
-            Self::Json => [json_string(name), json_string(mangled)].join(&br#","mangled":"#[..]),
-        }
+/// The values of the keys `reason` and `error`. `reason` is `None` for a line that is no address.
+pub(super) fn reason_and_error(reason: Option<Reason>) -> (&'static str, Option<String>) {
+    match reason {
+        None => ("not-an-address", None),
+        Some(Reason::NoModule | Reason::UnknownProcess) => ("no-module", None),
+        Some(Reason::OutOfScope) => ("out-of-scope", None),
+        Some(Reason::NoSymbol) => ("no-symbol", None),
+        Some(other) => ("unreadable", Some(other.to_string())),
     }
-
-    fn escaped(self, text: &[u8]) -> Vec<u8> {
-        match self {
-            Self::Text if text.is_empty() => b"??".to_vec(),
-            Self::Text => printable(text).to_string().into_bytes(),
-            Self::Json => json_string(text),
-        }
-    }
-}
-
-fn write_number(number: u32, out: &mut Vec<u8>) {
-    out.extend_from_slice(itoa::Buffer::new().format(number).as_bytes());
-}
-
-/// `text` in quotes, as all of `--json` spells a string.
-fn json_string(text: &[u8]) -> Vec<u8> {
-    // Nearly every name and path needs no escapes. `fold`, unlike `all`, has no early exit and so
-    // compiles to vector instructions.
-    let is_plain = |byte: u8| (b' '..=b'~').contains(&byte) & (byte != b'"') & (byte != b'\\');
-    if text.iter().fold(true, |are_plain, &byte| are_plain & is_plain(byte)) {
-        return [b"\"", text, b"\""].concat();
-    }
-    let mut line = Vec::new();
-    json::print(&mut line, &json::text(text).into()).expect("a vector takes any write");
-    line.trim_ascii_end().to_vec()
 }

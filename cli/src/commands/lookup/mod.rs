@@ -1,9 +1,11 @@
 //! `symarc lookup`: reads addresses (`addresses`), looks them up in a binary or a process (`target`),
-//! and prints the answers (`printer`, `answer`).
+//! and prints the answers (`answer`, `printer`, `speller`).
 
 mod addresses;
 mod answer;
+mod locate;
 mod printer;
+mod speller;
 mod spellings;
 mod target;
 mod threads;
@@ -13,18 +15,20 @@ use std::io::{self, Write};
 use std::mem::ManuallyDrop;
 use std::path::{Path, PathBuf};
 
-use symarc::{AddressKind, NameCache, Symbolizer};
+use symarc::{AddressKind, Agent, NameCache, Symbolizer};
 
 use crate::failure::{Failure, Outcome};
-use crate::input::{Indexing, is_standard_stream};
+use crate::input::{self, Indexing, is_standard_stream};
 use crate::terminal;
 use addresses::{AddressLines, parse_address};
-use answer::{Form, Names, Speller};
 use printer::Printer;
-use target::{Batch, Target};
+use speller::{Form, Names, Speller};
+use target::{Batch, BinaryIndex, Process, Target};
 
 /// The bytes of a process's demangled names that are kept while its modules come and go.
 const NAME_BUDGET: usize = 32 << 20;
+/// The bytes of a running process's indexes that are kept: those of the largest programs fit.
+const INDEX_BUDGET: usize = 1 << 30;
 
 /// Print the frames at addresses, innermost first, as llvm-symbolizer --inlines does
 ///
@@ -39,10 +43,12 @@ Examples:
   symarc lookup app 0x21f0 0x2230
   symarc lookup app.symidx < addresses.txt
   symarc lookup --maps saved.maps --return-address 0x55d0009a8340
+  symarc lookup --pid 4242 --locate 0x55d0009a8340
+  symarc lookup buildid:93ac61ec5a8eb1396f9fbd350e3169a558528a40 --file-offset 0x98930
   symarc lookup libsaxpy.so --gpu gfx90a 0x1b10"
 )]
 pub(crate) struct Args {
-    /// A binary, an archive, an index or a code object's URI; then the addresses
+    /// A file of symbols, buildid:HEX or a code object's URI; then the addresses
     #[arg(value_name = "SOURCE|ADDRESS", required_unless_present = "process")]
     words: Vec<OsString>,
     /// In place of SOURCE, the process that this saved /proc/PID/maps describes
@@ -54,6 +60,12 @@ pub(crate) struct Args {
     /// Subtract this from each address
     #[arg(long, value_name = "ADDRESS", value_parser = |text: &str| parse_address(text.as_bytes()))]
     load_address: Option<u64>,
+    /// The addresses are offsets in the binary's file
+    #[arg(long, conflicts_with = "load_address")]
+    file_offset: bool,
+    /// Print each address's build id and file offset, and read no symbols
+    #[arg(long, requires = "process")]
+    locate: bool,
     /// The addresses are return addresses: look up the calls before them
     #[arg(long)]
     return_address: bool,
@@ -67,7 +79,7 @@ pub(crate) struct Args {
     indexing: Indexing,
 }
 
-const ONE_BINARY: [&str; 3] = ["load_address", "gpu", "debug_file"];
+const ONE_BINARY: [&str; 4] = ["load_address", "file_offset", "gpu", "debug_file"];
 
 /// What the arguments name as the holder of the addresses.
 #[derive(Clone, Copy)]
@@ -111,23 +123,21 @@ pub(crate) fn run(args: Args, out: &mut dyn Write) -> Outcome {
     };
     // The process ends after this command, and freeing every name one by one would delay that.
     let mut printer = ManuallyDrop::new(Printer::new(Speller::new(form, names)));
-    let tally = if given.is_empty() {
-        answer_standard_input(&mut target, kind, &mut printer, out)?
-    } else {
-        let is_any_found = target.answer(Batch { addresses: &given, kind }, &mut printer, out)?;
-        Tally { is_any_asked: true, is_any_found, has_bad_lines: false }
+    let mut answer = |target: &mut Target, addresses: &[Option<u64>], out: &mut dyn Write| {
+        let batch = Batch { addresses, kind };
+        match target {
+            Target::Process(process) if args.locate => {
+                Ok(locate::print(process, batch, form, out)?)
+            }
+            _ => target.answer(batch, &mut printer, out),
+        }
     };
-    tally.outcome(subject)
-}
 
-/// Answers each line as it arrives.
-fn answer_standard_input(
-    target: &mut Target,
-    kind: AddressKind,
-    printer: &mut Printer,
-    out: &mut dyn Write,
-) -> Outcome<Tally> {
     let mut tally = Tally::default();
+    if !given.is_empty() {
+        tally.add(answer(&mut target, &given, out)?);
+        return tally.outcome(subject, args.file_offset);
+    }
     let mut input = AddressLines::new(io::stdin().lock());
     while let Some(lines) = input.next_batch()? {
         let mut addresses = Vec::with_capacity(lines.len());
@@ -138,14 +148,11 @@ fn answer_standard_input(
             }
             addresses.push(line.ok());
         }
-        if target.refresh() {
-            printer.speller.forget_spellings();
-        }
-        tally.is_any_asked = true;
-        tally.is_any_found |= target.answer(Batch { addresses: &addresses, kind }, printer, out)?;
+        target.refresh();
+        tally.add(answer(&mut target, &addresses, out)?);
         out.flush()?;
     }
-    Ok(tally)
+    tally.outcome(subject, args.file_offset)
 }
 
 impl Args {
@@ -163,30 +170,53 @@ impl Args {
     fn open(&self, subject: Subject<'_>) -> Outcome<Target> {
         let loader = self.indexing.loader();
         match subject {
+            Subject::Source(path) if self.file_offset => {
+                let index = Box::new(self.indexing.index(path)?);
+                if index.segments().is_empty() {
+                    return Err(Failure::failed(format_args!(
+                        "{}: it does not say where the binary's file is loaded, which \
+                         --file-offset needs; the binary itself does",
+                        terminal::shown(path)
+                    )));
+                }
+                Ok(Target::BinaryFile { index })
+            }
             Subject::Source(path) => {
-                let index = loader.lazy_index(self.indexing.reading.open(path)?)?;
+                let index = match input::build_id(path)? {
+                    Some(build_id) => {
+                        BinaryIndex::Whole(loader.index_by_build_id(&build_id)?.into())
+                    }
+                    None => {
+                        BinaryIndex::Lazy(loader.lazy_index(self.indexing.reading.open(path)?)?)
+                    }
+                };
                 Ok(Target::Binary { index, load_address: self.load_address.unwrap_or(0) })
             }
             Subject::Maps(path) => {
-                let symbolizer = Box::new(Symbolizer::new(loader));
+                let symbolizer = Symbolizer::new(loader);
                 if is_standard_stream(path) {
                     symbolizer.set_maps("<stdin>", io::stdin())?;
                 } else {
                     symbolizer.set_maps_file(path)?;
                 }
-                Ok(Target::SavedProcess { symbolizer })
+                Ok(Target::Process(Box::new(Process::Saved { symbolizer })))
             }
             Subject::Process { pid } => {
-                let symbolizer = Box::new(Symbolizer::new(loader));
-                symbolizer.set_process(pid)?;
-                Ok(Target::LiveProcess { symbolizer, pid })
+                let agent = Agent::new(loader, INDEX_BUDGET);
+                agent.set_process(pid)?;
+                Ok(Target::Process(Box::new(Process::Live { agent, pid })))
             }
         }
     }
 }
 
 impl Tally {
-    fn outcome(&self, subject: Subject<'_>) -> Outcome {
+    fn add(&mut self, is_any_found: bool) {
+        self.is_any_asked = true;
+        self.is_any_found |= is_any_found;
+    }
+
+    fn outcome(&self, subject: Subject<'_>, is_by_offset: bool) -> Outcome {
         if self.has_bad_lines {
             return Err(Failure::No);
         }
@@ -194,6 +224,7 @@ impl Tally {
             return Ok(());
         }
         match subject {
+            Subject::Source(_) if is_by_offset => Err(Failure::failed("no symbol at any offset")),
             Subject::Source(_) => Err(Failure::failed(
                 "no symbol at any address; a process's addresses need --load-address, \
                  and embedded GPU code --gpu",

@@ -10,7 +10,8 @@ use std::ops::Range;
 use rayon::prelude::*;
 use symarc::Frame;
 
-use super::answer::{Answer, Speller};
+use super::answer::Answer;
+use super::speller::Speller;
 use super::threads::Threads;
 
 /// Few enough that a piece's text stays in a core's cache.
@@ -51,8 +52,7 @@ impl Printer {
 
             let frames = pieces.iter().flat_map(|piece| &piece.frames);
             let gathered = pieces.iter().flat_map(|piece| &piece.answers);
-            let modules = gathered.filter_map(|(answer, _)| answer.module);
-            self.speller.learn(frames, modules, &self.threads);
+            self.speller.learn(frames, gathered.map(|(answer, _)| answer), &self.threads);
 
             self.for_each(&mut pieces, |(_, piece)| piece.spell(&self.speller))?;
             for piece in &pieces {
@@ -89,9 +89,9 @@ impl<'a> Piece<'a> {
     fn gather(&mut self, answers: impl Iterator<Item = Answer<'a>>) {
         self.answers.clear();
         self.frames.clear();
-        for mut answer in answers {
+        for answer in answers {
             let start = self.frames.len();
-            self.frames.extend(&mut answer.frames);
+            self.frames.extend(answer.frames());
             self.answers.push((answer, start..self.frames.len()));
         }
     }

@@ -1,18 +1,40 @@
 //! What the addresses are looked up in: one binary, or a whole process.
 
 use std::io::{self, Write};
-use std::sync::Arc;
 
-use symarc::{AddressKind, Frames, LazyIndex, Symbolizer};
+use symarc::{AddressKind, Agent, Index, LazyIndex, Location, Reason, Stack, Symbolizer};
 
-use super::answer::Answer;
+use super::answer::{Answer, Holder};
 use super::printer::Printer;
 use crate::failure::Outcome;
 
 pub(super) enum Target {
-    Binary { index: LazyIndex, load_address: u64 },
-    SavedProcess { symbolizer: Box<Symbolizer> },
-    LiveProcess { symbolizer: Box<Symbolizer>, pid: u32 },
+    /// One binary, whose addresses have `load_address` added.
+    Binary {
+        index: BinaryIndex,
+        load_address: u64,
+    },
+    /// One binary, whose "addresses" are offsets in its file.
+    BinaryFile {
+        index: Box<Index>,
+    },
+    Process(Box<Process>),
+}
+
+pub(super) enum BinaryIndex {
+    Lazy(LazyIndex),
+    Whole(Box<Index>),
+}
+
+pub(super) enum Process {
+    Saved {
+        symbolizer: Symbolizer,
+    },
+    /// An agent holds the process's binaries, so that answers go on after it has ended.
+    Live {
+        agent: Agent,
+        pid: u32,
+    },
 }
 
 /// Addresses that are answered together.
@@ -25,15 +47,13 @@ pub(super) struct Batch<'a> {
 
 impl Target {
     /// Takes a live process's maps again, since it may have loaded or replaced a library.
-    /// Says whether that changed its modules.
-    pub(super) fn refresh(&self) -> bool {
-        let Self::LiveProcess { symbolizer, pid } = self else { return false };
-        let before = symbolizer.modules();
-        // That fails once the process has ended, and then its last maps are the right ones.
-        if symbolizer.set_process(*pid).is_err() {
-            return false;
+    pub(super) fn refresh(&self) {
+        if let Self::Process(process) = self
+            && let Process::Live { agent, pid } = &**process
+        {
+            // That fails once the process has ended, and then its last maps are the right ones.
+            let _ = agent.set_process(*pid);
         }
-        before.iter().map(Arc::as_ptr).ne(symbolizer.modules().iter().map(Arc::as_ptr))
     }
 
     /// Prints the answers, and says whether any of them has frames.
@@ -43,55 +63,91 @@ impl Target {
         printer: &mut Printer,
         out: &mut dyn Write,
     ) -> Outcome<bool> {
+        let (index, binary_addresses) = match self {
+            Self::Process(process) => return Ok(process.answer(batch, printer, out)?),
+            Self::Binary { index, load_address } => index.prepare(&batch, *load_address)?,
+            Self::BinaryFile { index } => {
+                let in_binary = |offset| {
+                    batch.kind.binary_address(index.address_at_offset(offset)?, 0, index.binary())
+                };
+                (Index::clone(index), batch.converted(in_binary))
+            }
+        };
+        let load_address = match self {
+            Self::Binary { load_address, .. } => *load_address,
+            Self::BinaryFile { .. } | Self::Process(_) => 0,
+        };
+        let is_by_offset = matches!(self, Self::BinaryFile { .. });
+
+        printer.speller.follow_index(&index);
+        let answer = |position: usize| {
+            let address = binary_addresses[position];
+            let holder = Holder::Binary { index: &index, address, load_address, is_by_offset };
+            Answer { address: batch.addresses[position], holder }
+        };
+        Ok(printer.print(batch.addresses.len(), &answer, out)?)
+    }
+}
+
+impl Batch<'_> {
+    fn converted(&self, convert: impl Fn(u64) -> Option<u64>) -> Vec<Option<u64>> {
+        self.addresses.iter().map(|address| convert((*address)?)).collect()
+    }
+}
+
+impl BinaryIndex {
+    /// The batch's addresses as the binary's own, and an index that answers at them.
+    fn prepare(
+        &mut self,
+        batch: &Batch<'_>,
+        load_address: u64,
+    ) -> Outcome<(Index, Vec<Option<u64>>)> {
+        let binary = match self {
+            Self::Lazy(lazy) => lazy.binary(),
+            Self::Whole(index) => index.binary(),
+        };
+        let addresses =
+            batch.converted(|address| batch.kind.binary_address(address, load_address, binary));
+        let index = match self {
+            Self::Lazy(lazy) => {
+                lazy.index_for(&Vec::from_iter(addresses.iter().flatten().copied()))?
+            }
+            Self::Whole(index) => Index::clone(index),
+        };
+        Ok((index, addresses))
+    }
+}
+
+impl Process {
+    pub(super) fn locate(&self, address: u64, kind: AddressKind) -> Result<Location, Reason> {
         match self {
-            Self::Binary { index, load_address } => {
-                answer_from_binary(index, *load_address, batch, printer, out)
-            }
-            Self::SavedProcess { symbolizer } | Self::LiveProcess { symbolizer, .. } => {
-                Ok(answer_from_process(symbolizer, batch, printer, out)?)
-            }
+            Self::Saved { symbolizer } => symbolizer.locate(address, kind),
+            Self::Live { agent, pid } => agent.locate(*pid, address, kind),
         }
     }
-}
 
-fn answer_from_binary(
-    index: &mut LazyIndex,
-    load_address: u64,
-    Batch { addresses, kind }: Batch<'_>,
-    printer: &mut Printer,
-    out: &mut dyn Write,
-) -> Outcome<bool> {
-    let in_binary =
-        |address: &Option<u64>| kind.binary_address((*address)?, load_address, index.binary());
-    let binary_addresses: Vec<Option<u64>> = addresses.iter().map(in_binary).collect();
-    let index = index.index_for(&Vec::from_iter(binary_addresses.iter().flatten().copied()))?;
-    printer.speller.follow_index(&index);
+    fn answer(
+        &self,
+        Batch { addresses, kind }: Batch<'_>,
+        printer: &mut Printer,
+        out: &mut dyn Write,
+    ) -> io::Result<bool> {
+        // Modules are opened here, on one thread, so that their warnings come in the addresses' order.
+        let asked = addresses.iter().flatten().map(|&address| (address, kind));
+        let mut found = match self {
+            Self::Saved { symbolizer } => symbolizer.lookup_all(asked),
+            Self::Live { agent, pid } => agent.lookup_all(*pid, asked),
+        }
+        .into_iter();
+        let stacks: Vec<Option<Stack>> =
+            addresses.iter().map(|address| address.and_then(|_| found.next())).collect();
 
-    let answer = |position: usize| {
-        let frames = match binary_addresses[position] {
-            Some(binary_address) => index.lookup(binary_address),
-            None => Frames::default(),
+        // The texts of the last batch may have been freed, and others may lie in their places.
+        printer.speller.forget_spellings();
+        let answer = |position: usize| Answer {
+            address: addresses[position],
+            holder: stacks[position].as_ref().map_or(Holder::Nothing, Holder::Process),
         };
-        Answer { address: addresses[position], module: None, frames }
-    };
-    Ok(printer.print(addresses.len(), &answer, out)?)
-}
-
-fn answer_from_process(
-    symbolizer: &Symbolizer,
-    Batch { addresses, kind }: Batch<'_>,
-    printer: &mut Printer,
-    out: &mut dyn Write,
-) -> io::Result<bool> {
-    // Modules are opened here, on one thread, so that their warnings come in the addresses' order.
-    let mut stacks = Vec::with_capacity(addresses.len());
-    for address in addresses {
-        stacks.push(address.map(|address| symbolizer.lookup(address, kind)));
+        printer.print(addresses.len(), &answer, out)
     }
-    let answer = |position: usize| {
-        let Some(stack) = &stacks[position] else { return Answer::default() };
-        let module = stack.module().map(|module| module.path().as_os_str().as_encoded_bytes());
-        Answer { address: addresses[position], module, frames: stack.frames() }
-    };
-    printer.print(addresses.len(), &answer, out)
 }

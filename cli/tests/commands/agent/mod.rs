@@ -1,1 +1,4 @@
-//! A profiler that watches many processes for a long time.
+//! `lookup` as a profiler uses it: fuller answers, build ids, JIT compilers and the kernel.
+
+mod answers;
+mod kernel_and_jit;
