@@ -7,11 +7,12 @@
 //            Strings and arrays are not kept after the call.
 // Ownership. What comes through `out` is yours, and is null after a failure. Give it once to its
 //            _close or _free function, which also takes null. Never free a symarc_text: it points
-//            into its index or process.
+//            into its index, its process or its answers.
 // Arrays.    A function with `capacity` and `count` writes at most `capacity` items, and sets
 //            `*count` to how many there are in all. With capacity 0 the array may be null.
-// Threads.   Any number of threads may use one index or one process at once, but not while it is
-//            closed. Options may be shared once they are no longer changed. Threads that symarc
+// Growth.    A struct that starts with `size` may get more fields in a later release.
+// Threads.   Any number of threads may use one index, process or agent at once, but not while it
+//            is closed. Options may be shared once they are no longer changed. Threads that symarc
 //            starts end before the call returns. Only symarc_lookup may be called from a signal
 //            handler, and only with valid arguments.
 // Fork.      A program may fork while other threads are in symarc, but not from a warning handler.
@@ -29,6 +30,18 @@
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
+
+// Lookup flag: each address is a return address, and is moved back into its call.
+#define SYMARC_RETURN_ADDRESSES 1
+
+// Lookup flag: the first address is a program counter, and the others are return addresses.
+#define SYMARC_CALL_STACK 2
+
+// Lookup flag: give only each address's module, build id and file offset, and read no symbols.
+#define SYMARC_LOCATE_ONLY 4
+
+// Lookup flag: the addresses are offsets in the binary's file.
+#define SYMARC_FILE_OFFSETS 8
 
 // Flag: keep binaries' indexes in the user's cache folder, or in the one that is set.
 #define SYMARC_USE_CACHE 1
@@ -51,6 +64,9 @@
 // Flag: read index files and the cache's entries into memory, and do not map them. A mapped file
 // that is rewritten in place, as `cp` does, gives garbage or `SIGBUS`.
 #define SYMARC_NO_MMAP 64
+
+// Flag: as the last place for debug files, ask the servers that `$DEBUGINFOD_URLS` names.
+#define SYMARC_DEBUGINFOD 128
 
 // Setting: the cache's folder. It implies `SYMARC_USE_CACHE`.
 #define SYMARC_SETTING_CACHE_DIR 1001
@@ -94,6 +110,30 @@ typedef enum symarc_status {
   SYMARC_ERROR_INTERNAL = 9,
 } symarc_status;
 
+// Why an answer has no frames. Later releases may add reasons.
+typedef enum symarc_reason {
+  // It has frames, or with `SYMARC_LOCATE_ONLY` a place in a module.
+  SYMARC_REASON_NONE = 0,
+  // The agent has not been told of the process.
+  SYMARC_REASON_UNKNOWN_PROCESS = 1,
+  // No module, perf map or added name holds the address.
+  SYMARC_REASON_NO_MODULE = 2,
+  // The module is outside the binary scope.
+  SYMARC_REASON_OUT_OF_SCOPE = 3,
+  // The module cannot be read.
+  SYMARC_REASON_UNREADABLE = 4,
+  // None of the module's symbols holds the address.
+  SYMARC_REASON_NO_SYMBOL = 5,
+} symarc_reason;
+
+// Any number of this machine's processes, in bounded memory. It takes hold of each binary as soon
+// as it learns of it, so a process's samples still get their names after the process has ended.
+typedef struct symarc_agent symarc_agent;
+
+// The answers of one lookup. They and their texts live until they are freed, whatever is removed or
+// closed meanwhile. Until then they keep their indexes in memory, so do not keep them for long.
+typedef struct symarc_answers symarc_answers;
+
 // One binary's symbols, ready for lookups. The texts that it returns live as long as it does.
 typedef struct symarc_index symarc_index;
 
@@ -102,7 +142,28 @@ typedef struct symarc_options symarc_options;
 
 // The modules of a process. Each is opened at its first lookup. The texts that it returns live
 // until it is closed, so a module that is removed or replaced keeps its memory until then.
+// A program that runs for long should take a `symarc_agent`.
 typedef struct symarc_process symarc_process;
+
+// One executable mapping, as perf's PERF_RECORD_MMAP or PERF_RECORD_MMAP2 gives it.
+typedef struct symarc_mapping {
+  // Set it to `sizeof(symarc_mapping)`, and the fields that you do not know to 0.
+  size_t size;
+  // The record's `filename`.
+  const char *path;
+  // The record's `addr`.
+  uint64_t start;
+  // The record's `len`.
+  uint64_t length;
+  // The record's `pgoff`, which is in bytes.
+  uint64_t file_offset;
+  // The record's `ino`. If the process has ended unseen, no file with another is taken.
+  uint64_t inode;
+  // The record's `build_id`. No file with another is taken.
+  const uint8_t *build_id;
+  // How many bytes that has.
+  size_t build_id_size;
+} symarc_mapping;
 
 // Bytes that are NOT followed by a NUL. Print them with `printf("%.*s", (int)t.length, t.data)`.
 typedef struct symarc_text {
@@ -111,6 +172,50 @@ typedef struct symarc_text {
   // 0 for what is not known.
   size_t length;
 } symarc_text;
+
+// One function that an address is in, and the place in it.
+typedef struct symarc_answer_frame {
+  // How many bytes of this struct the library has filled.
+  size_t size;
+  // The frame that this one is inlined into; null for the outermost.
+  const struct symarc_answer_frame *caller;
+  // As mangled: see `symarc_demangle`.
+  struct symarc_text function;
+  // The source file.
+  struct symarc_text file;
+  // 0 if not known.
+  uint32_t line;
+  // 0 if not known.
+  uint32_t column;
+  // Tells apart the blocks of one line, or 0.
+  uint32_t discriminator;
+  // The line where the function starts; 0 if not known.
+  uint32_t start_line;
+} symarc_answer_frame;
+
+// All that is known of one address.
+typedef struct symarc_answer {
+  // How many bytes of this struct the library has filled.
+  size_t size;
+  // The innermost frame; null if there is none.
+  const struct symarc_answer_frame *frame;
+  // The module's path. Code from a JIT compiler has none.
+  struct symarc_text module;
+  // The module's GNU build id, in lower-case hex.
+  struct symarc_text build_id;
+  // The reason in words, with the cause if the module cannot be read.
+  struct symarc_text message;
+  // Where the outermost frame's symbol starts, counted as the address that was asked is.
+  uint64_t symbol_start;
+  // That symbol's size; 0 if not known.
+  uint64_t symbol_size;
+  // The address's offset in the module's file; 0 unless `has_file_offset`.
+  uint64_t file_offset;
+  // Why there are no frames.
+  enum symarc_reason reason;
+  // Whether the address is known to come from the module's file.
+  bool has_file_offset;
+} symarc_answer;
 
 // One function that an address is in, and the place in it.
 typedef struct symarc_frame {
@@ -160,6 +265,74 @@ typedef struct symarc_location {
 extern "C" {
 #endif // __cplusplus
 
+// Makes an agent that keeps up to `budget` bytes of indexes. The one that was used longest ago goes
+// first, and is read again when it is next needed; `SYMARC_USE_CACHE` makes that quick.
+enum symarc_status symarc_agent_new(const struct symarc_options *options,
+                                    size_t budget,
+                                    struct symarc_agent **out);
+
+// Takes hold of the modules that a running process has now. Call it again after a `dlopen`, a
+// `dlclose` or an `exec`, unless you pass on perf's records. If it fails, nothing changes.
+enum symarc_status symarc_agent_set_process(const struct symarc_agent *agent, uint32_t pid);
+
+// Adds what a process has mapped, in place of whatever lay there. Pass on the records of anonymous
+// memory too. If the file cannot be read, its answers say so.
+enum symarc_status symarc_agent_add_mapping(const struct symarc_agent *agent,
+                                            uint32_t pid,
+                                            const struct symarc_mapping *mapping);
+
+// Adds a module that no maps show, such as a GPU code object, from `low` up to `high`. `path` is
+// anything that `symarc_open` takes. `load_address` is `dlpi_addr`, or ROCm's load delta.
+enum symarc_status symarc_agent_add_module(const struct symarc_agent *agent,
+                                           uint32_t pid,
+                                           const char *path,
+                                           uint64_t low,
+                                           uint64_t high,
+                                           uint64_t load_address);
+
+// Names the addresses from `low` up to `high`, such as a function that a JIT compiler has made. The
+// name overrides earlier ones, the modules and the process's perf map.
+enum symarc_status symarc_agent_add_name(const struct symarc_agent *agent,
+                                         uint32_t pid,
+                                         const char *name,
+                                         uint64_t low,
+                                         uint64_t high);
+
+// Forgets the modules and the added names from `low` up to `high`, as after a `munmap`.
+enum symarc_status symarc_agent_remove_range(const struct symarc_agent *agent,
+                                             uint32_t pid,
+                                             uint64_t low,
+                                             uint64_t high);
+
+// Gives `child` the modules of `parent`, for perf's PERF_RECORD_FORK. If the two are the same, as
+// for a new thread, nothing changes.
+enum symarc_status symarc_agent_fork(const struct symarc_agent *agent,
+                                     uint32_t parent,
+                                     uint32_t child);
+
+// Forgets a process, and frees what only it needed. Call it after the last samples of a process
+// that has ended, and when perf reports an `exec`. Its answers stay valid.
+enum symarc_status symarc_agent_remove_process(const struct symarc_agent *agent, uint32_t pid);
+
+// Answers `count` addresses of a process, or of the kernel. `flags` may have
+// `SYMARC_RETURN_ADDRESSES` or `SYMARC_CALL_STACK`, and `SYMARC_LOCATE_ONLY`.
+enum symarc_status symarc_agent_lookup(const struct symarc_agent *agent,
+                                       uint32_t pid,
+                                       const uint64_t *addresses,
+                                       size_t count,
+                                       uint32_t flags,
+                                       struct symarc_answers **out);
+
+// Closes an agent. Its answers stay valid.
+void symarc_agent_close(struct symarc_agent *agent);
+
+// The answer for the address at `position` of the lookup. Null if there is no such position.
+const struct symarc_answer *symarc_answers_at(const struct symarc_answers *answers,
+                                              size_t position);
+
+// Frees answers, with their frames and texts.
+void symarc_answers_free(struct symarc_answers *answers);
+
 // Saves an archive or a binary's symbols in the format that the extension of `to` names: .json,
 // .xml, .bincode, .msgpack or .symidx. The file appears whole or not at all.
 enum symarc_status symarc_convert(const char *from,
@@ -176,6 +349,20 @@ enum symarc_status symarc_open_memory(const void *data,
                                       size_t size,
                                       const struct symarc_options *options,
                                       struct symarc_index **out);
+
+// Opens the binary with this GNU build id, which is in hex: from the cache, the debug folders, or
+// with `SYMARC_DEBUGINFOD` a server.
+enum symarc_status symarc_open_build_id(struct symarc_text build_id,
+                                        const struct symarc_options *options,
+                                        struct symarc_index **out);
+
+// The whole answers for `count` of the binary's own addresses. `flags` may have
+// `SYMARC_RETURN_ADDRESSES` or `SYMARC_CALL_STACK`, and `SYMARC_FILE_OFFSETS`.
+enum symarc_status symarc_lookup_all(const struct symarc_index *index,
+                                     const uint64_t *addresses,
+                                     size_t count,
+                                     uint32_t flags,
+                                     struct symarc_answers **out);
 
 // The frames at one of the binary's own addresses, innermost first. It takes no lock and allocates
 // nothing. Where no symbol holds the address, `*count` is 0.

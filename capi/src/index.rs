@@ -3,9 +3,10 @@ use std::mem::MaybeUninit;
 
 use symarc::{Found, Frame, Index, Source};
 
+use crate::answers::{Asked, SYMARC_FILE_OFFSETS, symarc_answers};
 use crate::options::symarc_options;
 use crate::pointers::{self, bytes, fill, hand_over, items, release, required};
-use crate::status::{Result, guarded, symarc_status};
+use crate::status::{Failure, Result, bad_argument, guarded, symarc_status};
 use crate::text::symarc_text;
 
 /// One binary's symbols, ready for lookups. The texts that it returns live as long as it does.
@@ -90,6 +91,47 @@ pub unsafe extern "C" fn symarc_open_memory(
     // SAFETY: by the header's rules, `data` points to `size` bytes.
     let copy = || unsafe { items(data.cast::<u8>(), size, "data") }.map(<[u8]>::to_vec);
     guarded(|| hand_over(out, || open(Source::from_bytes("<memory>", copy()?), options)))
+}
+
+/// Opens the binary with this GNU build id, which is in hex: from the cache, the debug folders, or
+/// with `SYMARC_DEBUGINFOD` a server.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn symarc_open_build_id(
+    build_id: symarc_text,
+    options: Option<&symarc_options>,
+    out: Option<&mut MaybeUninit<*mut symarc_index>>,
+) -> symarc_status {
+    let open = || {
+        // SAFETY: by the header's rules, `build_id` points to its length.
+        let hex = String::from_utf8_lossy(unsafe { build_id.bytes("build_id") }?);
+        let build_id = symarc::parse_build_id(&hex).map_err(bad_argument)?;
+        Ok(symarc_index(symarc_options::loader(options).index_by_build_id(&build_id)?))
+    };
+    guarded(|| hand_over(out, open))
+}
+
+/// The whole answers for `count` of the binary's own addresses. `flags` may have
+/// `SYMARC_RETURN_ADDRESSES` or `SYMARC_CALL_STACK`, and `SYMARC_FILE_OFFSETS`.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn symarc_lookup_all(
+    index: Option<&symarc_index>,
+    addresses: *const u64,
+    count: usize,
+    flags: u32,
+    out: Option<&mut MaybeUninit<*mut symarc_answers>>,
+) -> symarc_status {
+    let answer = || {
+        let index = &required(index, "index")?.0;
+        // SAFETY: by the header's rules, `addresses` has `count` items.
+        let addresses = unsafe { items(addresses, count, "addresses") }?;
+        let asked = Asked::new(addresses, flags, SYMARC_FILE_OFFSETS)?;
+        if flags & SYMARC_FILE_OFFSETS != 0 && index.segments().is_empty() {
+            let message = "this index does not say where the binary's file is loaded";
+            return Err(Failure(symarc_status::SYMARC_ERROR_UNSUPPORTED, message.to_owned()));
+        }
+        Ok(symarc_answers::of_index(index.clone(), asked))
+    };
+    guarded(|| hand_over(out, answer))
 }
 
 /// The frames at one of the binary's own addresses, innermost first. It takes no lock and allocates

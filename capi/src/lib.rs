@@ -5,6 +5,9 @@
 #![expect(non_camel_case_types, reason = "the types carry their C names")]
 #![expect(unreachable_pub, reason = "cbindgen declares only what is `pub`; no Rust code uses it")]
 
+mod agent;
+mod answer;
+mod answers;
 mod convert;
 mod index;
 mod options;

@@ -33,7 +33,9 @@ pub const SYMARC_COMPACT: u32 = 32;
 /// Flag: read index files and the cache's entries into memory, and do not map them. A mapped file
 /// that is rewritten in place, as `cp` does, gives garbage or `SIGBUS`.
 pub const SYMARC_NO_MMAP: u32 = 64;
-const ALL_FLAGS: u32 = 127;
+/// Flag: as the last place for debug files, ask the servers that `$DEBUGINFOD_URLS` names.
+pub const SYMARC_DEBUGINFOD: u32 = 128;
+const ALL_FLAGS: u32 = 255;
 
 /// Setting: the cache's folder. It implies `SYMARC_USE_CACHE`.
 pub const SYMARC_SETTING_CACHE_DIR: u32 = 1001;
@@ -68,6 +70,7 @@ impl symarc_options {
             .extract_options(extract)
             .filters(filters.values().map(|(_, filter)| filter.clone()).collect(), convention)
             .verify(flags & SYMARC_NO_VERIFY == 0)
+            .debuginfod(flags & SYMARC_DEBUGINFOD != 0)
     }
 
     fn add_alternative(&mut self, mode: FilterMode, expression: &[u8]) -> Result {

@@ -5,10 +5,19 @@ use std::mem::MaybeUninit;
 use std::os::unix::ffi::OsStrExt;
 use std::path::Path;
 
+use symarc::AddressRange;
+
 use crate::status::{Result, bad_argument, guarded};
 
 pub(crate) fn required<T>(pointer: Option<T>, name: &str) -> Result<T> {
     pointer.ok_or_else(|| bad_argument(format_args!("`{name}` is null")))
+}
+
+pub(crate) fn range(low: u64, high: u64) -> Result<AddressRange> {
+    if low >= high {
+        return Err(bad_argument("`low` is not below `high`"));
+    }
+    Ok(AddressRange { low, high })
 }
 
 /// `text` must be null, or a C string that outlives `'a`.

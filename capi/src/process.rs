@@ -1,16 +1,17 @@
 use std::ffi::c_char;
 use std::mem::MaybeUninit;
 
-use symarc::{AddressKind, AddressRange, Module, Stack, Symbolizer};
+use symarc::{AddressKind, Module, Stack, Symbolizer};
 
 use crate::index::symarc_frame;
 use crate::options::symarc_options;
-use crate::pointers::{self, fill, hand_over, release, required};
-use crate::status::{Failure, bad_argument, guarded, symarc_status};
+use crate::pointers::{self, fill, hand_over, range, release, required};
+use crate::status::{Failure, guarded, symarc_status};
 use crate::text::symarc_text;
 
 /// The modules of a process. Each is opened at its first lookup. The texts that it returns live
 /// until it is closed, so a module that is removed or replaced keeps its memory until then.
+/// A program that runs for long should take a `symarc_agent`.
 pub struct symarc_process(Symbolizer);
 
 /// Where an address of a process lies.
@@ -86,10 +87,7 @@ pub unsafe extern "C" fn symarc_process_add_module(
     guarded(|| {
         // SAFETY: by the header's rules, `path` is a C string.
         let path = unsafe { pointers::path(path, "path") }?;
-        if low >= high {
-            return Err(bad_argument("`low` is not below `high`"));
-        }
-        let module = Module::new(path, AddressRange { low, high }, load_address);
+        let module = Module::new(path, range(low, high)?, load_address);
         required(process, "process")?.0.add_module(module);
         Ok(())
     })

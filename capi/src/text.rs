@@ -5,7 +5,7 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use symarc::NameCache;
 
 use crate::pointers::{fill, items, required};
-use crate::status::{guarded, symarc_status};
+use crate::status::{Result, guarded, symarc_status};
 
 /// No handle owns the demangled names, so they stay until the program ends, and must be few.
 const NAME_BUDGET: usize = 8 << 20;
@@ -33,6 +33,14 @@ impl From<&[u8]> for symarc_text {
     }
 }
 
+impl symarc_text {
+    /// Its `data` must point to `length` bytes that outlive `'a`.
+    pub(crate) unsafe fn bytes<'a>(self, name: &str) -> Result<&'a [u8]> {
+        // SAFETY: as the caller promises.
+        unsafe { items(self.data.cast(), self.length, name) }
+    }
+}
+
 /// Writes a C++ or Rust name demangled, and any other as it is, as `snprintf` would: at most
 /// `capacity` bytes, the last a NUL. `*length` gets the whole text's length, without the NUL.
 /// Up to 8 MiB of names are remembered, so asking for one again is cheap.
@@ -45,7 +53,7 @@ pub unsafe extern "C" fn symarc_demangle(
 ) -> symarc_status {
     guarded(|| {
         // SAFETY: by the header's rules, `name` points to its length.
-        let name = unsafe { items(name.data.cast(), name.length, "name") }?;
+        let name = unsafe { name.bytes("name") }?;
         let length = required(length, "length")?;
         let names =
             if USES_LIBSTDCXX.load(Ordering::Acquire) { &LIBSTDCXX_NAMES } else { &BUILT_IN_NAMES };

@@ -147,6 +147,75 @@ static void processes(void) {
     symarc_process_close(process);
 }
 
+// The segments, the build id and the symbol's range are readelf's.
+static void check_answer(const symarc_answer* answer, uint64_t symbol_start) {
+    assert(answer->size == sizeof *answer && answer->reason == SYMARC_REASON_NONE);
+    assert(is(answer->build_id, "d9c651e96830c98f7bf7d0218c2c647b1b6f9bf7") && is(answer->message, ""));
+    assert(answer->has_file_offset && answer->file_offset == 0x21f0);
+    assert(answer->symbol_start == symbol_start && answer->symbol_size == 31);
+    const symarc_answer_frame* frame = answer->frame;
+    assert(frame->size == sizeof *frame && is(frame->function, "ceil_to") && frame->line == 9);
+    assert(is(frame->caller->function, "slack") && is(frame->caller->file, "/project/align.h"));
+    frame = frame->caller->caller;
+    assert(is(frame->function, "reserve") && frame->start_line == 8 && !frame->caller);
+}
+
+static void agents(void) {
+    enum { PID = 5 << 20 };  // No process has this id.
+    symarc_agent* agent;
+    symarc_answers *answers, *located;
+    symarc_mapping mapping;
+    memset(&mapping, 0, sizeof mapping);
+    mapping.path = join(recorded, "binaries/ledger-gcc-O2");
+    mapping.start = 0x11000, mapping.length = 0x2000, mapping.file_offset = 0x1000;
+    assert(symarc_agent_new(NULL, 1 << 20, &agent) == SYMARC_OK);
+    assert(symarc_agent_add_mapping(agent, PID, &mapping) == SYMARC_ERROR_ARGUMENT);
+    mapping.size = sizeof mapping;
+    assert(symarc_agent_add_mapping(agent, PID, &mapping) == SYMARC_OK);
+    assert(symarc_agent_add_module(agent, PID, "/no/such.so", 0x20000, 0x24000, 0) == SYMARC_OK);
+    assert(symarc_agent_add_name(agent, PID, "compiled", 0x30000, 0x30020) == SYMARC_OK);
+    assert(symarc_agent_remove_range(agent, PID, 0x30010, 0x30020) == SYMARC_OK);
+    assert(symarc_agent_fork(agent, PID, PID + 1) == SYMARC_OK);
+    assert(symarc_agent_set_process(agent, getpid()) == SYMARC_OK);
+    assert(symarc_agent_set_process(agent, PID) == SYMARC_ERROR_NOT_FOUND);
+
+    const uint64_t stack[] = {0x121f0, 0x121f1, 0x20001, 0x30010, 0x30011, 0x13000};
+    assert(symarc_agent_lookup(agent, PID, stack, 6, SYMARC_FILE_OFFSETS, &answers) == SYMARC_ERROR_ARGUMENT);
+    assert(symarc_agent_lookup(agent, PID, stack, 6, SYMARC_CALL_STACK, &answers) == SYMARC_OK);
+    assert(symarc_agent_lookup(agent, PID + 1, stack, 1, SYMARC_LOCATE_ONLY, &located) == SYMARC_OK);
+    assert(symarc_agent_remove_process(agent, PID) == SYMARC_OK);
+    assert(symarc_agent_remove_process(agent, PID) == SYMARC_ERROR_NOT_FOUND);
+    symarc_agent_close(agent);
+
+    check_answer(symarc_answers_at(answers, 0), 0x121f0);
+    check_answer(symarc_answers_at(answers, 1), 0x121f0);
+    const symarc_answer* unreadable = symarc_answers_at(answers, 2);
+    assert(unreadable->reason == SYMARC_REASON_UNREADABLE && is(unreadable->module, "/no/such.so"));
+    assert(!unreadable->frame && unreadable->message.length > unreadable->module.length);
+    assert(is(symarc_answers_at(answers, 3)->frame->function, "compiled"));
+    assert(symarc_answers_at(answers, 4)->reason == SYMARC_REASON_NO_MODULE);
+    assert(symarc_answers_at(answers, 5)->reason == SYMARC_REASON_NO_SYMBOL);
+    assert(!symarc_answers_at(answers, 6));
+    symarc_answers_free(answers);
+
+    // What was located here is named by its build id and its offset.
+    symarc_options* options;
+    symarc_index* index;
+    const symarc_answer* place = symarc_answers_at(located, 0);
+    assert(!place->frame && place->reason == SYMARC_REASON_NONE);
+    assert(symarc_open_build_id(place->build_id, NULL, &index) == SYMARC_ERROR_NOT_FOUND);
+    assert(symarc_options_new(0, &options) == SYMARC_OK);
+    const char* ledger = join(recorded, "binaries/ledger-gcc-O2");
+    assert(symarc_options_set(options, SYMARC_SETTING_DEBUG_FILE, ledger) == SYMARC_OK);
+    assert(symarc_open_build_id(place->build_id, options, &index) == SYMARC_OK);
+    assert(symarc_lookup_all(index, &place->file_offset, 1, SYMARC_FILE_OFFSETS, &answers) == SYMARC_OK);
+    symarc_close(index);
+    check_answer(symarc_answers_at(answers, 0), 0x21f0);
+    symarc_answers_free(answers);
+    symarc_answers_free(located);
+    symarc_options_free(options);
+}
+
 int main(int count, char** arguments) {
     assert(count == 3 && strchr(symarc_version(), '.'));
     recorded = arguments[1], scratch = arguments[2];
@@ -155,4 +224,5 @@ int main(int count, char** arguments) {
     errors();
     gpu_code_and_names();
     processes();
+    agents();
 }

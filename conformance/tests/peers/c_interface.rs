@@ -50,6 +50,26 @@ fn the_example_prints_its_own_hottest_line_and_nothing_leaks() {
 
 #[test]
 #[ignore = "needs gcc, pkg-config, and capi/install's prefix in $SYMARC_PREFIX"]
+fn the_agent_example_names_a_stack_until_its_ended_process_is_removed() {
+    let script = r#"gcc $flags $PEERS/../../capi/examples/agent.c $shared -o agent
+        gcc -g -O2 $PEERS/backtrace_host.c -o host
+        gcc -g -O2 -fPIC -shared $PEERS/backtrace_guest.c -o libguest.so
+        mkfifo to-host from-host to-agent from-agent
+        ./agent <to-agent >from-agent &
+        ./host <to-host >from-host & pid=$!
+        exec 3>to-host 4<from-host 5>to-agent 6<from-agent
+        read -r _ second third _ <&4
+        echo $pid 1 >&5; read -r <&6; read -r <&6
+        exec 3>&-; wait $pid; rm host libguest.so
+        printf '%s\n' "$pid 1 $second $third" $pid "$pid $second" >&5; exec 5>&-
+        sed -E 's/\+0x[0-9a-f]+//; s/ at .*//; /^process/d' <&6"#;
+    let expected = "  ?? (no module holds the address)\n  inner (inlined)\n  outer (inlined)\n  visit\n  \
+                    enter (inlined)\n  main\n  ?? (the process is not known)\n";
+    assert_eq!(shell(&Scratch::default(), script), expected);
+}
+
+#[test]
+#[ignore = "needs gcc, pkg-config, and capi/install's prefix in $SYMARC_PREFIX"]
 fn the_manuals_example_prints_the_recorded_frames() {
     let (scratch, page) =
         (Scratch::default(), String::from_utf8(bytes_of("../../docs/c.md")).unwrap());
