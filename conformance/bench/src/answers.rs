@@ -9,7 +9,7 @@ use std::hint::black_box;
 use anyhow::{Result, ensure};
 use blazesym::symbolize::source::Source;
 use blazesym::symbolize::{CodeInfo, Input, Symbolized};
-use symarc::{AddressKind, Frames, Index, Symbolizer};
+use symarc::{AddressKind, Agent, Frames, Index, Symbolizer};
 use symbolic_symcache::SymCache;
 
 /// blazesym finds its files once for each call, so it gets many addresses in one. Their answers
@@ -23,6 +23,16 @@ pub fn of_index(index: &Index, addresses: &[u64]) -> usize {
 pub fn of_symbolizer(symbolizer: &Symbolizer, addresses: &[u64]) -> usize {
     let ask = |&address| read_frames(symbolizer.lookup(address, AddressKind::Instruction).frames());
     addresses.iter().map(ask).sum()
+}
+
+/// In batches, as blazesym is asked.
+pub fn of_agent(agent: &Agent, pid: u32, addresses: &[u64]) -> usize {
+    let mut with_line = 0;
+    for batch in addresses.chunks(BLAZESYM_BATCH) {
+        let stacks = agent.lookup_all(pid, batch.iter().map(|&at| (at, AddressKind::Instruction)));
+        with_line += stacks.iter().map(|stack| read_frames(stack.frames())).sum::<usize>();
+    }
+    with_line
 }
 
 fn read_frames(frames: Frames<'_>) -> usize {

@@ -71,6 +71,11 @@ fn main() -> Result<()> {
     {
         return prebuilt::write_symcache(binary, out);
     }
+    if let [word, scenario, library, folder] = arguments.as_slice()
+        && word == groups::agent::PLAY
+    {
+        return groups::agent::play(scenario, library, folder.as_ref());
+    }
 
     let choice = Choice::parse(&arguments)?;
     let bench = Bench::from_environment(choice.rounds, choice.workloads.clone())?;

@@ -21,6 +21,8 @@ pub enum Prebuilt {
     IndexV1,
     SymCache,
     Gsym,
+    /// A GSYM file that symarc writes.
+    OurGsym,
 }
 
 impl Prebuilt {
@@ -28,7 +30,7 @@ impl Prebuilt {
     pub fn build(self, bench: &Bench, workload: &str) -> Result<Usage> {
         let (binary, out) = (bench.binary(workload), self.path(bench, workload));
         match self {
-            Self::Index => process(&[&bench.symarc, &"extract", &binary, &out], None),
+            Self::Index | Self::OurGsym => process(&[&bench.symarc, &"extract", &binary, &out], None),
             Self::IndexV1 => process(&[&bench.symarc_v1, &"extract", &binary, &out], None),
             Self::SymCache => {
                 process(&[&std::env::current_exe()?, &WRITE_SYMCACHE, &binary, &out], None)
@@ -55,6 +57,7 @@ impl Prebuilt {
             Self::IndexV1 => "v1.symidx",
             Self::SymCache => "symcache",
             Self::Gsym => "gsym",
+            Self::OurGsym => "our.gsym",
         };
         bench.file(workload, extension)
     }

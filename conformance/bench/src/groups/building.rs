@@ -1,4 +1,4 @@
-//! ELF → index: the time and the memory that it takes, and the size of the file.
+//! ELF → index, and ELF → GSYM: the time and the memory that it takes, and the size of the file.
 
 use anyhow::Result;
 use symarc::{Loader, Source};
@@ -39,12 +39,13 @@ pub fn run(bench: &Bench, report: &mut Report) -> Result<()> {
     for &workload in &bench.workloads {
         let targets = Targets::of(workload);
         let build = |kind: Prebuilt| move || kind.build(bench, workload);
-        let [ours, symcache, gsym] = medians(
+        let [ours, symcache, gsym, our_gsym] = medians(
             bench.rounds_for(workload),
             [
                 &mut build(Prebuilt::Index),
                 &mut build(Prebuilt::SymCache),
                 &mut build(Prebuilt::Gsym),
+                &mut build(Prebuilt::OurGsym),
             ],
         )?;
         report.add(
@@ -67,6 +68,15 @@ pub fn run(bench: &Bench, report: &mut Report) -> Result<()> {
                 .peer("GSYM", size_of(Prebuilt::Gsym)?),
             targets.size,
         );
+        report.add(
+            Row::seconds(format!("ELF → GSYM, `{workload}`: wall time"), our_gsym.wall_seconds)
+                .peer("gsymutil", gsym.wall_seconds),
+            Target::Ratio(2.0),
+        );
+        report.note(format!(
+            "Our GSYM file of `{workload}` takes {}.",
+            Unit::Bytes.show(size_of(Prebuilt::OurGsym)?)
+        ));
         report.note(cost_per_item(bench, workload, &ours)?);
     }
     Ok(())

@@ -1,5 +1,6 @@
 //! The groups of rows, one in each module.
 
+pub mod agent;
 mod archives;
 mod building;
 mod command;
@@ -18,11 +19,12 @@ pub struct Group {
     pub run: fn(&Bench, &mut Report) -> Result<()>,
 }
 
-pub const GROUPS: [Group; 6] = [
+pub const GROUPS: [Group; 7] = [
     Group { name: "building", run: building::run },
     Group { name: "lookups", run: lookups::run },
     Group { name: "first-answer", run: first_answer::run },
     Group { name: "process", run: process::run },
+    Group { name: "agent", run: agent::run },
     Group { name: "command", run: command::run },
     Group { name: "archives", run: archives::run },
 ];

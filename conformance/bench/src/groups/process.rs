@@ -1,10 +1,10 @@
-//! A whole process through `Symbolizer`. The process is the benchmark's own: its program, which
-//! has DWARF, and the system's libraries, with whatever debug files are installed for them.
+//! A whole process through `Symbolizer` and `Agent`. The process is the benchmark's own: its program,
+//! which has DWARF, and the system's libraries, with whatever debug files are installed for them.
 
 use anyhow::Result;
 use blazesym::Pid;
 use blazesym::symbolize::source::Process;
-use symarc::{AddressKind, Loader, Symbolizer};
+use symarc::{AddressKind, Agent, Loader, Symbolizer};
 
 use crate::addresses;
 use crate::answers::{self, Blazesym};
@@ -17,11 +17,13 @@ const ADDRESSES: usize = 5_000;
 pub fn run(bench: &Bench, report: &mut Report) -> Result<()> {
     let symbolizer = new_symbolizer()?;
     let blazesym = new_blazesym();
+    let (agent, pid) = (Agent::new(Loader::new(), 256 << 20), std::process::id());
+    agent.set_process(pid)?;
     let addresses = seeded_addresses(&symbolizer)?;
     report.note(answers::check_same_work(
         "the benchmark's own process",
         answers::of_symbolizer(&symbolizer, &addresses),
-        &[("blazesym", answers::of_blazesym(&blazesym, &addresses)?)],
+        &[("its agent", answers::of_agent(&agent, pid, &addresses)), ("blazesym", answers::of_blazesym(&blazesym, &addresses)?)],
     )?);
 
     let first_answers = [("first answer", &addresses[..1]), ("first 5,000 answers", &addresses)];
@@ -48,15 +50,20 @@ pub fn run(bench: &Bench, report: &mut Report) -> Result<()> {
     }
 
     // A pass takes milliseconds, so this row takes more rounds.
-    let [ours, peer] = medians(
+    let [ours, by_agent, peer] = medians(
         bench.rounds * 5,
         [
             &mut || warm_lookup(&addresses, |all| Ok(answers::of_symbolizer(&symbolizer, all))),
+            &mut || warm_lookup(&addresses, |all| Ok(answers::of_agent(&agent, pid, all))),
             &mut || warm_lookup(&addresses, |all| answers::of_blazesym(&blazesym, all)),
         ],
     )?;
     report.add(
         Row::seconds("a whole process: one warm lookup", ours).peer("blazesym", peer),
+        Target::Ratio(3.0),
+    );
+    report.add(
+        Row::seconds("an agent: one warm lookup", by_agent).peer("blazesym", peer),
         Target::Ratio(3.0),
     );
     Ok(())
