@@ -37,10 +37,7 @@ impl Outline {
 
     /// The offset in the binary's file of the byte that is loaded at `address`.
     pub(super) fn file_offset(&self, address: u64) -> Option<u64> {
-        let holds =
-            |segment: &&Segment| (segment.address.low..segment.address.high).contains(&address);
-        let segment = self.in_file.iter().find(holds)?;
-        segment.file_offset.checked_add(address - segment.address.low)
+        self.in_file.iter().find_map(|segment| segment.offset_of(address))
     }
 
     /// Whether `process` has this build at `load_address` now. `None` if there is no build id, or if

@@ -104,11 +104,7 @@ impl Stack {
         match &self.content {
             Content::Indexed { index, load_address, binary_address } => {
                 let own = index.symbol_at(*binary_address)?.address;
-                let low = own.low.wrapping_add(*load_address);
-                Some(AddressRange {
-                    low,
-                    high: low.saturating_add(own.high.saturating_sub(own.low)),
-                })
+                Some(own.moved_to(own.low.wrapping_add(*load_address)))
             }
             Content::Named(range) => Some(range.address),
             Content::Empty(_) => None,

@@ -1,1 +1,5 @@
 //! A profiler that watches many processes for a long time.
+
+mod judge;
+mod perf;
+mod samples;

@@ -1,0 +1,141 @@
+//! Names from a JIT compiler: in its perf map, and given by a call.
+
+use std::fs::{self, File};
+use std::io::Write;
+use std::sync::mpsc;
+use std::time::{Duration, SystemTime};
+
+use symarc::AddressKind::{Instruction, Return};
+use symarc::{AddressRange, Agent, Loader, Symbolizer, WarningKind};
+use symarc_conformance::recorded;
+
+use super::{BASE, ENDED, Idle, RESERVE, ledger_record, name_at, name_of, new_agent};
+
+const NONE: &str = "no module holds the address";
+
+fn map_of(process: &Idle) -> String {
+    format!("/tmp/perf-{}.map", process.pid())
+}
+
+fn append(process: &Idle, text: &str) {
+    let mut map = File::options().create(true).append(true).open(map_of(process)).unwrap();
+    map.write_all(text.as_bytes()).unwrap();
+}
+
+/// An agent for `process`, and the messages of its warnings.
+fn watching(process: &Idle) -> (Agent, mpsc::Receiver<String>) {
+    let (sender, warnings) = mpsc::channel();
+    let loader = Loader::new().on_warning(move |warning| {
+        assert_eq!(warning.kind(), WarningKind::PerfMap);
+        sender.send(warning.to_string()).unwrap();
+    });
+    let agent = Agent::new(loader, 1 << 20);
+    agent.set_process(process.pid()).unwrap();
+    (agent, warnings)
+}
+
+#[test]
+fn a_perf_map_is_read_on_as_it_grows_and_later_entries_override() {
+    let (process, symbolizer) = (Idle::start(), Symbolizer::new(Loader::new()));
+    let _ = fs::remove_file(map_of(&process));
+    symbolizer.set_process(process.pid()).unwrap();
+    let names = || [0x100, 0x110, 0x120].map(|at| name_of(&symbolizer.lookup(at, Instruction)));
+    assert_eq!(names(), [NONE; 3]);
+
+    append(&process, "100 30 JS:~old app.js:1\n110 10 half a na");
+    assert_eq!(names(), ["JS:~old app.js:1"; 3]);
+    append(&process, "me\r\n\n0x120 0x10 int Main.fib(int)\n");
+    assert_eq!(names(), ["JS:~old app.js:1", "half a name", "int Main.fib(int)"]);
+
+    let stack = symbolizer.lookup(0x120, Return);
+    assert_eq!(stack.symbol(), Some(AddressRange { low: 0x110, high: 0x120 }));
+
+    // Java writes the whole file anew, and it may be longer than before.
+    fs::write(map_of(&process), format!("110 10 {}\n", "anew".repeat(30))).unwrap();
+    assert_eq!(names(), [NONE, &"anew".repeat(30), NONE]);
+    assert_eq!(name_of(&stack), "half a name");
+
+    // Saved maps may be of any machine, so this one's perf map says nothing of them.
+    symbolizer.set_maps("maps", &b"7000-8000 rw-p 0 00:00 0\n"[..]).unwrap();
+    assert_eq!(names(), [NONE; 3]);
+}
+
+#[test]
+fn what_a_process_wrote_last_is_read_after_it_has_ended() {
+    let mut process = Idle::start();
+    let _ = fs::remove_file(map_of(&process));
+    let (agent, _warnings) = watching(&process);
+    append(&process, "100 10 last\n");
+    process.0.wait().unwrap();
+    assert_eq!(name_at(&agent, process.pid(), 0x100), "last");
+}
+
+#[test]
+fn the_map_of_an_earlier_process_with_the_same_id_gives_no_name() {
+    let process = Idle::start();
+    fs::write(map_of(&process), "100 10 stale\n").unwrap();
+    let map = File::options().write(true).open(map_of(&process)).unwrap();
+    map.set_modified(SystemTime::now() - Duration::from_secs(600)).unwrap();
+
+    let (agent, warnings) = watching(&process);
+    assert_eq!([(); 2].map(|()| name_at(&agent, process.pid(), 0x100)), [NONE; 2]);
+    let expected =
+        format!("{}: it is not read, since it is older than the process", map_of(&process));
+    assert_eq!(Vec::from_iter(warnings.try_iter()), [expected]);
+}
+
+#[test]
+fn bad_lines_get_one_warning_and_an_endless_one_ends_the_reading() {
+    let process = Idle::start();
+    fs::write(map_of(&process), "100 10 first\nnonsense\nmore\n110 10 second\n").unwrap();
+    File::options().write(true).open(map_of(&process)).unwrap().set_len(1 << 34).unwrap();
+
+    let (agent, warnings) = watching(&process);
+    assert_eq!([0x100, 0x110].map(|at| name_at(&agent, process.pid(), at)), ["first", "second"]);
+    let [skipped, endless] = &Vec::from_iter(warnings.try_iter())[..] else { panic!("not two") };
+    assert!(skipped.contains("line 2 is not START SIZE NAME"), "{skipped}");
+    assert!(endless.contains("line 5 is over 1 MiB long"), "{endless}");
+}
+
+#[test]
+fn past_its_limit_a_perf_map_keeps_its_newer_names() {
+    let process = Idle::start();
+    let name = "n".repeat(900 << 10);
+    let lines = (1..=80).map(|number| format!("{number:x} 1 {name}\n"));
+    fs::write(map_of(&process), String::from_iter(lines)).unwrap();
+
+    let (agent, warnings) = watching(&process);
+    assert_eq!([1, 80].map(|at| name_at(&agent, process.pid(), at) == name), [false, true]);
+    assert!(warnings.try_recv().unwrap().contains("over 64 MiB"));
+}
+
+#[test]
+fn an_added_name_overrides_a_module_until_it_is_removed() {
+    let (agent, address) = (new_agent(), BASE + RESERVE);
+    agent.add_mapping(ENDED, ledger_record(recorded("binaries/ledger-gcc-O2")));
+    agent.add_name(ENDED, AddressRange { low: address, high: address + 4 }, "patched");
+    assert_eq!([0, 4].map(|at| name_at(&agent, ENDED, address + at)), ["patched", "reserve"]);
+    agent.add_name(ENDED, AddressRange { low: address, high: address + 4 }, "");
+    assert_eq!(name_at(&agent, ENDED, address), "reserve");
+}
+
+/// The judge is an array with a name for each byte.
+#[test]
+fn each_address_has_the_last_name_that_it_was_given() {
+    let (agent, mut random) = (new_agent(), fastrand::Rng::with_seed(13));
+    let mut expected = vec![NONE.to_owned(); 64];
+    agent.add_name(ENDED, AddressRange::at(0), "no addresses");
+    for number in 0..300 {
+        let low = random.usize(0..64);
+        let high = random.usize(low..=64.min(low + 20));
+        let range = AddressRange { low: low as u64, high: high as u64 };
+        if random.u8(0..4) == 0 {
+            agent.remove_range(ENDED, range);
+            expected[low..high].fill(NONE.to_owned());
+        } else {
+            agent.add_name(ENDED, range, format!("f{number}"));
+            expected[low..high].fill(format!("f{number}"));
+        }
+        assert_eq!(Vec::from_iter((0..64).map(|at| name_at(&agent, ENDED, at))), expected);
+    }
+}
