@@ -9,7 +9,7 @@ use rstest::rstest;
 use symarc::AddressKind::{Instruction, Return};
 use symarc::{
     AddressRange, Convention, ErrorKind, FilterMode, Loader, Module, Position, Scope, ScopeFilter,
-    Symbolizer, WarningKind,
+    Stack, Symbolizer, WarningKind,
 };
 use symarc_conformance::{Scratch, bytes_of, frames_at, recorded, recorded_answers};
 
@@ -85,6 +85,18 @@ fn a_module_is_opened_on_first_use_and_a_missing_one_warns_once() {
     }
     assert_eq!(load_addresses(), [Some(BASE), None]);
     assert_eq!(Vec::from_iter(warnings.try_iter()), [WarningKind::UnreadableModule]);
+}
+
+/// V8 does that, and the anonymous memory around the copy holds the code that it compiles.
+#[test]
+fn a_second_mapping_of_some_code_does_not_claim_the_memory_around_it() {
+    let (path, symbolizer) = (recorded("binaries/ledger-gcc-O2"), Symbolizer::new(Loader::new()));
+    let maps =
+        format!("71000-72000 rwxp 0 00:00 0\n72000-73000 r-xp 2000 08:02 41 {}\n", path.display());
+    symbolizer.set_maps("maps", maps.as_bytes()).unwrap();
+    let outermost = |stack: Stack| stack.frames().last().map(|frame| frame.function.to_vec());
+    assert_eq!(outermost(symbolizer.lookup(0x721f0, Instruction)).unwrap(), b"reserve");
+    assert_eq!(outermost(symbolizer.lookup(0x71040, Instruction)), None);
 }
 
 /// lld put this one's code at address 0x1000 + its offset in the file.

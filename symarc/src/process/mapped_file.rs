@@ -112,7 +112,8 @@ fn open_if_mapped(
 
     // The build id in the process's memory is the best witness.
     if let Ok(Placement { outline, load_address, .. }) = &placement
-        && let Some(is_loaded) = outline.is_loaded_in(process, *load_address)
+        && let Some(is_loaded) =
+            outline.is_loaded_in(process, *load_address, &listing.file.mappings)
     {
         return if is_loaded { placement.map(Some) } else { Ok(None) };
     }

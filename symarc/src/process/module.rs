@@ -274,10 +274,10 @@ impl Module {
 
     /// Whether it is a listed module, and one of its segments holds the process's `address`.
     pub(super) fn has_segment_at(&self, address: u64, context: &Context) -> bool {
-        self.listing().is_some()
-            && self.place(context).is_ok_and(|placed| {
-                placed.outline.covers(address.wrapping_sub(placed.load_address))
-            })
+        let Some(listing) = self.listing() else { return false };
+        let Ok(Placed { outline, load_address, .. }) = self.place(context) else { return false };
+        outline.covers(address.wrapping_sub(*load_address))
+            && outline.is_whole_at(*load_address, &listing.file.mappings)
     }
 
     /// Lets the next lookup try again what has failed.
@@ -310,7 +310,8 @@ impl Module {
         }
         if let MapsOrigin::Live { pid } = new.origin
             && let process = LiveProcess::new(pid)
-            && let Some(is_loaded) = placed.outline.is_loaded_in(process, placed.load_address)
+            && let Some(is_loaded) =
+                placed.outline.is_loaded_in(process, placed.load_address, &new.file.mappings)
         {
             return is_loaded;
         }

@@ -1,6 +1,6 @@
 //! What a binary's program headers say, which is all that is needed until a name is wanted.
 
-use symarc_extract::Segments;
+use symarc_extract::{FileMapping, Segments};
 use symarc_model::stream::Segment;
 use symarc_model::{AddressRange, Text};
 
@@ -40,9 +40,32 @@ impl Outline {
         self.in_file.iter().find_map(|segment| segment.offset_of(address))
     }
 
-    /// Whether `process` has this build at `load_address` now. `None` if there is no build id, or if
-    /// the process's memory cannot be read there.
-    pub(super) fn is_loaded_in(&self, process: LiveProcess, load_address: u64) -> Option<bool> {
+    /// Whether the file's `mappings` show the binary loaded at `load_address`, and not just a piece of
+    /// it. V8 maps some of its own code a second time, in the midst of the code that it compiles.
+    ///
+    /// Either end is enough, since the other may have been moved to huge pages.
+    pub(super) fn is_whole_at(&self, load_address: u64, mappings: &[FileMapping]) -> bool {
+        let is_mapped = |own: u64| {
+            let address = own.wrapping_add(load_address);
+            let position = mappings.partition_point(|mapping| mapping.address.high <= address);
+            mappings.get(position).is_some_and(|mapping| mapping.address.low <= address)
+        };
+        let mut parts = self.in_file.iter().map(|part| part.address).filter(|part| part.is_range());
+        parts.clone().next().is_some_and(|first| is_mapped(first.low))
+            || parts.next_back().is_some_and(|last| is_mapped(last.high - 1))
+    }
+
+    /// Whether `process` has this build at `load_address` now. `None` if there is no build id, if the
+    /// file's `mappings` show only a piece there, or if the process's memory cannot be read.
+    pub(super) fn is_loaded_in(
+        &self,
+        process: LiveProcess,
+        load_address: u64,
+        mappings: &[FileMapping],
+    ) -> Option<bool> {
+        if !self.is_whole_at(load_address, mappings) {
+            return None;
+        }
         let (address, notes) = self.build_id_notes.as_ref()?;
         let memory = process.memory(address.wrapping_add(load_address), notes.len() as u64).ok()?;
         // A process that has just ended gives no bytes, and no error.
