@@ -11,7 +11,8 @@ pub(crate) fn read<S: DeserializeSeed<'static>>(
     text: &mut dyn Read,
     reading: &mut Reading,
 ) -> Result<S::Value> {
-    let mut guard = NestingGuard { text, depth: 0, in_string: false, escaped: false };
+    let mut guard =
+        NestingGuard { text, depth: 0, in_string: false, escaped: false, has_ended: false };
     let buffered = BufReader::with_capacity(BUFFER_SIZE, &mut guard);
     let mut json = serde_json::Deserializer::from_reader(buffered);
     let result = cereal::deserialize_seed(seed, &mut json, reading)
@@ -28,6 +29,8 @@ pub(crate) fn read<S: DeserializeSeed<'static>>(
     let error = match failure.classify() {
         Category::Eof if guard.depth > MAX_NESTING => too_deep(),
         Category::Eof => Error::cut_off(),
+        // That is serde_json's word for a cut inside a number that it skips.
+        Category::Syntax if guard.has_ended => Error::cut_off(),
         _ => Error::malformed(message),
     };
     let position = Position::Text { line: line.max(1) as u64, column: column.max(1) as u64 };
@@ -41,6 +44,8 @@ struct NestingGuard<'a> {
     depth: usize,
     in_string: bool,
     escaped: bool,
+    /// More bytes were asked for than there are.
+    has_ended: bool,
 }
 
 /// One load passes over most bytes.
@@ -59,6 +64,7 @@ impl Read for NestingGuard<'_> {
             return Ok(0);
         }
         let length = self.text.read(buffer)?;
+        self.has_ended = length == 0;
         let Self { mut depth, mut in_string, mut escaped, .. } = *self;
         let allowed = buffer[..length].iter().position(|&byte| {
             match byte {
