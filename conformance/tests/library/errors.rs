@@ -4,8 +4,8 @@ use std::error::Error as _;
 use std::os::unix::fs::symlink;
 use std::{fs, io};
 
-use symarc::{Convention, ErrorKind, FilterMode, Loader, Remedy, Scope, ScopeFilter, Source};
-use symarc_conformance::{Scratch, index_of, plain_bundle, recorded};
+use symarc::{ErrorKind, Loader, Remedy, Source};
+use symarc_conformance::{Scratch, index_of, plain_bundle};
 
 #[test]
 fn an_error_leads_to_its_cause() {
@@ -23,15 +23,10 @@ fn an_error_leads_to_its_cause() {
 
 #[test]
 fn an_open_choice_has_a_remedy_and_names_no_flag() {
-    let filter = ScopeFilter::any_of(FilterMode::Include, Scope::FUNCTION, ["main"]).unwrap();
-    let loader = Loader::new().filters(vec![filter], Convention::Symarc);
-    let profile = Source::open(recorded("archives/causal-rocprofsys.json")).unwrap();
-    let bundle = Source::from_bytes("bundle", plain_bundle(&[]));
-    for (source, remedy) in [(profile, Remedy::TakeSymbols), (bundle, Remedy::PickCodeObject)] {
-        let error = loader.load(source).unwrap_err();
-        assert_eq!((error.kind(), error.remedy()), (ErrorKind::Unsupported, Some(remedy)));
-        assert!(!error.to_string().contains(" --"), "{error}");
-    }
+    let error = Loader::new().load(Source::from_bytes("bundle", plain_bundle(&[]))).unwrap_err();
+    assert_eq!(error.kind(), ErrorKind::Unsupported);
+    assert_eq!(error.remedy(), Some(Remedy::PickCodeObject));
+    assert!(!error.to_string().contains(" --"), "{error}");
 }
 
 #[test]

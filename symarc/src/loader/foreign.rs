@@ -28,10 +28,6 @@ impl Loader {
         }
         Ok(symbols)
     }
-
-    pub(crate) fn changes_symbols(&self) -> bool {
-        !self.filters.is_empty()
-    }
 }
 
 fn read(kind: SourceKind, bytes: &[u8]) -> Result<Symbols> {

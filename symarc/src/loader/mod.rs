@@ -1,11 +1,15 @@
 //! The front of the library: takes a source, and hands it to the part that reads its kind.
 
+mod archive;
 mod binary;
 mod by_build_id;
+mod examine;
+mod filtering;
 mod foreign;
 mod heap;
 mod lazy;
 
+pub use examine::Examination;
 pub use lazy::LazyIndex;
 
 use std::fmt;
@@ -59,6 +63,7 @@ pub struct Loader {
     store: Store,
     pub(crate) servers: Servers,
     skips_verification: bool,
+    salvages: bool,
     on_warning: Option<Arc<OnWarning>>,
     on_progress: Option<Arc<OnProgress>>,
 }
@@ -69,13 +74,15 @@ impl Loader {
         Self::default()
     }
 
-    /// How binaries are read.
+    /// How binaries are read. Their [`remap`](Options::remap)s also apply to archives and to other
+    /// tools' files.
     #[must_use]
     pub fn extract_options(self, options: Options) -> Self {
         Self { options, ..self }
     }
 
-    /// Scopes every table that is loaded: see [`SymbolTable::scoped`]. A binary outside the binary
+    /// Scopes every table and profile that is loaded: see [`SymbolTable::scoped`] and
+    /// [`CausalProfile::scoped`](crate::CausalProfile::scoped). A binary outside the binary
     /// scope is not parsed at all, and that is the only scope that [`index`](Self::index) and a
     /// [`Symbolizer`](crate::Symbolizer)'s lookups apply. The C++'s `reading` first converts a table
     /// to its convention.
@@ -125,36 +132,33 @@ impl Loader {
         Self { on_progress: Some(Arc::new(receive)), ..self }
     }
 
-    /// The document in an archive, or a binary's table. An index is refused, and so is a causal
-    /// profile if there are filters: [`table`](Self::table) takes both.
+    /// The document in an archive, or the table of a binary or of another tool's file. An index is
+    /// refused, but [`table`](Self::table) takes one.
     pub fn load(&self, source: Source) -> Result<Document, Error> {
         let name = source.name.clone();
         match self.unfiltered(source)? {
-            Document::Table(table) => self.scoped(table, &name).map(Document::Table),
-            profile if self.filters.is_empty() => Ok(profile),
-            _ => Err(Error::needing(
-                Remedy::TakeSymbols,
-                "filters apply to a causal profile's symbols, not to the profile",
-            )),
+            Document::Profile(profile) => {
+                self.scoped_profile(profile, &name).map(Document::Profile)
+            }
+            other => self.scoped_table(other, &name).map(Document::Table),
         }
-        .in_file(&name)
     }
 
     /// The symbols of any source. An index has only their ranges, functions, kinds and starts.
     /// A causal profile's sampled frames are not symbols, so a warning counts them.
     pub fn table(&self, source: Source) -> Result<SymbolTable, Error> {
         let name = source.name.clone();
-        let table = match source.kind() {
+        let document = match source.kind() {
             SourceKind::Index => {
                 if self.has_filter_for(Scope::SOURCE | Scope::FUNCTION) {
                     let message = "in an index, filters see no rows and no inlined functions";
                     self.warn(&Warning::new(WarningKind::Filter, &name, message));
                 }
-                self.index(source)?.outline()
+                self.remapped(self.index(source)?.outline().into())
             }
-            _ => self.table_of(self.unfiltered(source)?, &name),
+            _ => self.unfiltered(source)?,
         };
-        self.scoped(table, &name).in_file(&name)
+        self.scoped_table(document, &name)
     }
 
     /// The index of any source.
@@ -168,7 +172,7 @@ impl Loader {
             SourceKind::Elf if self.is_in_scope(&name).in_file(&name)? => {
                 self.stored_index(&source)
             }
-            kind if kind.is_foreign() => self.foreign_index(source),
+            kind if kind.is_foreign() && !self.options.has_remaps() => self.foreign_index(source),
             _ => self.unfiltered(source).and_then(|document| self.index_of(document, &name)),
         }
         .in_file(&name)
@@ -182,7 +186,7 @@ impl Loader {
         if source.kind() == SourceKind::Elf && self.filters.is_empty() {
             return self.fresh_index(&source).in_file(&name);
         }
-        if source.kind().is_foreign() && self.filters.is_empty() {
+        if source.kind().is_foreign() && !self.changes_symbols(source.kind()) {
             return self.foreign_index(source).in_file(&name);
         }
         self.index_of(self.load(source)?, &name).in_file(&name)
@@ -194,26 +198,9 @@ impl Loader {
         }
     }
 
-    pub(crate) fn is_in_scope(&self, binary: &Path) -> Result<bool> {
-        Ok(ScopeFilter::all_pass(&self.filters, Scope::BINARY, path_bytes(binary))?)
-    }
-
-    fn scoped(&self, mut table: SymbolTable, name: &Path) -> Result<SymbolTable> {
-        if self.filters.is_empty() {
-            return Ok(table);
-        }
-        let warn = |message| self.warn(&Warning::new(WarningKind::Filter, name, message));
-        if table.binary.path.is_empty() && self.has_filter_for(Scope::BINARY) {
-            warn("it does not name its binary, so binary filters have no effect");
-        }
-        if self.filter_reading == Convention::Rocprof {
-            table.convert_to_rocprof();
-        }
-        Ok(table.scoped(&self.filters, self.filter_reading)?)
-    }
-
-    fn has_filter_for(&self, scope: Scope) -> bool {
-        self.filters.iter().any(|filter| filter.scope().intersects(scope))
+    /// Whether this kind of source has to become a table, to be filtered or remapped.
+    pub(crate) fn changes_symbols(&self, kind: SourceKind) -> bool {
+        !self.filters.is_empty() || (kind != SourceKind::Elf && self.options.has_remaps())
     }
 
     fn open_index(&self, source: &Source) -> Result<Index> {
@@ -249,19 +236,6 @@ impl Loader {
         Ok(Index::build(&lookups.table)?)
     }
 
-    fn table_of(&self, document: Document, name: &Path) -> SymbolTable {
-        if let Document::Profile(profile) = &document {
-            let frames = match profile.sampled_frames().count() {
-                0 => return document.into_table(),
-                1 => "1 sampled frame".to_owned(),
-                count => format!("{count} sampled frames"),
-            };
-            let message = format_args!("its symbols leave out {frames}, which only lookups use");
-            self.warn(&Warning::new(WarningKind::SampledFrames, name, message));
-        }
-        document.into_table()
-    }
-
     fn unfiltered(&self, source: Source) -> Result<Document> {
         let name = source.name.clone();
         match source.kind() {
@@ -281,15 +255,19 @@ impl Loader {
             SourceKind::Gsym
             | SourceKind::Breakpad
             | SourceKind::SymCache
-            | SourceKind::NameList => self.foreign_table(source).map(Document::Table),
+            | SourceKind::NameList => Ok(self.remapped(self.foreign_table(source)?.into())),
             SourceKind::Index | SourceKind::Archive => {
-                let archive = source.read_archive()?;
-                for skipped in &archive.skipped {
-                    self.warn(&Warning::new(WarningKind::Skipped, &name, skipped));
-                }
-                Ok(archive.document)
+                Ok(self.remapped(self.archive(source)?.document))
             }
         }
+    }
+
+    /// For a document that was saved. A binary's paths are replaced as they are extracted.
+    fn remapped(&self, mut document: Document) -> Document {
+        if self.options.has_remaps() {
+            document.replace_source_paths(|path| self.options.remapped(path));
+        }
+        document
     }
 }
 

@@ -74,16 +74,16 @@ impl Loader {
             return output.draft_of(document.insert(self.load(source)?), name).in_file(&input);
         }
 
-        let written = if kind == SourceKind::Index && !self.changes_symbols() {
+        let written = if kind == SourceKind::Index && !self.changes_symbols(kind) {
             foreign::write(&self.index(source)?, format, Layout::Unknown)
         } else if kind == SourceKind::Elf {
             let layout = elf_layout(&source)?;
-            if self.changes_symbols() {
+            if self.changes_symbols(kind) {
                 foreign::write(&self.table(source)?, format, layout)
             } else {
                 foreign::write(self.extracted(&source)?.0, format, layout)
             }
-        } else if self.changes_symbols() {
+        } else if self.changes_symbols(kind) {
             foreign::write(&self.load(source)?.into_table(), format, Layout::Unknown)
         } else {
             foreign::rewrite(self.foreign_symbols(&source)?, format)

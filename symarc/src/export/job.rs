@@ -1,0 +1,77 @@
+//! Exports all the inputs of a job as one table.
+
+use std::io::Write;
+use std::path::Path;
+
+use symarc_model::Document;
+
+use super::{Cell, FlatTable, TableFormat, TableWriter};
+use crate::error::{Error, InFile, Result};
+use crate::save::{write_compressed, write_whole};
+use crate::{Compression, Job, Loader, Source, SourceKind, Warning, WarningKind};
+
+impl Job {
+    /// Saves one table of all the inputs. The file appears whole or not at all, and a path that ends in
+    /// `.gz`, `.zst` or `.xz` compresses it.
+    ///
+    /// ```no_run
+    /// use symarc::{FlatTable, Job, Loader, TableFormat};
+    ///
+    /// Job::new(Loader::new(), ["run"]).export(FlatTable::Samples, TableFormat::Csv, "samples.csv")?;
+    /// # Ok::<(), symarc::Error>(())
+    /// ```
+    pub fn export(
+        &self,
+        table: FlatTable,
+        format: TableFormat,
+        path: impl AsRef<Path>,
+    ) -> Result<(), Error> {
+        let path = path.as_ref();
+        self.refuse_to_replace_an_input(path)?;
+        let write = |out: &mut dyn Write| self.export_to_writer(table, format, out);
+        write_whole(path, |file| write_compressed(file, Compression::from_path(path), write))
+            .in_file(path)
+    }
+
+    /// [`export`](Self::export), to a writer. It does its own buffering.
+    pub fn export_to_writer(
+        &self,
+        table: FlatTable,
+        format: TableFormat,
+        writer: impl Write,
+    ) -> Result<(), Error> {
+        let mut writer = TableWriter::new(writer, table, format)?;
+        self.for_each_document(
+            |loader, source| load_for(table, loader, source),
+            |input, document| writer.write(input, &document),
+        )?;
+        writer.finish()
+    }
+
+    /// Gives the typed cells of each row of each input to `receive`, in order, until that fails.
+    /// [`FlatTable::columns`] names them.
+    pub fn for_each_row<E: From<Error>>(
+        &self,
+        table: FlatTable,
+        mut receive: impl FnMut(&[Cell<'_>]) -> Result<(), E>,
+    ) -> Result<(), E> {
+        self.for_each_document(
+            |loader, source| load_for(table, loader, source),
+            |input, document| table.for_each_row(input, &document, &mut receive),
+        )
+    }
+}
+
+fn load_for(table: FlatTable, loader: &Loader, source: Source) -> Result<Document> {
+    let name = source.name().to_owned();
+    let document = if table.is_of_profiles() && source.kind() != SourceKind::Index {
+        loader.load(source)?
+    } else {
+        loader.table(source)?.into()
+    };
+    if table.is_of_profiles() && !matches!(document, Document::Profile(_)) {
+        let message = format_args!("it is no causal profile, so it adds no rows to `{table}`");
+        loader.warn(&Warning::new(WarningKind::Dropped, &name, message));
+    }
+    Ok(document)
+}

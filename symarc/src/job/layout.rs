@@ -1,0 +1,114 @@
+//! Gives each input its own output under a folder.
+//!
+//! The **base** is the deepest folder that holds all that was named. An output lies under the output
+//! folder as its input lies under the base, so `rank-0/a.json` and `rank-1/a.json` stay apart.
+
+use std::collections::HashMap;
+use std::io;
+use std::path::{Component, Path, PathBuf};
+
+use symarc_formats::ErrorKind;
+use symarc_model::printable;
+
+use super::inputs::Input;
+use crate::error::{Error, InFile, Result, path_bytes};
+use crate::{Compression, OutputFormat};
+
+/// An input, and the file to write.
+pub(super) struct Conversion {
+    pub(super) input: Input,
+    pub(super) output: PathBuf,
+}
+
+/// An error if two inputs would get one output, or an output would replace another input.
+pub(super) fn plan(
+    named: &[PathBuf],
+    inputs: Vec<Input>,
+    folder: &Path,
+    extension: &str,
+) -> Result<Vec<Conversion>> {
+    let base = base_of(named)?;
+    let mut conversions = Vec::new();
+    for input in inputs {
+        let path = normal(&input.path).in_file(&input.path)?;
+        let below_base = path.strip_prefix(&base).unwrap_or(&path);
+        let output = folder.join(without_extensions(below_base).with_added_extension(extension));
+        conversions.push(Conversion { input, output });
+    }
+    refuse_clashes(&conversions)?;
+    Ok(conversions)
+}
+
+/// Whether the name is that of an archive or of another tool's symbol file, compressed or not.
+pub(super) fn has_symbols_extension(path: &Path) -> bool {
+    let path = without_compression(path);
+    let Some(extension) = path.extension().and_then(|extension| extension.to_str()) else {
+        return false;
+    };
+    OutputFormat::from_extension(extension).is_some() || extension.eq_ignore_ascii_case("symcache")
+}
+
+/// Any other extension stays, since it may be what tells two ranks apart: `experiments.json.3`.
+fn without_extensions(path: &Path) -> PathBuf {
+    let path = without_compression(path);
+    if has_symbols_extension(&path) { path.with_extension("") } else { path }
+}
+
+pub(crate) fn without_compression(path: &Path) -> PathBuf {
+    if Compression::from_path(path).is_some() { path.with_extension("") } else { path.into() }
+}
+
+fn base_of(named: &[PathBuf]) -> Result<PathBuf> {
+    let mut base = None;
+    for path in named {
+        let mut folder = normal(path).in_file(path)?;
+        if !path.is_dir() {
+            folder.pop();
+        }
+        let base = base.get_or_insert_with(|| folder.clone());
+        while !folder.starts_with(&base) && base.pop() {}
+    }
+    Ok(base.unwrap_or_default())
+}
+
+/// The absolute path with no `..`, which would lead out of the output folder. Links stay as named.
+fn normal(path: &Path) -> io::Result<PathBuf> {
+    let mut normal = PathBuf::new();
+    for component in std::path::absolute(path)?.components() {
+        match component {
+            Component::ParentDir => _ = normal.pop(),
+            other => normal.push(other),
+        }
+    }
+    Ok(normal)
+}
+
+fn refuse_clashes(conversions: &[Conversion]) -> Result<()> {
+    let readable = || conversions.iter().filter(|each| each.input.fault.is_none());
+    let readers: HashMap<_, _> =
+        readable().map(|each| (real_path(&each.input.path), &each.input.path)).collect();
+    let mut writers = HashMap::new();
+    for Conversion { input, output } in readable() {
+        let (own, real_output) = (printable(path_bytes(&input.path)), real_path(output));
+        let replaced = readers.get(&real_output).filter(|_| real_output != real_path(&input.path));
+        let message = if let Some(other) = writers.insert(real_output, &input.path) {
+            format!("both {} and {own} would be written here", printable(path_bytes(other)))
+        } else if let Some(other) = replaced {
+            format!("the output of {own} would replace the input {}", printable(path_bytes(other)))
+        } else {
+            continue;
+        };
+        return Err(Error::new(ErrorKind::Unsupported, message)).in_file(output);
+    }
+    Ok(())
+}
+
+/// The path with the links resolved in as much of it as exists.
+fn real_path(path: &Path) -> PathBuf {
+    for existing in path.ancestors() {
+        if let (Ok(real), Ok(rest)) = (existing.canonicalize(), path.strip_prefix(existing)) {
+            return real.join(rest);
+        }
+    }
+    path.to_owned()
+}

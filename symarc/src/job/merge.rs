@@ -1,0 +1,66 @@
+//! Merges the inputs of a job.
+
+use std::path::Path;
+
+use symarc_formats::ErrorKind;
+use symarc_model::{Document, Profiler, printable};
+
+use super::{Job, no_good_input};
+use crate::error::{Error, path_bytes};
+use crate::{Loader, Warning, WarningKind};
+
+impl Job {
+    /// The inputs as one document: all the symbols of tables, [joined](crate::SymbolTable::join_pieces),
+    /// or all the records of causal profiles, in order.
+    ///
+    /// An input that cannot be [merged](Document::merge) with those before it is a bad one. Profiles
+    /// get the root key of the first, with a warning if another has a different one.
+    pub fn merge(&self) -> Result<Document, Error> {
+        let mut merged: Option<Document> = None;
+        let mut has_warned = false;
+        let load = |loader: &Loader, source| {
+            if self.takes_only_symbols_of(&source) {
+                Ok(loader.table(source)?.into())
+            } else {
+                loader.load(source)
+            }
+        };
+        self.for_each_document(load, |path, document| {
+            let Some(merged) = &mut merged else {
+                merged = Some(document);
+                return Ok(());
+            };
+            let root_keys = (root_key(merged), root_key(&document));
+            if let Err(cause) = merged.append(document) {
+                return self.fail(unmergeable(path, &cause));
+            }
+            if let (Some(kept), Some(other)) = root_keys
+                && kept != other
+                && !std::mem::replace(&mut has_warned, true)
+            {
+                let message = format_args!(
+                    "its root key is `{other}`, but all records go under the first input's, `{kept}`"
+                );
+                self.loader.warn(&Warning::new(WarningKind::MixedProfiles, path, message));
+            }
+            Ok(())
+        })?;
+        let mut merged = merged.ok_or_else(no_good_input)?;
+        if let Document::Table(table) = &mut merged {
+            table.join_pieces();
+        }
+        Ok(merged)
+    }
+}
+
+fn root_key(document: &Document) -> Option<Profiler> {
+    match document {
+        Document::Profile(profile) => Some(profile.profiler),
+        _ => None,
+    }
+}
+
+fn unmergeable(path: &Path, cause: &symarc_model::Error) -> Error {
+    let message = format_args!("{} and the inputs before it: {cause}", printable(path_bytes(path)));
+    Error::new(ErrorKind::Malformed, message)
+}

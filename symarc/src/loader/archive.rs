@@ -1,0 +1,64 @@
+//! Reads an archive, or what is whole of one.
+
+use std::io;
+
+use symarc_formats::{ErrorKind, Salvaged};
+use symarc_model::Document;
+
+use crate::error::{Error, InFile};
+use crate::{Archive, Loader, Source, Warning, WarningKind};
+
+impl Loader {
+    /// Whether the whole records or symbols are taken from JSON or XML that is cut off, with a warning
+    /// that counts them. The default is an error. See [`formats::salvage`](crate::formats::salvage).
+    #[must_use]
+    pub fn salvage(self, salvage: bool) -> Self {
+        Self { salvages: salvage, ..self }
+    }
+
+    /// Like [`Source::read_archive`], but it warns of what was skipped, and may
+    /// [`salvage`](Self::salvage). It applies no filter.
+    pub fn archive(&self, source: Source) -> Result<Archive, Error> {
+        let name = source.name.clone();
+        let archive = if self.salvages {
+            let Salvaged { archive, is_cut_off, .. } = salvage(source).in_file(&name)?;
+            if is_cut_off {
+                let message = format_args!("it is cut off; {}", what_is_whole(&archive.document));
+                self.warn(&Warning::new(WarningKind::Salvaged, &name, message));
+            }
+            archive
+        } else {
+            source.read_archive()?
+        };
+        for skipped in &archive.skipped {
+            self.warn(&Warning::new(WarningKind::Skipped, &name, skipped));
+        }
+        Ok(archive)
+    }
+}
+
+fn salvage(source: Source) -> Result<Salvaged, Error> {
+    let is_compressed = source.compression().is_some();
+    let mut reader = source.into_reader()?;
+    let salvaged = symarc_formats::salvage(&mut reader);
+    // Damage may upset the parser long before the checksum shows it, and is then the real cause. So is
+    // a cut that leaves too little to recognize.
+    let is_unrecognized =
+        salvaged.as_ref().is_err_and(|error| error.kind() == ErrorKind::Unrecognized);
+    if is_compressed
+        && let Err(damage) = io::copy(&mut reader, &mut io::sink())
+        && (is_unrecognized || damage.kind() != io::ErrorKind::UnexpectedEof)
+    {
+        return Err(damage.into());
+    }
+    Ok(salvaged?)
+}
+
+fn what_is_whole(document: &Document) -> String {
+    let (count, noun) = match document {
+        Document::Profile(profile) => (profile.records.len(), "record"),
+        Document::Table(table) => (table.symbols.len(), "symbol"),
+        _ => return "salvaged its whole parts".to_owned(),
+    };
+    format!("salvaged {count} whole {noun}{}", if count == 1 { "" } else { "s" })
+}

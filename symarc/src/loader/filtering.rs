@@ -1,0 +1,90 @@
+//! Applies a loader's filters, and warns where one cannot do what it says.
+
+use std::path::Path;
+
+use symarc_model::{CausalProfile, Change, Convention, Document, Scope, ScopeFilter, SymbolTable};
+
+use crate::error::{Error, InFile, Result, path_bytes};
+use crate::{Loader, Warning, WarningKind};
+
+impl Loader {
+    /// [`SymbolTable::diff`] of what this loader's filters keep of two tables. Load them without filters.
+    ///
+    /// A filter sees other names and places in each [`Convention`]. So tables that differ in it are first
+    /// reduced to what the C++ saves, which is all that can be compared anyway.
+    ///
+    /// ```
+    /// use symarc::*;
+    ///
+    /// let table = |name| SymbolTable::new(Convention::Symarc, vec![Symbol::new(name, AddressRange::at(1))]);
+    /// let filter = ScopeFilter::new(FilterMode::Include, Scope::FUNCTION, "^solve")?;
+    /// let loader = Loader::new().filters(vec![filter], Convention::Symarc);
+    /// assert_eq!(loader.diff(&table("main"), &table("solve"))?.len(), 1);
+    /// # Ok::<(), Error>(())
+    /// ```
+    pub fn diff(&self, old: &SymbolTable, new: &SymbolTable) -> Result<Vec<Change>, Error> {
+        if self.filters.is_empty() {
+            return Ok(old.diff(new));
+        }
+        let scoped = |table: &SymbolTable, name: &str| {
+            let mut document = Document::Table(table.clone());
+            if old.convention != new.convention {
+                document.reduce_to_class_version_0();
+            }
+            self.scoped_table(document, Path::new(name))
+        };
+        Ok(scoped(old, "the old table")?.diff(&scoped(new, "the new table")?))
+    }
+
+    pub(crate) fn is_in_scope(&self, binary: &Path) -> Result<bool> {
+        Ok(ScopeFilter::all_pass(&self.filters, Scope::BINARY, path_bytes(binary))?)
+    }
+
+    pub(super) fn has_filter_for(&self, scope: Scope) -> bool {
+        self.filters.iter().any(|filter| filter.scope().intersects(scope))
+    }
+
+    /// The symbols of a document that pass.
+    pub(super) fn scoped_table(&self, document: Document, name: &Path) -> Result<SymbolTable> {
+        if let Document::Profile(profile) = &document
+            && let count @ 1.. = profile.sampled_frames().count()
+        {
+            let frames = if count == 1 { "frame" } else { "frames" };
+            let message = format_args!(
+                "its symbols leave out {count} sampled {frames}, which only lookups use"
+            );
+            self.warn(&Warning::new(WarningKind::SampledFrames, name, message));
+        }
+        let mut table = document.into_table();
+        if self.filters.is_empty() {
+            return Ok(table);
+        }
+        if table.binary.path.is_empty() && self.has_filter_for(Scope::BINARY) {
+            let message = "it does not name its binary, so binary filters have no effect";
+            self.warn(&Warning::new(WarningKind::Filter, name, message));
+        }
+        if self.filter_reading == Convention::Rocprof {
+            table.convert_to_rocprof();
+        }
+        table.scoped(&self.filters, self.filter_reading).in_file(name)
+    }
+
+    pub(super) fn scoped_profile(
+        &self,
+        profile: CausalProfile,
+        name: &Path,
+    ) -> Result<CausalProfile> {
+        if self.filters.is_empty() {
+            return Ok(profile);
+        }
+        if self.has_filter_for(Scope::BINARY)
+            && let count @ 1.. = profile.count_without_module()
+        {
+            let message = format_args!(
+                "it names no module for {count} of its experiments and samples, so binary filters keep those"
+            );
+            self.warn(&Warning::new(WarningKind::Filter, name, message));
+        }
+        profile.scoped(&self.filters, self.filter_reading).in_file(name)
+    }
+}
