@@ -23,6 +23,7 @@ impl Failure {
     }
 
     pub(crate) fn report(self) -> ExitCode {
+        terminal::clear_progress();
         let status = if matches!(self, Self::Usage(_)) { 2 } else { 1 };
         match self {
             Self::Usage(message) | Self::Failed(message) => terminal::say("error", message),
@@ -40,12 +41,15 @@ impl From<symarc::Error> for Failure {
         if let ErrorKind::Io(kind @ io::ErrorKind::BrokenPipe) = error.kind() {
             return Self::Output(kind.into());
         }
-        // The library knows no flags, so the advice about them is added here.
-        match error.remedy() {
-            Some(Remedy::PickCodeObject) => Self::Failed(format!("{error} (give --gpu)")),
-            Some(Remedy::TakeSymbols) => Self::Failed(format!("{error} (give --symbols-only)")),
-            _ => Self::failed(error),
-        }
+        Self::Failed(with_advice(&error))
+    }
+}
+
+/// The library knows no flags, so the advice about them is added here.
+pub(crate) fn with_advice(error: &symarc::Error) -> String {
+    match error.remedy() {
+        Some(Remedy::PickCodeObject) => format!("{error} (give --gpu)"),
+        _ => error.to_string(),
     }
 }
 

@@ -64,7 +64,51 @@ pub(crate) fn is_binary(source: &Source) -> bool {
 }
 
 #[derive(clap::Args)]
-#[command(next_help_heading = "Reading a binary")]
+pub(crate) struct Salvage {
+    /// Of JSON or XML that is cut off, take the whole records or symbols
+    #[arg(long, help_heading = "Bad inputs")]
+    pub(crate) salvage: bool,
+}
+
+impl Salvage {
+    pub(crate) fn apply_to(&self, loader: Loader) -> Loader {
+        loader.salvage(self.salvage)
+    }
+}
+
+#[derive(clap::Args)]
+pub(crate) struct Remaps {
+    /// Replace the folder FROM with TO at the start of source paths
+    #[arg(long, value_name = "FROM=TO", value_parser = OsStringValueParser::new().try_map(remap))]
+    remap: Vec<(PathBuf, PathBuf)>,
+}
+
+impl Remaps {
+    pub(crate) fn options(&self) -> ExtractOptions {
+        let mut options = ExtractOptions::default();
+        for (from, to) in &self.remap {
+            options = options.remap(from, to);
+        }
+        options
+    }
+}
+
+#[derive(clap::Args)]
+pub(crate) struct Threads {
+    /// Use this many threads [default: by the cores and the size]
+    #[arg(long, value_name = "N")]
+    threads: Option<u8>,
+}
+
+impl Threads {
+    /// 0 leaves the choice to the library.
+    pub(crate) fn count(&self) -> usize {
+        self.threads.unwrap_or(0).into()
+    }
+}
+
+#[derive(clap::Args)]
+#[command(next_help_heading = "Reading")]
 pub(crate) struct Reading {
     /// Read the embedded GPU code for this target, such as gfx90a; ARCH@N picks among several
     #[arg(long, value_name = "ARCH")]
@@ -75,12 +119,10 @@ pub(crate) struct Reading {
     /// Look for debug files here too, before /usr/lib/debug
     #[arg(long, value_name = "DIR", value_parser = PathBufValueParser::new().try_map(folder))]
     debug_dir: Vec<PathBuf>,
-    /// Replace the folder FROM with TO at the start of source paths
-    #[arg(long, value_name = "FROM=TO", value_parser = OsStringValueParser::new().try_map(remap))]
-    remap: Vec<(PathBuf, PathBuf)>,
-    /// Use this many threads [default: by the cores and the size]
-    #[arg(long, value_name = "N")]
-    threads: Option<u8>,
+    #[command(flatten)]
+    remaps: Remaps,
+    #[command(flatten)]
+    pub(crate) threads: Threads,
 }
 
 fn folder(path: PathBuf) -> Result<PathBuf, &'static str> {
@@ -93,40 +135,47 @@ fn remap(argument: OsString) -> Result<(PathBuf, PathBuf), &'static str> {
 }
 
 impl Reading {
-    /// Refuses flags that would do nothing, since the source is no binary.
     pub(crate) fn open(&self, path: &Path) -> Outcome<Source> {
         let is_by_build_id = build_id(path)?.is_some();
         let source = open_with(path, &self.loader())?;
-        let has_flags =
-            self.debug_file.is_some() || !self.debug_dir.is_empty() || !self.remap.is_empty();
-        if has_flags && !is_by_build_id && !is_binary(&source) {
-            let flags = "--debug-file, --debug-dir and --remap";
-            return Err(Failure::Usage(format!(
-                "{}: {flags} apply only where a binary is read",
-                shown(path)
-            )));
+        if !is_by_build_id {
+            self.refuse_idle_flags(&source)?;
         }
         self.pick(source)
     }
 
+    /// Refuses flags that would do nothing for this kind of source.
+    pub(crate) fn refuse_idle_flags(&self, source: &Source) -> Outcome {
+        let has_debug_flags = self.debug_file.is_some() || !self.debug_dir.is_empty();
+        let reason = if has_debug_flags && !is_binary(source) {
+            "--debug-file and --debug-dir apply only where a binary is read"
+        } else if !self.remaps.remap.is_empty() && source.kind() == SourceKind::Index {
+            "--remap does not apply to an index; give it when the index is made"
+        } else {
+            return Ok(());
+        };
+        Err(Failure::Usage(format!("{}: {reason}", shown(source.name()))))
+    }
+
     /// The code object that `--gpu` names, or else the source itself.
+    pub(crate) fn code_object(&self, source: Source) -> Result<Source, symarc::Error> {
+        match &self.gpu {
+            Some(target) => source.code_object(target),
+            None => Ok(source),
+        }
+    }
+
     pub(crate) fn pick(&self, source: Source) -> Outcome<Source> {
-        Ok(match &self.gpu {
-            Some(target) => source.code_object(target)?,
-            None => source,
-        })
+        Ok(self.code_object(source)?)
     }
 
     pub(crate) fn options(&self) -> ExtractOptions {
-        let mut options = ExtractOptions::default().threads(self.threads.unwrap_or(0).into());
+        let mut options = self.remaps.options().threads(self.threads.count());
         if let Some(file) = &self.debug_file {
             options = options.debug_file(file);
         }
         for folder in &self.debug_dir {
             options = options.debug_dir(folder);
-        }
-        for (from, to) in &self.remap {
-            options = options.remap(from, to);
         }
         options
     }
@@ -161,6 +210,8 @@ pub(crate) struct Indexing {
     #[arg(long)]
     no_verify: bool,
     #[command(flatten)]
+    salvage: Salvage,
+    #[command(flatten)]
     pub(crate) reading: Reading,
 }
 
@@ -180,7 +231,7 @@ impl Indexing {
     }
 
     pub(crate) fn loader(&self) -> Loader {
-        let loader = self.reading.loader().verify(!self.no_verify);
+        let loader = self.salvage.apply_to(self.reading.loader()).verify(!self.no_verify);
         if self.no_cache {
             return loader;
         }

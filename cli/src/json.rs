@@ -2,6 +2,7 @@
 
 use std::fmt::Write as _;
 use std::io::{self, Write};
+use std::path::Path;
 
 use serde_json::{Value, json};
 use symarc::{AddressRange, Binary, printable};
@@ -26,6 +27,10 @@ pub(crate) fn text(bytes: &[u8]) -> String {
         let _infallible = write!(text, "{}{}", chunk.valid(), chunk.invalid().escape_ascii());
         text
     })
+}
+
+pub(crate) fn path(path: &Path) -> String {
+    text(path.as_os_str().as_encoded_bytes())
 }
 
 /// In hex and in quotes, because many readers round numbers above 2^53.

@@ -1,5 +1,6 @@
 //! The `symarc` command: arguments and printing only.
 
+mod batch;
 mod commands;
 mod failure;
 mod filters;
@@ -13,13 +14,17 @@ use std::process::ExitCode;
 
 use clap::{CommandFactory, Parser, Subcommand, ValueEnum};
 
-use commands::{cache, check, convert, diff, extract, find, fuzz, info, list, lookup, merge};
+use commands::{
+    cache, check, convert, diff, export, extract, find, fuzz, info, list, lookup, merge,
+};
 use failure::{Failure, Outcome};
 
 /// Convert rocprofiler-systems symbol archives, read symbols from binaries, and look addresses up.
 ///
-/// SOURCE is an ELF file, an archive (JSON, XML, bincode, MessagePack) or an index, told apart by
-/// content. `-` is a standard stream.
+/// SOURCE is an ELF file, an archive (JSON, XML, bincode, MessagePack), an index, or another tool's
+/// file (GSYM, Breakpad, SymCache, nm output, kallsyms, a perf map), perhaps under gzip, zstd or xz.
+/// These are told apart by content. `buildid:HEX` finds a binary by its build id, and `-` is a
+/// standard stream.
 #[derive(Parser)]
 #[command(
     name = "symarc",
@@ -55,6 +60,7 @@ enum Command {
     Info(info::Args),
     Merge(merge::Args),
     Diff(diff::Args),
+    Export(export::Args),
     Lookup(lookup::Args),
     Find(find::Args),
     Unbundle(commands::unbundle::Args),
@@ -93,6 +99,7 @@ fn run(cli: Cli, out: &mut dyn Write) -> Outcome {
         Command::Info(args) => info::run(args, out),
         Command::Merge(args) => merge::run(args, out),
         Command::Diff(args) => diff::run(args, out),
+        Command::Export(args) => export::run(args, out),
         Command::Lookup(args) => lookup::run(args, out),
         Command::Find(args) => find::run(args, out),
         Command::Unbundle(args) => commands::unbundle::run(&args),

@@ -2,27 +2,31 @@
 
 use std::fs::File;
 use std::io::{self, BufWriter, IsTerminal, Write};
+use std::mem::ManuallyDrop;
 use std::os::fd::AsFd;
 use std::os::unix::fs::FileTypeExt;
 use std::path::Path;
 
 use clap::ValueEnum;
-use clap::builder::{PossibleValuesParser, TypedValueParser};
-use symarc::{Convention, Document, ErrorKind, Format, Index, WriteOptions, XmlRoot, printable};
+use symarc::{
+    Compression, Convention, Document, ErrorKind, Format, Loader, OutputFormat, Saved, Source,
+    SourceKind, WriteOptions, XmlRoot, printable,
+};
 
 use crate::failure::{Failure, Outcome};
 use crate::input::is_standard_stream;
 use crate::terminal::{self, shown};
 
-const FORMATS: [&str; 5] = ["json", "xml", "bincode", "msgpack", "symidx"];
-const NO_SYMBOLS: &str = "the table has no symbols";
+const FORMATS: [&str; 7] = ["json", "xml", "bincode", "msgpack", "symidx", "gsym", "sym"];
+const STANDARD_OUTPUT: &str = "<stdout>";
 
 #[derive(clap::Args)]
 #[command(next_help_heading = "Output")]
 pub(crate) struct Output {
-    /// The format [default: by OUT's extension; json for -]
-    #[arg(long, value_parser = PossibleValuesParser::new(FORMATS).try_map(format_named))]
-    format: Option<Format>,
+    /// json, xml, bincode, msgpack, symidx, gsym or sym; a further .gz, .zst or .xz compresses it
+    /// [default: by OUT's extension; json for -]
+    #[arg(long, value_parser = format_named)]
+    format: Option<symarc::Output>,
     /// Write JSON or XML without indentation
     #[arg(long)]
     compact: bool,
@@ -41,8 +45,9 @@ enum Root {
     Cereal,
 }
 
-fn format_named(name: String) -> Result<Format, &'static str> {
-    Format::from_extension(&name).ok_or("no such format")
+fn format_named(name: &str) -> Result<symarc::Output, String> {
+    symarc::Output::from_extension(name)
+        .ok_or_else(|| format!("expected {}, perhaps with .gz, .zst or .xz", FORMATS.join(", ")))
 }
 
 /// Settled before any input is read, so that a wrong name costs no waiting.
@@ -50,113 +55,133 @@ pub(crate) struct Destination<'a> {
     path: &'a Path,
     /// The terminal that `path` leads to, if it does.
     terminal: Option<File>,
-    format: Format,
-    options: WriteOptions,
-    class_version: Option<u32>,
+    output: symarc::Output,
 }
 
 impl Output {
-    pub(crate) fn to<'a>(&self, path: &'a Path) -> Outcome<Destination<'a>> {
-        let is_stream = is_standard_stream(path);
-        let format = self.format.or(Format::from_path(path)).or(is_stream.then_some(Format::Json));
-        let format = format.ok_or_else(|| {
-            let names = FORMATS.join(", .");
-            Failure::Usage(format!(
-                "{}: its extension names no format; use .{names}, or give --format",
-                shown(path)
-            ))
-        })?;
+    /// What is written follows `convention`: see [`symarc::prepare_to_save`].
+    pub(crate) fn to<'a>(
+        &self,
+        path: &'a Path,
+        convention: Convention,
+    ) -> Outcome<Destination<'a>> {
+        let format = self.format_of(path)?;
         let terminal = terminal_at(path)?;
-        if terminal.is_some() && !matches!(format, Format::Json | Format::Xml) {
+        if terminal.is_some() && !format.is_text() {
             return Err(Failure::Usage(format!(
                 "{format} is not text; redirect it, or name a file"
             )));
         }
+        Ok(Destination { path, terminal, output: self.styled(format, convention) })
+    }
+
+    /// For files that get their names from the format.
+    pub(crate) fn to_folder(&self, convention: Convention) -> Outcome<symarc::Output> {
+        let Some(format) = self.format.clone() else {
+            return Err(Failure::Usage("--out-dir needs --format".to_owned()));
+        };
+        Ok(self.styled(format, convention))
+    }
+
+    fn format_of(&self, path: &Path) -> Outcome<symarc::Output> {
+        if let Some(format) = self.format.clone() {
+            let compression = format.compression().or(Compression::from_path(path));
+            return Ok(format.compressed(compression));
+        }
+        if is_standard_stream(path) {
+            return Ok(symarc::Output::new(Format::Json));
+        }
+        symarc::Output::from_path(path).ok_or_else(|| {
+            let (path, names) = (shown(path), FORMATS.join(", ."));
+            Failure::Usage(format!(
+                "{path}: its extension names no format; use .{names}, or give --format"
+            ))
+        })
+    }
+
+    fn styled(&self, format: symarc::Output, convention: Convention) -> symarc::Output {
         let root = match self.xml_root {
             Root::TimemoryXml => XmlRoot::Timemory,
             Root::Cereal => XmlRoot::Cereal,
         };
         let options = WriteOptions::default().compact(self.compact).xml_root(root);
-        Ok(Destination { path, terminal, format, options, class_version: self.class_version })
+        format.write_options(options).prepared_for(convention, self.class_version)
     }
 }
 
 impl Destination<'_> {
-    /// Whether it takes a binary's index as it is. Class version 0 would change the table first.
-    pub(crate) fn takes_any_index(&self) -> bool {
-        self.format == Format::Index && self.class_version != Some(0)
+    /// Writes what `loader` makes of `source`.
+    pub(crate) fn convert(&self, loader: &Loader, source: Source, out: &mut dyn Write) -> Outcome {
+        // Loading it here lets `write` end the process sooner.
+        let is_archive =
+            matches!(self.output.format(), OutputFormat::Own(own) if own != Format::Index);
+        if is_archive && matches!(source.kind(), SourceKind::Archive | SourceKind::Elf) {
+            return self.write(loader.load(source)?, out);
+        }
+        if self.is_file() {
+            report(&loader.convert(source, self.path, &self.output)?);
+            return Ok(());
+        }
+        self.stream(out, |out| loader.convert_to_writer(source, STANDARD_OUTPUT, out, &self.output))
     }
 
-    pub(crate) fn write_index(&self, index: &Index, out: &mut dyn Write) -> Outcome {
-        if index.symbols().next().is_none() {
-            terminal::say("note", NO_SYMBOLS);
-        }
-        if is_standard_stream(self.path) {
-            Ok(out.write_all(index.as_bytes())?)
-        } else {
-            Ok(symarc::save_index(self.path, index)?)
-        }
-    }
-
-    /// With `rocprof`, what is written is in the C++'s convention: see [`symarc::prepare_to_save`].
-    pub(crate) fn write(
-        &self,
-        mut document: Document,
-        rocprof: bool,
-        out: &mut dyn Write,
-    ) -> Outcome {
-        if matches!(&document, Document::Table(table) if table.symbols.is_empty()) {
-            terminal::say("note", NO_SYMBOLS);
-        }
-        if self.format == Format::Index && document.has_several_modules() {
-            let message = "an index does not tell the input's several load addresses apart";
-            terminal::say("warning", message);
-        }
-        if self.format == Format::Index
-            && let Document::Profile(profile) = &document
-            && let left_out @ 1.. = profile.lookup_table().left_out_frames
-        {
-            let all = profile.sampled_frames().count();
-            let message = format_args!(
-                "the index leaves out {left_out} of {all} sampled frames \
-                 (other modules, or no sure name)"
-            );
-            terminal::say("warning", message);
-        }
-        let convention = if rocprof { Convention::Rocprof } else { Convention::Symarc };
-        let losses =
-            symarc::prepare_to_save(&mut document, self.format, convention, self.class_version);
-        if !losses.is_empty() {
-            let losses = Vec::from_iter(losses.iter().map(ToString::to_string));
-            terminal::say("note", format_args!("class version 0 drops: {}", losses.join("; ")));
-        }
-
-        let written = self.write_prepared(&document, out);
+    /// Call it once in a process, since it does not free the document.
+    pub(crate) fn write(&self, document: Document, out: &mut dyn Write) -> Outcome {
         // The process is about to end, and freeing millions of rows one by one would delay that.
-        std::mem::forget(document);
-        written
+        let mut document = ManuallyDrop::new(document);
+        if self.is_file() {
+            report(&self.output.save(self.path, &mut document)?);
+            return Ok(());
+        }
+        self.stream(out, |out| self.output.write(STANDARD_OUTPUT, out, &mut document))
     }
 
-    fn write_prepared(&self, document: &Document, out: &mut dyn Write) -> Outcome {
-        if let Some(terminal) = &self.terminal {
-            let text = symarc::formats::to_vec(document, self.format, &self.options);
-            let mut terminal = BufWriter::new(terminal);
-            write_printable(&text.map_err(Failure::failed)?, &mut terminal)?;
-            return Ok(terminal.flush()?);
+    fn is_file(&self) -> bool {
+        self.terminal.is_none() && !is_standard_stream(self.path)
+    }
+
+    /// Has `write` write to standard output, or to the terminal.
+    fn stream(
+        &self,
+        out: &mut dyn Write,
+        write: impl FnOnce(&mut dyn Write) -> Result<Saved, symarc::Error>,
+    ) -> Outcome {
+        let Some(terminal) = &self.terminal else {
+            report(&write(out).map_err(of_standard_output)?);
+            return Ok(());
+        };
+        let mut text = Vec::new();
+        report(&write(&mut text)?);
+        Ok(write_printable(&text, terminal)?)
+    }
+}
+
+fn report(saved: &Saved) {
+    if saved.is_empty {
+        terminal::say("note", "the table has no symbols");
+    }
+    for warning in &saved.warnings {
+        terminal::warn(warning);
+    }
+    if !saved.losses.is_empty() {
+        let losses = Vec::from_iter(saved.losses.iter().map(ToString::to_string));
+        terminal::say("note", format_args!("class version 0 drops: {}", losses.join("; ")));
+    }
+}
+
+/// Tells a failure to write standard output from one to read the input.
+pub(crate) fn of_standard_output(error: symarc::Error) -> Failure {
+    let is_of_output = error.path().is_none_or(|path| path == STANDARD_OUTPUT);
+    match (error.kind(), std::error::Error::source(&error)) {
+        (ErrorKind::Io(kind), Some(cause)) if is_of_output => {
+            Failure::Output(io::Error::new(kind, cause.to_string()))
         }
-        if !is_standard_stream(self.path) {
-            return Ok(symarc::save(self.path, document, self.format, &self.options)?);
-        }
-        let written = symarc::formats::to_writer(out, document, self.format, &self.options);
-        written.map_err(|error| match error.kind() {
-            ErrorKind::Io(kind) => Failure::Output(io::Error::new(kind, error)),
-            _ => Failure::failed(error),
-        })
+        _ => error.into(),
     }
 }
 
 /// The terminal that `path` leads to, by whatever name: `-`, `/dev/stdout`, `/dev/tty` or a link.
-fn terminal_at(path: &Path) -> Outcome<Option<File>> {
+pub(crate) fn terminal_at(path: &Path) -> Outcome<Option<File>> {
     let file = if is_standard_stream(path) {
         File::from(io::stdout().as_fd().try_clone_to_owned()?)
     } else if path.metadata().is_ok_and(|file| file.file_type().is_char_device()) {
@@ -169,12 +194,14 @@ fn terminal_at(path: &Path) -> Outcome<Option<File>> {
 }
 
 /// The text formats leave some control characters raw, and those would drive a terminal.
-fn write_printable(text: &[u8], out: &mut dyn Write) -> io::Result<()> {
-    text.split_inclusive(|&byte| byte == b'\n').try_for_each(|line| {
+pub(crate) fn write_printable(text: &[u8], terminal: &File) -> io::Result<()> {
+    let mut out = BufWriter::new(terminal);
+    for line in text.split_inclusive(|&byte| byte == b'\n') {
         let (line, end) = line.split_at(line.strip_suffix(b"\n").unwrap_or(line).len());
         let (indent, rest) = line.split_at(line.iter().take_while(|&&byte| byte == b'\t').count());
         out.write_all(indent)?;
         write!(out, "{}", printable(rest))?;
-        out.write_all(end)
-    })
+        out.write_all(end)?;
+    }
+    out.flush()
 }

@@ -4,8 +4,9 @@ use std::path::PathBuf;
 use serde_json::json;
 use symarc::{Change, Convention, Document, Loader, Source, SourceKind, SymbolTable, printable};
 
-use crate::failure::Outcome;
-use crate::input::{self, Reading};
+use crate::failure::{Failure, Outcome};
+use crate::filters::Filters;
+use crate::input::{self, Reading, Salvage};
 use crate::json;
 use crate::terminal::{self, shown};
 
@@ -17,7 +18,8 @@ use crate::terminal::{self, shown};
 #[command(after_help = "\
 Examples:
   symarc diff saved.bincode app
-  symarc diff old/plugin.so new/plugin.so --json")]
+  symarc diff old/plugin.so new/plugin.so --json
+  symarc diff saved.json app --function-scope '^mesh::' --exit-code")]
 pub(crate) struct Args {
     /// The old binary, archive or index
     a: PathBuf,
@@ -26,17 +28,29 @@ pub(crate) struct Args {
     /// Print a JSON list
     #[arg(long)]
     json: bool,
+    /// Exit with 1 if there are differences
+    #[arg(long)]
+    exit_code: bool,
+    #[command(flatten)]
+    salvage: Salvage,
     #[command(flatten)]
     reading: Reading,
+    #[command(flatten)]
+    filters: Filters,
 }
 
 pub(crate) fn run(args: Args, out: &mut dyn Write) -> Outcome {
     let changes = changes(&args)?;
     if args.json {
-        return print_json(&changes, out);
+        print_json(&changes, out)?;
+    } else {
+        print_text(&changes, out)?;
     }
+    if args.exit_code && !changes.is_empty() { Err(Failure::No) } else { Ok(()) }
+}
 
-    for change in &changes {
+fn print_text(changes: &[Change], out: &mut dyn Write) -> Outcome {
+    for change in changes {
         let mut ranges: Vec<_> =
             [change.old, change.new].iter().flatten().map(|range| format!("{range:?}")).collect();
         ranges.dedup();
@@ -74,24 +88,29 @@ fn print_json(changes: &[Change], out: &mut dyn Write) -> Outcome {
 }
 
 fn changes(args: &Args) -> Outcome<Vec<Change>> {
+    let filtering = args.filters.apply_to(input::loader())?;
     let (old, new) = (input::open(&args.a)?, input::open(&args.b)?);
     let is_outline = [&old, &new].iter().any(|source| source.kind() == SourceKind::Index);
     let read = |source: Source, convention| {
         let source = if input::is_binary(&source) { args.reading.pick(source)? } else { source };
         let loader = input::loader().extract_options(args.reading.options().convention(convention));
-        table(&loader, source, is_outline)
+        table(&args.salvage.apply_to(loader), source, is_outline)
     };
+    let compare = |old: &_, new: &_| filtering.diff(old, new);
     let is_binary = [&old, &new].map(input::is_binary);
-    let (old, new) = (read(old, Convention::Symarc)?, read(new, Convention::Symarc)?);
-    let converted = old.diff(&new);
+    let convention = args.filters.convention();
+    let (old, new) = (read(old, convention)?, read(new, convention)?);
+    let converted = compare(&old, &new)?;
 
     // A table in the C++'s convention was read so from its binary, or converted from ours. The two
     // differ a little, and it does not say which it is.
+    if convention == Convention::Rocprof || [&args.a, &args.b].iter().any(|path| !path.is_file()) {
+        return Ok(converted);
+    }
     let again = |path| read(input::open(path)?, Convention::Rocprof);
     let as_read = match (is_binary, old.convention == new.convention) {
-        _ if [&args.a, &args.b].iter().any(|path| !path.is_file()) => return Ok(converted),
-        ([true, false], false) => again(&args.a)?.diff(&new),
-        ([false, true], false) => old.diff(&again(&args.b)?),
+        ([true, false], false) => compare(&again(&args.a)?, &new)?,
+        ([false, true], false) => compare(&old, &again(&args.b)?)?,
         _ => return Ok(converted),
     };
     Ok(std::cmp::min_by_key(as_read, converted, Vec::len))

@@ -7,7 +7,7 @@ use crate::input::{self, Reading};
 use crate::output::Output;
 use crate::terminal::shown;
 
-/// Read a binary's symbols into an archive or an index
+/// Read a binary's symbols into an archive, an index, GSYM or Breakpad
 #[derive(clap::Args)]
 #[command(after_help = "\
 Examples:
@@ -36,7 +36,7 @@ pub(crate) struct Args {
 }
 
 pub(crate) fn run(args: Args, out: &mut dyn Write) -> Outcome {
-    let destination = args.output.to(&args.out)?;
+    let destination = args.output.to(&args.out, args.filters.convention())?;
     let options = args.reading.options().convention(args.filters.convention());
     let options = options.lines(!args.no_lines).inlines(!args.no_inlines);
     let loader = args.filters.apply_to(input::loader().extract_options(options))?;
@@ -51,8 +51,5 @@ pub(crate) fn run(args: Args, out: &mut dyn Write) -> Outcome {
     if from.is_some() && from == to {
         return Err(Failure::Usage(format!("{name}: the output would replace the binary")));
     }
-    if destination.takes_any_index() {
-        return destination.write_index(&loader.load_as_index(source)?, out);
-    }
-    destination.write(loader.load(source)?, args.filters.rocprof, out)
+    destination.convert(&loader, source, out)
 }

@@ -4,27 +4,32 @@ use std::path::PathBuf;
 
 use serde_json::{Map, Value, json};
 use symarc::{
-    Binary, CodeObject, Convention, Document, Format, Loader, Source, SourceKind, SymbolTable,
-    printable,
+    Binary, CodeObject, Convention, Document, Error, Format, Loader, Source, SourceKind,
+    SymbolTable, printable,
 };
 
+use crate::batch::BadInputs;
 use crate::failure::Outcome;
 use crate::input::Reading;
 use crate::json;
 use crate::terminal::{self, shown};
 
-/// Describe a file: format, version, binary, counts and embedded GPU code
+/// Describe files: format, version, binary, counts and embedded GPU code
 #[derive(clap::Args)]
 #[command(after_help = "\
 Examples:
   symarc info experiments.json
-  symarc info libsaxpy.so --json")]
+  symarc info libsaxpy.so --json
+  symarc info run --json --keep-going")]
 pub(crate) struct Args {
-    /// A binary, an archive or an index
-    source: PathBuf,
-    /// Print a JSON object
+    /// Binaries, archives, indexes, other tools' symbol files, or folders
+    #[arg(value_name = "SOURCE", required = true)]
+    sources: Vec<PathBuf>,
+    /// Print a JSON object for each input
     #[arg(long)]
     json: bool,
+    #[command(flatten)]
+    bad_inputs: BadInputs,
     #[command(flatten)]
     reading: Reading,
 }
@@ -32,40 +37,110 @@ pub(crate) struct Args {
 #[derive(Default)]
 struct Facts(Map<String, Value>);
 
+/// What is printed of one input.
+struct Description {
+    facts: Facts,
+    code_objects: Vec<GpuCode>,
+    /// Why some offload bundles could not be read.
+    warnings: Vec<String>,
+}
+
+struct GpuCode {
+    /// What `--gpu` takes for it.
+    selector: String,
+    /// ROCm's name for it, if it lies uncompressed in a file.
+    uri: Option<String>,
+    object: CodeObject,
+}
+
 pub(crate) fn run(args: Args, out: &mut dyn Write) -> Outcome {
-    let source = args.reading.open(&args.source)?;
-    let code_objects = code_objects(&source)?;
-    let selectors = selectors(&code_objects);
-    let Facts(mut facts) = gather(source, &args.reading.loader())?;
-    if args.json {
-        let described = code_objects.iter().zip(selectors).map(|(object, selector)| {
-            json!({"gpu": selector, "target": object.target(), "size": object.size(), "compressed": object.is_compressed()})
-        });
-        facts.insert("code_objects".into(), described.collect());
-        return Ok(json::print(out, &facts.into())?);
+    let reading = &args.reading;
+    let batch = args.bad_inputs.batch(&args.sources, reading.loader(), &reading.threads)?;
+    let mut separator = "";
+    batch.for_each(Some(reading), describe, out, |path, result, out| {
+        let mut description = match result {
+            Ok(description) => description,
+            Err(error) if args.bad_inputs.keep_going => {
+                batch.report(&error);
+                return Ok(());
+            }
+            Err(error) => return Err(batch.stopped_by(error)),
+        };
+        for warning in &description.warnings {
+            terminal::say("warning", warning);
+        }
+        if batch.is_many {
+            description.facts.0.shift_insert(0, "input".to_owned(), json::path(path).into());
+        }
+        if args.json {
+            return Ok(json::print(out, &description.into_json())?);
+        }
+        write!(out, "{}", std::mem::replace(&mut separator, "\n"))?;
+        description.print(out)
+    })?;
+    batch.finish()
+}
+
+fn describe(loader: &Loader, source: Source) -> Result<Description, Error> {
+    let (objects, warnings) = readable_code(&source)?;
+    let mut code_objects = Vec::new();
+    for (selector, object) in selectors(&objects).into_iter().zip(objects) {
+        code_objects.push(GpuCode { selector, uri: source.code_object_uri(&object), object });
     }
-    for (key, value) in facts.iter().filter(|(_, value)| *value != "") {
-        let value = value.as_str().map_or_else(|| value.to_string(), str::to_owned);
-        writeln!(out, "{:14} {}", key.replace('_', " "), printable(value.as_bytes()))?;
+    Ok(Description { facts: gather(source, loader)?, code_objects, warnings })
+}
+
+impl Description {
+    fn into_json(mut self) -> Value {
+        let mut described = Vec::new();
+        for GpuCode { selector, uri, object } in &self.code_objects {
+            described.push(json!({
+                "gpu": selector,
+                "target": object.target(),
+                "size": object.size(),
+                "compressed": object.is_compressed(),
+                "uri": uri,
+            }));
+        }
+        self.facts.add("code_objects", described);
+        self.facts.0.into()
     }
-    for (object, selector) in code_objects.iter().zip(selectors) {
-        let note = if object.is_compressed() { ", compressed" } else { "" };
-        writeln!(out, "{:14} {selector} ({} bytes{note})", "gpu code", object.size())?;
+
+    fn print(&self, out: &mut dyn Write) -> Outcome {
+        for (key, value) in self.facts.0.iter().filter(|(_, value)| *value != "") {
+            let value = value.as_str().map_or_else(|| value.to_string(), str::to_owned);
+            writeln!(out, "{:14} {}", key.replace('_', " "), printable(value.as_bytes()))?;
+        }
+        for GpuCode { selector, uri, object } in &self.code_objects {
+            let note = if object.is_compressed() { ", compressed" } else { "" };
+            write!(out, "{:14} {selector} ({} bytes{note})", "gpu code", object.size())?;
+            match uri {
+                Some(uri) => writeln!(out, " {uri}")?,
+                None => writeln!(out)?,
+            }
+        }
+        Ok(())
     }
-    Ok(())
 }
 
 /// The code objects that can be read, with a warning for the bundles that cannot.
 pub(crate) fn code_objects(source: &Source) -> Outcome<Vec<CodeObject>> {
+    let (objects, warnings) = readable_code(source)?;
+    for warning in warnings {
+        terminal::say("warning", warning);
+    }
+    Ok(objects)
+}
+
+/// [`code_objects`], with the warnings still to be printed.
+fn readable_code(source: &Source) -> Result<(Vec<CodeObject>, Vec<String>), Error> {
     let code = source.embedded_code()?;
     if code.objects.is_empty() && source.kind() == SourceKind::OffloadBundle {
         // There is nothing else to describe, so any damage is an error.
-        return Ok(source.code_objects()?);
+        return Ok((source.code_objects()?, Vec::new()));
     }
-    for error in &code.errors {
-        terminal::say("warning", format_args!("{}: {error}", shown(source.name())));
-    }
-    Ok(code.objects)
+    let warnings = code.errors.iter().map(|error| format!("{}: {error}", shown(source.name())));
+    Ok((code.objects, warnings.collect()))
 }
 
 /// What `--gpu` takes for each.
@@ -85,12 +160,13 @@ pub(crate) fn selectors(objects: &[CodeObject]) -> Vec<String> {
     selectors
 }
 
-fn gather(source: Source, loader: &Loader) -> Outcome<Facts> {
+fn gather(source: Source, loader: &Loader) -> Result<Facts, Error> {
     let mut facts = Facts::default();
+    let compression = source.compression();
     match source.kind() {
         SourceKind::OffloadBundle => facts.add("format", "offload bundle"),
-        SourceKind::Elf => {
-            facts.add("format", "elf");
+        kind if let Some(format) = table_format(kind) => {
+            facts.add("format", format);
             facts.add_table(&loader.table(source)?);
         }
         SourceKind::Index => {
@@ -101,12 +177,7 @@ fn gather(source: Source, loader: &Loader) -> Outcome<Facts> {
             facts.add("symbols", index.symbols().count());
         }
         _ => {
-            let name = shown(source.name()).to_string();
-            let archive = source.read_archive()?;
-            archive
-                .skipped
-                .iter()
-                .for_each(|skipped| terminal::say("warning", format_args!("{name}: {skipped}")));
+            let archive = loader.archive(source)?;
             facts.add("format", archive.format.extension());
             facts.add("version", archive.version);
             if let Document::Profile(profile) = &archive.document {
@@ -121,7 +192,22 @@ fn gather(source: Source, loader: &Loader) -> Outcome<Facts> {
             facts.add_table(&archive.document.into_table());
         }
     }
+    if let Some(compression) = compression {
+        facts.0.shift_insert(1, "compression".to_owned(), compression.to_string().into());
+    }
     Ok(facts)
+}
+
+/// The name of a kind of source that is described by its table alone.
+fn table_format(kind: SourceKind) -> Option<&'static str> {
+    match kind {
+        SourceKind::Elf => Some("elf"),
+        SourceKind::Gsym => Some("gsym"),
+        SourceKind::Breakpad => Some("breakpad"),
+        SourceKind::SymCache => Some("symcache"),
+        SourceKind::NameList => Some("name list"),
+        _ => None,
+    }
 }
 
 impl Facts {

@@ -2,6 +2,7 @@ pub(crate) mod cache;
 pub(crate) mod check;
 pub(crate) mod convert;
 pub(crate) mod diff;
+pub(crate) mod export;
 pub(crate) mod extract;
 pub(crate) mod find;
 pub(crate) mod fuzz;

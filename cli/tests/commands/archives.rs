@@ -57,11 +57,6 @@ fn class_version_0_says_what_it_drops() {
 #[test]
 fn symbols_only_makes_a_table_of_a_profile() {
     let shell = Shell::new();
-    shell.fails(
-        "symarc convert archives/causal-rocprofsys.json a.json --function-scope main",
-        1,
-        "--symbols-only",
-    );
     let line = "symarc convert archives/causal-rocprofsys.json - --symbols-only";
     let table = shell.fails(line, 0, "leave out 8 sampled frames").out;
     let symbols = serde_json::from_str::<serde_json::Value>(&table).unwrap()["symbols"].take();

@@ -14,7 +14,7 @@ fn every_help_has_examples_and_every_command_completes() {
         .skip(1)
         .map_while(|line| line.split_whitespace().next());
     let commands = Vec::from_iter(listed.filter(|command| *command != "help"));
-    assert_eq!(commands.len(), 11);
+    assert_eq!(commands.len(), 14);
     for command in commands.into_iter().chain(["cache prune"]) {
         assert!(
             shell
@@ -40,7 +40,8 @@ fn every_help_has_examples_and_every_command_completes() {
 )]
 #[case("lookup binaries/plugin.so main", 2, "expected an address")]
 #[case("lookup", 2, "required")]
-#[case("lookup archives/mesh.json 10 --remap /a=/b", 2, "apply only where a binary is read")]
+#[case("lookup archives/mesh.json 10 --debug-dir .", 2, "apply only where a binary is read")]
+#[case("lookup conformance/frozen/1/table.symidx 10 --remap /a=/b", 2, "not apply to an index")]
 #[case("list binaries/plugin.so --debug-dir missing", 2, "no such folder")]
 #[case("list archives/mesh.json --binary-scope mesh", 0, "binary filters have no effect")]
 #[case("list conformance/frozen/1/table.symidx --source-scope step", 0, "filters see no rows")]
