@@ -1,1 +1,4 @@
 //! Whole jobs: many inputs, cut-off files, and flat tables.
+
+mod order;
+mod salvage;

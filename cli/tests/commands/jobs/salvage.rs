@@ -1,0 +1,71 @@
+//! `--salvage` on the command line, and inside compressed streams.
+
+use rstest::rstest;
+
+use crate::shell::Shell;
+
+#[test]
+fn every_reader_salvages_only_when_asked() {
+    let shell = Shell::new();
+    shell.ok("head -c 20000 archives/mesh.json >cut.json");
+    let whole = shell.ok("grep -c '^  }' cut.json");
+    let told = format!("cut.json: it is cut off; salvaged {} whole symbols", whole.trim());
+    let commands = [
+        "convert cut.json a.xml",
+        "list cut.json",
+        "info cut.json",
+        "lookup cut.json 10e0",
+        "diff cut.json archives/mesh.json",
+        "export cut.json --table rows -o -",
+    ];
+    for command in commands {
+        shell.fails(&format!("symarc {command}"), 1, "the file ends too soon\n");
+        shell.fails(&format!("symarc {command} --salvage"), 0, &told);
+    }
+    assert_eq!(shell.fails("symarc check cut.json --salvage", 1, &told).out, "cut.json: damaged\n");
+    shell.ok("symarc convert archives/mesh.json - --salvage | cmp - archives/mesh.json");
+}
+
+#[rstest]
+#[case("gzip", 2000)]
+#[case("xz", 100)]
+#[case("zstd", 8)]
+#[ignore = "needs gzip, xz-utils and zstd"]
+fn a_cut_off_stream_gives_the_records_that_its_tool_gets_out(
+    #[case] tool: &str,
+    #[case] lost_bytes: usize,
+) {
+    let shell = Shell::new();
+    // zstd gives out whole blocks of 128 KiB only, so the text has to fill several.
+    shell.ok(&format!(
+        "symarc merge $(yes archives/causal-rocprofsys.json | head -n 7) -o text.json; {tool} <text.json >whole"
+    ));
+    let (whole, text) = (shell.0.read("whole"), shell.ok("cat text.json"));
+    const RECORD_END: &str = "\n    }";
+    let mut counts = Vec::new();
+    for cut in [whole.len() - lost_bytes, whole.len() - 1] {
+        shell.0.write("cut", &whole[..cut]);
+        let ran = shell.fails("symarc convert cut - --salvage", 0, "it is cut off");
+        let count = ran.out.matches(RECORD_END).count();
+        assert!(ran.err.contains(&format!("salvaged {count} whole record")), "{}", ran.err);
+        assert!(text.starts_with(ran.out.rsplit_once(RECORD_END).unwrap().0));
+        // Our xz decoder leaves the last few bytes of its input alone.
+        let by_tool = shell.run(&format!("head -c -32 cut | {tool} -dc")).out;
+        assert!(count >= by_tool.matches(RECORD_END).count());
+        counts.push(count);
+    }
+    assert!(counts[0] < 14 && counts[1] == 14, "{counts:?}");
+    shell.fails("symarc check cut", 1, "stream is cut off");
+    shell.fails("head -c 20 whole | symarc check - --salvage", 1, "stream is cut off");
+}
+
+#[test]
+fn a_wrong_checksum_is_not_a_cut() {
+    let shell = Shell::new();
+    shell.ok("symarc convert archives/edge-values.json a.json.gz");
+    let mut bytes = shell.0.read("a.json.gz");
+    let checksum = bytes.len() - 8;
+    bytes[checksum] ^= 1;
+    shell.0.write("a.json.gz", bytes);
+    shell.fails("symarc info a.json.gz --salvage", 1, "gzip");
+}

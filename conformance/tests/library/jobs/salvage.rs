@@ -1,0 +1,128 @@
+//! Cuts recordings at many places. What is whole there is told by the recording's indentation.
+
+use bstr::ByteSlice;
+use rstest::rstest;
+use symarc::formats::{holds_archive, salvage};
+use symarc::{Convention, Document, ErrorKind, Format};
+use symarc_conformance::{bytes_of, read, refusal, table_of, write};
+
+/// Where each item ends: after its closing line, which starts with `start` and ends with `end`.
+fn ends_of_items(text: &[u8], start: &str, end: &str) -> Vec<usize> {
+    let line_starts = text.find_iter(&format!("\n{start}")).collect::<Vec<_>>();
+    line_starts.into_iter().map(|at| at + text[at..].find(end).unwrap() + end.len()).collect()
+}
+
+fn first_items(document: &Document, count: usize) -> Document {
+    let mut document = document.clone();
+    match &mut document {
+        Document::Table(table) => table.symbols.truncate(count),
+        Document::Profile(profile) => profile.records.truncate(count),
+        _ => unreachable!(),
+    }
+    document
+}
+
+#[rstest]
+#[case("edge-values.json", "  }", "}", 150)]
+#[case("edge-values.xml", "\t\t</value", ">", 150)]
+#[case("raw-bytes.json", "  }", "}", 100)]
+#[case("raw-bytes.xml", "\t\t</value", ">", 100)]
+#[case("mesh.json", "  }", "}", 10)]
+#[case("causal-rocprofsys.json", "    }", "}", 20)]
+#[case("causal-omnitrace-1.10.xml", "\t\t\t\t</value", ">", 20)]
+#[case("causal-omnitrace-1.8.json", "    }", "}", 10)]
+fn a_cut_leaves_exactly_the_items_before_it(
+    #[case] name: &str,
+    #[case] start: &str,
+    #[case] end: &str,
+    #[case] random_cuts: usize,
+) {
+    let text = bytes_of(format!("archives/{name}"));
+    let (whole, ends) = (read(&text), ends_of_items(&text, start, end));
+    assert_eq!(first_items(&whole, ends.len()), whole);
+    assert_ne!(first_items(&whole, ends.len() - 1), whole);
+
+    let length = text.trim_ascii_end().len();
+    let mut random = fastrand::Rng::with_seed(1);
+    let mut cuts = Vec::from_iter((0..random_cuts).map(|_| random.usize(1..length)));
+    cuts.extend([ends[0] - 1, ends[0], ends[0] + 1, ends[ends.len() - 1], length - 1]);
+    for cut in cuts {
+        let count = ends.iter().filter(|&&end| end <= cut).count();
+        match salvage(&text[..cut]) {
+            Ok(salvaged) => {
+                assert!(salvaged.is_cut_off && count > 0, "{cut}");
+                assert_eq!(salvaged.archive.document, first_items(&whole, count), "{cut}");
+            }
+            Err(error) => {
+                assert!(count == 0 && error.kind() == ErrorKind::Truncated, "{cut}: {error}")
+            }
+        }
+    }
+    assert!(!salvage(&text[..length]).unwrap().is_cut_off);
+}
+
+#[rstest]
+#[case::tag("<cereal><symbols><val")]
+#[case::attribute("<cereal><symbols size=\"dyn")]
+#[case::end_tag("<cereal><symbols></sym")]
+#[case::entity("<cereal><symbols><value0><func>a&am")]
+#[case::comment("<cereal><!-- a")]
+#[case::declaration("<?xml vers")]
+#[case::fraction(r#"{"symbols": [], "a": 0."#)]
+#[case::sign(r#"{"symbols": [{"line": -"#)]
+#[case::escape(r#"{"symbols": [{"func": "\u00"#)]
+fn a_cut_inside_a_token_is_a_cut(#[case] text: &str) {
+    assert_eq!(refusal(text).kind(), ErrorKind::Truncated);
+}
+
+#[rstest]
+fn damage_before_the_cut_is_not_passed_over(#[values("mesh.json", "mesh.xml")] name: &str) {
+    let mut text = bytes_of(format!("archives/{name}"));
+    text.truncate(8000);
+    assert!(salvage(&text[..]).is_ok());
+    let at = text.rfind("load_address").unwrap();
+    text[at - 1..][..3].copy_from_slice(b"&&;");
+    assert_eq!(salvage(&text[..]).unwrap_err().kind(), ErrorKind::Malformed);
+}
+
+#[rstest]
+fn a_lost_convention_is_shown_by_the_symbols_or_refused(
+    #[values(Format::Json, Format::Xml)] format: Format,
+) {
+    let cut_off = |name: &str| {
+        let table = table_of(format!("binaries/{name}"), Convention::Symarc);
+        let text = write(&table.clone().into(), format);
+        (salvage(&text[..text.rfind("build_id").unwrap()]), table)
+    };
+    let (salvaged, with_inlines) = cut_off("ledger-gcc-O2");
+    let salvaged = salvaged.unwrap().archive.document.into_table();
+    assert_eq!((salvaged.convention, salvaged.symbols), (Convention::Symarc, with_inlines.symbols));
+
+    let error = cut_off("plugin.so").0.unwrap_err();
+    assert!(error.to_string().contains("do not show which convention"), "{error}");
+}
+
+#[rstest]
+fn a_binary_archive_is_not_salvaged(
+    #[values(Format::Bincode, Format::MessagePack)] format: Format,
+) {
+    let bytes = write(&read(bytes_of("archives/edge-values.json")), format);
+    let error = salvage(&bytes[..bytes.len() - 9]).unwrap_err();
+    assert!(error.to_string().contains("can be salvaged"), "{error}");
+}
+
+#[rstest]
+#[case(r#"{"note": [1, {"symbols": 2}], "symbols": ["#, Some(true))]
+#[case("\u{feff}\r\n{\"rocprofsys\": {\"causal\": 7}}", Some(true))]
+#[case("<timemory_xml><omnitrace><causal>", Some(true))]
+#[case(r#"{"timemory": {"symbols": []}}"#, Some(false))]
+#[case(r#"{"timemory": {"wall_clock": [1, "#, Some(false))]
+#[case("<timemory_xml><timemory/></timemory_xml>", Some(false))]
+#[case("<html></html>", Some(false))]
+#[case("[omnitrace][1234] starting", Some(false))]
+#[case(r#"{"rocprofsys": {"cau"#, None)]
+#[case("startup\ttime=1", None)]
+#[case("", None)]
+fn an_archive_is_told_by_its_outer_keys(#[case] text: &str, #[case] expected: Option<bool>) {
+    assert_eq!(holds_archive(text.as_bytes()), expected);
+}
