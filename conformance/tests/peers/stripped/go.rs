@@ -22,7 +22,7 @@ fn build(go: &str, arguments: &str) -> Scratch {
         {}
         strip whole -o app",
         environment(),
-        arguments.replace("BUILD", &format!("{go} build -trimpath -o whole")),
+        arguments.replace("BUILD", &format!("{go} build -o whole")),
     ));
     scratch
 }
@@ -127,7 +127,10 @@ fn the_tables_serve_beside_symbols_and_obey_the_options() {
         deepest.unwrap()
     };
     let options = ExtractOptions::default;
-    assert_eq!(frames(options().remap(".", "/src"))[0].1, "/src/main.go:8:0");
+    assert_eq!(
+        frames(options().remap(scratch.folder().canonicalize().unwrap(), "/src"))[0].1,
+        "/src/main.go:8:0"
+    );
     assert_eq!(frames(options().inlines(false)).len(), 1);
     assert_eq!(
         frames(options().lines(false).inlines(false)),
