@@ -35,6 +35,10 @@ pub fn read_symcache(bytes: &[u8]) -> Result<Symbols, Error> {
         if next_start.is_some_and(|next| next <= low) {
             return Err(ranges.malformed("an address is out of order"));
         }
+        // Early writers add a range at the number that an inlined function has for an address.
+        if low == u64::from(u32::MAX) {
+            break;
+        }
         read_stack(&mut tables, innermost, &entry, &mut stack)?;
         let Some(first) = stack.last() else { continue };
         let address = match next_start {
