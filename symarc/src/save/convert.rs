@@ -4,10 +4,11 @@ use std::io::Write;
 use std::path::Path;
 
 use symarc_formats::Format;
+use symarc_interop::Written;
 use symarc_model::{Convention, Document};
 
 use super::draft::Draft;
-use super::foreign::{self, Layout};
+use super::foreign::{ForeignSink, Origin};
 use super::{Output, OutputFormat, Saved};
 use crate::error::{Error, InFile, Result};
 use crate::{Loader, Source, SourceKind};
@@ -69,26 +70,33 @@ impl Loader {
         if format == Format::Index.into() && has_stream && takes_any_index(output, kind) {
             return Ok(Draft::of_index(self.load_as_index(source)?));
         }
-        let is_foreign_format = !matches!(format, OutputFormat::Own(_));
-        if !is_foreign_format || !(has_stream || kind == SourceKind::Index) {
+        if matches!(format, OutputFormat::Own(_)) || !(has_stream || kind == SourceKind::Index) {
             return output.draft_of(document.insert(self.load(source)?), name).in_file(&input);
         }
+        Ok(Draft::of_foreign(self.write_foreign(source, format).in_file(&input)?, name))
+    }
 
-        let written = if kind == SourceKind::Index && !self.changes_symbols(kind) {
-            foreign::write(&self.index(source)?, format, Layout::Unknown)
-        } else if kind == SourceKind::Elf {
-            let layout = elf_layout(&source)?;
-            if self.changes_symbols(kind) {
-                foreign::write(&self.table(source)?, format, layout)
-            } else {
-                foreign::write(self.extracted(&source)?.0, format, layout)
-            }
-        } else if self.changes_symbols(kind) {
-            foreign::write(&self.load(source)?.into_table(), format, Layout::Unknown)
-        } else {
-            foreign::rewrite(self.foreign_symbols(&source)?, format)
+    /// Puts a binary, an index or another tool's file into another tool's format.
+    fn write_foreign(&self, source: Source, format: OutputFormat) -> Result<Written> {
+        let symbols =
+            if source.kind().is_foreign() { Some(self.foreign_symbols(&source)?) } else { None };
+        let origin = match &symbols {
+            Some(symbols) => Origin::Foreign(symbols),
+            None if source.kind() == SourceKind::Elf => origin_of_elf(&source)?,
+            None => Origin::Unknown,
         };
-        Ok(Draft::of_foreign(written.in_file(&input)?, name))
+        let sink = ForeignSink::new(format, origin)?;
+
+        if self.changes_symbols(source.kind()) {
+            // Another tool's file is read again here, and has had its warnings.
+            let loader = if symbols.is_some() { &self.clone().on_warning(|_| {}) } else { self };
+            return sink.write(&loader.load(source)?.into_table());
+        }
+        match symbols {
+            Some(symbols) => sink.write(symbols),
+            None if source.kind() == SourceKind::Elf => sink.write(self.extracted(&source)?.0),
+            None => sink.write(&self.index(source)?),
+        }
     }
 }
 
@@ -99,7 +107,7 @@ fn takes_any_index(output: &Output, kind: SourceKind) -> bool {
     output.class_version != Some(0) && keeps_convention
 }
 
-fn elf_layout(source: &Source) -> Result<Layout> {
+fn origin_of_elf(source: &Source) -> Result<Origin<'static>> {
     let is_big_endian = source.bytes()?.as_ref().get(EI_DATA) == Some(&ELFDATA2MSB);
-    Ok(Layout::Elf { base_address: source.elf_identity()?.base_address, is_big_endian })
+    Ok(Origin::Elf { base_address: source.elf_identity()?.base_address, is_big_endian })
 }

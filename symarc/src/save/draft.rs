@@ -11,7 +11,7 @@ use symarc_formats::{Format, Index};
 use symarc_interop::Written;
 use symarc_model::{Document, Loss, SymbolTable};
 
-use super::foreign::{self, Layout};
+use super::foreign::{ForeignSink, Origin};
 use super::{Output, OutputFormat, prepare_to_save, write_compressed, write_whole};
 use crate::error::{InFile, Result};
 use crate::{Warning, WarningKind};
@@ -57,7 +57,10 @@ impl Output {
         let table = self.table_for_lookups(document, name, &mut saved.warnings);
         let mut draft = match self.format {
             OutputFormat::Own(_) => Draft::of_index(Index::build(&table)?),
-            format => Draft::of_foreign(foreign::write(&*table, format, Layout::Unknown)?, name),
+            format => {
+                let sink = ForeignSink::new(format, Origin::Unknown)?;
+                Draft::of_foreign(sink.write(&*table)?, name)
+            }
         };
         draft.saved.losses = saved.losses;
         draft.saved.warnings.splice(..0, saved.warnings);

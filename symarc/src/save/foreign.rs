@@ -17,44 +17,45 @@ use crate::error::{Error, Result};
 
 /// What is known of a binary beside its stream.
 #[derive(Clone, Copy)]
-pub(super) enum Layout {
+pub(super) enum Origin<'a> {
     Unknown,
     Elf { base_address: u64, is_big_endian: bool },
+    Foreign(&'a Symbols),
 }
 
-pub(super) fn write(
-    source: impl FunctionSource,
-    format: OutputFormat,
-    layout: Layout,
-) -> Result<Written> {
-    match (format, layout) {
-        // llvm-gsymutil also writes in the binary's byte order.
-        #[cfg(feature = "gsym")]
-        (OutputFormat::Gsym, Layout::Elf { is_big_endian: true, .. }) => {
-            Ok(source.stream_into(GsymWriter::big_endian())?)
-        }
-        #[cfg(feature = "gsym")]
-        (OutputFormat::Gsym, _) => Ok(source.stream_into(GsymWriter::default())?),
-        #[cfg(feature = "breakpad")]
-        (OutputFormat::Breakpad, Layout::Elf { base_address, .. }) => {
-            Ok(source.stream_into(BreakpadWriter::with_base_address(base_address))?)
-        }
-        #[cfg(feature = "breakpad")]
-        (OutputFormat::Breakpad, Layout::Unknown) => {
-            Ok(source.stream_into(BreakpadWriter::default())?)
-        }
-        #[cfg(not(feature = "gsym"))]
-        (OutputFormat::Gsym, _) => Err(Error::left_out("gsym")),
-        _ => Err(Error::left_out("breakpad")),
-    }
-}
-
-/// Writes what was read from another tool's file.
-pub(super) fn rewrite(symbols: Symbols, format: OutputFormat) -> Result<Written> {
+pub(super) enum ForeignSink {
+    #[cfg(feature = "gsym")]
+    Gsym(Box<GsymWriter>),
     #[cfg(feature = "breakpad")]
-    if format == OutputFormat::Breakpad {
-        let writer = BreakpadWriter::like(&symbols);
-        return Ok(symbols.stream_into(writer)?);
+    Breakpad(Box<BreakpadWriter>),
+}
+
+impl ForeignSink {
+    pub(super) fn new(format: OutputFormat, origin: Origin<'_>) -> Result<Self> {
+        match format {
+            #[cfg(feature = "gsym")]
+            OutputFormat::Gsym => Ok(Self::Gsym(Box::new(match origin {
+                // llvm-gsymutil also writes in the binary's byte order.
+                Origin::Elf { is_big_endian: true, .. } => GsymWriter::big_endian(),
+                _ => GsymWriter::default(),
+            }))),
+            #[cfg(feature = "breakpad")]
+            OutputFormat::Breakpad => Ok(Self::Breakpad(Box::new(match origin {
+                Origin::Elf { base_address, .. } => BreakpadWriter::with_base_address(base_address),
+                Origin::Foreign(symbols) => BreakpadWriter::like(symbols),
+                Origin::Unknown => BreakpadWriter::default(),
+            }))),
+            // Each format's feature has the name of its variant.
+            _ => Err(Error::left_out(&format!("{format:?}").to_lowercase())),
+        }
     }
-    write(symbols, format, Layout::Unknown)
+
+    pub(super) fn write(self, source: impl FunctionSource) -> Result<Written> {
+        match self {
+            #[cfg(feature = "gsym")]
+            Self::Gsym(writer) => Ok(source.stream_into(*writer)?),
+            #[cfg(feature = "breakpad")]
+            Self::Breakpad(writer) => Ok(source.stream_into(*writer)?),
+        }
+    }
 }

@@ -88,12 +88,15 @@ fn a_table_does_not_know_its_base_address() {
 #[test]
 fn filters_apply_and_the_base_address_stays() {
     let filter = ScopeFilter::new(FilterMode::Include, Scope::FUNCTION, "^main$").unwrap();
-    let (loader, mut bytes) = (Loader::new().filters(vec![filter], Convention::Symarc), Vec::new());
-    let output = Output::new(OutputFormat::Breakpad);
-    loader.convert_to_writer(binary("ledger-gcc-O0-dwarf4"), "-", &mut bytes, &output).unwrap();
-    let text = String::from_utf8(bytes).unwrap();
-    let functions = Vec::from_iter(text.lines().filter(|line| line.starts_with("FUNC")));
-    assert_eq!(functions, ["FUNC 22e4 44 0 main"]);
+    let loader = Loader::new().filters(vec![filter], Convention::Symarc);
+    let as_breakpad = Source::from_bytes("a.sym", converted(binary("ledger-gcc-O0-dwarf4"), "sym"));
+    for source in [binary("ledger-gcc-O0-dwarf4"), as_breakpad] {
+        let (output, mut bytes) = (Output::new(OutputFormat::Breakpad), Vec::new());
+        loader.convert_to_writer(source, "-", &mut bytes, &output).unwrap();
+        let text = String::from_utf8(bytes).unwrap();
+        let functions = Vec::from_iter(text.lines().filter(|line| line.starts_with("FUNC")));
+        assert_eq!(functions, ["FUNC 22e4 44 0 main"]);
+    }
 }
 
 #[test]
