@@ -1,1 +1,66 @@
-//! Other tools' symbol files, and compressed files.
+//! Other tools' symbol files and compressed files, from the command line.
+
+use rstest::rstest;
+
+use crate::shell::Shell;
+
+const BINARY: &str = "binaries/mesh-gcc-O2";
+const HEAVIEST: &str = "_ZN4mesh8heaviestERKNS_4GridINS_4CellEEE";
+
+/// Each case makes a file without an extension, in which `HEAVIEST` starts at 0x12d0.
+#[rstest]
+#[case("cp conformance/recorded/other-formats/mesh-gcc-O2.gsym file", "gsym")]
+#[case("cp conformance/recorded/other-formats/mesh-gcc-O2.v9.symc file", "symcache")]
+#[case("symarc extract $BINARY file --format sym 2>/dev/null", "breakpad")]
+#[case("symarc extract $BINARY file --format gsym.xz 2>/dev/null", "gsym")]
+#[case("symarc extract $BINARY file --format bincode.zst", "bincode")]
+#[case("printf '00000000000012d0 0000000000000040 T %s\\r\\n' $HEAVIEST >file", "name list")]
+#[case("printf '12d0 40 %s\\n' $HEAVIEST >file", "name list")]
+fn each_format_is_a_source_for_every_command(#[case] make: &str, #[case] format: &str) {
+    let shell = Shell::new();
+    shell.ok(&format!("BINARY={BINARY} HEAVIEST={HEAVIEST}; {make}"));
+    assert_eq!(shell.json("symarc info file --json")["format"], format);
+    for command in [
+        "symarc lookup file 0x1300",
+        "cat file | symarc lookup - 0x1300",
+        "symarc list file",
+        "symarc find file mesh::heaviest",
+        "symarc export file --table symbols -o -",
+        "symarc convert file a.json && symarc list a.json",
+        "symarc merge file file -o b.json && symarc list b.json",
+        "symarc convert file a.sym.gz 2>/dev/null && symarc lookup a.sym.gz 0x1300",
+    ] {
+        assert!(shell.ok(command).contains("mesh::heaviest("), "{command}");
+    }
+    shell.ok("symarc diff file a.json --exit-code");
+    assert!(shell.ok(&format!("symarc check file --binary {BINARY}")).contains("; belongs to"));
+    assert_eq!(shell.run("symarc check file --binary binaries/mesh-clang-O2").status, 1);
+}
+
+#[test]
+fn only_a_conversion_speaks_of_the_records_that_it_skips() {
+    let shell = Shell::new();
+    shell.ok("symarc lookup conformance/samples/mac.sym 0x1000");
+    shell.fails("symarc convert conformance/samples/mac.sym a.json", 0, "unwind records");
+}
+
+#[rstest]
+fn a_compressed_archive_comes_back_byte_for_byte(#[values("gz", "zst", "xz")] last: &str) {
+    let shell = Shell::new();
+    shell.ok(&format!(
+        "symarc convert archives/mesh.json - --format xml.{last} | symarc convert - back.json
+         cmp back.json archives/mesh.json"
+    ));
+}
+
+/// zstd gives only whole blocks, and this file has one.
+#[rstest]
+fn a_stream_that_is_cut_off_gives_its_good_bytes(#[values("gz", "xz")] last: &str) {
+    let shell = Shell::new();
+    shell.ok(&format!("head -c 2000 conformance/recorded/other-formats/mesh.min.json.{last} >cut"));
+    shell.fails("symarc convert cut a.json", 1, "stream is cut off after 2000 bytes");
+    shell.fails("symarc convert cut a.json --salvage", 0, "symbols");
+    let [whole, salvaged] = ["archives/mesh.json", "a.json"]
+        .map(|file| shell.json(&format!("cat {file}"))["symbols"].as_array().unwrap().clone());
+    assert!(!salvaged.is_empty() && whole.starts_with(&salvaged), "{}", salvaged.len());
+}
