@@ -17,7 +17,13 @@ Object = dict[str, Any]
 KINDS = ["function", "data", "unknown"]
 BINDINGS = ["local", "global", "weak", "unknown"]
 VISIBILITIES = ["default", "internal", "hidden", "protected", "unknown"]
-FLAGS = ["begin_statement", "end_sequence", "line_block", "prologue_end", "epilogue_begin"]
+FLAGS = [
+    "begin_statement",
+    "end_sequence",
+    "line_block",
+    "prologue_end",
+    "epilogue_begin",
+]
 PERIOD_KEYS = ["sum", "count", "min", "max", "sqr", "mean", "stddev"]
 
 
@@ -27,7 +33,11 @@ class Bits(int):
 
 def extent(address: Object) -> Object:
     low, high = address["low"], address["high"]
-    return {"low": Bits(low), "high": Bits(high), "size": high - low if high >= low else None}
+    return {
+        "low": Bits(low),
+        "high": Bits(high),
+        "size": high - low if high >= low else None,
+    }
 
 
 def frame(info: Object) -> Object:
@@ -65,7 +75,9 @@ def symbols(table: Object) -> Iterator[Object]:
 
 
 def rows(table: Object) -> Iterator[Object]:
-    owners = [(position, each["dwarf_info"]) for position, each in enumerate(table["symbols"])]
+    owners = [
+        (position, each["dwarf_info"]) for position, each in enumerate(table["symbols"])
+    ]
     for position, line_rows in [*owners, (None, table.get("unattached_rows", []))]:
         for row in line_rows:
             yield {
@@ -73,7 +85,10 @@ def rows(table: Object) -> Iterator[Object]:
                 **extent(row["address"]),
                 **{key: row[key] for key in ["file", "line", "discriminator"]},
                 "column": row["col"],
-                **{flag: bool(row.get("flags", 0) >> bit & 1) for bit, flag in enumerate(FLAGS)},
+                **{
+                    flag: bool(row.get("flags", 0) >> bit & 1)
+                    for bit, flag in enumerate(FLAGS)
+                },
             }
 
 
@@ -84,8 +99,17 @@ def inlines(table: Object) -> Iterator[Object]:
             if not inline.get("calls"):
                 yield {**row, "low": None, "depth": None, "call_file": None}
             for call in inline.get("calls", []):
-                place = {"call_file": call["file"], "call_line": call["line"], "call_column": call["col"]}
-                yield {**row, **extent(call["address"]), "depth": call["depth"], **place}
+                place = {
+                    "call_file": call["file"],
+                    "call_line": call["line"],
+                    "call_column": call["col"],
+                }
+                yield {
+                    **row,
+                    **extent(call["address"]),
+                    "depth": call["depth"],
+                    **place,
+                }
 
 
 def of_records(profile: Object, key: str) -> Iterator[tuple[Object, Object, Object]]:
@@ -97,7 +121,9 @@ def of_records(profile: Object, key: str) -> Iterator[tuple[Object, Object, Obje
 
 
 def numbers(item: Object) -> Object:
-    found = {key: value for key, value in item.items() if isinstance(value, int | float)}
+    found = {
+        key: value for key, value in item.items() if isinstance(value, int | float)
+    }
     found.pop("cereal_class_version", None)
     return found
 
@@ -133,9 +159,18 @@ def progress_points(profile: Object) -> Iterator[Object]:
 def samples(profile: Object) -> Iterator[Object]:
     for sample, _, positions in of_records(profile, "sample"):
         info = sample["info"]
-        row = {**positions, "count": sample["count"], "location": sample["location"], **frame(info)}
+        row = {
+            **positions,
+            "count": sample["count"],
+            "location": sample["location"],
+            **frame(info),
+        }
         if "dlinfo" not in sample:
-            yield {**row, **extent(info["address"]), "load_address": Bits(info["load_address"])}
+            yield {
+                **row,
+                **extent(info["address"]),
+                "load_address": Bits(info["load_address"]),
+            }
             continue
         for column, key in [("module", "location"), ("dynamic_symbol", "symbol")]:
             row[column] = sample["dlinfo"][key]["name"]
@@ -159,7 +194,9 @@ def original_bytes(text: str) -> bytes:
     return re.sub(escape, lambda found: bytes([int(found[1], 16)]), text.encode())
 
 
-def check_cell(expected: object, in_csv: str, in_json: object, in_sqlite: object) -> None:
+def check_cell(
+    expected: object, in_csv: str, in_json: object, in_sqlite: object
+) -> None:
     if expected is None:
         assert (in_csv, in_json) == ("", None)
     elif isinstance(expected, Bits):
@@ -181,7 +218,9 @@ def through_sqlite(columns: list[str], lines: list[Object]) -> list[sqlite3.Row]
     """NUMERIC turns whatever it can into a number, as a spreadsheet does."""
     database = sqlite3.connect(":memory:")
     database.row_factory = sqlite3.Row
-    database.execute(f"CREATE TABLE t ({', '.join(f'[{name}] NUMERIC' for name in columns)})")
+    database.execute(
+        f"CREATE TABLE t ({', '.join(f'[{name}] NUMERIC' for name in columns)})"
+    )
     insert = f"INSERT INTO t VALUES ({', '.join(f':{name}' for name in columns)})"
     database.executemany(insert, lines)
     return database.execute("SELECT * FROM t ORDER BY rowid").fetchall()
@@ -190,7 +229,9 @@ def through_sqlite(columns: list[str], lines: list[Object]) -> list[sqlite3.Row]
 def main(table: str, csv_path: str, json_path: str, *archives: str) -> None:
     expected: list[Object] = []
     for archive in archives:
-        document = json.loads(Path(archive).read_bytes().decode(errors="surrogateescape"))
+        document = json.loads(
+            Path(archive).read_bytes().decode(errors="surrogateescape")
+        )
         expected += [{"input": archive, **row} for row in TABLES[table](document)]
     assert expected
 
@@ -200,13 +241,17 @@ def main(table: str, csv_path: str, json_path: str, *archives: str) -> None:
         from_json = [json.loads(line) for line in file]
     from_sqlite = through_sqlite(list(from_csv[0]), from_csv)
 
-    for row, in_csv, in_json, in_sqlite in zip(expected, from_csv, from_json, from_sqlite, strict=True):
+    for row, in_csv, in_json, in_sqlite in zip(
+        expected, from_csv, from_json, from_sqlite, strict=True
+    ):
         assert list(in_csv) == list(in_json)
         for column, value in row.items():
             try:
                 check_cell(value, in_csv[column], in_json[column], in_sqlite[column])
             except AssertionError:
-                print(f"{table}.{column}: expected {value!r} in {in_csv}", file=sys.stderr)
+                print(
+                    f"{table}.{column}: expected {value!r} in {in_csv}", file=sys.stderr
+                )
                 raise
 
 
