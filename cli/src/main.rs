@@ -7,6 +7,7 @@ mod filters;
 mod input;
 mod json;
 mod output;
+mod rewriting;
 mod terminal;
 
 use std::io::{self, BufWriter, Write};

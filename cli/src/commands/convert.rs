@@ -1,13 +1,11 @@
 use std::io::Write;
 use std::path::{Path, PathBuf};
 
-use symarc::{Loader, SourceKind};
+use symarc::SourceKind;
 
-use crate::batch::BadInputs;
 use crate::failure::{Failure, Outcome};
-use crate::filters::Filters;
-use crate::input::{self, Remaps, Threads};
-use crate::output::Output;
+use crate::input;
+use crate::rewriting::Rewriting;
 use crate::terminal::shown;
 
 /// Convert archives and other tools' symbol files to another format, or to an index
@@ -29,43 +27,24 @@ pub(crate) struct Args {
     /// Write a file for each input under this folder, in the inputs' layout
     #[arg(long, value_name = "DIR")]
     out_dir: Option<PathBuf>,
-    /// Of a causal profile keep the symbols, with load addresses zeroed and no exact duplicates
-    #[arg(long)]
-    symbols_only: bool,
     #[command(flatten)]
-    remaps: Remaps,
-    #[command(flatten)]
-    threads: Threads,
-    #[command(flatten)]
-    bad_inputs: BadInputs,
-    #[command(flatten)]
-    output: Output,
-    #[command(flatten)]
-    filters: Filters,
+    flags: Rewriting,
 }
 
 pub(crate) fn run(args: Args, out: &mut dyn Write) -> Outcome {
-    let options = args.remaps.options().convention(args.filters.convention());
-    let loader = args.filters.apply_to(input::loader().extract_options(options))?;
     match (&args.out_dir, args.paths.as_slice()) {
-        (Some(folder), _) => convert_many(&args, loader, folder),
-        (None, [from, to]) => convert_one(&args, loader, from, to, out),
+        (Some(folder), inputs) => convert_many(inputs, folder, &args.flags),
+        (None, [from, to]) => convert_one(from, to, &args.flags, out),
         (None, _) => Err(Failure::Usage("give IN and OUT, or the inputs and --out-dir".to_owned())),
     }
 }
 
-fn convert_one(
-    args: &Args,
-    loader: Loader,
-    from: &Path,
-    to: &Path,
-    out: &mut dyn Write,
-) -> Outcome {
-    let destination = args.output.to(to, args.filters.convention())?;
+fn convert_one(from: &Path, to: &Path, flags: &Rewriting, out: &mut dyn Write) -> Outcome {
+    let destination = flags.output.to(to, flags.filters.convention())?;
+    let loader = flags.loader()?;
     if from.is_dir() {
         return Err(Failure::Failed(format!("{}: Is a directory; give --out-dir", shown(from))));
     }
-    let loader = args.bad_inputs.salvage.apply_to(loader);
     let source = input::open(from)?;
     if input::is_binary(&source) {
         let name = shown(source.name());
@@ -73,21 +52,20 @@ fn convert_one(
             "{name}: a binary, not an archive; use `symarc extract`"
         )));
     }
-    if args.symbols_only && source.kind() == SourceKind::Archive {
+    if flags.symbols_only && source.kind() == SourceKind::Archive {
         return destination.write(loader.table(source)?.into(), out);
     }
     destination.convert(&loader, source, out)
 }
 
-fn convert_many(args: &Args, loader: Loader, folder: &Path) -> Outcome {
-    if args.paths.iter().any(|path| input::is_standard_stream(path)) {
+fn convert_many(inputs: &[PathBuf], folder: &Path, flags: &Rewriting) -> Outcome {
+    if inputs.iter().any(|path| input::is_standard_stream(path)) {
         return Err(Failure::Usage(
             "standard input has no name to keep under --out-dir".to_owned(),
         ));
     }
-    let output = args.output.to_folder(args.filters.convention())?;
-    let batch = args.bad_inputs.batch(&args.paths, loader, &args.threads)?;
-    let job = batch.job.clone().symbols_only(args.symbols_only);
-    job.convert(folder, &output).map_err(|error| batch.stopped_by(error))?;
+    let output = flags.output.to_folder(flags.filters.convention())?;
+    let batch = flags.batch(inputs)?;
+    batch.job.convert(folder, &output).map_err(|error| batch.stopped_by(error))?;
     batch.finish()
 }

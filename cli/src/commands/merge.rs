@@ -1,11 +1,8 @@
 use std::io::Write;
 use std::path::PathBuf;
 
-use crate::batch::BadInputs;
 use crate::failure::Outcome;
-use crate::filters::Filters;
-use crate::input::{self, Remaps, Threads};
-use crate::output::Output;
+use crate::rewriting::Rewriting;
 
 /// Merge tables of one binary, or causal profiles
 ///
@@ -24,29 +21,15 @@ pub(crate) struct Args {
     /// The file to write
     #[arg(short, long = "output", value_name = "OUT")]
     out: PathBuf,
-    /// Of causal profiles keep the symbols, with load addresses zeroed and no exact duplicates
-    #[arg(long)]
-    symbols_only: bool,
     #[command(flatten)]
-    remaps: Remaps,
-    #[command(flatten)]
-    threads: Threads,
-    #[command(flatten)]
-    bad_inputs: BadInputs,
-    #[command(flatten)]
-    output: Output,
-    #[command(flatten)]
-    filters: Filters,
+    flags: Rewriting,
 }
 
 pub(crate) fn run(args: Args, out: &mut dyn Write) -> Outcome {
-    let destination = args.output.to(&args.out, args.filters.convention())?;
-    let options = args.remaps.options().convention(args.filters.convention());
-    let loader = args.filters.apply_to(input::loader().extract_options(options))?;
-    let batch = args.bad_inputs.batch(&args.inputs, loader, &args.threads)?;
-    let job = batch.job.clone().symbols_only(args.symbols_only);
-    job.check_output(&args.out)?;
-    let merged = job.merge().map_err(|error| batch.stopped_by(error))?;
+    let destination = args.flags.output.to(&args.out, args.flags.filters.convention())?;
+    let batch = args.flags.batch(&args.inputs)?;
+    batch.job.check_output(&args.out)?;
+    let merged = batch.job.merge().map_err(|error| batch.stopped_by(error))?;
     destination.write(merged, out)?;
     batch.finish()
 }
