@@ -1,7 +1,8 @@
 //! Reads a text file line by line, and a line word by word.
 
-use std::io::{BufRead, BufReader, Read};
+use std::io::{BufRead, BufReader};
 
+use bstr::ByteSlice;
 use encoding_rs_io::{DecodeReaderBytes, DecodeReaderBytesBuilder};
 use symarc_formats::Position;
 use symarc_model::{AddressRange, printable};
@@ -9,7 +10,7 @@ use symarc_model::{AddressRange, printable};
 use crate::error::{Error, Result};
 
 /// Demangled C++ names reach hundreds of kilobytes.
-const MAX_LINE_LENGTH: u64 = 16 << 20;
+const MAX_LINE_LENGTH: usize = 16 << 20;
 /// How much of a bad word a message shows.
 const MAX_QUOTED_LENGTH: usize = 40;
 
@@ -38,23 +39,39 @@ impl<'a> Lines<'a> {
     }
 
     pub(crate) fn next(&mut self) -> Result<Option<Line<'_>>> {
-        loop {
-            self.buffer.clear();
+        while !self.reader.fill_buf()?.is_empty() {
             self.number += 1;
-            let mut limited = self.reader.by_ref().take(MAX_LINE_LENGTH);
-            let length = limited.read_until(b'\n', &mut self.buffer)?;
-            if length == 0 {
-                return Ok(None);
-            }
-            if length as u64 == MAX_LINE_LENGTH {
-                let message = format!("a line passes the limit of {} MiB", MAX_LINE_LENGTH >> 20);
-                let position = Position::Text { line: self.number, column: 1 };
-                return Err(Error::limit(message).at(position));
-            }
+            self.read_line()?;
             if !self.buffer.trim_ascii_start().is_empty() {
                 return Ok(Some(Line::new(&self.buffer, self.number)));
             }
         }
+        Ok(None)
+    }
+
+    /// Fills the buffer with one line, which ends in LF, CRLF or CR, or with the text.
+    fn read_line(&mut self) -> Result<()> {
+        self.buffer.clear();
+        while self.buffer.len() <= MAX_LINE_LENGTH {
+            let text = self.reader.fill_buf()?;
+            let length = text.find_byteset("\r\n").unwrap_or(text.len());
+            self.buffer.extend_from_slice(&text[..length]);
+            let has_ended = text.is_empty() || length < text.len();
+            self.reader.consume(length);
+            if has_ended {
+                self.skip(b'\r')?;
+                return self.skip(b'\n');
+            }
+        }
+        let message = format!("a line passes the limit of {} MiB", MAX_LINE_LENGTH >> 20);
+        Err(Error::limit(message).at(Position::Text { line: self.number, column: 1 }))
+    }
+
+    fn skip(&mut self, byte: u8) -> Result<()> {
+        if self.reader.fill_buf()?.first() == Some(&byte) {
+            self.reader.consume(1);
+        }
+        Ok(())
     }
 }
 

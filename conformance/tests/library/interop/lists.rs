@@ -119,7 +119,7 @@ fn a_list_is_the_same_however_it_was_saved(#[values(KERNEL, SIZED, PERF_MAP)] te
 
 #[rstest]
 #[case(
-    "00001000 T a\n\n0000200 T b\n",
+    "00001000 T a\r\n\r\n0000200 T b\n",
     "3:1: expected an address of 8 or 16 hex digits, found `0000200`"
 )]
 #[case(
@@ -133,4 +133,10 @@ fn a_list_is_the_same_however_it_was_saved(#[values(KERNEL, SIZED, PERF_MAP)] te
 )]
 fn a_bad_line_is_an_error_with_its_place(#[case] text: &str, #[case] message: &str) {
     assert_eq!(refusal(text).to_string(), format!("input:{message}"));
+}
+
+#[test]
+fn a_line_has_a_limit() {
+    let error = refusal(["10 20 a\n30 40 ", &"b".repeat(17 << 20)].concat());
+    assert_eq!(error.to_string(), "input:2:1: a line passes the limit of 16 MiB");
 }

@@ -51,11 +51,18 @@ fn assert_stacks(index: &Index, expected: &[(u64, &str)]) {
 }
 
 /// The same text as editors and shells save it.
-fn saved_forms(text: &str) -> [Vec<u8>; 5] {
+fn saved_forms(text: &str) -> [Vec<u8>; 6] {
     let crlf = text.replace('\n', "\r\n");
     let utf16 = format!("\u{feff}{crlf}").encode_utf16().flat_map(u16::to_le_bytes).collect();
     let spaced = format!("\n \n{}", text.replace('\n', " \n\n"));
-    [crlf.into(), utf16, spaced.into(), format!("\u{feff}{text}").into(), text.trim_end().into()]
+    [
+        crlf.into(),
+        text.replace('\n', "\r").into(),
+        utf16,
+        spaced.into(),
+        format!("\u{feff}{text}").into(),
+        text.trim_end().into(),
+    ]
 }
 
 fn binary(name: &str) -> Source {
