@@ -70,6 +70,7 @@ impl FunctionSink for BreakpadWriter {
 
         let mut losses = self.cutter.losses;
         losses.add_if(!is_exact, "line breaks and bytes that are not UTF-8, in names");
+        losses.add_if(binary.path.contains(&b'/'), "the binary's folder");
         let mut caveats = losses.into_caveats();
         if !is_base_known && self.body.lowest_address >= Some(LOWEST_FIXED_BASE) {
             caveats.push(Caveat::UnknownBase);

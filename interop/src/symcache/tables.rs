@@ -109,6 +109,8 @@ impl<'a> Tables<'a> {
             return Ok(name);
         }
         let name = self.string(&mut function)?;
+        let (_folder, _address, language) = (function.u32()?, function.u32()?, function.u32()?);
+        self.losses.add_if(!matches!(language, 0 | NONE), "the languages of functions");
         let name = self.strings.intern(name);
         self.names.insert(offset, name);
         Ok(name)

@@ -26,7 +26,7 @@ fn each_format_is_a_source_for_every_command(#[case] make: &str, #[case] format:
         "symarc list file",
         "symarc find file mesh::heaviest",
         "symarc export file --table symbols -o -",
-        "symarc convert file a.json && symarc list a.json",
+        "symarc convert file a.json 2>/dev/null && symarc list a.json",
         "symarc merge file file -o b.json && symarc list b.json",
         "symarc convert file a.sym.gz 2>/dev/null && symarc lookup a.sym.gz 0x1300",
     ] {
