@@ -31,7 +31,7 @@ impl ExtractedSymbols {
     }
 
     /// If these are only the symbols [around](crate::Extractor::read_around) some addresses, about
-    /// what share of the work for all symbols they took. `None` if they are all.
+    /// what share of the reading of all symbols they took. `None` if they are all.
     pub fn share_of_the_whole(&self) -> Option<f64> {
         self.share_of_the_whole
     }

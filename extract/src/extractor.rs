@@ -1,9 +1,9 @@
-use std::fmt;
 use std::num::NonZero;
 use std::path::Path;
+use std::{fmt, mem};
 
 use object::{Object, ObjectKind, ObjectSegment};
-use symarc_model::stream::{Provenance, Strings};
+use symarc_model::stream::Provenance;
 use symarc_model::{Binary, Convention, SymbolTable};
 
 use crate::companions::{self, Companion, Companions};
@@ -16,10 +16,15 @@ use crate::focus::Focus;
 use crate::functions::Functions;
 use crate::names::{self, Names};
 use crate::threads::Threads;
-use crate::{Files, Options, Warning, discarded, dwarf, go, rocprof};
+use crate::{Carryover, Files, Options, Warning, discarded, dwarf, go, rocprof};
 
 /// A thread is not worth starting for less of `.debug_info` than this.
 const BYTES_PER_THREAD: u64 = 256 << 10;
+
+/// Even a focused reading that parses no new unit goes through all symbols and units.
+const LEAST_SHARE: f64 = 0.01;
+/// Go's functions are not carried over.
+const LEAST_SHARE_WITH_GO: f64 = 0.2;
 
 /// A binary whose debug files have been found, but not yet read.
 pub struct Extractor<'a> {
@@ -102,44 +107,66 @@ impl<'a> Extractor<'a> {
     /// Reads the symbols for any sink, which takes far less memory than a table. `progress` is as in
     /// [`run_with_progress`](Self::run_with_progress).
     pub fn read(self, progress: &(dyn Fn(u64, u64) + Sync)) -> Result<ExtractedSymbols, Error> {
-        self.read_for(None, progress)
+        let debug = self.companions.debug.as_ref().map(Companion::elf).transpose()?;
+        let files = Vec::from_iter(debug.iter().chain([&self.elf]));
+        let mut carryover = Carryover::default();
+        let names =
+            names::read(&self.elf, &files, self.options.convention, &mut carryover.strings)?;
+        self.read_for(&files, names, None, &mut carryover, progress)
     }
 
     /// Like [`read`](Self::read), but it may leave out the symbols that do not hold any of
     /// `addresses`, and then parses only the units that describe the others. An index of the result
-    /// answers at those addresses just as the whole one does.
+    /// answers at those addresses just as the whole one does. Give each call for one binary the same
+    /// `carryover`, and the later ones do less.
+    ///
+    /// It gives `None` if nothing can be left out: with no debug information, in the C++'s convention,
+    /// and for an address in a variable.
     pub fn read_around(
         self,
         addresses: &[u64],
+        carryover: &mut Carryover,
         progress: &(dyn Fn(u64, u64) + Sync),
-    ) -> Result<ExtractedSymbols, Error> {
+    ) -> Result<Option<ExtractedSymbols>, Error> {
         // The C++'s convention gives a symbol rows from any unit, even from discarded code.
-        let can_focus = self.options.convention != Convention::Rocprof;
-        self.read_for(can_focus.then_some(addresses), progress)
+        if self.options.convention == Convention::Rocprof || !self.options.needs_dwarf() {
+            return Ok(None);
+        }
+        let debug = self.companions.debug.as_ref().map(Companion::elf).transpose()?;
+        let files = Vec::from_iter(debug.iter().chain([&self.elf]));
+        let companions = self.companions.outline();
+        if carryover.companions != companions {
+            *carryover = Carryover { companions, ..Carryover::default() };
+        }
+        let names = carryover.names(&self.elf, &files, self.options.convention)?;
+        if names.go.is_none() && !files.iter().any(|file| file.has_dwarf()) {
+            return Ok(None);
+        }
+        let Some(focus) = Focus::on(addresses, &names.symbols) else { return Ok(None) };
+        self.read_for(&files, names, Some(focus), carryover, progress).map(Some)
     }
 
+    /// `symbol_files` are the debug file, if there is one, and the binary.
     fn read_for(
         &self,
-        addresses: Option<&[u64]>,
+        symbol_files: &[&Elf<'_>],
+        names: Names<'_>,
+        focus: Option<Focus>,
+        carryover: &mut Carryover,
         progress: &(dyn Fn(u64, u64) + Sync),
     ) -> Result<ExtractedSymbols> {
         let Self { elf, binary, companions, options, files } = self;
-        let debug = companions.debug.as_ref().map(Companion::elf).transpose()?;
-        let mut warnings = companions.warnings.clone();
-
-        let mut strings = Strings::default();
-        let symbol_files = Vec::from_iter(debug.iter().chain([elf]));
-        let Names { symbols, go } =
-            names::read(elf, &symbol_files, options.convention, &mut strings, &mut warnings)?;
+        let Carryover { strings, dwarf: memo, .. } = carryover;
+        let Names { symbols, go, warnings } = names;
+        let mut warnings = [companions.warnings.clone(), warnings].concat();
         let go = go.filter(|_| options.needs_dwarf());
-        let code = CodeMap::new(elf, &symbols, &mut strings);
+        let code = CodeMap::new(elf, &symbols, strings);
 
         let dwarf_file = symbol_files.iter().copied().find(|file| file.has_dwarf());
         let dwarf_file = dwarf_file.filter(|_| options.needs_dwarf());
-        let addresses = addresses.filter(|_| dwarf_file.is_some() || go.is_some());
-        let focus = addresses.and_then(|addresses| Focus::on(addresses, &symbols));
         let threads = dwarf_file.map_or(Threads(1), |file| self.threads_for(file));
         let mut read = dwarf::Units::default();
+        let least_share = if go.is_some() { LEAST_SHARE_WITH_GO } else { LEAST_SHARE };
         if let Some(file) = dwarf_file {
             let focus = focus.as_ref();
             let job = dwarf::Job {
@@ -151,7 +178,7 @@ impl<'a> Extractor<'a> {
                 threads,
                 progress,
             };
-            read = job.read(file, &mut strings, &mut warnings)?;
+            read = job.read(file, strings, memo, &mut warnings)?;
         } else if options.needs_dwarf() && go.is_none() {
             warnings.push(Warning::NoDebugInfo);
         }
@@ -161,7 +188,7 @@ impl<'a> Extractor<'a> {
         }
 
         let mut units = read.units;
-        discarded::remove(&mut units, &symbols, &strings);
+        discarded::remove(&mut units, &symbols, strings);
         if !options.lines {
             // The rows were read only as evidence of what is live.
             units.iter_mut().for_each(|unit| unit.sequences.clear());
@@ -173,10 +200,11 @@ impl<'a> Extractor<'a> {
                 coverage.claim(range).origin.is_none()
                     && focus.as_ref().is_none_or(|focus| focus.overlaps(range))
             };
-            let unit = go.unit(is_wanted, options, &mut strings);
+            let unit = go.unit(is_wanted, options, strings);
             coverage = coverage.with_unit(names::or_warn(unit, go::NAME, &mut warnings));
         }
 
+        let strings = if focus.is_some() { strings.clone() } else { mem::take(strings) };
         let contents = if options.convention == Convention::Rocprof {
             let mut table = rocprof::table(&symbols, &coverage, &strings)?;
             table.binary = binary.clone();
@@ -193,7 +221,7 @@ impl<'a> Extractor<'a> {
         };
         let mut provenance = Provenance::new(binary.clone(), options.convention);
         provenance.segments = elf.segments();
-        let share_of_the_whole = focus.map(|_| read.share_of_the_work);
+        let share_of_the_whole = focus.map(|_| read.share_of_the_work.max(least_share));
         Ok(ExtractedSymbols { contents, provenance, warnings, share_of_the_whole })
     }
 

@@ -2,6 +2,7 @@
 
 use std::io::{self, Read};
 use std::ops::Deref;
+use std::sync::Arc;
 
 use memmap2::MmapMut;
 use zstd::zstd_safe::{self, DCtx, InBuffer, OutBuffer};
@@ -23,7 +24,7 @@ pub(crate) enum Method {
 pub(crate) enum Contents<'a> {
     Stored(&'a [u8]),
     /// Anonymous pages cost nothing until they are written, so a false size costs no memory.
-    Inflated(MmapMut),
+    Inflated(Arc<MmapMut>),
 }
 
 impl Deref for Contents<'_> {
@@ -84,7 +85,7 @@ pub(crate) fn inflate(
     #[cfg(target_os = "linux")]
     let _ = output.advise(memmap2::Advice::HugePage);
     match fill(&mut decoder(method, input, size), &mut output) {
-        Ok(true) => Ok(Contents::Inflated(output)),
+        Ok(true) => Ok(Contents::Inflated(Arc::new(output))),
         Ok(false) => Err(wrong_size(what, size)),
         Err(error) => Err(damaged(format_args!("{what}: {error}"))),
     }

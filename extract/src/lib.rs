@@ -23,6 +23,7 @@
 // 5. `functions` streams the result. Or else `rocprof` makes the table that "the C++" would, which
 //    is the code of rocprofiler-systems. `symarc_model::Convention` lists the differences.
 mod budget;
+mod carryover;
 mod companions;
 mod coverage;
 mod discarded;
@@ -46,6 +47,7 @@ mod segments;
 mod threads;
 mod warning;
 
+pub use carryover::Carryover;
 pub use elf::{build_id, is_elf};
 pub use error::Error;
 pub use extracted::ExtractedSymbols;

@@ -16,6 +16,7 @@ pub(crate) struct Names<'a> {
     pub(crate) symbols: Vec<Function>,
     /// They also have lines and inlined calls.
     pub(crate) go: Option<GoFunctions<'a>>,
+    pub(crate) warnings: Vec<Warning>,
 }
 
 /// `files` are the debug file, if there is one, and `binary`.
@@ -24,25 +25,25 @@ pub(crate) fn read<'a>(
     files: &[&Elf<'_>],
     convention: Convention,
     strings: &mut Strings,
-    warnings: &mut Vec<Warning>,
 ) -> Result<Names<'a>> {
+    let mut warnings = Vec::new();
     let mut symbols = elf::symbols::read(files, convention, strings)?;
     if convention == Convention::Rocprof {
-        return Ok(Names { symbols, go: None });
+        return Ok(Names { symbols, go: None, warnings });
     }
     if files.iter().all(|file| file.stored_size(".symtab") == 0) {
         let read = with_mini_debug_info(binary, files, strings);
-        symbols = or_warn(read, mini_debug_info::SECTION, warnings).unwrap_or(symbols);
+        symbols = or_warn(read, mini_debug_info::SECTION, &mut warnings).unwrap_or(symbols);
     }
-    symbols.extend(or_warn(plt::read(binary, strings), "the PLT", warnings));
+    symbols.extend(or_warn(plt::read(binary, strings), "the PLT", &mut warnings));
 
-    let go = or_warn(GoFunctions::read(binary, strings), go::NAME, warnings);
+    let go = or_warn(GoFunctions::read(binary, strings), go::NAME, &mut warnings);
     if let Some(go) = &go {
         let code = CodeMap::new(binary, &[], strings);
         symbols.extend(go.missing_symbols(&symbols, &code));
     }
     symbols.sort_by_key(|symbol| symbol.address);
-    Ok(Names { symbols, go })
+    Ok(Names { symbols, go, warnings })
 }
 
 /// The symbols of `files` and of the binary's MiniDebugInfo, if it has any.

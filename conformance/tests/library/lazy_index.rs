@@ -34,33 +34,45 @@ fn at_the_edges_of_code_and_data_it_is_that_of_the_whole_index() {
 }
 
 #[test]
-fn after_a_few_rounds_the_whole_index_is_built() {
+fn after_many_rounds_the_whole_index_is_built() {
     let whole = index_of("binaries/mesh-gcc-O2");
     let main = whole.find_function("main")[0].address.low;
     let mut lazy = Loader::new().lazy_index(mesh()).unwrap();
     assert_eq!(lazy.binary(), whole.binary());
     assert_eq!(lazy.index_for(&[]).unwrap().symbols().count(), 0);
     assert_eq!(lazy.index_for(&[main]).unwrap().symbols().count(), 1);
-    for _ in 0..5 {
+    for _ in 0..110 {
         lazy.index_for(&[main]).unwrap();
     }
     assert!(lazy.index_for(&[main]).unwrap().as_bytes() == whole.as_bytes());
 }
 
 #[test]
-fn many_addresses_or_a_variable_or_a_cache_get_the_whole_index_at_once() {
-    let (whole, scratch) = (index_of("binaries/mesh-gcc-O2"), Scratch::default());
+fn many_addresses_or_a_variable_get_the_whole_index_at_once_and_store_it() {
+    let whole = index_of("binaries/mesh-gcc-O2");
     let main = whole.find_function("main")[0].address.low;
     let variable = whole.symbols().find(|symbol| symbol.kind == SymbolKind::Data).unwrap();
-    for (loader, addresses) in [
-        (Loader::new(), vec![main; 1000]),
-        (Loader::new(), vec![variable.address.low]),
-        (Loader::new().cache(Cache::at(scratch.folder())), vec![main]),
-    ] {
+    for addresses in [vec![main; 1000], vec![variable.address.low]] {
+        let scratch = Scratch::default();
+        let loader = Loader::new().cache(Cache::at(scratch.folder()));
         let index = loader.lazy_index(mesh()).unwrap().index_for(&addresses).unwrap();
         assert!(index.as_bytes() == whole.as_bytes());
+        assert!(std::ptr::eq(index.as_bytes(), loader.index(mesh()).unwrap().as_bytes()));
+        assert_eq!(Cache::at(scratch.folder()).entries().unwrap().len(), 1);
     }
-    assert_eq!(Cache::at(scratch.folder()).entries().unwrap().len(), 1);
+}
+
+#[test]
+fn a_cache_answers_if_it_has_the_binary_and_is_not_waited_for_otherwise() {
+    let (whole, scratch) = (index_of("binaries/mesh-gcc-O2"), Scratch::default());
+    let main = whole.find_function("main")[0].address.low;
+    let loader = || Loader::new().cache(Cache::at(scratch.folder()));
+    let first_answer = || loader().lazy_index(mesh()).unwrap().index_for(&[main]).unwrap();
+    assert_eq!(first_answer().symbols().count(), 1);
+    assert_eq!(Cache::at(scratch.folder()).entries().unwrap(), []);
+
+    loader().index(mesh()).unwrap();
+    assert!(first_answer().as_bytes() == whole.as_bytes());
 }
 
 #[test]

@@ -26,6 +26,22 @@ fn a_first_answer_is_that_of_the_whole_index(#[values("libc", "stdcxx")] name: &
 }
 
 #[test]
+#[ignore = "needs llvm-22, and the files of get-workloads in $SYMARC_WORKLOADS"]
+fn a_crash_reports_addresses_are_answered_one_by_one_without_the_whole_index() {
+    let binary = from_environment("SYMARC_WORKLOADS").join("libc");
+    let (bytes, mut random) = (function_bytes(&binary), fastrand::Rng::with_seed(9));
+    let addresses = Vec::from_iter((0..30).map(|_| bytes[random.usize(..bytes.len())]));
+    let whole = symarc::open(&binary).unwrap();
+    let mut lazy = Loader::new().lazy_index(Source::open(&binary).unwrap()).unwrap();
+    // The second time, each unit is one that was parsed before.
+    for &address in addresses.iter().chain(&addresses[..5]) {
+        let part = lazy.index_for(&[address]).unwrap();
+        assert_eq!(Vec::from_iter(part.lookup(address)), Vec::from_iter(whole.lookup(address)));
+        assert!(part.symbols().count() < 50);
+    }
+}
+
+#[test]
 #[ignore = "needs the files of get-workloads in $SYMARC_WORKLOADS"]
 fn any_number_of_threads_gives_the_same_table() {
     let [one, three, eight] = [1, 3, 8].map(|threads| {

@@ -45,6 +45,14 @@ pub(crate) struct Companion {
     bytes: FileBytes,
 }
 
+impl Companions {
+    /// The path and the size of each that was found.
+    pub(crate) fn outline(&self) -> Vec<(PathBuf, usize)> {
+        let found = [&self.debug, &self.shared, &self.package].into_iter().flatten();
+        found.map(|companion| (companion.path.clone(), companion.bytes().len())).collect()
+    }
+}
+
 impl Companion {
     pub(crate) fn bytes(&self) -> &[u8] {
         (*self.bytes).as_ref()

@@ -13,6 +13,7 @@ use super::entries::EntryReader;
 use super::file::{DwarfFile, UnitRef};
 use super::file_table::Spelling;
 use super::limits::Limits;
+use super::memo::{KnownUnit, KnownUnits, Reach};
 use super::records::Unit;
 use super::sections::Sections;
 use super::split::SplitUnits;
@@ -26,12 +27,12 @@ use crate::threads::Threads;
 const RELEASE_INTERVAL: usize = 8 << 20;
 
 /// What came of reading one unit.
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub(super) struct Outcome {
     /// Its offset in `.debug_info`.
     pub(super) offset: usize,
     pub(super) unit: Unit,
-    /// Its size, unless it was passed over.
+    /// Its size, unless it was passed over or was known already.
     pub(super) bytes_parsed: usize,
     /// Its rows are left for the second stage.
     pub(super) line_table: Option<LineTable>,
@@ -53,7 +54,8 @@ pub(super) struct UnitReader<'a> {
     pub(super) limits: &'a Limits,
     pub(super) entries: EntryReader<'a>,
     pub(super) split: SplitUnits<'a>,
-    pub(super) focus: Option<&'a Focus>,
+    /// With a focus come the units that earlier readings have opened.
+    pub(super) focus: Option<(&'a Focus, &'a KnownUnits)>,
     pub(super) files: &'a dyn Files,
     pub(super) threads: Threads,
     pub(super) progress: Progress<'a>,
@@ -71,8 +73,10 @@ impl UnitReader<'_> {
     pub(super) fn read_all(&self, section: &Stored<'_>) -> Result<Vec<Outcome>> {
         let mut outcomes = Vec::new();
         let mut is_complete = false;
+        let loaded = self.sections.loaded_entries();
         // The units that dwz has been through refer to one another all the time.
         if self.shared.is_none()
+            && loaded.is_none()
             && let Some(decoder) = section.decoder(&mut { section.bytes })?
         {
             let batches = Batches::new(decoder, section.inflated_size, self.sections.endian);
@@ -81,7 +85,10 @@ impl UnitReader<'_> {
         }
         if !is_complete {
             let done = outcomes.iter().map(|outcome| outcome.offset).collect();
-            outcomes.extend(self.read_whole(&section.inflate()?, &done));
+            outcomes.extend(match loaded {
+                Some(loaded) => self.read_whole(loaded, &done),
+                None => self.read_whole(&section.inflate()?, &done),
+            });
         }
         outcomes.sort_by_key(|outcome| outcome.offset);
         Ok(outcomes)
@@ -128,31 +135,60 @@ impl UnitReader<'_> {
 
     fn read_unit<'a>(&self, file: &DwarfFile<'a>, header: &UnitHeader<Reader<'a>>) -> Outcome {
         let mut outcome = Outcome { offset: file.start + header.offset().0, ..Outcome::default() };
-        let read = file
-            .open(header)
-            .and_then(|open| self.fill(&mut outcome, UnitRef { file, open: &open }));
-        outcome.damage = read.err().map(|error| error.to_string());
+        if let Err(error) = self.read_if_needed(&mut outcome, file, header) {
+            outcome.damage = Some(error.to_string());
+        }
         self.progress.advance(header.length_including_self());
         outcome
     }
 
-    fn is_needed(&self, unit: UnitRef<'_, '_>) -> bool {
-        let Some(focus) = self.focus else { return true };
-        let (mut is_needed, mut has_any_range) = (false, false);
-        let listed = unit.open.root.extent.for_each(unit.for_gimli(), self.limits, |range| {
-            has_any_range = true;
-            is_needed |= match range {
-                Some(range) if self.entries.code.may_be_live(range) => focus.overlaps(range),
-                discarded => focus.may_hold_folded(discarded.map(|range| range.high - range.low)),
-            };
-        });
-        // A unit that does not say where its code lies may have it anywhere.
-        is_needed || !has_any_range || listed.is_err()
+    fn read_if_needed<'a>(
+        &self,
+        outcome: &mut Outcome,
+        file: &DwarfFile<'a>,
+        header: &UnitHeader<Reader<'a>>,
+    ) -> gimli::Result<()> {
+        let Some((focus, known_units)) = self.focus else {
+            return self.fill(outcome, UnitRef { file, open: &file.open(header)? });
+        };
+        if let Some(known) = known_units.get(outcome.offset) {
+            if !known.reach.matters_to(focus) {
+                return Ok(());
+            }
+            if let Some(parsed) = &known.parsed {
+                *outcome = Outcome { bytes_parsed: 0, ..parsed.clone() };
+                return Ok(());
+            }
+        }
+
+        let unit = UnitRef { file, open: &file.open(header)? };
+        let mut known = KnownUnit { reach: self.reach_of(unit), parsed: None };
+        if known.reach.matters_to(focus) {
+            self.fill(outcome, unit)?;
+            // A batch that refers to other batches is read again, with the whole section at hand.
+            known.parsed = Some(outcome.clone()).filter(|_| !file.has_outside_reference());
+        }
+        known_units.insert(outcome.offset, known);
+        Ok(())
+    }
+
+    fn reach_of(&self, unit: UnitRef<'_, '_>) -> Reach {
+        let mut reach = Reach::default();
+        if !unit.open.root.has_code {
+            return reach;
+        }
+        let listed =
+            unit.open.root.extent.for_each(unit.for_gimli(), self.limits, |range| match range {
+                Some(range) if self.entries.code.may_be_live(range) => reach.live.push(range),
+                discarded => reach.discarded.push(discarded.map(|range| range.high - range.low)),
+            });
+        reach.is_anywhere = listed.is_err() || reach.live.is_empty() && reach.discarded.is_empty();
+        reach
     }
 
     fn fill(&self, outcome: &mut Outcome, unit: UnitRef<'_, '_>) -> gimli::Result<()> {
         let EntryReader { options, texts, .. } = &self.entries;
-        if !unit.open.root.has_code || !self.is_needed(unit) {
+        if !unit.open.root.has_code {
             return Ok(());
         }
         outcome.bytes_parsed = unit.open.bases.header.length_including_self();

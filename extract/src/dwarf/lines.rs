@@ -34,7 +34,7 @@ fn claimed_length(mut section: Reader<'_>, offset: usize) -> Option<usize> {
     (length <= section.len()).then_some(length)
 }
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub(super) struct Rows {
     pub(super) sequences: Vec<Sequence>,
     /// See [`Unit::reach_from_zero`](super::Unit::reach_from_zero).

@@ -29,6 +29,7 @@ mod first_stage;
 mod headers;
 mod limits;
 mod lines;
+mod memo;
 mod numbers;
 mod open_unit;
 mod origin;
@@ -53,6 +54,7 @@ use crate::{Files, Options, Warning};
 use entries::EntryReader;
 use first_stage::{LineTable, Outcome, Progress, UnitReader};
 use limits::Limits;
+pub(crate) use memo::Memo;
 pub(crate) use records::{Origin, Subprogram, Unit};
 use sections::Sections;
 pub(crate) use sequence::{Details, Sequence, SequenceBuilder};
@@ -60,6 +62,9 @@ use split::SplitUnits;
 use texts::Texts;
 
 type Reader<'a> = gimli::EndianSlice<'a, gimli::RunTimeEndian>;
+
+/// A focused reading keeps a file's sections for the next, unless they inflate to more than this.
+const MAX_KEPT_SIZE: usize = 1 << 30;
 
 /// All that it takes to read a binary's DWARF.
 pub(crate) struct Job<'a> {
@@ -86,19 +91,25 @@ impl Job<'_> {
         &self,
         elf: &Elf<'_>,
         strings: &mut Strings,
+        memo: &mut Memo,
         warnings: &mut Vec<Warning>,
     ) -> Result<Units> {
         (self.progress)(0, 1);
-        let mut sections = Sections::load_without_entries(elf, self.threads)?;
+        let sections = Sections::of(elf)?;
+        let mut sections = if self.keeps(&sections) {
+            sections.load(self.threads, Some(&mut memo.own_sections))?
+        } else {
+            sections.load_without_entries(self.threads)?
+        };
         for compressed in sections.compressed_bytes() {
             self.files.release(compressed);
         }
-        let (mut outcomes, limits) = self.read_entries(&sections, strings)?;
+        let (mut outcomes, limits) = self.read_entries(&sections, strings, memo)?;
         limits.check()?;
         let share_of_the_work = share_of_the_work(&outcomes, &sections);
 
         sections.keep_only(gimli::SectionId::DebugLine);
-        self.read_lines(&sections, &limits, &mut outcomes);
+        self.read_lines(&sections, &limits, &mut outcomes, memo);
         limits.check()?;
         (self.progress)(1, 1);
 
@@ -107,18 +118,29 @@ impl Job<'_> {
         Ok(Units { units, share_of_the_work })
     }
 
+    fn keeps(&self, sections: &Sections<'_>) -> bool {
+        self.focus.is_some() && sections.inflated_size() <= MAX_KEPT_SIZE
+    }
+
     fn read_entries(
         &self,
         sections: &Sections<'_>,
         strings: &mut Strings,
+        memo: &mut Memo,
     ) -> Result<(Vec<Outcome>, Limits)> {
         let Self { companions, options, files, code, focus, threads, progress } = *self;
+        let load = |sections, kept| {
+            let kept = self.keeps(&sections).then_some(kept);
+            Sections::load(sections, threads, kept)
+        };
         let shared = match &companions.shared {
-            Some(shared) => Some(Sections::load(&shared.elf()?, threads)?),
+            Some(shared) => Some(load(Sections::of(&shared.elf()?)?, &mut memo.shared_sections)?),
             None => None,
         };
         let package = match &companions.package {
-            Some(package) => Some(Sections::load_split(&package.elf()?, threads)?),
+            Some(package) => {
+                Some(load(Sections::of_split(&package.elf()?)?, &mut memo.package_sections)?)
+            }
             None => None,
         };
         let all_sections = [Some(sections), shared.as_ref(), package.as_ref()];
@@ -132,7 +154,7 @@ impl Job<'_> {
             limits: &limits,
             entries: EntryReader { options, code, texts: Texts::new(strings, options, files) },
             split: SplitUnits { package, companions, files, requests: Mutex::default() },
-            focus,
+            focus: focus.map(|focus| (focus, &memo.units)),
             files,
             threads,
             progress: Progress {
@@ -146,7 +168,13 @@ impl Job<'_> {
         Ok((outcomes, limits))
     }
 
-    fn read_lines(&self, sections: &Sections<'_>, limits: &Limits, outcomes: &mut [Outcome]) {
+    fn read_lines(
+        &self,
+        sections: &Sections<'_>,
+        limits: &Limits,
+        outcomes: &mut [Outcome],
+        memo: &mut Memo,
+    ) {
         // Units may share a line table, which then is read for the first of them.
         let mut seen = HashSet::default();
         let mut readers = Vec::new();
@@ -160,13 +188,19 @@ impl Job<'_> {
 
         let section = sections.dwarf().debug_line;
         let read = self.threads.map(&readers, |&(_, LineTable { offset, address_size })| {
+            if let Some(known) = memo.rows.get(&offset.0) {
+                return Ok(known.clone());
+            }
             let program = lines::open(&section, offset, address_size, limits)?;
             limits.spend_reading(program.header().unit_length())?;
             lines::read(program, self.code, self.options.convention)
         });
-        for ((outcome, _), rows) in readers.into_iter().zip(read) {
+        for ((outcome, table), rows) in readers.into_iter().zip(read) {
             match rows {
                 Ok(rows) => {
+                    if self.focus.is_some() {
+                        memo.rows.entry(table.offset.0).or_insert_with(|| rows.clone());
+                    }
                     outcome.unit.sequences = rows.sequences;
                     outcome.unit.reach_from_zero = rows.reach_from_zero;
                 }
@@ -178,11 +212,12 @@ impl Job<'_> {
 
 fn share_of_the_work(outcomes: &[Outcome], sections: &Sections<'_>) -> f64 {
     // A compressed section must be inflated even to pass over its units.
-    const SHARE_OF_INFLATING: f64 = 0.25;
+    const SHARE_OF_INFLATING: f64 = 0.5;
     let Some(entries) = sections.stored_entries() else { return 0.0 };
     let parsed: usize = outcomes.iter().map(|outcome| outcome.bytes_parsed).sum();
     let share = parsed as f64 / entries.inflated_size.max(1) as f64;
-    if entries.is_compressed() { share.max(SHARE_OF_INFLATING) } else { share }
+    let is_inflated_each_time = entries.is_compressed() && sections.loaded_entries().is_none();
+    if is_inflated_each_time { share.max(SHARE_OF_INFLATING) } else { share }
 }
 
 fn add_warnings(outcomes: &[Outcome], warnings: &mut Vec<Warning>) {

@@ -15,7 +15,7 @@ pub(crate) struct Origin {
     pub(crate) lacks_linkage_name: bool,
 }
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub(crate) struct Unit {
     /// The paths, by their number in the line table.
     pub(crate) files: Vec<StringId>,
@@ -28,7 +28,7 @@ pub(crate) struct Unit {
 }
 
 /// What a unit's entries say.
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub(crate) struct Entries {
     pub(crate) functions: Vec<Subprogram>,
     /// The functions that are inlined in those. [`Call::inline`] is a position in this list.
@@ -39,12 +39,14 @@ pub(crate) struct Entries {
 }
 
 /// A function that has code of its own.
+#[derive(Clone)]
 pub(crate) struct Subprogram {
     pub(crate) origin: Origin,
     pub(crate) ranges: Vec<AddressRange>,
     pub(crate) calls: Vec<Call>,
 }
 
+#[derive(Clone)]
 pub(crate) struct DiscardedFunction {
     pub(crate) origin: Origin,
     pub(crate) size: u64,
@@ -52,6 +54,7 @@ pub(crate) struct DiscardedFunction {
 }
 
 /// A variable that has a fixed address.
+#[derive(Clone)]
 pub(crate) struct Variable {
     pub(crate) origin: Origin,
     pub(crate) address: u64,

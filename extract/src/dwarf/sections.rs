@@ -2,8 +2,11 @@
 
 use std::cmp::Reverse;
 use std::convert::Infallible;
+use std::sync::Arc;
 
+use foldhash::HashMap;
 use gimli::SectionId;
+use memmap2::MmapMut;
 
 use super::Reader;
 use crate::elf::Elf;
@@ -30,6 +33,9 @@ const NEEDED: [SectionId; 11] = [
 const NEEDED_IN_PACKAGES: [SectionId; 4] =
     [SectionId::DebugLoc, SectionId::DebugLocLists, SectionId::DebugMacinfo, SectionId::DebugMacro];
 
+/// Those of one file's sections that have been inflated.
+pub(super) type InflatedSections = HashMap<SectionId, Arc<MmapMut>>;
+
 /// One file's DWARF sections.
 pub(super) struct Sections<'a> {
     sections: Vec<Section<'a>>,
@@ -44,25 +50,40 @@ struct Section<'a> {
 }
 
 impl<'a> Sections<'a> {
-    pub(super) fn load(elf: &Elf<'a>, threads: Threads) -> Result<Self> {
-        let mut sections = Self::find(elf, NEEDED.map(|id| (id, id.name())))?;
-        sections.inflate(threads, |_| true)?;
-        Ok(sections)
+    /// None of them is inflated yet.
+    pub(super) fn of(elf: &Elf<'a>) -> Result<Self> {
+        Self::find(elf, NEEDED.map(|id| (id, id.name())))
+    }
+
+    /// Those of a `.dwo` or a `.dwp`. None of them is inflated yet.
+    pub(super) fn of_split(elf: &Elf<'a>) -> Result<Self> {
+        let ids = NEEDED.into_iter().chain(NEEDED_IN_PACKAGES);
+        Self::find(elf, ids.filter_map(|id| Some((id, id.dwo_name()?))))
     }
 
     /// Leaves `.debug_info` as it is stored, since it may never have to be in memory whole.
-    pub(super) fn load_without_entries(elf: &Elf<'a>, threads: Threads) -> Result<Self> {
-        let mut sections = Self::find(elf, NEEDED.map(|id| (id, id.name())))?;
-        sections.inflate(threads, |id| id != SectionId::DebugInfo)?;
-        Ok(sections)
+    pub(super) fn load_without_entries(mut self, threads: Threads) -> Result<Self> {
+        self.inflate(threads, |id| id != SectionId::DebugInfo)?;
+        Ok(self)
     }
 
-    /// From a `.dwo` or a `.dwp`.
-    pub(super) fn load_split(elf: &Elf<'a>, threads: Threads) -> Result<Self> {
-        let ids = NEEDED.into_iter().chain(NEEDED_IN_PACKAGES);
-        let mut sections = Self::find(elf, ids.filter_map(|id| Some((id, id.dwo_name()?))))?;
-        sections.inflate(threads, |_| true)?;
-        Ok(sections)
+    /// Inflates all of them, but for those that are `kept` from before. It adds the others to that.
+    pub(super) fn load(
+        mut self,
+        threads: Threads,
+        kept: Option<&mut InflatedSections>,
+    ) -> Result<Self> {
+        let mut none = InflatedSections::default();
+        let kept = kept.unwrap_or(&mut none);
+        self.inflate(threads, |id| !kept.contains_key(&id))?;
+        for section in &mut self.sections {
+            if let Some(Contents::Inflated(bytes)) = &section.contents {
+                kept.insert(section.id, bytes.clone());
+            } else if let Some(bytes) = kept.get(&section.id) {
+                section.contents = Some(Contents::Inflated(bytes.clone()));
+            }
+        }
+        Ok(self)
     }
 
     fn find(
@@ -92,6 +113,11 @@ impl<'a> Sections<'a> {
     /// `.debug_info` as it lies in the file.
     pub(super) fn stored_entries(&self) -> Option<&Stored<'a>> {
         self.get(SectionId::DebugInfo).map(|section| &section.stored)
+    }
+
+    /// `.debug_info`, if it is in memory whole.
+    pub(super) fn loaded_entries(&self) -> Option<&[u8]> {
+        self.get(SectionId::DebugInfo)?.contents.as_deref()
     }
 
     /// Frees the other sections.

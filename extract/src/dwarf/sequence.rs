@@ -7,6 +7,7 @@ use super::numbers::file_at;
 
 /// Rows of rising addresses, for code that the linker moved as one piece. The last row only marks
 /// the end.
+#[derive(Clone)]
 pub(crate) struct Sequence {
     pub(crate) address: AddressRange,
     /// Whether the linker kept the code.

@@ -72,7 +72,7 @@ fn read_from_file(
     reader: &EntryReader<'_>,
 ) -> Option<gimli::Result<Entries>> {
     let elf = Elf::parse(bytes).ok()?;
-    let sections = Sections::load_split(&elf, Threads(1)).ok()?;
+    let sections = Sections::of_split(&elf).ok()?.load(Threads(1), None).ok()?;
     let limits = Limits::new(&[&sections]);
     // gcc puts each type unit in a section of its own, all with the name of the one that we want.
     for stored in elf.stored_sections(".debug_info.dwo").ok()? {

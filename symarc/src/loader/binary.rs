@@ -27,22 +27,38 @@ impl Loader {
     /// A binary's index, from the store.
     pub(super) fn stored_index(&self, source: &Source) -> Result<Index> {
         self.warn_of_each(&source.warnings);
-        let (name, bytes) = (source.name(), source.bytes()?.as_ref());
-        let (index, warnings) = self.with_extractor(source, &self.options, |extractor, root| {
-            // The key covers the files that were looked for so far, and the notes cover the rest.
-            let key = Key::new(&extractor, bytes, &self.options);
-            let dwo_search = DwoSearch::new(&self.options, &root.take_report());
-            self.store.index(&Request { key, name, root, dwo_search }, || {
-                let symbols = extractor.read(&self.progress_of(name))?;
-                let warnings = warnings_about(name, symbols.warnings());
-                let index = Index::from_source(symbols)?;
-                heap::trim_after(&index);
-                let notes = Notes { warnings, report: root.take_report(), dwo_search };
-                Ok(Entry { index, notes })
-            })
-        })?;
+        let (index, warnings) = self.stored_index_and_warnings(source)?;
         self.warn_of_each(&warnings);
         Ok(index)
+    }
+
+    pub(super) fn stored_index_and_warnings(
+        &self,
+        source: &Source,
+    ) -> Result<(Index, Vec<Warning>)> {
+        self.with_extractor(source, &self.options, |extractor, root| {
+            let request = self.request_for(source, &extractor, root)?;
+            self.store.index(&request, || {
+                let symbols = extractor.read(&self.progress_of(request.name))?;
+                let warnings = warnings_about(request.name, symbols.warnings());
+                let index = Index::from_source(symbols)?;
+                heap::trim_after(&index);
+                let (report, dwo_search) = (root.take_report(), request.dwo_search);
+                Ok(Entry { index, notes: Notes { warnings, report, dwo_search } })
+            })
+        })
+    }
+
+    /// The key covers the files that were looked for so far, and the notes cover the rest.
+    pub(super) fn request_for<'a>(
+        &self,
+        source: &'a Source,
+        extractor: &Extractor<'_>,
+        root: &'a SearchRoot<'a>,
+    ) -> Result<Request<'a>> {
+        let key = Key::new(extractor, source.bytes()?.as_ref(), &self.options);
+        let dwo_search = DwoSearch::new(&self.options, &root.take_report());
+        Ok(Request { key, name: source.name(), root, dwo_search })
     }
 
     /// A binary's index, made anew and not stored.

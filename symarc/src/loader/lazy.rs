@@ -3,26 +3,25 @@
 use std::fmt;
 use std::path::PathBuf;
 
+use symarc_extract::Carryover;
 use symarc_formats::{ErrorKind, Index};
 use symarc_model::{Binary, SymbolTable};
 
 use super::binary::warnings_about;
-use super::heap;
 use crate::error::{Error, InFile, Result};
 use crate::source::Stamp;
 use crate::{Loader, Source, SourceKind, Warning};
 
 /// So many addresses at once touch much of a binary, and more are likely to follow.
 const MAX_ADDRESSES: usize = 256;
-/// Once the partial indexes have cost this share of the whole one, that is built. The whole then
-/// has cost about half as much again as it would have at the start.
-const MAX_SHARE: f64 = 0.5;
-/// Each partial index reads the symbol table and the root of every unit again.
-const MIN_SHARE_PER_ROUND: f64 = 0.1;
+/// Once the partial indexes have cost this share of reading the whole binary, its index is built.
+/// Reading is about half of that work, so the index then has cost half as much again as at the start.
+const MAX_SHARE: f64 = 1.0;
 
 /// Reads only as much of a binary as the addresses that are asked need, until a whole index pays.
 ///
 /// A crash report has a few addresses, and should not wait for the index of a large program.
+/// Between requests this keeps what it has parsed, and the binary's inflated sections.
 ///
 /// ```
 /// use symarc::{Loader, Source};
@@ -50,8 +49,9 @@ struct Partial {
     source: Source,
     /// The path of the source's file and its state when it was opened, if it has a file.
     opened_as: Option<(PathBuf, Stamp)>,
-    /// What the partial indexes have cost, as a share of the whole one.
+    /// What the partial indexes have cost, as a share of reading the whole binary.
     spent: f64,
+    carryover: Carryover,
     /// Each round meets the same faults again, but the user hears of each once.
     given_warnings: Vec<Warning>,
 }
@@ -59,25 +59,27 @@ struct Partial {
 impl Loader {
     /// Like [`index`](Self::index), but it puts off the reading of a binary's DWARF.
     ///
-    /// A loader that has a [`cache`](Self::cache) gets the whole index at once, and so fills the
-    /// cache for the next time.
+    /// If the loader has a [`cache`](Self::cache), an index that is there or in memory is taken at
+    /// once. Otherwise the whole index goes there only when it is built.
     pub fn lazy_index(&self, source: Source) -> Result<LazyIndex, Error> {
         let name = source.name.clone();
-        let is_lazy = source.kind() == SourceKind::Elf
-            && self.store.cache().is_none()
-            && self.is_in_scope(&name).in_file(&name)?;
-        if !is_lazy {
-            let index = self.index(source)?;
-            return Ok(LazyIndex {
-                binary: index.binary().clone(),
-                state: State::Whole(Box::new(index)),
-            });
+        if source.kind() != SourceKind::Elf || !self.is_in_scope(&name).in_file(&name)? {
+            return self.index(source).map(LazyIndex::whole);
         }
 
         self.warn_of_each(&source.warnings);
-        let binary = self.with_extractor(&source, &self.options, |extractor, _| {
-            Ok(extractor.binary().clone())
+        let (binary, ready) = self.with_extractor(&source, &self.options, |extractor, root| {
+            // A key takes time to make, and without a cache it would seldom find anything.
+            let ready = match self.store.cache() {
+                Some(_) => self.store.ready_index(&self.request_for(&source, &extractor, root)?)?,
+                None => None,
+            };
+            Ok((extractor.binary().clone(), ready))
         })?;
+        if let Some((index, warnings)) = ready {
+            self.warn_of_each(&warnings);
+            return Ok(LazyIndex { binary, ..LazyIndex::whole(index) });
+        }
         let path = source.location.clone().unwrap_or(name);
         let opened_as = Stamp::at(&path).map(|stamp| (path, stamp));
         let partial = Partial {
@@ -85,6 +87,7 @@ impl Loader {
             source,
             opened_as,
             spent: 0.0,
+            carryover: Carryover::default(),
             given_warnings: Vec::new(),
         };
         Ok(LazyIndex { binary, state: State::Partial(Box::new(partial)) })
@@ -92,6 +95,10 @@ impl Loader {
 }
 
 impl LazyIndex {
+    fn whole(index: Index) -> Self {
+        Self { binary: index.binary().clone(), state: State::Whole(Box::new(index)) }
+    }
+
     /// The binary that it describes.
     pub fn binary(&self) -> &Binary {
         &self.binary
@@ -114,7 +121,6 @@ impl LazyIndex {
         let name = partial.source.name.clone();
         let (index, is_whole) = partial.read(addresses).in_file(&name)?;
         if is_whole {
-            heap::trim_after(&index);
             self.state = State::Whole(Box::new(index.clone()));
         }
         Ok(index)
@@ -130,25 +136,38 @@ impl Partial {
             return Err(Error::new(ErrorKind::Malformed, "it was rewritten while it was in use"));
         }
 
-        let (name, loader) = (self.source.name(), &self.loader);
-        let progress = loader.progress_of(name);
-        let symbols = loader.with_extractor(&self.source, &loader.options, |extractor, _| {
-            if addresses.len() <= MAX_ADDRESSES && self.spent < MAX_SHARE {
-                Ok(extractor.read_around(addresses, &progress)?)
-            } else {
-                Ok(extractor.read(&progress)?)
-            }
-        })?;
+        if addresses.len() <= MAX_ADDRESSES
+            && self.spent < MAX_SHARE
+            && let Some(index) = self.read_around(addresses)?
+        {
+            return Ok((index, false));
+        }
+        // That memory is better given back before the whole index takes its own.
+        self.carryover = Carryover::default();
+        let (index, warnings) = self.loader.stored_index_and_warnings(&self.source)?;
+        self.warn_of_new(warnings);
+        Ok((index, true))
+    }
 
-        for warning in warnings_about(name, symbols.warnings()) {
+    /// `None` if these addresses need the whole index.
+    fn read_around(&mut self, addresses: &[u64]) -> Result<Option<Index>> {
+        let Self { loader, source, carryover, .. } = self;
+        let symbols = loader.with_extractor(source, &loader.options, |extractor, _| {
+            Ok(extractor.read_around(addresses, carryover, &loader.progress_of(source.name()))?)
+        })?;
+        let Some(symbols) = symbols else { return Ok(None) };
+        self.warn_of_new(warnings_about(self.source.name(), symbols.warnings()));
+        self.spent += symbols.share_of_the_whole().unwrap_or(1.0);
+        Ok(Some(Index::from_source(symbols)?))
+    }
+
+    fn warn_of_new(&mut self, warnings: Vec<Warning>) {
+        for warning in warnings {
             if !self.given_warnings.contains(&warning) {
                 self.loader.warn(&warning);
                 self.given_warnings.push(warning);
             }
         }
-        let share = symbols.share_of_the_whole();
-        self.spent += share.unwrap_or(1.0).max(MIN_SHARE_PER_ROUND);
-        Ok((Index::from_source(symbols)?, share.is_none()))
     }
 }
 

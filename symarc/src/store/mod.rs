@@ -96,6 +96,25 @@ impl Store {
         self.maps_files
     }
 
+    /// As [`index`](Self::index), but only if that needs no building and no waiting.
+    pub(crate) fn ready_index(
+        &self,
+        request: &Request<'_>,
+    ) -> Result<Option<(Index, Vec<Warning>)>> {
+        let in_cache = || self.cache.as_ref()?.get(request, self.maps_files).map(Arc::new);
+        let entry = self.in_memory(request).or_else(in_cache);
+        entry.map(|entry| self.hand_out(request, entry)).transpose()
+    }
+
+    fn in_memory(&self, request: &Request<'_>) -> Option<Arc<Entry>> {
+        self.memory.get(&request.key).filter(|entry| request.is_met_by(&entry.notes))
+    }
+
+    fn hand_out(&self, request: &Request<'_>, entry: Arc<Entry>) -> Result<(Index, Vec<Warning>)> {
+        let warnings = entry.notes.warnings_about(request.name);
+        Ok((self.memory.keep(&request.key, entry, self.budget)?, warnings))
+    }
+
     /// The index, and the warnings to give about it. They are returned rather than sent, since a
     /// receiver that is slow must not hold up those who wait for the same index.
     pub(crate) fn index(
@@ -104,11 +123,8 @@ impl Store {
         build: impl FnOnce() -> Result<Entry>,
     ) -> Result<(Index, Vec<Warning>)> {
         let turn = self.memory.take_turn(&request.key);
-        if let Some(entry) = self.memory.get(&request.key)
-            && request.is_met_by(&entry.notes)
-        {
-            let warnings = entry.notes.warnings_about(request.name);
-            return Ok((self.memory.keep(&request.key, entry, self.budget)?, warnings));
+        if let Some(entry) = self.in_memory(request) {
+            return self.hand_out(request, entry);
         }
 
         let (entry, cache_failure) = match &self.cache {

@@ -88,6 +88,18 @@ impl Cache {
         })
     }
 
+    /// The second slot serves where the first holds something that this user cannot replace.
+    fn slots(&self, request: &Request<'_>) -> [Slot<'_>; 2] {
+        let keys = [request.key.clone(), request.key.for_user(files::user())];
+        keys.map(|key| Slot::new(&self.folder, key))
+    }
+
+    /// The entry that meets `request`, if it is there.
+    pub(super) fn get(&self, request: &Request<'_>, maps_files: bool) -> Option<Entry> {
+        let is_good = |notes: &Notes| request.is_met_by(notes);
+        self.slots(request).iter().find_map(|slot| slot.read(is_good, maps_files))
+    }
+
     /// The entry that meets `request`, and the reason if it had to be built but could not be stored.
     pub(super) fn get_or_build(
         &self,
@@ -96,11 +108,8 @@ impl Cache {
         may_wait: bool,
         build: impl FnOnce() -> Result<Entry>,
     ) -> Result<(Entry, Option<Error>)> {
-        // The second slot serves where the first holds something that this user cannot replace.
-        let common = Slot::new(&self.folder, request.key.clone());
-        let own = Slot::new(&self.folder, request.key.for_user(files::user()));
-        let is_good = |notes: &Notes| request.is_met_by(notes);
-        let stored = || common.read(is_good, maps_files).or_else(|| own.read(is_good, maps_files));
+        let [common, own] = self.slots(request);
+        let stored = || self.get(request, maps_files);
         if let Some(entry) = stored() {
             return Ok((entry, None));
         }
