@@ -1,104 +1,96 @@
 //! Cereal JSON.
 
 use super::keyed::Spelled;
-use super::new_line;
+use super::page::Page;
 use crate::Feature;
 use crate::node::Defect;
 use crate::plan::Plan;
 
 pub(super) fn write(document: &Spelled<'_>, plan: &Plan) -> Vec<u8> {
-    let mut writer = Writer { out: Vec::new(), plan };
+    let mut writer = Writer { page: Page::new(plan, " "), plan };
     writer.value(document, 0);
-    writer.new_line(0);
-    writer.out
+    writer.page.new_line(0);
+    writer.page.encoded()
 }
 
 struct Writer<'a> {
-    out: Vec<u8>,
+    page: Page<'a>,
     plan: &'a Plan,
 }
 
 impl Writer<'_> {
-    fn put(&mut self, text: &str) {
-        self.out.extend_from_slice(text.as_bytes());
-    }
-
-    fn new_line(&mut self, depth: usize) {
-        new_line(&mut self.out, self.plan, " ", depth);
-    }
-
     fn value(&mut self, value: &Spelled<'_>, depth: usize) {
         let (value, defect) = value.split();
         match value {
-            Spelled::Null | Spelled::Damaged(..) => self.put("null"),
+            Spelled::Null | Spelled::Damaged(..) => self.page.put("null"),
             Spelled::Integer(number) => self.number(&number.to_string()),
             Spelled::Double(number) if number.is_infinite() => self.number("Infinity"),
             Spelled::Double(number) => self.number(&format!("{number:?}")),
             Spelled::Text(text) => self.string(text, defect),
-            Spelled::Nested(levels) => self.put(&("[".repeat(*levels) + &"]".repeat(*levels))),
-            Spelled::List(items) if items.is_empty() => self.put("[]"),
+            Spelled::Nested(levels) => self.page.put("[".repeat(*levels) + &"]".repeat(*levels)),
+            Spelled::List(items) if items.is_empty() => self.page.put("[]"),
             Spelled::List(items) => {
                 for (position, item) in items.iter().enumerate() {
-                    self.put(if position == 0 { "[" } else { "," });
-                    self.new_line(depth + 1);
+                    self.page.put(if position == 0 { "[" } else { "," });
+                    self.page.new_line(depth + 1);
                     self.value(item, depth + 1);
                 }
-                self.new_line(depth);
-                self.put("]");
+                self.page.new_line(depth);
+                self.page.put("]");
             }
             Spelled::Object(members) => {
                 let lacks_comma = defect.is_some_and(|it| it.feature == Feature::MissingComma);
-                self.put("{");
+                self.page.put("{");
                 for (position, (key, member)) in members.iter().enumerate() {
                     if position > usize::from(lacks_comma) {
-                        self.put(",");
+                        self.page.put(",");
                     }
-                    self.new_line(depth + 1);
-                    self.put("\"");
-                    self.put(key);
-                    self.put(if self.plan.spells(Feature::Compact) { "\":" } else { "\": " });
+                    self.page.new_line(depth + 1);
+                    self.page.put("\"");
+                    self.page.put(key);
+                    self.page.put(if self.plan.spells(Feature::Compact) { "\":" } else { "\": " });
                     self.value(member, depth + 1);
                 }
-                self.new_line(depth);
-                self.put("}");
+                self.page.new_line(depth);
+                self.page.put("}");
             }
         }
     }
 
     fn number(&mut self, digits: &str) {
         let quote = if self.plan.spells(Feature::QuotedNumbers) { "\"" } else { "" };
-        self.put(quote);
-        self.put(digits);
-        self.put(quote);
+        self.page.put(quote);
+        self.page.put(digits);
+        self.page.put(quote);
     }
 
     fn string(&mut self, text: &[u8], defect: Option<Defect>) {
         let escapes_all = self.plan.spells(Feature::UnicodeEscapes);
-        self.put("\"");
+        self.page.put("\"");
         for chunk in text.utf8_chunks() {
             for character in chunk.valid().chars() {
                 match character {
-                    '"' => self.put("\\\""),
-                    '\\' => self.put("\\\\"),
-                    '\x08' => self.put("\\b"),
-                    '\x0c' => self.put("\\f"),
-                    '\n' => self.put("\\n"),
-                    '\r' => self.put("\\r"),
-                    '\t' => self.put("\\t"),
-                    '/' if escapes_all => self.put("\\/"),
+                    '"' => self.page.put("\\\""),
+                    '\\' => self.page.put("\\\\"),
+                    '\x08' => self.page.put("\\b"),
+                    '\x0c' => self.page.put("\\f"),
+                    '\n' => self.page.put("\\n"),
+                    '\r' => self.page.put("\\r"),
+                    '\t' => self.page.put("\\t"),
+                    '/' if escapes_all => self.page.put("\\/"),
                     _ if escapes_all || character < ' ' => {
                         for unit in character.encode_utf16(&mut [0; 2]) {
-                            self.put(&format!("\\u{unit:04X}"));
+                            self.page.put(format!("\\u{unit:04X}"));
                         }
                     }
-                    _ => self.put(character.encode_utf8(&mut [0; 4])),
+                    _ => self.page.put(character.encode_utf8(&mut [0; 4])),
                 }
             }
-            self.out.extend_from_slice(chunk.invalid());
+            self.page.put(chunk.invalid());
         }
         if let Some(defect @ Defect { feature: Feature::BadEscape, .. }) = defect {
-            self.put(defect.pick(&["\\q", "\\u12G4", "\\x41"]));
+            self.page.put(defect.pick(&["\\q", "\\u12G4", "\\x41"]));
         }
-        self.put("\"");
+        self.page.put("\"");
     }
 }

@@ -7,6 +7,7 @@ mod bincode;
 mod json;
 mod keyed;
 mod msgpack;
+mod page;
 mod xml;
 
 use symarc_formats::Format;
@@ -24,8 +25,8 @@ const FALSE_LENGTHS: &[u32] = &[u32::MAX, i32::MAX as u32, 100_000_000];
 
 pub(crate) fn file(plan: &Plan) -> Vec<u8> {
     let mut file = match plan.format {
-        Format::Json => encoded(json::write(&keyed::spell(plan), plan), plan),
-        Format::Xml => encoded(xml::write(&keyed::spell(plan), plan), plan),
+        Format::Json => json::write(&keyed::spell(plan), plan),
+        Format::Xml => xml::write(&keyed::spell(plan), plan),
         Format::MessagePack => seal(plan.format, &msgpack::write(&keyed::spell(plan), plan)),
         _ => seal(plan.format, &bincode::write(plan)),
     };
@@ -38,27 +39,6 @@ pub(crate) fn file(plan: &Plan) -> Vec<u8> {
 /// The document of a valid plan, as the profiler would write it.
 pub(crate) fn plain_json(plan: &Plan) -> Vec<u8> {
     file(&Plan { format: Format::Json, spellings: Features::new(), ..plan.clone() })
-}
-
-fn encoded(text: Vec<u8>, plan: &Plan) -> Vec<u8> {
-    if plan.spells(Feature::Utf16) {
-        let marked = format!("\u{feff}{}", String::from_utf8_lossy(&text));
-        return marked.encode_utf16().flat_map(u16::to_le_bytes).collect();
-    }
-    if plan.spells(Feature::ByteOrderMark) {
-        return ["\u{feff}".as_bytes(), &text].concat();
-    }
-    text
-}
-
-/// What starts a line of JSON or XML at this depth, where the usual indent is `usual`.
-fn new_line(out: &mut Vec<u8>, plan: &Plan, usual: &str, depth: usize) {
-    if plan.spells(Feature::Compact) {
-        return;
-    }
-    let indent = if plan.spells(Feature::OtherIndent) { "    " } else { usual };
-    out.extend_from_slice(if plan.spells(Feature::Crlf) { b"\r\n" } else { b"\n" });
-    out.extend_from_slice(indent.repeat(depth).as_bytes());
 }
 
 /// Applies a defect of the whole file.

@@ -4,7 +4,7 @@ use bstr::ByteSlice;
 use symarc_formats::XmlRoot;
 
 use super::keyed::Spelled;
-use super::new_line;
+use super::page::Page;
 use crate::Feature;
 use crate::inspect::has_outer_space;
 use crate::node::Defect;
@@ -19,77 +19,71 @@ pub(super) fn write(document: &Spelled<'_>, plan: &Plan) -> Vec<u8> {
     };
     let encoding = if plan.spells(Feature::Utf16) { "utf-16" } else { "utf-8" };
 
-    let mut writer = Writer { out: Vec::new(), plan };
-    writer.put(&format!(r#"<?xml version="1.0" encoding="{encoding}"?>"#));
+    let mut writer = Writer { page: Page::new(plan, "\t"), plan };
+    writer.page.put(format!(r#"<?xml version="1.0" encoding="{encoding}"?>"#));
     writer.element(root, document, 0);
-    writer.new_line(0);
-    writer.new_line(0);
-    writer.out
+    writer.page.new_line(0);
+    writer.page.new_line(0);
+    writer.page.encoded()
 }
 
 struct Writer<'a> {
-    out: Vec<u8>,
+    page: Page<'a>,
     plan: &'a Plan,
 }
 
 impl Writer<'_> {
-    fn put(&mut self, text: &str) {
-        self.out.extend_from_slice(text.as_bytes());
-    }
-
-    fn new_line(&mut self, depth: usize) {
-        new_line(&mut self.out, self.plan, "\t", depth);
-    }
-
     fn element(&mut self, name: &str, value: &Spelled<'_>, depth: usize) {
         let (value, defect) = value.split();
         let has = |feature| defect.is_some_and(|defect| defect.feature == feature);
-        self.new_line(depth);
+        self.page.new_line(depth);
         if self.plan.spells(Feature::Comments) {
-            self.put("<!-- <line>9</line> -->");
+            self.page.put("<!-- <line>9</line> -->");
         }
-        self.put("<");
-        self.put(name);
+        self.page.put("<");
+        self.page.put(name);
         self.attributes(value, depth);
         let is_empty_list = matches!(value, Spelled::List(items) if items.is_empty());
         if is_empty_list && !has(Feature::WrongClosingTag) {
-            return self.put("/>");
+            return self.page.put("/>");
         }
-        self.put(">");
+        self.page.put(">");
 
         match value {
             Spelled::Null | Spelled::Damaged(..) => {}
             Spelled::Integer(number) => self.padded(&number.to_string()),
             Spelled::Double(number) => self.padded(&percent_17g(*number)),
             Spelled::Text(text) => self.string(text),
-            Spelled::Nested(levels) => self.put(&("<a>".repeat(*levels) + &"</a>".repeat(*levels))),
+            Spelled::Nested(levels) => {
+                self.page.put("<a>".repeat(*levels) + &"</a>".repeat(*levels))
+            }
             Spelled::List(items) => {
                 for (position, item) in items.iter().enumerate() {
                     let backwards = items.len() - 1 - position;
                     let number = if has(Feature::ItemsOutOfOrder) { backwards } else { position };
                     self.element(&format!("value{number}"), item, depth + 1);
                 }
-                self.new_line(depth);
+                self.page.new_line(depth);
             }
             Spelled::Object(members) => {
                 for (key, member) in members {
                     self.element(key, member, depth + 1);
                 }
-                self.new_line(depth);
+                self.page.new_line(depth);
             }
         }
 
         if let Some(defect @ Defect { feature: Feature::BadEscape, .. }) = defect {
-            self.put(defect.pick(&["&bogus;", "&amp", "&#xZZ;"]));
+            self.page.put(defect.pick(&["&bogus;", "&amp", "&#xZZ;"]));
         }
-        self.put("</");
-        self.put(if has(Feature::WrongClosingTag) { "wrong" } else { name });
-        self.put(">");
+        self.page.put("</");
+        self.page.put(if has(Feature::WrongClosingTag) { "wrong" } else { name });
+        self.page.put(">");
     }
 
     fn attributes(&mut self, value: &Spelled<'_>, depth: usize) {
         if depth > 0 && self.plan.spells(Feature::TypeAttributes) {
-            self.put(match value {
+            self.page.put(match value {
                 Spelled::Integer(_) => r#" type="unsigned long""#,
                 Spelled::Double(_) => r#" type="double""#,
                 Spelled::Text(_) => r#" type="std::basic_string&lt;char&gt;""#,
@@ -99,9 +93,11 @@ impl Writer<'_> {
         }
         match value {
             Spelled::List(_) if !self.plan.spells(Feature::Compact) => {
-                self.put(r#" size="dynamic""#);
+                self.page.put(r#" size="dynamic""#);
             }
-            Spelled::Text(text) if has_outer_space(text) => self.put(r#" xml:space="preserve""#),
+            Spelled::Text(text) if has_outer_space(text) => {
+                self.page.put(r#" xml:space="preserve""#)
+            }
             _ => {}
         }
     }
@@ -111,24 +107,24 @@ impl Writer<'_> {
     }
 
     fn padded(&mut self, word: &str) {
-        self.put(self.padding());
-        self.put(word);
-        self.put(self.padding());
+        self.page.put(self.padding());
+        self.page.put(word);
+        self.page.put(self.padding());
     }
 
     fn string(&mut self, text: &[u8]) {
         let padding = if has_outer_space(text) { "" } else { self.padding() };
         // A CDATA section can escape nothing, and these need it in some files.
         let suits_cdata = text.find_byteset(b"\0\r\n").is_none() && !text.contains_str("]]>");
-        self.put(padding);
+        self.page.put(padding);
         if suits_cdata && self.plan.spells(Feature::Cdata) {
-            self.put("<![CDATA[");
-            self.out.extend_from_slice(text);
-            self.put("]]>");
+            self.page.put("<![CDATA[");
+            self.page.put(text);
+            self.page.put("]]>");
         } else {
             self.escaped(text);
         }
-        self.put(padding);
+        self.page.put(padding);
     }
 
     fn escaped(&mut self, text: &[u8]) {
@@ -138,21 +134,23 @@ impl Writer<'_> {
             for (offset, character) in chunk.valid().char_indices() {
                 let code = u32::from(character);
                 match character {
-                    _ if has_references && offset % 2 == 0 => self.put(&format!("&#x{code:X};")),
-                    _ if has_references => self.put(&format!("&#{code};")),
-                    '<' => self.put("&lt;"),
-                    '>' => self.put("&gt;"),
-                    '&' => self.put("&amp;"),
-                    '"' => self.put("&quot;"),
-                    '\'' => self.put("&apos;"),
-                    '\0' => self.put("&#0;"),
+                    _ if has_references && offset % 2 == 0 => {
+                        self.page.put(format!("&#x{code:X};"))
+                    }
+                    _ if has_references => self.page.put(format!("&#{code};")),
+                    '<' => self.page.put("&lt;"),
+                    '>' => self.page.put("&gt;"),
+                    '&' => self.page.put("&amp;"),
+                    '"' => self.page.put("&quot;"),
+                    '\'' => self.page.put("&apos;"),
+                    '\0' => self.page.put("&#0;"),
                     // Where the lines end in CRLF, a raw CR is not data.
-                    '\r' if has_crlf => self.put("&#13;"),
-                    '\n' if has_crlf => self.put("\r\n"),
-                    _ => self.put(character.encode_utf8(&mut [0; 4])),
+                    '\r' if has_crlf => self.page.put("&#13;"),
+                    '\n' if has_crlf => self.page.put("\r\n"),
+                    _ => self.page.put(character.encode_utf8(&mut [0; 4])),
                 }
             }
-            self.out.extend_from_slice(chunk.invalid());
+            self.page.put(chunk.invalid());
         }
     }
 }
