@@ -27,6 +27,8 @@ pub struct Frame<'a> {
     pub discriminator: u32,
     /// The line where the function starts, or 0.
     pub start_line: u32,
+    /// The file where the function starts, or empty.
+    pub start_file: &'a [u8],
 }
 
 /// The frames at an address, innermost first. The default has none.

@@ -86,6 +86,7 @@ impl<'a> View<'a> {
             is_inlined: instance.called_from.is_some(),
             discriminator: 0,
             start_line: 0,
+            start_file: &[],
         };
         Some((frame, instance.called_from))
     }

@@ -120,6 +120,7 @@ impl<'a> View<'a> {
             is_inlined: caller.is_some(),
             discriminator: position.discriminator,
             start_line: function.start.line,
+            start_file: self.file(function.start.file),
         };
         Some((frame, caller))
     }
