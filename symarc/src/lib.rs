@@ -9,6 +9,8 @@
 //! | look up addresses in one binary, archive or index | [`open`], [`Index`] |
 //! | load, filter, convert or save symbols | [`Loader`], [`Document`], [`save`] |
 //! | symbolize a whole process, or GPU code | [`Symbolizer`], [`Source`] |
+//! | watch many processes for a long time | [`Agent`] |
+//! | convert, merge or export many files | [`Job`], [`Output`] |
 //! | answer a few addresses at once, with no index | [`LazyIndex`] |
 //! | read each binary only once | [`Cache`] |
 //!
@@ -22,6 +24,7 @@
 
 // `loader` is the front. Behind it, `source` tells what an input is, `locate` finds its debug files,
 // `store` keeps its index, and `process` turns a process's addresses into those of its modules.
+// `save` writes any format, `job` works on many inputs, and `export` makes flat tables.
 mod check;
 mod error;
 #[cfg(feature = "export")]
@@ -54,23 +57,18 @@ pub use symarc_model::{
     stream,
 };
 
-pub use check::*;
+pub use check::{Evidence, Verdict};
 pub use error::{Error, Remedy};
 #[cfg(feature = "export")]
-#[allow(unreachable_pub, unused_imports)]
-pub use export::*;
-#[allow(unreachable_pub, unused_imports)]
-pub use gpu::*;
-#[allow(unreachable_pub, unused_imports)]
-pub use job::*;
+pub use export::{Cell, Column, ColumnKind, FlatTable, TableFormat, TableWriter};
+pub use job::Job;
 #[cfg(feature = "libstdcxx")]
 pub use libstdcxx::use_libstdcxx_demangler;
-pub use loader::*;
-#[allow(unreachable_pub, unused_imports)]
-pub use locate::*;
+pub use loader::{Examination, LazyIndex, Loader, open};
+pub use locate::parse_build_id;
 pub use name_cache::NameCache;
-pub use process::*;
-pub use save::*;
-pub use source::*;
-pub use store::*;
+pub use process::{AddressKind, Agent, Location, MappingRecord, Module, Reason, Stack, Symbolizer};
+pub use save::{Output, OutputFormat, Saved, prepare_to_save, save, save_index};
+pub use source::{Compression, Source, SourceKind};
+pub use store::{Cache, CacheEntry};
 pub use warning::{Warning, WarningKind};

@@ -56,7 +56,7 @@ impl Placed {
 
 impl Module {
     /// A module whose load address is known: `dlpi_addr`, or ROCm's load delta. `path` is anything
-    /// that [`Source::open`] takes, so also a code object's URI, an archive or an index.
+    /// that [`Source::open`](crate::Source::open) takes, so also a code object's URI, an archive or an index.
     pub fn new(path: impl Into<PathBuf>, address: AddressRange, load_address: u64) -> Self {
         Self::with_origin(path.into(), address, Origin::Path { load_address })
     }
