@@ -30,7 +30,9 @@ impl Prebuilt {
     pub fn build(self, bench: &Bench, workload: &str) -> Result<Usage> {
         let (binary, out) = (bench.binary(workload), self.path(bench, workload));
         match self {
-            Self::Index | Self::OurGsym => process(&[&bench.symarc, &"extract", &binary, &out], None),
+            Self::Index | Self::OurGsym => {
+                process(&[&bench.symarc, &"extract", &binary, &out], None)
+            }
             Self::IndexV1 => process(&[&bench.symarc_v1, &"extract", &binary, &out], None),
             Self::SymCache => {
                 process(&[&std::env::current_exe()?, &WRITE_SYMCACHE, &binary, &out], None)

@@ -3,6 +3,7 @@
 pub mod agent;
 mod archives;
 mod building;
+mod clients;
 mod command;
 mod first_answer;
 mod lookups;
@@ -19,12 +20,13 @@ pub struct Group {
     pub run: fn(&Bench, &mut Report) -> Result<()>,
 }
 
-pub const GROUPS: [Group; 7] = [
+pub const GROUPS: [Group; 8] = [
     Group { name: "building", run: building::run },
     Group { name: "lookups", run: lookups::run },
     Group { name: "first-answer", run: first_answer::run },
     Group { name: "process", run: process::run },
     Group { name: "agent", run: agent::run },
     Group { name: "command", run: command::run },
+    Group { name: "clients", run: clients::run },
     Group { name: "archives", run: archives::run },
 ];

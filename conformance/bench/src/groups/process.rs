@@ -23,7 +23,10 @@ pub fn run(bench: &Bench, report: &mut Report) -> Result<()> {
     report.note(answers::check_same_work(
         "the benchmark's own process",
         answers::of_symbolizer(&symbolizer, &addresses),
-        &[("its agent", answers::of_agent(&agent, pid, &addresses)), ("blazesym", answers::of_blazesym(&blazesym, &addresses)?)],
+        &[
+            ("its agent", answers::of_agent(&agent, pid, &addresses)),
+            ("blazesym", answers::of_blazesym(&blazesym, &addresses)?),
+        ],
     )?);
 
     let first_answers = [("first answer", &addresses[..1]), ("first 5,000 answers", &addresses)];

@@ -73,6 +73,9 @@ fn ask_blazesym(
     addresses: Input<&[u64]>,
 ) -> Result<()> {
     let answers = symbolizer.symbolize(source, addresses)?;
-    ensure!(answers.iter().any(|answer| matches!(answer, Symbolized::Sym(_))), "blazesym named nothing");
+    ensure!(
+        answers.iter().any(|answer| matches!(answer, Symbolized::Sym(_))),
+        "blazesym named nothing"
+    );
     Ok(())
 }

@@ -105,6 +105,7 @@ fn addresses_in_each_module(pid: u32) -> Result<Vec<u64>> {
 
 fn memory() -> Result<f64> {
     let status = fs::read_to_string("/proc/self/status")?;
-    let line = status.lines().find_map(|line| line.strip_prefix("RssAnon:")).context("no RssAnon")?;
+    let line =
+        status.lines().find_map(|line| line.strip_prefix("RssAnon:")).context("no RssAnon")?;
     Ok(line.trim_end_matches("kB").trim().parse::<f64>()? * 1024.0)
 }
