@@ -203,7 +203,7 @@ impl CacheFolder {
 pub(crate) struct Indexing {
     /// Neither use the cache for a binary nor fill it
     #[arg(long)]
-    no_cache: bool,
+    pub(crate) no_cache: bool,
     #[command(flatten)]
     folder: CacheFolder,
     /// Open an index file without verifying its checksum

@@ -2,10 +2,12 @@
 
 mod batch;
 mod commands;
+mod drop_in;
 mod failure;
 mod filters;
 mod input;
 mod json;
+mod lines;
 mod output;
 mod rewriting;
 mod terminal;
@@ -68,6 +70,8 @@ enum Command {
     Check(check::Args),
     Cache(cache::Args),
     Fuzz(fuzz::Args),
+    LlvmSymbolizer(drop_in::llvm::Args),
+    Addr2line(drop_in::addr2line::Args),
     /// Print completions for a shell
     #[command(after_help = "\
 Examples:
@@ -80,7 +84,7 @@ Examples:
 }
 
 fn main() -> ExitCode {
-    let cli = Cli::parse();
+    let cli = Cli::parse_from(drop_in::arguments());
     let mut out = BufWriter::with_capacity(64 << 10, io::stdout().lock());
     let outcome = run(cli, &mut out);
     let flushed = out.flush().map_err(Failure::Output);
@@ -107,6 +111,8 @@ fn run(cli: Cli, out: &mut dyn Write) -> Outcome {
         Command::Check(args) => check::run(args, out),
         Command::Cache(args) => cache::run(args, out),
         Command::Fuzz(args) => fuzz::run(args, out),
+        Command::LlvmSymbolizer(args) => drop_in::llvm::run(&args, out),
+        Command::Addr2line(args) => drop_in::addr2line::run(&args, out),
         Command::Completions { shell } => {
             // clap panics if its writer fails.
             let mut script = Vec::new();

@@ -1,7 +1,7 @@
-//! `symarc lookup`: reads addresses (`addresses`), looks them up in a binary or a process (`target`),
+//! `symarc lookup`: reads addresses (`address`), looks them up in a binary or a process (`target`),
 //! and prints the answers (`answer`, `printer`, `speller`).
 
-mod addresses;
+mod address;
 mod answer;
 mod locate;
 mod printer;
@@ -19,8 +19,9 @@ use symarc::{AddressKind, Agent, NameCache, Symbolizer};
 
 use crate::failure::{Failure, Outcome};
 use crate::input::{self, Indexing, is_standard_stream};
+use crate::lines::Lines;
 use crate::terminal;
-use addresses::{AddressLines, parse_address};
+use address::{parse_address, parse_line};
 use printer::Printer;
 use speller::{Form, Names, Speller};
 use target::{Batch, BinaryIndex, Process, Target};
@@ -138,8 +139,8 @@ pub(crate) fn run(args: Args, out: &mut dyn Write) -> Outcome {
         tally.add(answer(&mut target, &given, out)?);
         return tally.outcome(subject, args.file_offset);
     }
-    let mut input = AddressLines::new(io::stdin().lock());
-    while let Some(lines) = input.next_batch()? {
+    let mut input = Lines::new(io::stdin().lock());
+    while let Some(lines) = input.next_batch(parse_line)? {
         let mut addresses = Vec::with_capacity(lines.len());
         for line in lines {
             if let Err(reason) = &line {
@@ -182,13 +183,13 @@ impl Args {
                 Ok(Target::BinaryFile { index })
             }
             Subject::Source(path) => {
-                let index = match input::build_id(path)? {
-                    Some(build_id) => {
-                        BinaryIndex::Whole(loader.index_by_build_id(&build_id)?.into())
-                    }
-                    None => {
+                // With a cache, the whole index pays at the next run.
+                let is_lazy = self.indexing.no_cache && input::build_id(path)?.is_none();
+                let index = match is_lazy {
+                    true => {
                         BinaryIndex::Lazy(loader.lazy_index(self.indexing.reading.open(path)?)?)
                     }
+                    false => BinaryIndex::Whole(self.indexing.index(path)?.into()),
                 };
                 Ok(Target::Binary { index, load_address: self.load_address.unwrap_or(0) })
             }

@@ -1,50 +1,27 @@
-//! Addresses as people write them: in arguments, or one to a line on standard input.
+//! The lines of standard input, as they arrive on a pipe.
 
 use std::io::{BufRead, BufReader, Read};
 
 use bstr::ByteSlice;
 use encoding_rs_io::DecodeReaderBytesBuilder;
-use symarc::printable;
 
 use crate::failure::{Failure, Outcome};
 
 const BUFFER_SIZE: usize = 1 << 20;
 /// Input with a longer line than this is no list of addresses, and may have no end.
 const MAX_LINE_LENGTH: usize = 1 << 20;
-const MAX_QUOTED_LENGTH: usize = 40;
 const LINE_ENDS: &[u8] = b"\r\n";
 
-/// A line's address, or the message that says why it has none.
-pub(super) type ParsedLine = Result<u64, String>;
-
-pub(super) fn parse_address(word: &[u8]) -> Result<u64, String> {
-    let word = word.trim_ascii();
-    let digits = match word {
-        [b'0', b'x' | b'X', digits @ ..] => digits,
-        digits => digits,
-    };
-    // `from_str_radix` would take a sign.
-    if let Ok(digits) = str::from_utf8(digits)
-        && !digits.starts_with('+')
-        && let Ok(address) = u64::from_str_radix(digits, 16)
-    {
-        return Ok(address);
-    }
-    let start = printable(&word[..word.len().min(MAX_QUOTED_LENGTH)]);
-    Err(format!("expected an address of up to 64 bits in hex, found `{start}`"))
-}
-
-/// One address per line; blank lines count for nothing.
-pub(super) struct AddressLines {
+pub(crate) struct Lines {
     text: BufReader<Box<dyn Read>>,
     line: Vec<u8>,
     /// The number of `line`, counted from 1.
     number: u64,
 }
 
-impl AddressLines {
+impl Lines {
     /// Waits for the first byte.
-    pub(super) fn new(mut bytes: impl BufRead + 'static) -> Self {
+    pub(crate) fn new(mut bytes: impl BufRead + 'static) -> Self {
         // The decoder waits for three bytes, and so would leave a first line of two unanswered.
         let text: Box<dyn Read> = if bytes.fill_buf().is_ok_and(|start| start.is_ascii()) {
             Box::new(bytes)
@@ -57,15 +34,24 @@ impl AddressLines {
     }
 
     /// Waits for a line, and takes all that have arrived with it. `None` at the end.
-    pub(super) fn next_batch(&mut self) -> Outcome<Option<Vec<ParsedLine>>> {
+    ///
+    /// `parse` gets each line without its end, and the line's number. It gives `None` for a line that
+    /// counts for nothing.
+    pub(crate) fn next_batch<T>(
+        &mut self,
+        parse: impl Fn(&[u8], u64) -> Option<T>,
+    ) -> Outcome<Option<Vec<T>>> {
         let mut batch = Vec::new();
         while batch.is_empty() || self.text.buffer().find_byteset(LINE_ENDS).is_some() {
+            let follows_cr = self.line.ends_with(b"\r");
             if !self.read_line()? {
                 break;
             }
-            if !self.line.trim_ascii().is_empty() {
-                let at_line = |reason| format!("<stdin>:{}: {reason}", self.number);
-                batch.push(parse_address(&self.line).map_err(at_line));
+            // The LF of a CR LF comes as a blank line of its own.
+            if !(follows_cr && self.line == b"\n") {
+                self.number += 1;
+                let line = self.line.trim_end_with(|end| matches!(end, '\r' | '\n'));
+                batch.extend(parse(line, self.number));
             }
         }
         Ok(if batch.is_empty() { None } else { Some(batch) })
@@ -73,7 +59,6 @@ impl AddressLines {
 
     /// Reads up to the next CR or LF, and says whether there was anything left to read.
     fn read_line(&mut self) -> Outcome<bool> {
-        let follows_cr = self.line.ends_with(b"\r");
         self.line.clear();
         loop {
             let available = match self.text.fill_buf() {
@@ -93,10 +78,6 @@ impl AddressLines {
             if end.is_some() || length == 0 {
                 break;
             }
-        }
-        // The LF of a CR LF comes as a blank line of its own, and is not counted.
-        if !(follows_cr && self.line == b"\n") {
-            self.number += 1;
         }
         Ok(!self.line.is_empty())
     }

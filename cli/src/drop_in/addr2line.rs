@@ -1,0 +1,197 @@
+//! GNU `addr2line`, as its manual in binutils describes it.
+
+use std::ffi::OsString;
+use std::io::{self, Write};
+use std::path::PathBuf;
+
+use bstr::ByteSlice;
+use symarc::{ExtractOptions, Frame, NameCache};
+
+use super::modules::{Code, ModuleName, Modules, Prepared};
+use super::{base_name, serve, write_text};
+use crate::failure::{Failure, Outcome};
+
+pub(super) const NAME: &str = "addr2line";
+
+const NAME_BUDGET: usize = 32 << 20;
+/// The architectures whose addresses are printed with 8 digits, and not 16.
+const NARROW: [&str; 5] = ["x86", "arm", "mips", "powerpc", "riscv32"];
+/// What gcc and clang put after the name of a function that they have split or copied.
+const CLONE_MARKS: [&str; 7] =
+    [".cold", ".part.", ".isra.", ".constprop.", ".lto_priv.", ".localalias", ".llvm."];
+
+/// Stand in for GNU addr2line; a link of that name does the same
+///
+/// Addresses are in hex, or SYMBOL+OFFSET. With none given, each line of standard input is one.
+#[derive(clap::Args)]
+#[command(
+    args_override_self = true,
+    infer_long_args = true,
+    after_help = "\
+Examples:
+  symarc addr2line -Cfie app 0x21f0
+  ln -s \"$(command -v symarc)\" ~/bin/addr2line"
+)]
+pub(crate) struct Args {
+    /// The addresses
+    #[arg(value_name = "ADDRESS")]
+    words: Vec<OsString>,
+    /// The binary, or any other file of symbols
+    #[arg(short, long, value_name = "FILE", default_value = "a.out")]
+    exe: PathBuf,
+    /// Print each address before its answer
+    #[arg(short, long)]
+    addresses: bool,
+    /// Print the functions' names
+    #[arg(short, long)]
+    functions: bool,
+    /// Print the frames that the code is inlined into as well
+    #[arg(short, long)]
+    inlines: bool,
+    /// Demangle the names
+    #[arg(short = 'C', long, value_name = "STYLE", value_parser = ["auto", "gnu-v3", "rust"])]
+    #[arg(num_args = 0..=1, require_equals = true, default_missing_value = "auto")]
+    demangle: Option<String>,
+    /// Print each frame on one line
+    #[arg(short, long)]
+    pretty_print: bool,
+    /// Print files without their folders
+    #[arg(short = 's', long)]
+    basenames: bool,
+}
+
+enum Request {
+    Address(u64),
+    Symbol { name: Vec<u8>, offset: u64 },
+}
+
+struct Printer<'a> {
+    args: &'a Args,
+    names: NameCache,
+}
+
+pub(crate) fn run(args: &Args, out: &mut dyn Write) -> Outcome {
+    let mut modules = Modules::new(ExtractOptions::default(), true);
+    let name = ModuleName::Path(args.exe.clone());
+    modules.prepare(&name, &[]).map_err(|_| Failure::No)?;
+
+    let printer = Printer { args, names: NameCache::new(NAME_BUDGET) };
+    let mut answer = |requests: &[Request], out: &mut dyn Write| {
+        let addresses = Vec::from_iter(requests.iter().filter_map(Request::address_to_read));
+        let module = modules.prepare(&name, &addresses).map_err(|_| Failure::No)?;
+        Ok(requests.iter().try_for_each(|request| printer.answer(request, &module, out))?)
+    };
+    if args.words.is_empty() {
+        return serve(Request::parse, answer, out);
+    }
+    answer(
+        &Vec::from_iter(args.words.iter().map(|word| Request::parse(word.as_encoded_bytes()))),
+        out,
+    )
+}
+
+impl Request {
+    /// A word that could be either is an address, unless it has a `+`.
+    fn parse(line: &[u8]) -> Self {
+        let line = line.trim_ascii();
+        let (name, offset) = line.split_once_str("+").unwrap_or((line, b""));
+        let is_hex = line.iter().all(u8::is_ascii_hexdigit);
+        if is_hex || line.first().is_some_and(u8::is_ascii_digit) {
+            return Self::Address(leading_number(line, 16));
+        }
+        Self::Symbol {
+            name: name.trim_ascii().to_vec(),
+            offset: leading_number(offset.trim_ascii(), 10),
+        }
+    }
+
+    /// The sanitizers and pprof end each request with the last address there is, where nothing lies.
+    fn address_to_read(&self) -> Option<u64> {
+        match *self {
+            Self::Address(u64::MAX) | Self::Symbol { .. } => None,
+            Self::Address(address) => Some(address),
+        }
+    }
+}
+
+/// The number that `text` starts with, as `strtoul` reads it: 0 if there is none.
+fn leading_number(text: &[u8], radix: u32) -> u64 {
+    let (digits, radix) = match text {
+        [b'0', b'x' | b'X', digits @ ..] => (digits, 16),
+        _ => (text, radix),
+    };
+    let digits = digits.iter().map_while(|&byte| char::from(byte).to_digit(radix));
+    digits.fold(0, |number: u64, digit| {
+        number.saturating_mul(radix.into()).saturating_add(digit.into())
+    })
+}
+
+impl Printer<'_> {
+    fn answer(&self, request: &Request, module: &Prepared, out: &mut dyn Write) -> io::Result<()> {
+        let address = match request {
+            Request::Address(address) => Some(*address),
+            Request::Symbol { name, offset } => module
+                .symbols_named(name)
+                .next()
+                .map(|symbol| symbol.address.low.wrapping_add(*offset)),
+        };
+        if self.args.addresses {
+            let is_narrow = NARROW.iter().any(|name| name.as_bytes() == module.architecture());
+            let (address, end) =
+                (address.unwrap_or(0), if self.args.pretty_print { ": " } else { "\n" });
+            match is_narrow {
+                true => write!(out, "{:#010x}{end}", address as u32)?,
+                false => write!(out, "{address:#018x}{end}")?,
+            }
+        }
+
+        let Some(code) = address.and_then(|address| module.at(address)) else {
+            if self.args.functions {
+                out.write_all(if self.args.pretty_print { b"?? " } else { b"??\n" })?;
+            }
+            return out.write_all(b"??:0\n");
+        };
+        let count = if self.args.inlines { code.frames.len() } else { 1 };
+        for (position, frame) in code.frames[..count].iter().enumerate() {
+            if self.args.pretty_print && position > 0 {
+                out.write_all(b" (inlined by) ")?;
+            }
+            if self.args.functions {
+                self.write_function(frame, out)?;
+            }
+            self.write_place(frame, &code, out)?;
+        }
+        Ok(())
+    }
+
+    fn write_function(&self, frame: &Frame<'_>, out: &mut dyn Write) -> io::Result<()> {
+        // addr2line takes the name from DWARF, which knows a copy by the name of its original.
+        let marks = CLONE_MARKS.iter().filter_map(|mark| frame.function.find(mark));
+        let end = marks.min().filter(|_| frame.start_line != 0);
+        let name = &frame.function[..end.unwrap_or(frame.function.len())];
+        match self.args.demangle {
+            Some(_) => self.names.with_readable_name(name, |name| write_text(name, out))?,
+            None => write_text(name, out)?,
+        }
+        out.write_all(if self.args.pretty_print { b" at " } else { b"\n" })
+    }
+
+    fn write_place(
+        &self,
+        frame: &Frame<'_>,
+        code: &Code<'_>,
+        out: &mut dyn Write,
+    ) -> io::Result<()> {
+        // addr2line knows nothing of a stub, and by this answer its clients turn to their own names.
+        if frame.function.ends_with(b"@plt") {
+            return out.write_all(b"??:0\n");
+        }
+        write_text(if self.args.basenames { base_name(frame.file) } else { frame.file }, out)?;
+        // It repeats the innermost frame's discriminator in the frames around it.
+        match (frame.line, code.frames[0].discriminator) {
+            (0, _) => writeln!(out, ":?"),
+            (line, 0) => writeln!(out, ":{line}"),
+            (line, discriminator) => writeln!(out, ":{line} (discriminator {discriminator})"),
+        }
+    }
+}

@@ -1,0 +1,149 @@
+//! llvm-symbolizer's flags.
+
+use std::ffi::OsString;
+use std::path::PathBuf;
+
+use clap::{ArgAction, ValueEnum};
+use symarc::ExtractOptions;
+
+use super::request::parse_number;
+use crate::drop_in::modules::ModuleName;
+
+/// Stand in for llvm-symbolizer; a link of that name does the same
+///
+/// A request is `[CODE|DATA] [FILE|BUILDID:HEX] ADDRESS`. An address is in decimal, or in hex after
+/// 0x. With no request given, each line of standard input is one.
+#[derive(clap::Args)]
+#[command(
+    args_override_self = true,
+    after_help = "\
+Examples:
+  symarc llvm-symbolizer --obj app 0x21f0
+  ln -s \"$(command -v symarc)\" ~/bin/llvm-symbolizer
+  ASAN_SYMBOLIZER_PATH=~/bin/llvm-symbolizer ./app"
+)]
+pub(crate) struct Args {
+    /// The requests
+    #[arg(value_name = "REQUEST")]
+    pub(super) words: Vec<OsString>,
+    /// The binary for all requests, or any other file of symbols
+    #[arg(short = 'e', long, alias = "exe", value_name = "FILE")]
+    obj: Option<PathBuf>,
+    /// The build id of the binary for all requests
+    #[arg(long, value_name = "HEX", conflicts_with = "obj", value_parser = by_build_id)]
+    build_id: Option<ModuleName>,
+    /// How answers are printed
+    #[arg(long, value_name = "STYLE", default_value = "LLVM")]
+    pub(super) output_style: Style,
+    /// Print each address before its answer
+    #[arg(short, long, alias = "print-address")]
+    pub(super) addresses: bool,
+    /// Print each frame on one line, or JSON with indentation
+    #[arg(short, long)]
+    pub(super) pretty_print: bool,
+    /// Print files without their folders
+    #[arg(short = 's', long)]
+    pub(super) basenames: bool,
+    /// Which names to print
+    #[arg(short, long, value_name = "KIND", default_value = "linkage")]
+    #[arg(num_args = 0..=1, require_equals = true, default_missing_value = "linkage")]
+    pub(super) functions: Functions,
+    /// Whether to print the frames of inlined functions
+    #[arg(short, long, alias = "inlining", value_name = "BOOL", default_value_t = true)]
+    #[arg(action = ArgAction::Set, num_args = 0..=1, require_equals = true, default_missing_value = "true")]
+    inlines: bool,
+    /// The same as --inlines=false
+    #[arg(long, overrides_with = "inlines")]
+    no_inlines: bool,
+    /// Whether to demangle names
+    #[arg(short = 'C', long, value_name = "BOOL", default_value_t = true)]
+    #[arg(action = ArgAction::Set, num_args = 0..=1, require_equals = true, default_missing_value = "true")]
+    demangle: bool,
+    /// The same as --demangle=false
+    #[arg(long, overrides_with = "demangle")]
+    no_demangle: bool,
+    /// Subtract this from each address
+    #[arg(long, value_name = "OFFSET", default_value = "0", value_parser = offset)]
+    adjust_vma: u64,
+    /// Look for debug files here too
+    #[arg(long, alias = "fallback-debug-path", value_name = "DIR")]
+    debug_file_directory: Vec<PathBuf>,
+    /// Ask the servers that $DEBUGINFOD_URLS names, which is the default
+    #[arg(long, overrides_with = "no_debuginfod")]
+    debuginfod: bool,
+    /// Ask no debuginfod server
+    #[arg(long)]
+    pub(super) no_debuginfod: bool,
+    /// The sanitizers pass this, but it means nothing for ELF
+    #[arg(long, value_name = "ARCH", hide = true)]
+    default_arch: Option<String>,
+    /// For ELF, llvm-symbolizer takes the base that addresses are relative to for 0
+    #[arg(long, hide = true)]
+    relative_address: bool,
+}
+
+#[derive(Clone, Copy, PartialEq, ValueEnum)]
+#[value(rename_all = "UPPER")]
+pub(super) enum Style {
+    Llvm,
+    Gnu,
+    Json,
+}
+
+#[derive(Clone, Copy, PartialEq, ValueEnum)]
+pub(super) enum Functions {
+    None,
+    Linkage,
+}
+
+impl Args {
+    /// The binary for all requests, if the flags name one.
+    pub(super) fn module(&self) -> Option<ModuleName> {
+        self.obj.clone().map(ModuleName::Path).or_else(|| self.build_id.clone())
+    }
+
+    pub(super) fn extract_options(&self) -> ExtractOptions {
+        let folders = self.debug_file_directory.iter();
+        folders.fold(ExtractOptions::default(), |options, folder| options.debug_dir(folder))
+    }
+
+    pub(super) fn wants_inlines(&self) -> bool {
+        self.inlines && !self.no_inlines
+    }
+
+    pub(super) fn wants_demangling(&self) -> bool {
+        self.demangle && !self.no_demangle
+    }
+
+    /// The binary's own address for that of a request.
+    pub(super) fn in_binary(&self, address: u64) -> u64 {
+        address.wrapping_sub(self.adjust_vma)
+    }
+}
+
+/// llvm-symbolizer takes a long flag with one dash too, as pprof gives `-demangle=false`. It also
+/// takes flags from a variable.
+pub(in crate::drop_in) fn respelled_flags(given: Vec<OsString>) -> Vec<OsString> {
+    let command = <Args as clap::Args>::augment_args(clap::Command::new(super::NAME));
+    let long_names = Vec::from_iter(command.get_arguments().flat_map(|flag| {
+        flag.get_long().into_iter().chain(flag.get_all_aliases().unwrap_or_default())
+    }));
+    let respell = |word: OsString| {
+        let text = word.to_string_lossy();
+        let name = text.strip_prefix('-').and_then(|flag| flag.split('=').next());
+        if !name.is_some_and(|name| long_names.contains(&name)) {
+            return word;
+        }
+        OsString::from_iter([OsString::from("-"), word])
+    };
+    let preset = std::env::var("LLVM_SYMBOLIZER_OPTS").unwrap_or_default();
+    preset.split_whitespace().map(OsString::from).chain(given).map(respell).collect()
+}
+
+fn by_build_id(hex: &str) -> Result<ModuleName, symarc::Error> {
+    symarc::parse_build_id(hex).map(ModuleName::BuildId)
+}
+
+fn offset(text: &str) -> Result<u64, &'static str> {
+    parse_number(text.as_bytes()).ok_or("expected a number")
+}

@@ -1,0 +1,67 @@
+//! The LLVM and GNU styles.
+
+use std::io::{self, Write};
+
+use super::answer::{Answer, Spelled, Variable};
+use super::flags::{Args, Functions, Style};
+use super::request::{Kind, Request, Subject};
+use crate::drop_in::write_text;
+
+pub(super) fn write(
+    request: &Request,
+    answer: &Answer<'_>,
+    args: &Args,
+    out: &mut dyn Write,
+) -> io::Result<()> {
+    if let (true, Subject::Address(address)) = (args.addresses, &request.subject) {
+        write!(out, "{address:#x}{}", if args.pretty_print { ": " } else { "\n" })?;
+    }
+    match answer {
+        Answer::Code(frames) if !frames.is_empty() => {
+            let is_one_stack = matches!(request.subject, Subject::Address(_));
+            for (position, frame) in frames.iter().enumerate() {
+                write_frame(frame, is_one_stack && position > 0, args, out)?;
+            }
+        }
+        Answer::Data(variable) => write_variable(variable, out)?,
+        Answer::Frame => out.write_all(b"??\n")?,
+        Answer::Failed(_) if request.kind == Kind::Data => {
+            write_variable(&Variable::default(), out)?
+        }
+        Answer::Failed(_) | Answer::Code(_) => write_frame(&Spelled::default(), false, args, out)?,
+    }
+    // Clients know by the blank line that the answer is complete.
+    if args.output_style == Style::Llvm { out.write_all(b"\n") } else { Ok(()) }
+}
+
+fn write_frame(
+    Spelled { function, frame, .. }: &Spelled<'_>,
+    is_caller: bool,
+    args: &Args,
+    out: &mut dyn Write,
+) -> io::Result<()> {
+    if args.functions != Functions::None {
+        if args.pretty_print && is_caller {
+            out.write_all(b" (inlined by) ")?;
+        }
+        write_text(function, out)?;
+        out.write_all(if args.pretty_print { b" at " } else { b"\n" })?;
+    }
+    write_text(frame.file, out)?;
+    match (args.output_style, frame.discriminator) {
+        (Style::Gnu, 0) => writeln!(out, ":{}", frame.line),
+        (Style::Gnu, discriminator) => {
+            writeln!(out, ":{} (discriminator {discriminator})", frame.line)
+        }
+        _ => writeln!(out, ":{}:{}", frame.line, frame.column),
+    }
+}
+
+fn write_variable(variable: &Variable<'_>, out: &mut dyn Write) -> io::Result<()> {
+    write_text(&variable.name, out)?;
+    let (start, size) = variable.start_and_size();
+    writeln!(out, "\n{start} {size}")?;
+    let Some((file, line)) = variable.place else { return out.write_all(b"??:?\n") };
+    write_text(file, out)?;
+    writeln!(out, ":{line}")
+}

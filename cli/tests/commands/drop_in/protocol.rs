@@ -1,0 +1,67 @@
+//! What needs no peer. The frames are those that llvm-symbolizer gave in the recordings.
+
+use rstest::rstest;
+use symarc::{AddressRange, Convention, Index, Symbol, SymbolTable};
+
+use super::shell_with_links;
+
+const LEDGER: &str = "binaries/ledger-gcc-O2";
+
+#[rstest]
+#[case(
+    "llvm-symbolizer",
+    "CODE \"binaries/ledger-gcc-O2\" 0x220e",
+    3,
+    "reserve|/project/ledger.c:10:1||"
+)]
+#[case("llvm-symbolizer", "FRAME binaries/ledger-gcc-O2 0x220e", 2, "??||")]
+#[case("llvm-symbolizer", "", 3, "??|??:0:0||")]
+#[case("addr2line -fie binaries/ledger-gcc-O2", "220e", 2, "reserve|/project/ledger.c:10|")]
+#[case("addr2line -fie binaries/ledger-gcc-O2", ",", 2, "??|??:0|")]
+fn each_answer_comes_while_the_client_waits(
+    #[case] tool: &str,
+    #[case] request: &str,
+    #[case] line_count: usize,
+    #[case] expected: &str,
+) {
+    let script = format!(
+        "mkfifo questions answers; timeout 60 ours/{tool} <questions >answers & exec 3>questions 4<answers
+        for round in 1 2; do
+            echo '{request}' >&3; for _ in $(seq {line_count}); do read -r line <&4; printf '%s|' \"$line\"; done
+        done"
+    );
+    assert_eq!(shell_with_links().ok(&script), expected.repeat(2));
+}
+
+#[rstest]
+#[case("llvm-symbolizer --verbose", "--verbose")]
+#[case("llvm-symbolizer --functions=short", "short")]
+#[case("addr2line -j .text", "-j")]
+fn an_unsupported_flag_is_refused_by_name(#[case] line: &str, #[case] name: &str) {
+    shell_with_links().fails(&format!("ours/{line} </dev/null"), 2, name);
+}
+
+#[test]
+fn a_few_addresses_are_answered_without_an_index_and_many_fill_the_cache() {
+    let shell = shell_with_links();
+    let ask =
+        |count| shell.ok(&format!("seq 8688 {} | ours/llvm-symbolizer -e {LEDGER}", 8687 + count));
+    let is_cached = || shell.ok("find . -path './cache/*' -name '*.symidx'").lines().count() == 1;
+    let first = ask(1);
+    assert!(!is_cached());
+    assert!(ask(1000).starts_with(&first) && is_cached());
+
+    // The cache serves it by its build id too, which is readelf's.
+    let request = "BUILDID:d9c651e96830c98f7bf7d0218c2c647b1b6f9bf7 8688";
+    assert_eq!(shell.ok(&format!("echo {request} | ours/llvm-symbolizer")), first);
+}
+
+#[test]
+fn a_line_end_in_a_name_does_not_put_the_client_out_of_step() {
+    let shell = shell_with_links();
+    let symbols = vec![Symbol::new("two\nlines", AddressRange { low: 1, high: 2 })];
+    let index = Index::build(&SymbolTable::new(Convention::Symarc, symbols)).unwrap();
+    shell.0.write("names.symidx", index.as_bytes());
+    assert_eq!(shell.ok("ours/addr2line -fe names.symidx 1").lines().count(), 2);
+    assert_eq!(shell.ok("ours/llvm-symbolizer -e names.symidx 1").lines().count(), 3);
+}
