@@ -1,5 +1,7 @@
 //! One binary that an agent holds, for all the processes that have loaded it.
 
+use std::fs::File;
+use std::os::unix::fs::FileExt;
 use std::path::PathBuf;
 use std::sync::{Arc, Weak};
 
@@ -16,6 +18,8 @@ use crate::{Loader, Source, SourceKind};
 
 /// A binary in memory is shared if it is at most this large, which the vdso is.
 const MAX_HASHED_SIZE: usize = 64 << 10;
+/// Enough for the program headers and the notes at one end, and the section headers at the other.
+const END_SIZE: usize = 4096;
 
 pub(in crate::process) struct HeldBinary {
     pub(in crate::process) outline: Arc<Outline>,
@@ -27,6 +31,8 @@ pub(in crate::process) struct HeldBinary {
     bytes: Option<Bytes>,
     /// The state of its file when it was mapped, if it has a file.
     stamp: Option<Stamp>,
+    /// The [`hash_of_ends`] of that file then, if we may read our own memory.
+    ends: Option<u128>,
     index: ArcSwap<Weak<SharedIndex>>,
 }
 
@@ -54,8 +60,9 @@ impl HeldBinary {
     pub(super) fn new(Located { source, view, outline, stamp, .. }: Located) -> Result<Self> {
         let is_binary = source.kind() == SourceKind::Elf;
         let bytes = if is_binary { Some(source.bytes()?.clone()) } else { None };
+        let ends = bytes.as_ref().filter(|_| stamp.is_some()).and_then(hash_of_ends);
         let Source { name, location, .. } = source;
-        Ok(Self { outline, name, location, view, bytes, stamp, index: ArcSwap::default() })
+        Ok(Self { outline, name, location, view, bytes, stamp, ends, index: ArcSwap::default() })
     }
 
     /// `None` if it cannot be told cheaply from others.
@@ -97,7 +104,7 @@ impl HeldBinary {
 
     fn source(&self) -> Result<Source> {
         let Some(bytes) = &self.bytes else { return Source::open(&self.name) };
-        if self.is_rewritten() {
+        if self.is_rewritten(bytes) {
             return Err(Error::new(ErrorKind::Malformed, "it was rewritten after it was loaded"));
         }
         let mut source = Source::in_place(&self.name, bytes.clone());
@@ -107,7 +114,14 @@ impl HeldBinary {
     }
 
     /// A mapping follows its file. After a `cp` onto that, it shows another binary or gives `SIGBUS`.
-    fn is_rewritten(&self) -> bool {
+    fn is_rewritten(&self, bytes: &Bytes) -> bool {
+        if self.ends.is_some() && hash_of_ends(bytes) != self.ends {
+            return true;
+        }
+        // The first page has the build id. Without one, the middle may still have changed.
+        if self.ends.is_some() && !self.outline.build_id.is_empty() {
+            return false;
+        }
         let Some(held) = self.stamp else { return false };
         let Ok(path) = self.view.reach(self.location.as_ref().unwrap_or(&self.name)) else {
             return false;
@@ -121,4 +135,17 @@ impl HeldBinary {
             View::Ours | View::Unknown => None,
         }
     }
+}
+
+/// A hash of the first and the last bytes of a mapped binary. They are read through the kernel, which
+/// gives an error where the file has been cut short, and so works after the file has lost its name.
+fn hash_of_ends(binary: &Bytes) -> Option<u128> {
+    let (start, length) = (binary.as_ref().as_ptr().addr(), binary.as_ref().len());
+    let size = END_SIZE.min(length);
+    let memory = File::open("/proc/thread-self/mem").ok()?;
+    let mut ends = vec![0; 2 * size];
+    let (first, last) = ends.split_at_mut(size);
+    memory.read_exact_at(first, start as u64).ok()?;
+    memory.read_exact_at(last, (start + length - size) as u64).ok()?;
+    Some(XxHash3_128::oneshot(&ends))
 }
