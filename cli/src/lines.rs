@@ -10,10 +10,11 @@ use crate::failure::{Failure, Outcome};
 const BUFFER_SIZE: usize = 1 << 20;
 /// Input with a longer line than this is no list of addresses, and may have no end.
 const MAX_LINE_LENGTH: usize = 1 << 20;
-const LINE_ENDS: &[u8] = b"\r\n";
 
 pub(crate) struct Lines {
     text: BufReader<Box<dyn Read>>,
+    /// Any one of these bytes ends a line.
+    ends: &'static [u8],
     line: Vec<u8>,
     /// The number of `line`, counted from 1.
     number: u64,
@@ -21,7 +22,7 @@ pub(crate) struct Lines {
 
 impl Lines {
     /// Waits for the first byte.
-    pub(crate) fn new(mut bytes: impl BufRead + 'static) -> Self {
+    pub(crate) fn new(mut bytes: impl BufRead + 'static, ends: &'static [u8]) -> Self {
         // The decoder waits for three bytes, and so would leave a first line of two unanswered.
         let text: Box<dyn Read> = if bytes.fill_buf().is_ok_and(|start| start.is_ascii()) {
             Box::new(bytes)
@@ -30,7 +31,12 @@ impl Lines {
                 DecodeReaderBytesBuilder::new().utf8_passthru(true).strip_bom(true).build(bytes),
             )
         };
-        Self { text: BufReader::with_capacity(BUFFER_SIZE, text), line: Vec::new(), number: 0 }
+        Self {
+            text: BufReader::with_capacity(BUFFER_SIZE, text),
+            ends,
+            line: Vec::new(),
+            number: 0,
+        }
     }
 
     /// Waits for a line, and takes all that have arrived with it. `None` at the end.
@@ -42,7 +48,7 @@ impl Lines {
         parse: impl Fn(&[u8], u64) -> Option<T>,
     ) -> Outcome<Option<Vec<T>>> {
         let mut batch = Vec::new();
-        while batch.is_empty() || self.text.buffer().find_byteset(LINE_ENDS).is_some() {
+        while batch.is_empty() || self.text.buffer().find_byteset(self.ends).is_some() {
             let follows_cr = self.line.ends_with(b"\r");
             if !self.read_line()? {
                 break;
@@ -57,7 +63,7 @@ impl Lines {
         Ok(if batch.is_empty() { None } else { Some(batch) })
     }
 
-    /// Reads up to the next CR or LF, and says whether there was anything left to read.
+    /// Reads up to the next line end, and says whether there was anything left to read.
     fn read_line(&mut self) -> Outcome<bool> {
         self.line.clear();
         loop {
@@ -65,7 +71,7 @@ impl Lines {
                 Ok(available) => available,
                 Err(error) => return Err(Failure::failed(format_args!("<stdin>: {error}"))),
             };
-            let end = available.find_byteset(LINE_ENDS);
+            let end = available.find_byteset(self.ends);
             let length = end.map_or(available.len(), |end| end + 1);
             self.line.extend_from_slice(&available[..length]);
             self.text.consume(length);

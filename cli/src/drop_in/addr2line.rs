@@ -26,6 +26,8 @@ const CLONE_MARKS: [&str; 7] =
 #[derive(clap::Args)]
 #[command(
     args_override_self = true,
+    version,
+    disable_version_flag = true,
     infer_long_args = true,
     after_help = "\
 Examples:
@@ -58,6 +60,9 @@ pub(crate) struct Args {
     /// Print files without their folders
     #[arg(short = 's', long)]
     basenames: bool,
+    /// Print symarc's version
+    #[arg(short = 'v', long, action = clap::ArgAction::Version)]
+    version: (),
 }
 
 enum Request {
@@ -118,6 +123,7 @@ impl Request {
 fn leading_number(text: &[u8], radix: u32) -> u64 {
     let (digits, radix) = match text {
         [b'0', b'x' | b'X', digits @ ..] => (digits, 16),
+        [b'0', ..] if radix == 10 => (text, 8),
         _ => (text, radix),
     };
     let digits = digits.iter().map_while(|&byte| char::from(byte).to_digit(radix));

@@ -24,9 +24,9 @@ pub(crate) fn arguments() -> Vec<OsString> {
     let mut words = Vec::from_iter(std::env::args_os());
     let program = words.first().and_then(|path| Path::new(path).file_name()).unwrap_or_default();
     let program = program.to_string_lossy();
-    if program.starts_with(llvm::NAME) {
+    if program.contains(llvm::NAME) {
         words.splice(..1, ["symarc".into(), llvm::NAME.into()]);
-    } else if program.ends_with(addr2line::NAME) {
+    } else if program.contains(addr2line::NAME) {
         words.splice(..1, ["symarc".into(), addr2line::NAME.into()]);
     }
     if words.get(1).is_some_and(|subcommand| subcommand == llvm::NAME) {
@@ -42,7 +42,8 @@ fn serve<Request>(
     mut answer: impl FnMut(&[Request], &mut dyn Write) -> Outcome,
     out: &mut dyn Write,
 ) -> Outcome {
-    let mut lines = Lines::new(io::stdin().lock());
+    // To the real tools, a lone CR is part of its line.
+    let mut lines = Lines::new(io::stdin().lock(), b"\n");
     while let Some(requests) = lines.next_batch(|line, _| Some(parse(line)))? {
         answer(&requests, out)?;
         out.flush()?;

@@ -137,9 +137,9 @@ pub(crate) fn run(args: Args, out: &mut dyn Write) -> Outcome {
     let mut tally = Tally::default();
     if !given.is_empty() {
         tally.add(answer(&mut target, &given, out)?);
-        return tally.outcome(subject, args.file_offset);
+        return tally.outcome(subject, &args);
     }
-    let mut input = Lines::new(io::stdin().lock());
+    let mut input = Lines::new(io::stdin().lock(), b"\r\n");
     while let Some(lines) = input.next_batch(parse_line)? {
         let mut addresses = Vec::with_capacity(lines.len());
         for line in lines {
@@ -153,7 +153,7 @@ pub(crate) fn run(args: Args, out: &mut dyn Write) -> Outcome {
         tally.add(answer(&mut target, &addresses, out)?);
         out.flush()?;
     }
-    tally.outcome(subject, args.file_offset)
+    tally.outcome(subject, &args)
 }
 
 impl Args {
@@ -217,7 +217,7 @@ impl Tally {
         self.is_any_found |= is_any_found;
     }
 
-    fn outcome(&self, subject: Subject<'_>, is_by_offset: bool) -> Outcome {
+    fn outcome(&self, subject: Subject<'_>, args: &Args) -> Outcome {
         if self.has_bad_lines {
             return Err(Failure::No);
         }
@@ -225,11 +225,16 @@ impl Tally {
             return Ok(());
         }
         match subject {
-            Subject::Source(_) if is_by_offset => Err(Failure::failed("no symbol at any offset")),
+            Subject::Source(_) if args.file_offset => {
+                Err(Failure::failed("no symbol at any offset"))
+            }
             Subject::Source(_) => Err(Failure::failed(
                 "no symbol at any address; a process's addresses need --load-address, \
                  and embedded GPU code --gpu",
             )),
+            _ if args.locate => {
+                Err(Failure::failed("no address lies in a binary with a build id; --json says why"))
+            }
             Subject::Maps(_) | Subject::Process { .. } => Err(Failure::No),
         }
     }

@@ -16,6 +16,8 @@ use crate::drop_in::modules::ModuleName;
 #[derive(clap::Args)]
 #[command(
     args_override_self = true,
+    version,
+    disable_version_flag = true,
     after_help = "\
 Examples:
   symarc llvm-symbolizer --obj app 0x21f0
@@ -74,6 +76,9 @@ pub(crate) struct Args {
     /// Ask no debuginfod server
     #[arg(long)]
     pub(super) no_debuginfod: bool,
+    /// Print symarc's version
+    #[arg(short = 'v', long, action = ArgAction::Version)]
+    version: (),
     /// The sanitizers pass this, but it means nothing for ELF
     #[arg(long, value_name = "ARCH", hide = true)]
     default_arch: Option<String>,

@@ -41,6 +41,15 @@ fn an_unsupported_flag_is_refused_by_name(#[case] line: &str, #[case] name: &str
     shell_with_links().fails(&format!("ours/{line} </dev/null"), 2, name);
 }
 
+#[rstest]
+fn a_link_may_have_a_version_or_a_target_in_its_name(
+    #[values("llvm-symbolizer-22", "addr2line-2.40", "x86_64-linux-gnu-addr2line")] name: &str,
+) {
+    let (shell, link) = (shell_with_links(), format!("ln -s $(command -v symarc) {name}"));
+    assert!(shell.ok(&format!("{link}; ./{name} -f -e {LEDGER} 0x220e")).starts_with("reserve\n"));
+    assert!(shell.ok(&format!("./{name} --version")).contains(env!("CARGO_PKG_VERSION")));
+}
+
 #[test]
 fn a_few_addresses_are_answered_without_an_index_and_many_fill_the_cache() {
     let shell = shell_with_links();

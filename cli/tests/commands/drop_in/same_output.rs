@@ -167,7 +167,7 @@ fn the_output_is_gnu_addr2lines(
     let shell = shell_with_links();
     // addr2line's name for a static C++ function depends on what it was asked before.
     write_addresses(&shell, binary, |letter, name| letter == "t" && name.starts_with('_'));
-    shell.ok("printf '%s\\n' ffffffffffffffff , '' zz 0x1zz main main+4 nothing+4 >>addresses");
+    shell.ok("printf '%s\\n' ffffffffffffffff , '' zz 0x1zz main main+4 main+010 $'1\\r2' nothing+4 >>addresses");
     for flags in ["", "-aif", "-Cfips", "-pa --functions --demangle=auto", "--inl -p"] {
         let run = |tool| shell.ok(&format!("{tool} {flags} -e binaries/{binary} <addresses"));
         assert_same_lines(&run("ours/addr2line"), &run("addr2line"), flags);
