@@ -157,7 +157,7 @@ typedef struct symarc_mapping {
   uint64_t length;
   // The record's `pgoff`, which is in bytes.
   uint64_t file_offset;
-  // The record's `ino`. If the process has ended unseen, no file with another is taken.
+  // The record's `ino`. Unless there is a build id, no file with another is taken.
   uint64_t inode;
   // The record's `build_id`. No file with another is taken.
   const uint8_t *build_id;
@@ -275,7 +275,7 @@ enum symarc_status symarc_agent_new(const struct symarc_options *options,
 // `dlclose` or an `exec`, unless you pass on perf's records. If it fails, nothing changes.
 enum symarc_status symarc_agent_set_process(const struct symarc_agent *agent, uint32_t pid);
 
-// Adds what a process has mapped, in place of whatever lay there. Pass on the records of anonymous
+// Adds an executable mapping of a process, in place of whatever lay there. Pass on those of anonymous
 // memory too. If the file cannot be read, its answers say so.
 enum symarc_status symarc_agent_add_mapping(const struct symarc_agent *agent,
                                             uint32_t pid,

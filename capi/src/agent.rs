@@ -27,7 +27,7 @@ pub struct symarc_mapping {
     length: u64,
     /// The record's `pgoff`, which is in bytes.
     file_offset: u64,
-    /// The record's `ino`. If the process has ended unseen, no file with another is taken.
+    /// The record's `ino`. Unless there is a build id, no file with another is taken.
     inode: u64,
     /// The record's `build_id`. No file with another is taken.
     build_id: *const u8,
@@ -80,7 +80,7 @@ pub extern "C" fn symarc_agent_set_process(
     guarded(|| Ok(required(agent, "agent")?.0.set_process(pid)?))
 }
 
-/// Adds what a process has mapped, in place of whatever lay there. Pass on the records of anonymous
+/// Adds an executable mapping of a process, in place of whatever lay there. Pass on those of anonymous
 /// memory too. If the file cannot be read, its answers say so.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn symarc_agent_add_mapping(

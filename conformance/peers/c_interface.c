@@ -6,6 +6,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <symarc.h>
+#include <sys/resource.h>
 #include <unistd.h>
 
 static const char *recorded, *scratch;
@@ -171,7 +172,13 @@ static void agents(void) {
     assert(symarc_agent_new(NULL, 1 << 20, &agent) == SYMARC_OK);
     assert(symarc_agent_add_mapping(agent, PID, &mapping) == SYMARC_ERROR_ARGUMENT);
     mapping.size = sizeof mapping;
+    // A file that cannot be opened for want of descriptors is tried again at its lookup.
+    struct rlimit limit, none;
+    assert(getrlimit(RLIMIT_NOFILE, &limit) == 0);
+    none = limit, none.rlim_cur = 0;
+    assert(setrlimit(RLIMIT_NOFILE, &none) == 0);
     assert(symarc_agent_add_mapping(agent, PID, &mapping) == SYMARC_OK);
+    assert(setrlimit(RLIMIT_NOFILE, &limit) == 0);
     assert(symarc_agent_add_module(agent, PID, "/no/such.so", 0x20000, 0x24000, 0) == SYMARC_OK);
     assert(symarc_agent_add_name(agent, PID, "compiled", 0x30000, 0x30020) == SYMARC_OK);
     assert(symarc_agent_remove_range(agent, PID, 0x30010, 0x30020) == SYMARC_OK);

@@ -8,7 +8,8 @@ use super::held::View;
 use super::listing::{MapsOrigin, list_modules};
 use super::maps::Mapping;
 use super::module_list::ModuleList;
-use super::names::{Identity, NamedRange, PerfMap, RegisteredNames};
+use super::names::{Identity, NamedRange, RegisteredNames};
+use super::running::Running;
 use super::{AddressKind, Context, Location, Module, Reason, Stack};
 
 #[derive(Default)]
@@ -16,8 +17,7 @@ pub(super) struct AddressSpace {
     /// A change puts a new list in the place of the old, so lookups never wait.
     pub(super) modules: ArcSwap<ModuleList>,
     pub(super) names: RegisteredNames,
-    /// There is one once the process has been seen to run on this machine.
-    pub(super) perf_map: ArcSwapOption<PerfMap>,
+    pub(super) running: ArcSwapOption<Running>,
 }
 
 /// The list of modules before and after a change.
@@ -61,11 +61,11 @@ impl AddressSpace {
     /// to lie elsewhere.
     pub(super) fn set_running(&self, process: Identity, view: View) {
         // A process that has just ended has no view, and its last one is still right.
-        let is_current = |known: &PerfMap| {
-            known.process.is_same_process(process) && (view == known.view || view == View::Unknown)
+        let is_current = |known: &Running| {
+            known.identity.is_same_process(process) && (view == known.view || view == View::Unknown)
         };
-        if !self.perf_map.load().as_deref().is_some_and(is_current) {
-            self.perf_map.store(Some(Arc::new(PerfMap::new(process, view))));
+        if !self.running.load().as_deref().is_some_and(is_current) {
+            self.running.store(Some(Arc::new(Running::new(process, view))));
         }
     }
 
@@ -107,7 +107,7 @@ impl Batch<'_> {
             return Stack::named(range);
         }
         // Saved maps may come from another machine, or from before a restart. An agent's never do.
-        let runs_here = self.context.holdings.is_some() || self.space.perf_map.load().is_some();
+        let runs_here = self.context.is_of_agent() || self.space.running.load().is_some();
         if !runs_here {
             return Stack::outside_modules(self.outside.clone());
         }
@@ -119,12 +119,12 @@ impl Batch<'_> {
     }
 
     fn in_perf_map(&mut self, address: u64) -> Option<Arc<NamedRange>> {
-        let perf_map = self.space.perf_map.load_full()?;
+        let running = self.space.running.load_full()?;
         // Even an address that has a name may have been given a new one since.
         if !std::mem::replace(&mut self.has_read_perf_map, true) {
-            perf_map.read_on(&self.context.loader);
+            running.read_perf_map(&self.context.loader);
         }
-        perf_map.at(address)
+        running.perf_map.at(address)
     }
 
     pub(super) fn locate(&self, address: u64, kind: AddressKind) -> Result<Location, Reason> {

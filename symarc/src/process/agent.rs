@@ -63,23 +63,24 @@ impl Agent {
     /// fails, as it does once the process has ended, nothing changes.
     pub fn set_process(&self, pid: u32) -> Result<(), Error> {
         let mappings = LiveProcess::new(pid).mappings()?;
-        let space = self.running(pid);
+        let space = self.space_of_current(pid);
         let change = space.refresh(&mappings, MapsOrigin::Live { pid });
         self.take_hold(&change.new);
-        if let Some(perf_map) = space.perf_map.load_full() {
-            perf_map.read_on(&self.context.loader);
+        if let Some(running) = space.running.load_full() {
+            running.read_perf_map(&self.context.loader);
         }
         Ok(())
     }
 
-    /// Adds what a process has mapped, in place of whatever lay there, and takes hold of it.
+    /// Adds an executable mapping of a process, in place of whatever lay there, and takes hold of it.
     ///
     /// The file is sought as the process sees it, if that is still running or was seen before. If it
     /// cannot be read, lookups give the [`Reason`]. Pass on the records of anonymous memory too:
     /// they are the only sign that a library has gone from its place.
     pub fn add_mapping(&self, pid: u32, record: MappingRecord) {
-        let space = self.running(pid);
-        let view = space.perf_map.load().as_ref().map_or(View::Unknown, |map| map.view.clone());
+        let space = self.space_of_current(pid);
+        let view =
+            space.running.load().as_ref().map_or(View::Unknown, |running| running.view.clone());
         let recorded = Recorded::new(record, pid, view);
         if recorded.mapping.is_anonymous() && !recorded.mapping.is_vdso() {
             space.change(|modules| modules.unmap(recorded.mapping.address));
@@ -108,7 +109,7 @@ impl Agent {
         }
     }
 
-    /// Gives `child` the modules of `parent`, in place of all that was known under its id. perf
+    /// Gives `child` the modules of `parent`, but not its JIT names, in place of all that was known under its id. perf
     /// reports no mappings for a forked child, only a `PERF_RECORD_FORK`. That record also comes for
     /// a new thread, where the two ids are the same, and then nothing changes.
     pub fn fork(&self, parent: u32, child: u32) {
@@ -117,7 +118,7 @@ impl Agent {
         }
         let modules = self.processes.load().get(&parent).map(|space| space.modules.load_full());
         self.remove_process(child);
-        self.running(child).modules.store(modules.unwrap_or_default());
+        self.space_of_current(child).modules.store(modules.unwrap_or_default());
     }
 
     /// Forgets a process, and lets go of what only it needed. Says whether it was known.
@@ -194,11 +195,12 @@ impl Agent {
         space
     }
 
-    /// The space of `pid`, which is told who that is if it still runs.
-    fn running(&self, pid: u32) -> Arc<AddressSpace> {
+    /// The space of the process that has the id `pid` now, or had it last. If the id has gone to
+    /// another process, all that was known of the earlier one is forgotten.
+    fn space_of_current(&self, pid: u32) -> Arc<AddressSpace> {
         let mut space = self.space_of(pid);
         let Some(process) = Identity::of(pid) else { return space };
-        let earlier = space.perf_map.load().as_ref().map(|known| known.process);
+        let earlier = space.running.load().as_ref().map(|known| known.identity);
         if earlier.is_some_and(|earlier| !earlier.is_same_process(process)) {
             self.remove_process(pid);
             space = self.space_of(pid);
@@ -211,6 +213,7 @@ impl Agent {
         let module = Arc::new(module);
         // A failure is kept in the module, and is the reason that its lookups give.
         let _ = module.place(&self.context);
+        space.names.remove(module.address());
         space.change(|modules| {
             modules.unmap(module.address());
             modules.insert(Arc::clone(&module));

@@ -1,5 +1,7 @@
 //! Work whose result is kept for good, and whose failure is kept until the next refresh.
 
+use std::error::Error as _;
+use std::io;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 
@@ -7,6 +9,13 @@ use arc_swap::ArcSwapOption;
 use once_cell::race::OnceBox;
 
 use crate::error::{Error, Result};
+
+/// Whether we were only short of descriptors or memory. Such a failure is not kept, since an agent
+/// that goes by perf's records has no refresh.
+pub(super) fn may_pass(error: &Error) -> bool {
+    let code = error.source().and_then(|cause| cause.downcast_ref::<io::Error>()?.raw_os_error());
+    matches!(code, Some(libc::EMFILE | libc::ENFILE | libc::ENOMEM))
+}
 
 /// A value that is made on first use.
 ///
@@ -76,7 +85,7 @@ impl<T> Attempt<T> {
             Err(error) => Arc::new(error),
         };
         let earlier = self.last_error.swap(Some(Arc::clone(&error)));
-        self.has_failed.store(true, Ordering::Release);
+        self.has_failed.store(!may_pass(&error), Ordering::Release);
         if earlier.is_none_or(|earlier| earlier.to_string() != error.to_string()) {
             report(&error);
         }

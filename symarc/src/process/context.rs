@@ -15,4 +15,8 @@ impl Context {
     pub(super) fn new(loader: Loader, holdings: Option<Holdings>) -> Self {
         Self { loader, kernel: Kernel::default(), holdings }
     }
+
+    pub(super) fn is_of_agent(&self) -> bool {
+        self.holdings.is_some()
+    }
 }

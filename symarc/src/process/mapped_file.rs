@@ -129,7 +129,7 @@ fn open_if_mapped(
 ///
 /// On overlayfs and btrfs they differ from those that `stat` gives. But the kernel lists one file
 /// alike in every process's maps, so ours can be compared with another's.
-fn id_in_our_maps(file: &Bytes) -> Result<Option<FileId>> {
+pub(super) fn id_in_our_maps(file: &Bytes) -> Result<Option<FileId>> {
     let address = file.as_ref().as_ptr().addr() as u64;
     let ours = maps::read_live(File::open("/proc/thread-self/maps")?)?;
     let mapping = ours.iter().find(|mapping| mapping.address.contains(address));

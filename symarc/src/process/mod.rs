@@ -4,9 +4,9 @@
 //!
 //! - A **mapping** is one line of `/proc/PID/maps`: a range of addresses, and the part of a file
 //!   that it shows. **Anonymous** memory shows no file.
-//! - A **module** is a binary at its place in a process. It is **listed** if it comes from maps, and
-//!   otherwise the caller added it. A listed module's **anchor** is the mapping that it is known by,
-//!   which as a rule is the one that holds its code.
+//! - A **module** is a binary at its place in a process. It is **listed** if it comes from maps,
+//!   **recorded** if it comes from one of perf's records, and otherwise the caller **added** it. A listed
+//!   module's **anchor** is the mapping that it is known by, which as a rule holds its code.
 //! - A **segment** is a part of a binary that the dynamic linker maps. The **load address** is what
 //!   that added to the binary's own addresses.
 //! - A **refresh** takes new maps in place of the old.
@@ -65,6 +65,7 @@ mod outline;
 mod placement;
 mod reason;
 mod record;
+mod running;
 mod stack;
 mod symbolizer;
 

@@ -13,7 +13,7 @@ use symarc_model::{AddressRange, Text};
 use super::held::View;
 use super::live_process::LiveProcess;
 use super::located::Located;
-use super::mapped_file::DELETED;
+use super::mapped_file::{DELETED, id_in_our_maps};
 use super::maps::{Mapping, split_off_deleted};
 use super::outline::hex;
 use super::placement::{OpenFile, Placement};
@@ -47,7 +47,7 @@ impl MappingRecord {
         Self { path: path.into(), address, file_offset, inode: None, build_id: None }
     }
 
-    /// The record's `ino`. If the process has ended unseen, no file with another inode is taken.
+    /// The record's `ino`. Unless there is a build id, no file with another inode is taken.
     #[must_use]
     pub fn inode(self, inode: u64) -> Self {
         Self { inode: Some(inode), ..self }
@@ -119,11 +119,12 @@ impl Recorded {
             return Err(Error::not_found(DELETED));
         }
         let file = OpenFile::at(&self.view.reach(&mapping.path)?)?;
-        // The process may have been in a container, where this path was another file.
-        let is_other_inode = |inode| mapping.file.inode != 0 && mapping.file.inode != inode;
-        if self.view == View::Unknown
+        // The file may have been replaced, or the process may have ended unseen in a container.
+        let inode = mapping.file.inode;
+        if inode != 0
             && !can_verify
-            && file.stamp.is_some_and(|stamp| is_other_inode(stamp.file.inode))
+            && file.stamp.is_none_or(|stamp| stamp.file.inode != inode)
+            && id_in_our_maps(&file.bytes)?.is_none_or(|id| id.inode != inode)
         {
             return Err(Error::not_found("the file at this path is not the one that was mapped"));
         }

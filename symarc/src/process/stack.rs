@@ -64,12 +64,13 @@ impl Stack {
     }
 
     /// Has `lent` keep the texts that may go at any time: a JIT compiler's, and the kernel's.
-    pub(super) fn lend(&self, lent: &Lent) {
+    pub(super) fn kept_by(self, lent: &Lent) -> Self {
         match (&self.content, &self.module) {
-            (Content::Named(range), _) => lent.keep(range),
+            (Content::Named(range), _) => return Self::named(lent.keep_name(range)),
             (_, Some(module)) if Kernel::is(module) => lent.keep(module),
             _ => {}
         }
+        self
     }
 
     pub(super) fn is_module_unreadable(&self) -> bool {

@@ -173,14 +173,14 @@ impl Symbolizer {
     #[inline]
     fn lookup_in(&self, batch: &mut Batch<'_>, address: u64, kind: AddressKind) -> Stack {
         let stack = batch.lookup(address, kind);
-        if let Some(lent) = &self.lent {
-            stack.lend(lent);
+        match &self.lent {
+            Some(lent) => stack.kept_by(lent),
+            None => stack,
         }
-        stack
     }
 
     fn take_saved(&self, mappings: &[Mapping], at: Option<SystemTime>) {
-        self.space.perf_map.store(None);
+        self.space.running.store(None);
         self.keep_removed(&self.space.refresh(mappings, MapsOrigin::Saved { at }));
     }
 

@@ -55,9 +55,27 @@ fn a_perf_map_is_read_on_as_it_grows_and_later_entries_override() {
     assert_eq!(names(), [NONE, &"anew".repeat(30), NONE]);
     assert_eq!(name_of(&stack), "half a name");
 
+    for name in ["same", "size"] {
+        fs::write(map_of(&process), format!("100 10 {name}\n120 10 last\n")).unwrap();
+        // Two writes within one tick of the kernel's clock would have one time.
+        let later = SystemTime::now() + Duration::from_secs(name.as_bytes()[1].into());
+        File::open(map_of(&process)).unwrap().set_modified(later).unwrap();
+        assert_eq!(names(), [name, NONE, "last"]);
+    }
+
     // Saved maps may be of any machine, so this one's perf map says nothing of them.
     symbolizer.set_maps("maps", &b"7000-8000 rw-p 0 00:00 0\n"[..]).unwrap();
     assert_eq!(names(), [NONE; 3]);
+}
+
+#[test]
+fn a_binding_keeps_a_name_once_however_often_it_is_given() {
+    let symbolizer = Symbolizer::new(Loader::new()).keep_removed_modules();
+    let places = [(); 2].map(|()| {
+        symbolizer.add_name(AddressRange { low: 1, high: 2 }, "compiled");
+        symbolizer.lookup(1, Instruction).frames().next().unwrap().function.as_ptr()
+    });
+    assert_eq!(places[0], places[1]);
 }
 
 #[test]
@@ -116,6 +134,10 @@ fn an_added_name_overrides_a_module_until_it_is_removed() {
     agent.add_name(ENDED, AddressRange { low: address, high: address + 4 }, "patched");
     assert_eq!([0, 4].map(|at| name_at(&agent, ENDED, address + at)), ["patched", "reserve"]);
     agent.add_name(ENDED, AddressRange { low: address, high: address + 4 }, "");
+    assert_eq!(name_at(&agent, ENDED, address), "reserve");
+
+    agent.add_name(ENDED, AddressRange { low: address, high: address + 4 }, "mapped over");
+    agent.add_mapping(ENDED, ledger_record(recorded("binaries/ledger-gcc-O2")));
     assert_eq!(name_at(&agent, ENDED, address), "reserve");
 }
 

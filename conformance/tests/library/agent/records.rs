@@ -106,10 +106,12 @@ fn another_file_at_the_records_path_gives_no_name() {
         (ledger_record(&deleted), "deleted or replaced"),
         (ledger_record(&deleted).inode(inode + 1).build_id(&build_id), "reserve"),
     ] {
-        let agent = new_agent();
-        agent.add_mapping(ENDED, record);
-        let name = name_at(&agent, ENDED, BASE + RESERVE);
-        assert!(name.contains(expected), "{name}");
+        for pid in [ENDED, std::process::id()] {
+            let agent = new_agent();
+            agent.add_mapping(pid, record.clone());
+            let name = name_at(&agent, pid, BASE + RESERVE);
+            assert!(name.contains(expected), "{name}");
+        }
     }
 }
 
@@ -132,11 +134,25 @@ fn a_binary_is_held_from_when_it_is_added() {
     assert!(!is_mapped());
 }
 
-#[test]
-fn a_held_binary_that_is_written_over_gives_a_reason_and_no_crash() {
+#[rstest]
+fn a_held_binary_that_is_written_over_gives_a_reason_and_no_crash(
+    #[values(Vec::new(), bytes_of("binaries/mesh-gcc-O2"))] new_bytes: Vec<u8>,
+    #[values(false, true)] is_then_deleted: bool,
+) {
     let (scratch, agent) = (Scratch::default(), new_agent());
     agent.add_mapping(ENDED, ledger_record(scratch.write("ledger", bytes_of(LEDGER))));
-    scratch.write("ledger", "");
+    let path = scratch.write("ledger", new_bytes);
+    if is_then_deleted {
+        fs::remove_file(path).unwrap();
+    }
     let stack = agent.lookup(ENDED, BASE + RESERVE, Instruction);
     assert!(name_of(&stack).ends_with("it was rewritten after it was loaded"), "{stack:?}");
+}
+
+#[test]
+fn a_held_binary_that_is_only_touched_keeps_its_names() {
+    let (scratch, agent) = (Scratch::default(), new_agent());
+    agent.add_mapping(ENDED, ledger_record(scratch.write("ledger", bytes_of(LEDGER))));
+    scratch.shell("touch -d @1 ledger");
+    assert_eq!(name_at(&agent, ENDED, BASE + RESERVE), "reserve");
 }

@@ -31,6 +31,15 @@ fn a_location_leads_to_the_same_bytes_in_the_file() {
 }
 
 #[test]
+fn what_is_left_of_a_module_does_not_answer_for_a_part_that_was_unmapped() {
+    let (agent, pid) = (new_agent(), std::process::id());
+    agent.set_process(pid).unwrap();
+    agent.remove_range(pid, symarc::AddressRange { low: sampled(), high: sampled() + 1 });
+    assert!(matches!(agent.locate(pid, sampled(), Instruction), Err(Reason::NoModule)));
+    assert!(agent.locate(pid, sampled() + 1, Instruction).is_ok());
+}
+
+#[test]
 fn every_module_can_be_read_after_its_process_has_ended() {
     let names_only = ExtractOptions::default().lines(false).inlines(false);
     let agent = Agent::new(Loader::new().extract_options(names_only), 64 << 20);

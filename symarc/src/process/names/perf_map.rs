@@ -16,6 +16,7 @@ use symarc_interop::PerfMapEntry;
 use super::Identity;
 use super::ranges::{NamedRange, NamedRanges};
 use crate::error::{Error, Result};
+use crate::process::attempt::may_pass;
 use crate::process::held::View;
 use crate::source::{FileId, Stamp, open_regular_file};
 use crate::store::{Inherit, PerProcess};
@@ -27,13 +28,8 @@ const MAX_LINE_LENGTH: u64 = 1 << 20;
 /// The kernel stamps files by a coarse clock, and some file systems keep only whole seconds.
 const CLOCK_SLACK: Duration = Duration::from_secs(2);
 
-pub(in crate::process) struct PerfMap {
-    pub(in crate::process) process: Identity,
-    pub(in crate::process) view: View,
-    /// As the process sees it.
-    path: PathBuf,
-    reading: PerProcess<Reading>,
-}
+#[derive(Default)]
+pub(in crate::process) struct PerfMap(PerProcess<Reading>);
 
 /// What has been read of the file so far.
 #[derive(Default)]
@@ -42,6 +38,8 @@ struct Reading {
     /// The file's state at the last look.
     stamp: Option<Stamp>,
     file: Option<FileId>,
+    /// The file's length when it was last read.
+    length: u64,
     /// Where the first line starts that has not been read. A line counts once it has its end.
     offset: u64,
     line_count: u64,
@@ -54,32 +52,31 @@ struct Reading {
 }
 
 impl PerfMap {
-    pub(in crate::process) fn new(process: Identity, view: View) -> Self {
-        let path = format!("/tmp/perf-{}.map", process.own_pid).into();
-        Self { process, view, path, reading: PerProcess::default() }
-    }
-
     /// The name of `address`, as of the last [`read_on`](Self::read_on).
     pub(in crate::process) fn at(&self, address: u64) -> Option<Arc<NamedRange>> {
-        self.reading.lock().ranges.at(address)
+        self.0.lock().ranges.at(address)
     }
 
     /// Reads what has been added to the file. If nothing has, that costs one `stat`.
-    pub(in crate::process) fn read_on(&self, loader: &Loader) {
-        let Ok(path) = self.view.reach(&self.path) else { return };
+    pub(in crate::process) fn read_on(&self, process: Identity, view: &View, loader: &Loader) {
+        let name = PathBuf::from(format!("/tmp/perf-{}.map", process.own_pid));
+        let Ok(path) = view.reach(&name) else { return };
         let Some(stamp) = Stamp::at(&path) else { return };
-        let mut reading = self.reading.lock();
+        let mut reading = self.0.lock();
         if reading.stamp.replace(stamp) == Some(stamp)
-            || !loader.is_in_scope(&self.path).unwrap_or(false)
+            || !loader.is_in_scope(&name).unwrap_or(false)
         {
             return;
         }
 
         let mut faults = Vec::new();
         let outcome = open_regular_file(&path).map_err(Error::from).and_then(|file| {
-            self.check_is_its_own(&file)?;
+            Self::check_owner(&file, process)?;
             reading.read_new_lines(&file, &mut faults)
         });
+        if outcome.as_ref().is_err_and(may_pass) {
+            reading.stamp = None;
+        }
         let had_failed = std::mem::replace(&mut reading.has_failed, outcome.is_err());
         if let Err(error) = outcome
             && !had_failed
@@ -89,23 +86,23 @@ impl PerfMap {
         // The receiver of a warning may be slow, or may look an address up.
         drop(reading);
         for fault in faults {
-            loader.warn(&Warning::new(WarningKind::PerfMap, &self.path, fault));
+            loader.warn(&Warning::new(WarningKind::PerfMap, &name, fault));
         }
     }
 
-    fn check_is_its_own(&self, file: &File) -> Result<()> {
+    fn check_owner(file: &File, process: Identity) -> Result<()> {
         let refuse = |reason| Err(Error::new(ErrorKind::Unrecognized, reason));
         // A process may change its user. One that has ended may have written the file last thing.
-        let now = Identity::of(self.process.pid).unwrap_or(self.process);
-        if !now.is_same_process(self.process) {
+        let now = Identity::of(process.pid).unwrap_or(process);
+        if !now.is_same_process(process) {
             return refuse("it is not read on, since another process has the id now");
         }
         let metadata = file.metadata()?;
-        if ![0, self.process.user, now.user].contains(&metadata.uid()) {
+        if ![0, process.user, now.user].contains(&metadata.uid()) {
             return refuse("it is not read, since it belongs to another user than the process");
         }
         let written = metadata.modified()?.checked_add(CLOCK_SLACK);
-        if written.is_some() && written < self.process.started_at() {
+        if written.is_some() && written < process.started_at() {
             return refuse("it is not read, since it is older than the process");
         }
         Ok(())
@@ -116,8 +113,9 @@ impl Reading {
     fn read_new_lines(&mut self, file: &File, faults: &mut Vec<String>) -> Result<()> {
         let metadata = file.metadata()?;
         let id = Some(Stamp::of(&metadata).file);
-        // Java writes the whole file anew each time that it is asked.
-        if self.file != id || !self.has_last_line(file) {
+        // Java writes the whole file anew each time that it is asked. A file that has changed and
+        // not grown has not been added to.
+        if self.file != id || metadata.len() <= self.length || !self.has_last_line(file) {
             *self = Self {
                 stamp: self.stamp,
                 file: id,
@@ -126,6 +124,7 @@ impl Reading {
             };
         }
 
+        self.length = metadata.len();
         let mut reader = BufReader::new(file);
         reader.seek(SeekFrom::Start(self.offset))?;
         // A writer that is faster than we are must not keep us here.

@@ -1,4 +1,6 @@
-//! One module, and how it is opened.
+//! One module: what is known of it, and whether it outlasts a refresh.
+
+mod opening;
 
 use std::fmt;
 use std::path::{Path, PathBuf};
@@ -6,20 +8,18 @@ use std::sync::Arc;
 
 use symarc_extract::FileMapping;
 use symarc_formats::Index;
-use symarc_model::{AddressRange, SymbolTable, Text};
+use symarc_model::{AddressRange, Text};
 
+use super::Context;
 use super::attempt::Attempt;
-use super::held::{HeldBinary, Holdings, SharedIndex};
+use super::held::{HeldBinary, SharedIndex};
 use super::listing::{Listing, MapsOrigin};
 use super::live_process::LiveProcess;
-use super::located::Located;
 use super::origin::Origin;
 use super::outline::Outline;
 use super::record::Recorded;
-use super::{Context, Reason};
-use crate::error::{Error, InFile, Result};
+use crate::error::Error;
 use crate::source::Bytes;
-use crate::{Loader, Warning, WarningKind};
 
 /// A binary at its place in a process.
 pub struct Module {
@@ -46,12 +46,6 @@ pub(super) struct Placed {
 struct Opened {
     index: Arc<SharedIndex>,
     placed: Placed,
-}
-
-impl Placed {
-    fn unheld(located: &Located) -> Self {
-        Self { load_address: located.load_address, outline: located.outline.clone(), held: None }
-    }
 }
 
 impl Module {
@@ -172,109 +166,12 @@ impl Module {
         !matches!(self.origin, Origin::Listed(_) | Origin::Recorded(_))
     }
 
-    /// Finds its binary and reads the headers, unless that is done or has failed. An agent takes hold
-    /// of the binary. A failure gets its warning when a lookup needs the index.
-    #[inline]
-    pub(super) fn place(&self, context: &Context) -> Result<&Placed, Reason> {
-        if let Some(placed) = self.known_place() {
-            return Ok(placed);
-        }
-        let place = || self.read_place(context).in_file(&self.path);
-        let placed = self.placed.get_or_try(place, |_| {}).map_err(Reason::Unreadable)?;
-        placed.as_ref().ok_or(Reason::OutOfScope)
-    }
-
-    pub(super) fn was_placing_tried(&self) -> bool {
-        self.placed.was_tried()
-    }
-
-    fn read_place(&self, context: &Context) -> Result<Option<Placed>> {
-        let Some(located) = self.origin.locate(&self.path, context)? else { return Ok(None) };
-        let Some(holdings) = &context.holdings else { return Ok(Some(Placed::unheld(&located))) };
-        let load_address = located.load_address;
-        let held = holdings.hold(located)?;
-        Ok(Some(Placed { load_address, outline: held.outline.clone(), held: Some(held) }))
-    }
-
-    /// Its index and its load address. This reads the binary, unless that is done or has failed.
-    #[inline]
-    pub(super) fn open(&self, context: &Context) -> Result<(Arc<SharedIndex>, u64), Reason> {
-        if let Some(holdings) = &context.holdings
-            && self.opened().is_none()
-        {
-            return self.open_held(context, holdings);
-        }
-        let open = || self.read_index(context).in_file(&self.path);
-        let warn = |error: &Error| self.warn_unreadable(error, &context.loader);
-        let opened = self.opened.get_or_try(open, warn).map_err(Reason::Unreadable)?;
-        let Opened { index, placed } = opened.as_ref().ok_or(Reason::OutOfScope)?;
-        Ok((Arc::clone(index), placed.load_address))
-    }
-
-    fn read_index(&self, context: &Context) -> Result<Option<Opened>> {
-        let Some(located) = self.origin.locate(&self.path, context)? else { return Ok(None) };
-        let placed = Placed::unheld(&located);
-        Ok(Some(Opened { index: SharedIndex::new(context.loader.index(located.source)?), placed }))
-    }
-
-    #[inline]
-    fn open_held(
-        &self,
-        context: &Context,
-        holdings: &Holdings,
-    ) -> Result<(Arc<SharedIndex>, u64), Reason> {
-        match self.placed.get() {
-            Some(None) => return Err(Reason::OutOfScope),
-            Some(Some(Placed { held: Some(held), load_address, .. })) => {
-                if let Some(index) = held.kept_index(&holdings.indexes) {
-                    return Ok((index, *load_address));
-                }
-            }
-            _ => {}
-        }
-        let open = || self.read_held_index(context, holdings).in_file(&self.path);
-        let warn = |error: &Error| self.warn_unreadable(error, &context.loader);
-        let opened = self.opened.try_without_keeping(open, warn).map_err(Reason::Unreadable)?;
-        let Opened { index, placed } = opened.ok_or(Reason::OutOfScope)?;
-        Ok((index, placed.load_address))
-    }
-
-    fn read_held_index(&self, context: &Context, holdings: &Holdings) -> Result<Option<Opened>> {
-        let placed = match self.place(context) {
-            Ok(placed) => placed,
-            Err(Reason::Unreadable(error)) => return Err(Error::clone(&error)),
-            Err(_) => return Ok(None),
-        };
-        let Some(held) = &placed.held else { return Ok(None) };
-        let index = held.read_index(&context.loader, &holdings.indexes)?;
-        Ok(Some(Opened { index, placed: placed.clone() }))
-    }
-
-    /// Its load address and its table. `None` if it is out of scope, or, with a warning, unreadable.
-    pub(super) fn scoped_table(&self, context: &Context) -> Option<(u64, SymbolTable)> {
-        self.read_table(context).unwrap_or_else(|error| {
-            self.warn_unreadable(&error, &context.loader);
-            None
-        })
-    }
-
-    fn read_table(&self, context: &Context) -> Result<Option<(u64, SymbolTable)>> {
-        let Some(located) = self.origin.locate(&self.path, context)? else { return Ok(None) };
-        let mut table = context.loader.table(located.source)?;
-        for symbol in &mut table.symbols {
-            symbol.load_address = located.load_address;
-        }
-        Ok(Some((located.load_address, table)))
-    }
-
-    fn warn_unreadable(&self, error: &Error, loader: &Loader) {
-        let reason = error.clone().without_path(&self.path);
-        loader.warn(&Warning::new(WarningKind::UnreadableModule, &self.path, reason));
-    }
-
     /// Whether it is a listed module, and one of its segments holds the process's `address`.
     pub(super) fn has_segment_at(&self, address: u64, context: &Context) -> bool {
-        let Some(listing) = self.listing() else { return false };
+        // What is left of a module that was partly unmapped must not answer for the rest.
+        let Some(listing) = self.listing().filter(|listing| listing.address == self.address) else {
+            return false;
+        };
         let Ok(Placed { outline, load_address, .. }) = self.place(context) else { return false };
         outline.covers(address.wrapping_sub(*load_address))
             && outline.is_whole_at(*load_address, &listing.file.mappings)
