@@ -18,6 +18,10 @@ pub enum Caveat {
     UnknownBase,
     /// Breakpad's tools find a file by its binary's id, and the source has none.
     NoBuildId,
+    /// The last line has no ending. An editor may have saved it so, or the file may be cut off.
+    NoLineEnding,
+    /// The addresses count from the binary's first segment, and the file does not say where that is.
+    RelativeAddresses,
 }
 
 impl fmt::Display for Caveat {
@@ -41,6 +45,13 @@ impl fmt::Display for Caveat {
             Self::NoBuildId => {
                 f.write_str("there is no build id, so the MODULE record's id is all zeros")
             }
+            Self::NoLineEnding => f.write_str(
+                "its last line has no ending, so the file may be cut off, and that line wrong",
+            ),
+            Self::RelativeAddresses => f.write_str(
+                "its addresses count from the binary's base address, which it does not record; \
+                 they are the binary's own only if that is 0, as in a position-independent ELF file",
+            ),
         }
     }
 }

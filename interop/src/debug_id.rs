@@ -19,8 +19,8 @@ pub(crate) struct Module {
     pub(crate) debug_id: String,
     /// What follows `INFO CODE_ID`, or empty.
     pub(crate) code_id: Vec<u8>,
-    /// The address that the file's own addresses count from.
-    pub(crate) base_address: u64,
+    /// The address that the file's own addresses count from, if the file records it.
+    pub(crate) base_address: Option<u64>,
 }
 
 /// Whether two build ids in hex are of one build, though a format may have shortened either.

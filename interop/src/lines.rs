@@ -7,6 +7,7 @@ use encoding_rs_io::{DecodeReaderBytes, DecodeReaderBytesBuilder};
 use symarc_formats::Position;
 use symarc_model::{AddressRange, printable};
 
+use crate::Caveat;
 use crate::error::{Error, Result};
 
 /// Demangled C++ names reach hundreds of kilobytes.
@@ -19,6 +20,8 @@ pub(crate) struct Lines<'a> {
     reader: BufReader<DecodeReaderBytes<&'a [u8], Vec<u8>>>,
     buffer: Vec<u8>,
     number: u64,
+    /// Whether a line that is not blank has run into the end of the text.
+    lacks_last_ending: bool,
 }
 
 /// One line without its ending, and how far it has been read.
@@ -35,32 +38,43 @@ impl<'a> Lines<'a> {
         // Only UTF-16 is transcoded: names and paths that are not UTF-8 must survive.
         let decoder =
             DecodeReaderBytesBuilder::new().utf8_passthru(true).strip_bom(true).build(bytes);
-        Self { reader: BufReader::new(decoder), buffer: Vec::new(), number: 0 }
+        let reader = BufReader::new(decoder);
+        Self { reader, buffer: Vec::new(), number: 0, lacks_last_ending: false }
     }
 
     pub(crate) fn next(&mut self) -> Result<Option<Line<'_>>> {
         while !self.reader.fill_buf()?.is_empty() {
             self.number += 1;
-            self.read_line()?;
+            let has_ending = self.read_line()?;
             if !self.buffer.trim_ascii_start().is_empty() {
+                self.lacks_last_ending = !has_ending;
                 return Ok(Some(Line::new(&self.buffer, self.number)));
             }
         }
         Ok(None)
     }
 
-    /// Fills the buffer with one line, which ends in LF, CRLF or CR, or with the text.
-    fn read_line(&mut self) -> Result<()> {
+    /// What there is to say of the text, once all its lines are read.
+    pub(crate) fn caveat(&self) -> Option<Caveat> {
+        self.lacks_last_ending.then_some(Caveat::NoLineEnding)
+    }
+
+    /// Fills the buffer with one line, and says whether it ends in LF, CRLF or CR, or with the text.
+    fn read_line(&mut self) -> Result<bool> {
         self.buffer.clear();
         while self.buffer.len() <= MAX_LINE_LENGTH {
             let text = self.reader.fill_buf()?;
+            if text.is_empty() {
+                return Ok(false);
+            }
             let length = text.find_byteset("\r\n").unwrap_or(text.len());
             self.buffer.extend_from_slice(&text[..length]);
-            let has_ended = text.is_empty() || length < text.len();
+            let has_ended = length < text.len();
             self.reader.consume(length);
             if has_ended {
                 self.skip(b'\r')?;
-                return self.skip(b'\n');
+                self.skip(b'\n')?;
+                return Ok(true);
             }
         }
         let message = format!("a line passes the limit of {} MiB", MAX_LINE_LENGTH >> 20);

@@ -53,6 +53,16 @@ pub enum WarningKind {
     PerfMap,
     /// A debuginfod server cannot be asked, or has sent a wrong file.
     Server,
+    /// A list of names has neither sizes nor local symbols, so local code gets the name before it.
+    OnlyExported,
+    /// A text file's last line has no ending, so it may be cut off.
+    NoLineEnding,
+    /// Addresses that count from a binary's base were taken for the binary's own.
+    RelativeAddresses,
+    /// Two inputs differ only in their extensions, so they may hold the same data.
+    RepeatedInput,
+    /// An output has replaced a different file inside an input folder.
+    Replaced,
 }
 
 impl Warning {

@@ -108,7 +108,7 @@ impl OpenFunction {
 
 /// Reads an address and a size, and adds the base address.
 pub(super) fn read_range(line: &mut Line<'_>, preamble: &Preamble) -> Result<AddressRange> {
-    let (start, base) = (*line, preamble.module.base_address);
+    let (start, base) = (*line, preamble.module.base_address.unwrap_or(0));
     let range = line.range()?;
     match range.high.checked_add(base) {
         Some(high) => Ok(AddressRange { low: range.low + base, high }),

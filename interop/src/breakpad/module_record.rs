@@ -46,7 +46,7 @@ pub(super) fn read_module(mut line: Line<'_>) -> Result<(Module, Binary)> {
 pub(super) fn read_info(mut line: Line<'_>, module: &mut Module) -> Result<bool> {
     match line.word() {
         b"CODE_ID" => module.code_id = line.rest().to_vec(),
-        b"BASE_ADDRESS" => module.base_address = line.hex("an address")?,
+        b"BASE_ADDRESS" => module.base_address = Some(line.hex("an address")?),
         _ => return Ok(false),
     }
     Ok(true)
@@ -81,7 +81,7 @@ pub(super) fn linux_module(binary: &Binary, base_address: u64) -> Module {
     let code_id =
         if build_id.is_empty() { Vec::new() } else { binary.build_id.to_ascii_uppercase() };
     let debug_id = spell_debug_id(guid_of(&build_id), 0);
-    Module { system: b"Linux".to_vec(), debug_id, code_id, base_address }
+    Module { system: b"Linux".to_vec(), debug_id, code_id, base_address: Some(base_address) }
 }
 
 pub(super) fn write(out: &mut Vec<u8>, module: &Module, binary: &Binary) -> Result<()> {
@@ -98,8 +98,8 @@ pub(super) fn write(out: &mut Vec<u8>, module: &Module, binary: &Binary) -> Resu
         out.extend(b"INFO CODE_ID ");
         write_text(out, &module.code_id);
     }
-    if module.base_address != 0 {
-        writeln!(out, "INFO BASE_ADDRESS {:x}", module.base_address)?;
+    if let Some(base_address) = module.base_address {
+        writeln!(out, "INFO BASE_ADDRESS {base_address:x}")?;
     }
     Ok(())
 }

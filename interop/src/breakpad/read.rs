@@ -6,6 +6,7 @@ use symarc_model::{AddressRange, SymbolKind};
 use super::function_records::{OpenFunction, read_range};
 use super::module_record;
 use super::preamble::{Preamble, intern_name};
+use crate::Caveat;
 use crate::error::{Error, Result};
 use crate::lines::{Line, Lines, number};
 use crate::symbols::{Symbols, guessed_range};
@@ -34,7 +35,11 @@ pub fn read_breakpad(bytes: &[u8]) -> Result<Symbols, Error> {
 
     let Preamble { module, mut binary, strings, losses, .. } = reader.preamble;
     binary.build_id = module_record::build_id(&module).into();
-    let (functions, caveats) = (reader.functions, losses.into_caveats());
+    let (functions, mut caveats) = (reader.functions, losses.into_caveats());
+    caveats.extend(lines.caveat());
+    if module.base_address.is_none() {
+        caveats.push(Caveat::RelativeAddresses);
+    }
     let mut symbols =
         Symbols { functions, strings, caveats, module: Some(module), ..Symbols::default() };
     symbols.provenance.binary = binary;
@@ -64,7 +69,7 @@ impl Reader {
             (b"PUBLIC", _) => {
                 self.close_function();
                 self.skip_folding_mark(&mut line);
-                let base = self.preamble.module.base_address;
+                let base = self.preamble.module.base_address.unwrap_or(0);
                 let address = AddressRange::at(line.hex("an address")?.saturating_add(base));
                 let public = self.read_name(line, address)?;
                 self.publics.push(public);

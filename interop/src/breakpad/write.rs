@@ -59,14 +59,15 @@ impl FunctionSink for BreakpadWriter {
         let is_base_known = base.is_some() || self.module.is_some();
         let module =
             self.module.unwrap_or_else(|| module_record::linux_module(&binary, base.unwrap_or(0)));
-        if let Some(lowest) = self.body.lowest_address.filter(|&low| low < module.base_address) {
+        let base_address = module.base_address.unwrap_or(0);
+        if let Some(lowest) = self.body.lowest_address.filter(|&low| low < base_address) {
             let message = format_args!("the function at {lowest:#x} lies below the base address");
             return Err(Error::malformed(message));
         }
 
         let mut bytes = Vec::new();
         module_record::write(&mut bytes, &module, &binary)?;
-        let is_exact = self.body.write(&mut bytes, module.base_address, strings);
+        let is_exact = self.body.write(&mut bytes, base_address, strings);
 
         let mut losses = self.cutter.losses;
         losses.add_if(!is_exact, "line breaks and bytes that are not UTF-8, in names");

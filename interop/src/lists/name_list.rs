@@ -38,7 +38,9 @@ pub fn read_name_list(bytes: &[u8]) -> Result<Symbols, Error> {
             NameLine::Remark => {}
         }
     }
-    Ok(reader.finish())
+    let mut symbols = reader.finish();
+    symbols.caveats.extend(lines.caveat());
+    Ok(symbols)
 }
 
 #[derive(Default)]
@@ -104,7 +106,7 @@ impl Reader {
         self.end_file();
         if self.file_count > 1 {
             self.symbols.caveats.push(Caveat::SeveralFiles);
-        } else if self.file_count == 1 && self.is_from_nm && !self.has_sizes && !self.has_locals {
+        } else if self.file_count == 1 && !self.has_sizes && !self.has_locals {
             self.symbols.caveats.push(Caveat::OnlyExported);
         }
         self.symbols

@@ -66,6 +66,7 @@ pub fn read_perf_map(bytes: &[u8]) -> Result<Symbols, Error> {
         function.kind = SymbolKind::Function;
         symbols.functions.push(function);
     }
+    symbols.caveats.extend(lines.caveat());
     Ok(symbols)
 }
 

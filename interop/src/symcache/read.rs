@@ -7,6 +7,7 @@ use symarc_model::{AddressRange, SymbolKind};
 
 use super::header::Header;
 use super::tables::{LOCATION_SIZE, Location, Tables};
+use crate::Caveat;
 use crate::budget::Budget;
 use crate::cursor::Cursor;
 use crate::error::{Error, Result};
@@ -60,6 +61,7 @@ pub fn read_symcache(bytes: &[u8]) -> Result<Symbols, Error> {
         module: Some(header.module()),
         ..Symbols::default()
     };
+    symbols.caveats.push(Caveat::RelativeAddresses);
     symbols.provenance.binary = header.binary();
     Ok(symbols)
 }

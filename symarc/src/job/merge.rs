@@ -7,7 +7,7 @@ use symarc_model::{Document, Profiler, printable};
 
 use super::{Job, no_good_input};
 use crate::error::{Error, path_bytes};
-use crate::{Loader, Warning, WarningKind};
+use crate::{Loader, Source, Warning, WarningKind};
 
 impl Job {
     /// The inputs as one document: all the symbols of tables, [joined](crate::SymbolTable::join_pieces),
@@ -18,7 +18,8 @@ impl Job {
     pub fn merge(&self) -> Result<Document, Error> {
         let mut merged: Option<Document> = None;
         let mut has_warned = false;
-        let load = |loader: &Loader, source| {
+        let load = |loader: &Loader, mut source: Source| {
+            source.leaves_its_format = true;
             if self.takes_only_symbols_of(&source) {
                 Ok(loader.table(source)?.into())
             } else {

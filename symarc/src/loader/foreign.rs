@@ -21,8 +21,14 @@ impl Loader {
     pub(crate) fn foreign_symbols(&self, source: &Source) -> Result<Symbols> {
         let symbols = read(source.kind(), source.bytes()?.as_ref()).in_file(source.name())?;
         for caveat in symbols.caveats() {
-            // A lookup loses nothing by the records that it has no use for.
-            if source.is_being_converted || !matches!(caveat, Caveat::Dropped(_)) {
+            let matters = match caveat {
+                // A lookup loses nothing by the records that it has no use for.
+                Caveat::Dropped(_) => source.is_being_converted,
+                // Whoever has such a file knows how it counts, but another format does not tell.
+                Caveat::RelativeAddresses => source.leaves_its_format,
+                _ => true,
+            };
+            if matters {
                 self.warn(&Warning::from_caveat(source.name(), caveat));
             }
         }
@@ -51,7 +57,9 @@ impl Warning {
         let kind = match caveat {
             Caveat::HiddenAddresses => WarningKind::HiddenKernel,
             Caveat::SeveralFiles => WarningKind::MixedModules,
-            Caveat::OnlyExported => WarningKind::NoDebugInfo,
+            Caveat::OnlyExported => WarningKind::OnlyExported,
+            Caveat::NoLineEnding => WarningKind::NoLineEnding,
+            Caveat::RelativeAddresses => WarningKind::RelativeAddresses,
             Caveat::Dropped(_) | Caveat::UnknownBase | Caveat::NoBuildId => WarningKind::Dropped,
             _ => WarningKind::Other,
         };

@@ -65,6 +65,8 @@ impl Loader {
     ) -> Result<Draft<'a>> {
         source.is_being_converted = true;
         let (input, kind, format) = (source.name.clone(), source.kind(), output.format);
+        // Only the Breakpad writer goes on counting from a base address that is not known.
+        source.leaves_its_format = format != OutputFormat::Breakpad;
         let has_stream = kind == SourceKind::Elf || kind.is_foreign();
 
         if format == Format::Index.into() && has_stream && takes_any_index(output, kind) {

@@ -31,8 +31,8 @@ pub struct Output {
     pub(super) format: OutputFormat,
     pub(super) compression: Option<Compression>,
     pub(super) options: WriteOptions,
-    pub(super) convention: Convention,
-    pub(super) class_version: Option<u32>,
+    pub(crate) convention: Convention,
+    pub(crate) class_version: Option<u32>,
 }
 
 impl Output {

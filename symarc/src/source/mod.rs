@@ -8,6 +8,7 @@ mod compression;
 mod identity;
 mod kind;
 mod stamp;
+mod stream;
 mod uri;
 
 use std::fmt;
@@ -24,9 +25,10 @@ pub(crate) use bytes::{
     Bytes, WeakMapping, copy, map, map_regular_file, open_regular_file, require_regular,
 };
 pub use compression::Compression;
-use kind::HEAD_SIZE;
 pub use kind::SourceKind;
 pub(crate) use stamp::{FileId, Stamp};
+pub(crate) use stream::Stream;
+use stream::read_head;
 use uri::Uri;
 pub(crate) use uri::process_memory;
 
@@ -45,6 +47,8 @@ pub struct Source {
     pub(crate) warnings: Vec<Warning>,
     /// Whether its reader should warn of the records that it skips.
     pub(crate) is_being_converted: bool,
+    /// Whether its reader should warn of addresses that count from an unknown base.
+    pub(crate) leaves_its_format: bool,
     kind: SourceKind,
     compression: Option<Compression>,
     content: Content,
@@ -108,19 +112,12 @@ impl Source {
     /// Takes a stream, such as standard input. `name` is for messages, and for finding debug files.
     pub fn from_reader(
         name: impl AsRef<Path>,
-        mut reader: impl Read + Send + 'static,
+        reader: impl Read + Send + 'static,
     ) -> Result<Self, Error> {
         let name = name.as_ref();
-        let head = read_head(&mut reader).in_file(name)?;
-        let Some(compression) = Compression::of(&head) else {
-            return Self::from_stream(name, head, reader).in_file(name);
-        };
-        let mut decoder = compression.decoder(Cursor::new(head).chain(reader)).in_file(name)?;
-        // The decoder repeats its error, so a reader gets the good bytes first and the error then.
-        let mut head = Vec::new();
-        let _ = decoder.by_ref().take(HEAD_SIZE as u64).read_to_end(&mut head);
-        let source = Self::from_stream(name, head, decoder).in_file(name)?;
-        Ok(Self { compression: Some(compression), ..source })
+        let stream = Stream::open(reader).in_file(name)?;
+        let compression = stream.compression;
+        Ok(Self { compression, ..Self::from_stream(name, stream).in_file(name)? })
     }
 
     /// Its path, or the name that it was given.
@@ -208,6 +205,7 @@ impl Source {
             root: None,
             warnings: Vec::new(),
             is_being_converted: false,
+            leaves_its_format: false,
             kind,
             compression: None,
             content,
@@ -215,17 +213,15 @@ impl Source {
     }
 
     /// Keeps an archive as a stream, and reads any other kind to its end.
-    fn from_stream(
-        name: &Path,
-        mut head: Vec<u8>,
-        mut rest: impl Read + Send + 'static,
-    ) -> Result<Self> {
-        if SourceKind::of(&head) == SourceKind::Archive {
-            let stream = Content::Stream(Box::new(Cursor::new(head).chain(rest)));
-            return Ok(Self::new(name, SourceKind::Archive, stream));
+    fn from_stream(name: &Path, stream: Stream) -> Result<Self> {
+        let kind = stream.kind();
+        let mut reader = stream.into_reader();
+        if kind == SourceKind::Archive {
+            return Ok(Self::new(name, kind, Content::Stream(Box::new(reader))));
         }
-        rest.read_to_end(&mut head)?;
-        Ok(Self::in_place(name, Bytes::new(head)))
+        let mut bytes = Vec::new();
+        reader.read_to_end(&mut bytes)?;
+        Ok(Self::in_place(name, Bytes::new(bytes)))
     }
 
     /// Maps a binary or an index, and streams an archive and whatever cannot be mapped.
@@ -272,12 +268,6 @@ impl Source {
         };
         Ok(Self::new(name, kind, content))
     }
-}
-
-fn read_head(reader: &mut impl Read) -> Result<Vec<u8>> {
-    let mut head = Vec::new();
-    reader.take(HEAD_SIZE as u64).read_to_end(&mut head)?;
-    Ok(head)
 }
 
 impl fmt::Debug for Source {

@@ -27,7 +27,7 @@ fn each_format_is_a_source_for_every_command(#[case] make: &str, #[case] format:
         "symarc find file mesh::heaviest",
         "symarc export file --table symbols -o -",
         "symarc convert file a.json 2>/dev/null && symarc list a.json",
-        "symarc merge file file -o b.json && symarc list b.json",
+        "symarc merge file file -o b.json 2>/dev/null && symarc list b.json",
         "symarc convert file a.sym.gz 2>/dev/null && symarc lookup a.sym.gz 0x1300",
     ] {
         assert!(shell.ok(command).contains("mesh::heaviest("), "{command}");
@@ -42,6 +42,33 @@ fn only_a_conversion_speaks_of_the_records_that_it_skips() {
     let shell = Shell::new();
     shell.ok("symarc lookup conformance/samples/mac.sym 0x1000");
     shell.fails("symarc convert conformance/samples/mac.sym a.json", 0, "unwind records");
+}
+
+#[test]
+fn relative_addresses_do_not_leave_their_format_in_silence() {
+    let shell = Shell::new();
+    shell.ok("cp conformance/recorded/other-formats/ledger-gcc-O0-dwarf4.v9.symc a.symc
+        symarc extract binaries/ledger-gcc-O0-dwarf4 own.json
+        symarc extract binaries/plugin.so based.sym 2>/dev/null");
+    let message = "count from the binary's base address";
+    for line in ["convert a.symc a.sym", "convert based.sym based.json", "list a.symc"] {
+        let ran = shell.run(&format!("symarc {line}"));
+        assert!(ran.status == 0 && !ran.err.contains(message), "{line}: {ran:?}");
+    }
+    shell.ok("symarc convert own.json - --format sym 2>/dev/null | grep -v BASE_ADDRESS >b.sym");
+    for line in
+        ["convert a.symc a.gsym", "convert a.sym a.symidx", "merge b.sym own.json -o m.json"]
+    {
+        shell.fails(&format!("symarc {line}"), 0, message);
+    }
+}
+
+#[test]
+fn a_last_line_without_an_ending_has_a_warning() {
+    let shell = Shell::new();
+    shell.ok("printf 'MODULE Linux x86 0 a\\nFUNC 10 4 0 OutOfPr' >a.sym");
+    shell.fails("symarc check a.sym", 0, "a.sym: its last line has no ending");
+    shell.ok("printf 'ocess\\n ' >>a.sym; symarc check a.sym");
 }
 
 #[rstest]

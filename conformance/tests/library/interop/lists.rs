@@ -57,7 +57,10 @@ fn sizes_from_nm_are_kept_and_what_is_no_address_is_not() {
 #[rstest]
 #[case("0000000000000000 T _text\n0000000000000000 t a\t[b]\n", WarningKind::HiddenKernel, 0)]
 #[case("\na.o:\n00000000 T a\n\nb.o:\n00000000 T b\n", WarningKind::MixedModules, 2)]
-#[case("         U puts\n00001000 T a\n00002000 T b\n", WarningKind::NoDebugInfo, 2)]
+#[case("         U puts\n00001000 T a\n00002000 T b\n", WarningKind::OnlyExported, 2)]
+#[case("00001000 T a\n00002000 T b\n", WarningKind::OnlyExported, 2)]
+#[case("00001000 t a\n00002000 T cut_of", WarningKind::NoLineEnding, 2)]
+#[case("1000 10 a\n2000 10 cut_of", WarningKind::NoLineEnding, 2)]
 fn a_list_that_may_mislead_has_a_warning(
     #[case] text: &str,
     #[case] kind: WarningKind,
