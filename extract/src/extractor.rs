@@ -83,6 +83,14 @@ impl<'a> Extractor<'a> {
         self.elf.file.segments().next().map_or(0, |segment| segment.address())
     }
 
+    /// Whether neither the binary nor its debug file has a full symbol table or DWARF. It may still
+    /// have some names: dynamic symbols, MiniDebugInfo or Go's tables.
+    pub fn is_stripped(&self) -> Result<bool, Error> {
+        let debug = self.companions.debug.as_ref().map(Companion::elf).transpose()?;
+        let mut files = debug.iter().chain([&self.elf]);
+        Ok(files.all(|file| file.stored_size(".symtab") == 0 && !file.has_dwarf()))
+    }
+
     /// What shapes the table besides the build id and `.dwo` files: the options, the symbol tables, and
     /// which debug files were found. A cache can key on it; it means nothing across releases.
     pub fn fingerprint(&self) -> Vec<u8> {

@@ -2,13 +2,14 @@
 
 use std::collections::{HashMap, HashSet};
 
+use bstr::ByteSlice;
 use symarc_formats::ErrorKind;
 use symarc_model::{
     AddressMultirange, AddressRange, Binding, Convention, Symbol, SymbolKind, SymbolTable,
 };
 
 use crate::error::{Error, Result};
-use crate::{Loader, Source};
+use crate::{Examination, Loader, Source};
 
 /// Whether saved symbols still belong to a binary.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -34,7 +35,29 @@ pub enum Evidence {
 
 impl Loader {
     /// Whether `saved` still belongs to `binary`: by build id, or failing that by ranges.
+    ///
+    /// A table does not say whether it comes from another tool's file, whose ranges are rough. So for
+    /// a source of any kind, prefer [`check_examined`](Self::check_examined).
     pub fn check(&self, saved: &SymbolTable, binary: &Source) -> Result<Verdict, Error> {
+        self.verdict(saved, seems_exact(saved), binary)
+    }
+
+    /// [`check`](Self::check), for what [`examine`](Self::examine) found in a source.
+    ///
+    /// ```no_run
+    /// use symarc::{Loader, Source};
+    ///
+    /// let loader = Loader::new();
+    /// let found = loader.examine(Source::open("app.sym")?)?;
+    /// assert!(!loader.check_examined(&found, &Source::open("app")?)?.is_stale);
+    /// # Ok::<(), symarc::Error>(())
+    /// ```
+    pub fn check_examined(&self, found: &Examination, binary: &Source) -> Result<Verdict, Error> {
+        let is_exact = found.has_exact_ranges.unwrap_or_else(|| seems_exact(&found.table));
+        self.verdict(&found.table, is_exact, binary)
+    }
+
+    fn verdict(&self, saved: &SymbolTable, is_exact: bool, binary: &Source) -> Result<Verdict> {
         let identity = binary.elf_identity()?;
         let (saved_id, id) = (&saved.binary.build_id, &identity.build_id);
         if !saved_id.is_empty() && !id.is_empty() {
@@ -47,7 +70,7 @@ impl Loader {
                 "there is no build id and no symbol to compare",
             ));
         }
-        let belongs = if has_exact_ranges(saved) {
+        let belongs = if is_exact {
             self.has_ranges(saved, binary)?
         } else {
             let options = self.options.clone().convention(Convention::Symarc);
@@ -60,16 +83,20 @@ impl Loader {
     fn has_ranges(&self, saved: &SymbolTable, binary: &Source) -> Result<bool> {
         let options = self.options.clone().inlines(false);
         let mut ours = self.extract(binary, &options.clone().convention(Convention::Symarc))?;
-        if ours.symbols.iter().all(|symbol| symbol.binding != Binding::Local) {
+        // MiniDebugInfo gives a stripped binary local functions, but none of its variables.
+        let has_locals = ours.symbols.iter().any(|symbol| symbol.binding == Binding::Local);
+        if !has_locals || self.is_stripped(binary)? {
             return has_exported_starts(saved, &ours);
         }
         if saved.convention != Convention::Rocprof {
-            let present: HashSet<_> =
-                ours.symbols.iter().map(|each| (each.address, &each.function)).collect();
+            let mut present = HashSet::new();
+            for symbol in &ours.symbols {
+                present.extend(spellings(&symbol.function).map(|name| (symbol.address, name)));
+            }
             return Ok(saved
                 .symbols
                 .iter()
-                .all(|each| present.contains(&(each.address, &each.function))));
+                .all(|each| present.contains(&(each.address, each.function.as_bytes()))));
         }
 
         // A range may be exact (omnitrace 1.8), converted from ours, or the C++'s own.
@@ -116,13 +143,14 @@ fn sampled_address(symbol: &Symbol) -> Option<u64> {
 
 /// A stripped binary has lost most symbols, so only those that it still names can be compared.
 fn has_exported_starts(saved: &SymbolTable, stripped: &SymbolTable) -> Result<bool> {
-    let names = stripped.symbols.iter().map(|each| &each.name);
-    let exported: HashSet<_> = names.filter(|name| !is_stub(name)).collect();
+    let mut starts = HashSet::new();
+    for symbol in stripped.symbols.iter().filter(|each| !is_stub(&each.name)) {
+        starts.extend(spellings(&symbol.name).map(|name| (name, symbol.address.low)));
+    }
+    let exported: HashSet<_> = starts.iter().map(|&(name, _)| name).collect();
     let mut is_in_place = HashMap::new();
-    let starts: HashSet<_> =
-        stripped.symbols.iter().map(|each| (&each.name, each.address.low)).collect();
     for symbol in &saved.symbols {
-        let name = symbol.own_function(saved.convention);
+        let name = symbol.own_function(saved.convention).as_bytes();
         let is_at_start = starts.contains(&(name, symbol.address.low));
         let is_frame = saved.convention == Convention::Rocprof && sampled_address(symbol).is_some();
         if exported.contains(name) && (is_at_start || !is_frame) {
@@ -143,14 +171,19 @@ fn is_stub(name: &[u8]) -> bool {
     name.ends_with(b"@plt")
 }
 
-/// Whether the symbols come from a binary or from the C++, rather than from another tool's file.
+/// A name with its version and without. Release 0.1.0 saved `cfree@GLIBC_2.2.5` as `cfree`.
+fn spellings(name: &[u8]) -> [&[u8]; 2] {
+    [name, name.split_once_str("@").map_or(name, |(bare, _)| bare)]
+}
+
+/// Whether the symbols seem to come from a binary or from the C++, rather than from another tool's file.
 ///
-/// A table does not say. But no such file has sections, and none has both a path and variables, as an
-/// index does.
-fn has_exact_ranges(saved: &SymbolTable) -> bool {
+/// No such file has sections. An index's symbols have neither sections nor rows, but it names its
+/// binary, which of the others only a Breakpad file does.
+fn seems_exact(saved: &SymbolTable) -> bool {
     let has_sections = saved.symbols.iter().any(|each| !each.section.name.is_empty());
-    let has_variables = saved.symbols.iter().any(|each| each.kind == SymbolKind::Data);
-    let is_like_an_index = has_variables && !saved.binary.path.is_empty();
+    let has_rows = saved.symbols.iter().any(|each| !each.rows.is_empty());
+    let is_like_an_index = !has_rows && !saved.binary.path.is_empty();
     saved.convention == Convention::Rocprof || has_sections || is_like_an_index
 }
 

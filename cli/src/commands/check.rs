@@ -84,12 +84,13 @@ fn check(loader: &Loader, source: Source, binary: Option<&Mutex<Source>>) -> Res
     let found = loader.examine(source)?;
     let mut report = Report {
         is_intact: found.is_intact,
-        skipped: found.skipped,
+        skipped: found.skipped.clone(),
         was_read: true,
         ..Report::default()
     };
     if let Some(binary) = binary {
-        match loader.check(&found.table, &binary.lock().unwrap_or_else(PoisonError::into_inner)) {
+        match loader.check_examined(&found, &binary.lock().unwrap_or_else(PoisonError::into_inner))
+        {
             Ok(verdict) => report.verdict = Some(verdict),
             Err(error) => report.error = Some(error),
         }

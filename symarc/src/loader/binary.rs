@@ -24,6 +24,10 @@ impl Loader {
         Ok(extraction.table)
     }
 
+    pub(crate) fn is_stripped(&self, source: &Source) -> Result<bool> {
+        self.with_extractor(source, &self.options, |extractor, _| Ok(extractor.is_stripped()?))
+    }
+
     /// A binary's index, from the store.
     pub(super) fn stored_index(&self, source: &Source) -> Result<Index> {
         self.warn_of_each(&source.warnings);

@@ -3,18 +3,20 @@
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 
-use crate::{Error, Loader, Skipped, Source, SourceKind, SymbolTable, WarningKind};
+use crate::{Error, Index, Loader, Skipped, Source, SourceKind, SymbolTable, WarningKind};
 
 /// What [`Loader::examine`] found in a source that could be read.
 #[derive(Clone, Debug)]
 #[non_exhaustive]
 pub struct Examination {
-    /// Its symbols, to [`check`](Loader::check) against a binary.
+    /// Its symbols, which [`Loader::check_examined`] compares with a binary.
     pub table: SymbolTable,
     /// False if some of its debug information is damaged, or if it was salvaged.
     pub is_intact: bool,
     /// What an archive holds that this release does not know.
     pub skipped: Vec<Skipped>,
+    /// Whether its ranges are the binary's own, if its kind tells.
+    pub(crate) has_exact_ranges: Option<bool>,
 }
 
 impl Loader {
@@ -29,21 +31,49 @@ impl Loader {
     /// # Ok::<(), symarc::Error>(())
     /// ```
     pub fn examine(&self, source: Source) -> Result<Examination, Error> {
-        let is_damaged = Arc::new(AtomicBool::new(false));
-        let (noticed, outer) = (is_damaged.clone(), self.clone());
-        let noticing = self.clone().on_warning(move |warning| {
-            if matches!(warning.kind(), WarningKind::Damaged | WarningKind::Salvaged) {
+        let has_exact_ranges = has_exact_ranges(&source);
+        let damage = &[WarningKind::Damaged, WarningKind::Salvaged];
+        let (read, is_damaged) = self.noticing(damage, |loader| loader.table_and_skipped(source));
+        let (table, skipped) = read?;
+        Ok(Examination { table, is_intact: !is_damaged, skipped, has_exact_ranges })
+    }
+
+    /// Runs `work` with a loader like this one, and says whether it gave a warning of these kinds.
+    pub(crate) fn noticing<T>(
+        &self,
+        kinds: &'static [WarningKind],
+        work: impl FnOnce(&Loader) -> T,
+    ) -> (T, bool) {
+        let has_warned = Arc::new(AtomicBool::new(false));
+        let (noticed, outer) = (has_warned.clone(), self.clone());
+        let result = work(&self.clone().on_warning(move |warning| {
+            if kinds.contains(&warning.kind()) {
                 noticed.store(true, Ordering::Relaxed);
             }
             outer.warn(warning);
-        });
-        let (table, skipped) = if source.kind() == SourceKind::Archive {
-            let name = source.name.clone();
-            let archive = noticing.archive(source)?;
-            (self.scoped_table(self.remapped(archive.document), &name)?, archive.skipped)
-        } else {
-            (noticing.table(source)?, Vec::new())
-        };
-        Ok(Examination { table, is_intact: !is_damaged.load(Ordering::Relaxed), skipped })
+        }));
+        (result, has_warned.load(Ordering::Relaxed))
+    }
+
+    fn table_and_skipped(&self, source: Source) -> Result<(SymbolTable, Vec<Skipped>), Error> {
+        if source.kind() != SourceKind::Archive {
+            return Ok((self.table(source)?, Vec::new()));
+        }
+        let name = source.name.clone();
+        let archive = self.archive(source)?;
+        Ok((self.scoped_table(self.remapped(archive.document), &name)?, archive.skipped))
+    }
+}
+
+/// `None` for a file of ours that may have been converted from another tool's.
+fn has_exact_ranges(source: &Source) -> Option<bool> {
+    match source.kind() {
+        SourceKind::Elf => Some(true),
+        // The release that wrote version 1 read no other tool's files.
+        SourceKind::Index => {
+            let index = Index::from_bytes_unverified(source.bytes().ok()?.clone()).ok()?;
+            (index.version() == 1).then_some(true)
+        }
+        kind => kind.is_foreign().then_some(false),
     }
 }
