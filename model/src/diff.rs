@@ -50,10 +50,17 @@ impl fmt::Display for ChangeKind {
 impl SymbolTable {
     /// What was added, removed, moved or changed from this table to `new`, in order of name.
     ///
-    /// If either table holds only what the C++ saves, only that is compared.
+    /// If either table holds only what the C++ saves, only that is compared. PLT stubs are compared only
+    /// if both have some, since neither the C++ nor release 0.1.0 saves any.
     pub fn diff(&self, new: &SymbolTable) -> Vec<Change> {
         let is_named = |table: &Self| table.symbols.iter().any(|each| !each.name.is_empty());
         let is_alike = self.convention == new.convention && is_named(self) == is_named(new);
+
+        let lacks_stubs = |table: &Self| {
+            let mut names = table.symbols.iter().map(|each| name_of(each, table.convention));
+            !table.symbols.is_empty() && !names.any(is_stub)
+        };
+        let ignores_stubs = lacks_stubs(self) || lacks_stubs(new);
 
         let stand_ins = StandIns::new(&[self, new]);
         let (old, new) = (stand_ins.put_in(self), stand_ins.put_in(new));
@@ -65,8 +72,15 @@ impl SymbolTable {
         for change in &mut changes {
             change.name = stand_ins.original(&change.name);
         }
+        if ignores_stubs {
+            changes.retain(|change| !is_stub(&change.name));
+        }
         changes
     }
+}
+
+fn is_stub(name: &Text) -> bool {
+    name.ends_with(b"@plt")
 }
 
 fn as_saved_by_cpp(table: &SymbolTable) -> SymbolTable {

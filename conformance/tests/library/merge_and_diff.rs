@@ -188,3 +188,16 @@ fn equal_tables_do_not_pile_up_as_they_are_appended() {
     let peak = |count| measure(|| drop(appended(repeat_n(&part, count).cloned()))).bytes_max;
     assert!(peak(1000) < 2 * peak(50));
 }
+
+#[test]
+fn stubs_are_compared_only_if_both_tables_have_some() {
+    let whole = table_of("binaries/ledger-gcc-O2", Convention::Symarc);
+    let mut without = whole.clone();
+    without.symbols.retain(|symbol| !symbol.name.ends_with(b"@plt"));
+    assert!(without.symbols.len() < whole.symbols.len());
+    assert_eq!((changes(&without, &whole), changes(&whole, &without)), (vec![], vec![]));
+
+    let mut more = whole.clone();
+    more.symbols.push(Symbol::new("new@plt", AddressRange::at(1)));
+    assert_eq!(changes(&whole, &more), [("new@plt".to_owned(), ChangeKind::Added, vec![])]);
+}
