@@ -104,7 +104,11 @@ fn merging_gives_each_symbol_once_and_each_record_in_turn() {
         symarc merge part.xml $whole -o a.json; cmp a.json $whole");
     let records =
         |file| shell.json(&format!("symarc info {file} --json"))["records"].as_u64().unwrap();
-    shell.ok("symarc merge archives/causal-rocprofsys.{json,xml} -o b.bincode");
+    shell.fails(
+        "symarc merge archives/causal-rocprofsys.{json,xml} -o b.bincode",
+        0,
+        "count twice",
+    );
     assert_eq!(records("b.bincode"), 2 * records("archives/causal-rocprofsys.json"));
     shell.fails(
         "symarc merge a.json b.bincode -o c.json",

@@ -1,16 +1,18 @@
 //! Turns the paths that were named into inputs.
 
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 use std::convert::Infallible;
 use std::path::{Path, PathBuf};
 
 use symarc_formats::{ErrorKind, holds_archive};
+use symarc_model::printable;
 
-use super::layout::has_symbols_extension;
+use super::layout::{has_symbols_extension, without_extensions};
 use super::walk::{Entry, EntryKind, entries_under};
 use super::{Job, ordered};
-use crate::error::{Error, InFile, Result};
-use crate::{Source, SourceKind};
+use crate::error::{Error, InFile, Result, path_bytes};
+use crate::source::{Stream, open_regular_file};
+use crate::{SourceKind, Warning, WarningKind};
 
 /// One file of a job.
 pub(super) struct Input {
@@ -92,6 +94,27 @@ impl Job {
         inputs
     }
 
+    /// A conversion in place leaves `a.json.zst` beside `a.json`, and a folder stands for both.
+    pub(super) fn warn_of_repeats(&self, inputs: &[Input]) {
+        let mut by_stem = HashMap::new();
+        let mut repeats = Vec::new();
+        for Input { path, .. } in inputs {
+            let first = *by_stem.entry(without_extensions(path)).or_insert(path);
+            if first != path {
+                repeats.push((first, path));
+            }
+        }
+        let Some((first, repeat)) = repeats.first() else { return };
+        let mut message = format!(
+            "it differs from the input {} only in its extensions, so the same data may count twice",
+            printable(path_bytes(first))
+        );
+        if repeats.len() > 1 {
+            message += &format!("; there are {} such inputs", repeats.len());
+        }
+        self.loader.warn(&Warning::new(WarningKind::RepeatedInput, repeat, message));
+    }
+
     fn inputs_under(&self, folder: &Path, search: &Search) -> Vec<Entry> {
         let mut entries = entries_under(folder, search.left_out.as_deref());
         let mut verdicts = Vec::new();
@@ -123,12 +146,14 @@ fn is_input(entry: &Entry, search: &Search) -> bool {
 }
 
 fn holds_symbols(path: &Path, search: &Search) -> Option<bool> {
-    let source = Source::open(path).ok()?;
-    match source.kind() {
-        SourceKind::Archive => holds_archive(source.into_reader().ok()?),
+    let stream = Stream::open(open_regular_file(path).ok()?).ok()?;
+    match stream.kind() {
+        SourceKind::Archive => holds_archive(stream.into_reader()),
         SourceKind::Gsym | SourceKind::Breakpad | SourceKind::SymCache => Some(true),
         SourceKind::Index => Some(search.takes_indexes),
-        // A run's folder often holds its program, and a log may look like a list of names.
-        SourceKind::Elf | SourceKind::OffloadBundle | SourceKind::NameList => Some(false),
+        // A log may look like a list of names.
+        SourceKind::NameList => None,
+        // A run's folder often holds its program.
+        SourceKind::Elf | SourceKind::OffloadBundle => Some(false),
     }
 }

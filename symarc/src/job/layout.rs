@@ -20,6 +20,18 @@ pub(super) struct Conversion {
     pub(super) output: PathBuf,
 }
 
+impl Conversion {
+    pub(super) fn replaces_its_input(&self) -> bool {
+        real_path(&self.output) == real_path(&self.input.path)
+    }
+}
+
+/// Whether `folder` lies inside one of the `named` folders, and is none of them.
+pub(super) fn lies_inside(folder: &Path, named: &[PathBuf]) -> bool {
+    let (folder, named) = (real_path(folder), Vec::from_iter(named.iter().map(|it| real_path(it))));
+    !named.contains(&folder) && named.iter().any(|outer| folder.starts_with(outer))
+}
+
 /// An error if two inputs would get one output, or an output would replace another input.
 pub(super) fn plan(
     named: &[PathBuf],
@@ -45,11 +57,12 @@ pub(super) fn has_symbols_extension(path: &Path) -> bool {
     let Some(extension) = path.extension().and_then(|extension| extension.to_str()) else {
         return false;
     };
-    OutputFormat::from_extension(extension).is_some() || extension.eq_ignore_ascii_case("symcache")
+    let is_symcache = ["symc", "symcache"].iter().any(|name| extension.eq_ignore_ascii_case(name));
+    is_symcache || OutputFormat::from_extension(extension).is_some()
 }
 
 /// Any other extension stays, since it may be what tells two ranks apart: `experiments.json.3`.
-fn without_extensions(path: &Path) -> PathBuf {
+pub(super) fn without_extensions(path: &Path) -> PathBuf {
     let path = without_compression(path);
     if has_symbols_extension(&path) { path.with_extension("") } else { path }
 }

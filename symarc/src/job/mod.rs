@@ -40,8 +40,8 @@ type OnProgress = dyn Fn(usize, usize) + Send + Sync;
 ///
 /// A folder stands for the archives and other tools' symbol files under it, told by content, and
 /// taken in order of name with `rank-2` before `rank-10`. A file whose content tells nothing, such as
-/// an empty one, counts if it has an archive's extension. Hidden files and folders are passed over.
-/// Links are followed, and a file that several lead to counts once.
+/// an empty one or a list of names, counts if it has a symbol file's extension. Hidden files and
+/// folders are passed over. Links are followed, and a file that several lead to counts once.
 ///
 /// Results, warnings and failures come in the order of the inputs, on the caller's thread. Only about
 /// one input per thread is in memory at a time.
@@ -146,6 +146,7 @@ impl Job {
         mut take: impl FnMut(&Path, Document) -> Result<(), E>,
     ) -> Result<(), E> {
         let inputs = self.inputs(&Search::default());
+        self.warn_of_repeats(&inputs);
         let work = |loader: &Loader, input: &Input| load(loader, self.open(input)?);
         self.run_on_good(&inputs, work, |input, document| take(&input.path, document))
     }

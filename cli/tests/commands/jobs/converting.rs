@@ -61,6 +61,71 @@ fn an_output_folder_may_lie_inside_the_input_or_be_it() {
 }
 
 #[test]
+fn nothing_is_written_after_the_input_that_stops_a_job() {
+    let shell = Shell::new();
+    shell.ok("mkdir -p in/c; touch in/b.json; tee in/{a,c/d}.json <archives/empty.json >in/e.json");
+    shell.fails("symarc convert in --out-dir out --format xml --threads 4", 1, "in/b.json");
+    assert_eq!(shell.0.names("out"), ["a.xml"]);
+}
+
+#[rstest]
+#[case("cat $profile", "a.json", "json --symbols-only")]
+#[case("cat $profile", "a.json", "json --function-scope main")]
+#[case("head -c 40000 $profile", "a.json", "json --salvage")]
+#[case("cat conformance/frozen/1/table.json", "a.json", "json --class-version 0")]
+#[case(r#"echo '{"symbols": [], "colour": 1}'"#, "a.json", "json")]
+#[case("cat conformance/samples/mac.sym", "a.sym", "sym")]
+fn an_input_is_not_replaced_by_a_part_of_itself(
+    #[case] make: &str,
+    #[case] name: &str,
+    #[case] format: &str,
+) {
+    let shell = Shell::new();
+    shell.ok(&format!(
+        "profile=archives/causal-rocprofsys.json; mkdir in; {make} | tee in/{name} >before"
+    ));
+    shell.fails(
+        &format!("symarc convert in --out-dir in --format {format}"),
+        1,
+        "would replace it",
+    );
+    shell.ok(&format!("cmp before in/{name}"));
+}
+
+#[test]
+fn a_different_file_that_is_replaced_inside_the_input_has_a_warning() {
+    let shell = Shell::new();
+    shell.ok("mkdir -p in/old; cp archives/empty.json in/e.json; cp archives/raw-bytes.json in/old/e.json");
+    let line = "symarc convert in --out-dir in/old --format json";
+    shell.fails(line, 0, "in/old/e.json: it has replaced a different file");
+    shell.ok(line);
+}
+
+#[test]
+fn symcaches_and_lists_are_known_by_their_extensions() {
+    let shell = Shell::new();
+    shell.ok("mkdir in; cp conformance/recorded/other-formats/mesh-gcc-O2.v9.symc in/a.symc
+        tee in/b.sym <conformance/samples/nm.txt >in/log; touch in/c.symc");
+    shell.fails(
+        "symarc convert in --out-dir out --format gsym --keep-going",
+        1,
+        "error: in/c.symc",
+    );
+    assert_eq!(files_under(&shell, "out"), "a.gsym b.gsym");
+}
+
+#[test]
+fn inputs_that_differ_only_in_their_extensions_have_a_warning() {
+    let shell = Shell::new();
+    shell.ok("mkdir in; cp archives/causal-rocprofsys.json in/a.json
+        symarc convert in --out-dir in --format json.zst");
+    for command in ["merge in -o all.json", "export in --table samples -o all.csv"] {
+        let message = "in/a.json.zst: it differs from the input in/a.json only in its extensions";
+        shell.fails(&format!("symarc {command}"), 0, message);
+    }
+}
+
+#[test]
 fn the_good_and_the_salvaged_are_converted() {
     let shell = run();
     add_killed_ranks(&shell);

@@ -92,7 +92,8 @@ fn remap_on_a_saved_table_is_remap_on_its_binary(#[values("bincode", "sym", "gsy
 #[test]
 fn merge_says_when_root_keys_differ() {
     let shell = Shell::new();
-    let line = "symarc merge archives/causal-{rocprofsys.json,omnitrace-1.10.json,omnitrace-1.10.xml} -o a.json";
+    shell.ok("cp archives/causal-omnitrace-1.10.xml third.xml");
+    let line = "symarc merge archives/causal-{rocprofsys,omnitrace-1.10}.json third.xml -o a.json";
     assert_eq!(
         shell.fails(line, 0, "").err,
         "warning: archives/causal-omnitrace-1.10.json: its root key is `omnitrace`, \
