@@ -214,8 +214,11 @@ pub fn maps(text: &[u8]) {
     for (inode, (AddressRange { low, high }, path)) in found.iter().enumerate() {
         let lines = path.as_os_str().as_bytes().split(|&byte| byte == b'\n');
         listed.extend(format!("{low:x}-{high:x} r-xp 0 0:0 {inode} ").bytes());
-        // The mark keeps a path that itself ends in it, or in a space, whole.
-        listed.extend([&Vec::from_iter(lines).join(&b"\\012"[..]), &b" (deleted)\n"[..]].concat());
+        listed.extend(Vec::from_iter(lines).join(&b"\\012"[..]));
+        // The mark keeps a path that itself ends in it, or in a space, whole. On any other path it
+        // could do harm: with it, `/dev/zero` stands for anonymous memory.
+        let needs_mark = listed.ends_with(b" (deleted)") || listed.trim_ascii_end() != listed;
+        listed.extend(if needs_mark { &b" (deleted)\n"[..] } else { b"\n" });
     }
     assert_eq!(modules(&listed), Some(found));
 }

@@ -59,6 +59,17 @@ fn saved_maps_give_the_binarys_frames(#[case] save: fn(String) -> Vec<u8>) {
     assert_ledger(&symbolizer, "ledger-gcc-O2");
 }
 
+#[rstest]
+#[case::a_file("/dev/zero", 1)]
+#[case::shared_anonymous_memory("/dev/zero (deleted)", 0)]
+fn only_a_deleted_stand_in_is_anonymous_memory(#[case] path: &str, #[case] module_count: usize) {
+    let (maps, symbolizer) =
+        (format!("1000-2000 r-xp 0 0:1 7 {path}\n"), Symbolizer::new(Loader::new()));
+    symbolizer.set_maps("maps", maps.as_bytes()).unwrap();
+    assert_eq!(symbolizer.modules().len(), module_count);
+    symarc_conformance::invariants::maps(maps.as_bytes());
+}
+
 #[test]
 fn a_bad_line_of_maps_is_refused_at_its_place() {
     let maps = "1000-2000 r-xp 0 08:02 1 /a\n2000-1000 r-xp 0 08:02 1 /a\n";
