@@ -6,6 +6,7 @@
 
 use std::collections::BTreeMap;
 use std::path::Path;
+use std::sync::LazyLock;
 
 use rstest::rstest;
 use symarc::{AddressKind, Agent, Cache, ExtractOptions, Loader, Stack};
@@ -50,7 +51,7 @@ fn nearly_all_samples_get_a_name_and_none_a_wrong_one(
     let scratch = Scratch::default();
     scratch.shell(&format!("mkdir opt; {build}"));
     let sampled = Sampled::start(&scratch, command, name);
-    let (pid, [by_maps, by_records]) = (sampled.pid, [(); 2].map(|()| new_agent()));
+    let (pid, [by_maps, by_records]) = (sampled.pid, &*AGENTS);
     by_maps.set_process(pid).unwrap();
     for record in &sampled.records {
         by_records.add_mapping(pid, record.clone());
@@ -73,7 +74,10 @@ fn nearly_all_samples_get_a_name_and_none_a_wrong_one(
     }
 }
 
-/// The tests share a cache, so that the C library is read once.
+/// One is given maps, and the other perf's records. All the programs share them, as on a real machine.
+static AGENTS: LazyLock<[Agent; 2]> = LazyLock::new(|| [new_agent(), new_agent()]);
+
+/// The agents share a cache, so that each binary is read once.
 fn new_agent() -> Agent {
     let cache = Cache::at(Path::new(env!("CARGO_TARGET_TMPDIR")).join("sampled"));
     let names_only = ExtractOptions::default().lines(false).inlines(false);
