@@ -13,7 +13,8 @@ impl Unit {
             Self::Seconds => &[(1.0, "s"), (1e-3, "ms"), (1e-6, "µs"), (1e-9, "ns")],
             Self::Bytes => &[(1e6, "MB"), (1e3, "kB"), (1.0, "B")],
         };
-        let (scale, name) = scales.iter().find(|(scale, _)| figure >= *scale).unwrap_or(&scales[0]);
+        let smallest = &scales[scales.len() - 1];
+        let (scale, name) = scales.iter().find(|(scale, _)| figure >= *scale).unwrap_or(smallest);
         let scaled = figure / scale;
         let decimals = match scaled {
             ..10.0 => 2,
