@@ -9,7 +9,6 @@ mod elf_kinds;
 mod frame_details;
 mod hard_binaries;
 mod interop;
-mod jobs;
 mod libstdcxx;
 mod linkers;
 mod llvm;

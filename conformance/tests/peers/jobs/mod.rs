@@ -1,1 +1,0 @@
-//! Whole jobs: many inputs, cut-off files, and flat tables.
