@@ -460,7 +460,7 @@ enum symarc_status symarc_demangle(struct symarc_text name,
 // if that library cannot be loaded; the built-in demangler then stays.
 bool symarc_use_libstdcxx_demangler(void);
 
-// The library's version, such as "0.1.0".
+// The library's version, such as "0.2.0".
 const char *symarc_version(void);
 
 #ifdef __cplusplus
