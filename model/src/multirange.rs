@@ -34,7 +34,7 @@ impl AddressMultirange {
     #[doc(alias = "operator+=")]
     pub fn insert_range(&mut self, range: AddressRange) {
         self.ranges.insert(range);
-        self.widest = self.widest.max(range.high.saturating_sub(range.low));
+        self.widest = self.widest.max(range.len());
         self.grow_coarse(range);
     }
 

@@ -1,5 +1,6 @@
 use std::cmp::Ordering;
 use std::fmt;
+use std::ops::Range;
 
 use crate::Error;
 
@@ -12,6 +13,10 @@ use crate::Error;
 /// let code = AddressRange::new(0x10, 0x20)?;
 /// assert!(code.contains(0x1f) && !code.contains(0x20));
 /// assert!(AddressRange::at(7).contains(7));
+///
+/// assert_eq!(code, AddressRange::from(0x10..0x20));
+/// assert_eq!(code.len(), 16);
+/// assert!(code.overlaps(AddressRange::from(0x18..0x1a)));
 /// # Ok::<(), symarc_model::Error>(())
 /// ```
 #[doc(alias = "address_range")]
@@ -46,7 +51,17 @@ impl AddressRange {
         self.low <= self.high && self.low != 0 && self.low != u64::MAX
     }
 
-    /// The distance between the ends **plus one**, as in the C++.
+    /// Its length in bytes. A single address has none, like an ELF symbol without a size.
+    pub const fn len(self) -> u64 {
+        self.high.saturating_sub(self.low)
+    }
+
+    /// Whether its [`len`](Self::len) is 0. Such a range still [`contains`](Self::contains) `low`.
+    pub const fn is_empty(self) -> bool {
+        !self.is_range()
+    }
+
+    /// The distance between the ends **plus one**, as in the C++. [`len`](Self::len) is the length.
     #[doc(alias = "size")]
     pub const fn cpp_size(self) -> u64 {
         self.low.abs_diff(self.high).wrapping_add(1)
@@ -62,7 +77,12 @@ impl AddressRange {
         self.contains(other.low) && (self.high == other.high || self.contains(other.high))
     }
 
-    /// Whether the two share addresses. As in the C++, **false if this one contains `other`**.
+    /// Whether there is an address that both [contain](Self::contains).
+    pub const fn overlaps(self, other: Self) -> bool {
+        self.contains(other.low) || other.contains(self.low)
+    }
+
+    /// The C++'s `overlaps`, which is **false if this one contains `other`**.
     #[doc(alias = "overlaps")]
     pub fn cpp_overlaps(self, other: Self) -> bool {
         let width = |range: Self| range.high.wrapping_sub(range.low).cast_signed();
@@ -86,7 +106,7 @@ impl AddressRange {
     /// A range of the same size that starts at `low`. It ends at `u64::MAX` at the latest.
     #[must_use]
     pub const fn moved_to(self, low: u64) -> Self {
-        Self { low, high: low.saturating_add(self.high.saturating_sub(self.low)) }
+        Self { low, high: low.saturating_add(self.len()) }
     }
 
     /// Both ends moved down. As in the C++, an invalid range becomes the single address `offset`.
@@ -132,6 +152,20 @@ impl AddressRange {
 
     fn cpp_key(self) -> (u64, bool, u64) {
         (self.low, !self.is_range(), self.high.max(self.low))
+    }
+}
+
+/// Keeps both ends as they are, so an empty `Range` becomes the single address at its start.
+impl From<Range<u64>> for AddressRange {
+    fn from(range: Range<u64>) -> Self {
+        Self { low: range.start, high: range.end }
+    }
+}
+
+/// Keeps both ends as they are, so a single address becomes an empty `Range`.
+impl From<AddressRange> for Range<u64> {
+    fn from(range: AddressRange) -> Self {
+        range.low..range.high
     }
 }
 
