@@ -11,6 +11,15 @@ use crate::{
 ///
 /// `Ord` goes by the fields in their order here, which agrees with [`cpp_lt`](Self::cpp_lt)
 /// unless zero and non-zero load addresses mix.
+///
+/// ```
+/// use symarc_model::{LineRow, Symbol};
+///
+/// let mut symbol = Symbol::new("_Z5solvev", (0x1000..0x1040).into());
+/// symbol.rows.push(LineRow::new(symbol.address, "solver.cpp", 12));
+/// symbol.load_address = 0x7f00_0000;
+/// assert_eq!(symbol.runtime_address().low, 0x7f00_1000);
+/// ```
 #[derive(Clone, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
 #[cfg_attr(feature = "arbitrary", derive(arbitrary::Arbitrary))]
 #[non_exhaustive]
@@ -64,7 +73,13 @@ impl Symbol {
             && (!self.file.is_empty() || !self.function.is_empty() || self.line != 0)
     }
 
-    /// Its addresses in the running process.
+    /// Its addresses in the running process: `address`, moved up by `load_address`.
+    pub fn runtime_address(&self) -> AddressRange {
+        self.address.moved_to(self.address.low.wrapping_add(self.load_address))
+    }
+
+    /// The C++'s [`runtime_address`](Self::runtime_address). It takes a range that starts at 0 for
+    /// an invalid one, and so **collapses such a symbol** into the single address `load_address`.
     #[doc(alias = "ipaddr")]
     pub fn loaded_address(&self) -> AddressRange {
         self.address.shifted_up(self.load_address)
