@@ -3,6 +3,7 @@ use std::cmp::Ordering;
 use std::fmt;
 use std::hash::{Hash, Hasher};
 use std::ops::Deref;
+use std::path::{Path, PathBuf};
 use std::sync::{Arc, OnceLock};
 
 use crate::{demangle, printable};
@@ -16,6 +17,7 @@ use crate::{demangle, printable};
 /// let name = symarc_model::Text::from("_Z3fooi");
 /// assert_eq!(name, "_Z3fooi");
 /// assert_eq!(name.demangled(), b"foo(int)");
+/// assert_eq!(format!("{:>10}", name.display_readable()), "  foo(int)");
 /// ```
 #[derive(Clone, Default)]
 pub struct Text(Option<Arc<Shared>>);
@@ -35,6 +37,11 @@ impl Text {
         self.0.as_ref().map_or(&[], |shared| &shared.bytes)
     }
 
+    /// The text as a string, or `None` if it is not UTF-8. `to_string` escapes such bytes instead.
+    pub fn as_str(&self) -> Option<&str> {
+        str::from_utf8(self).ok()
+    }
+
     /// The C++'s `dfunc`: what `__cxa_demangle` makes of this name, or else the name itself.
     ///
     /// Like the C++, this reads a bare type code as a type, so `f` gives `float`.
@@ -50,6 +57,12 @@ impl Text {
     /// The name to show to a person: see [`readable_name`](crate::readable_name).
     pub fn readable(&self) -> Cow<'_, [u8]> {
         demangle::readable_with(self, || Cow::Borrowed(self.demangled()))
+    }
+
+    /// Prints the [`readable`](Self::readable) name, through [`printable`].
+    #[doc(alias = "demangle")]
+    pub fn display_readable(&self) -> impl fmt::Display + '_ {
+        fmt::from_fn(|f| fmt::Display::fmt(&printable(&self.readable()), f))
     }
 
     /// This name, with `demangled` as the answer of [`demangled`](Self::demangled).
@@ -104,6 +117,12 @@ impl From<&[u8]> for Text {
     }
 }
 
+impl<const N: usize> From<&[u8; N]> for Text {
+    fn from(bytes: &[u8; N]) -> Self {
+        bytes.as_slice().into()
+    }
+}
+
 impl From<Vec<u8>> for Text {
     fn from(bytes: Vec<u8>) -> Self {
         bytes.as_slice().into()
@@ -119,6 +138,30 @@ impl From<&str> for Text {
 impl From<String> for Text {
     fn from(text: String) -> Self {
         text.as_bytes().into()
+    }
+}
+
+impl From<&String> for Text {
+    fn from(text: &String) -> Self {
+        text.as_bytes().into()
+    }
+}
+
+impl From<&Path> for Text {
+    fn from(path: &Path) -> Self {
+        path.as_os_str().as_encoded_bytes().into()
+    }
+}
+
+impl From<&PathBuf> for Text {
+    fn from(path: &PathBuf) -> Self {
+        path.as_path().into()
+    }
+}
+
+impl From<&Text> for Text {
+    fn from(text: &Text) -> Self {
+        text.clone()
     }
 }
 
