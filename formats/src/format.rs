@@ -1,5 +1,6 @@
 use std::fmt;
 use std::path::Path;
+use std::str::FromStr;
 
 use crate::error::{Error, ErrorKind};
 
@@ -9,6 +10,14 @@ pub(crate) const INDEX_MAGIC: &[u8; 8] = b"\x89SYMIDX\n";
 pub(crate) const MSGPACK_FORMAT_PAIR: &[u8] = b"\xa6format\xa6symarc";
 
 /// A way to store a document.
+///
+/// ```
+/// use symarc_formats::Format;
+///
+/// assert_eq!("msgpack".parse::<Format>()?, Format::MessagePack);
+/// assert_eq!(Format::from_path("saved/app.XML"), Some(Format::Xml));
+/// # Ok::<(), symarc_formats::Error>(())
+/// ```
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub enum Format {
@@ -41,13 +50,16 @@ impl Format {
 
     /// The format with this extension, in upper or lower case.
     pub fn from_extension(extension: &str) -> Option<Self> {
-        let mut formats = Self::ARCHIVES.iter().copied().chain([Self::Index]);
-        formats.find(|format| format.extension().eq_ignore_ascii_case(extension))
+        Self::all().find(|format| format.extension().eq_ignore_ascii_case(extension))
     }
 
     /// The format that a path's extension names.
     pub fn from_path(path: impl AsRef<Path>) -> Option<Self> {
         Self::from_extension(path.as_ref().extension()?.to_str()?)
+    }
+
+    fn all() -> impl Iterator<Item = Self> {
+        Self::ARCHIVES.iter().copied().chain([Self::Index])
     }
 
     /// The binary format that `head`, the first 16 bytes or more, announces.
@@ -63,6 +75,19 @@ impl Format {
 
     pub(crate) fn left_out(self) -> Error {
         Error::unsupported(format_args!("this build leaves out the `{self}` feature"))
+    }
+}
+
+/// Takes the name that it prints as, which is its [`extension`](Format::extension).
+impl FromStr for Format {
+    type Err = Error;
+
+    fn from_str(name: &str) -> Result<Self, Error> {
+        Self::from_extension(name).ok_or_else(|| {
+            let known = Vec::from_iter(Self::all().map(Self::extension)).join(", ");
+            let message = format_args!("expected one of {known}, found `{name}`");
+            Error::new(ErrorKind::Unrecognized, message)
+        })
     }
 }
 

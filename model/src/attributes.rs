@@ -36,6 +36,18 @@ macro_rules! numbered {
             }
         }
 
+        /// Takes the name that it prints as, in upper or lower case.
+        impl std::str::FromStr for $name {
+            type Err = crate::Error;
+
+            fn from_str(name: &str) -> Result<Self, crate::Error> {
+                $(if name.eq_ignore_ascii_case($label) {
+                    return Ok(Self::$variant);
+                })*
+                Err(crate::Error::UnknownName { name: name.to_owned(), known: &[$($label),*] })
+            }
+        }
+
         impl fmt::Display for $name {
             fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
                 f.pad(match self {

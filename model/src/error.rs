@@ -16,6 +16,15 @@ pub enum Error {
     /// A stored number stands for no variant of the named enum.
     #[error("{1} is not a known {0}")]
     UnknownNumber(&'static str, u8),
+    /// A string that was parsed names no variant of its enum.
+    #[error("expected one of {}, found `{}`", known.join(", "), printable(name.as_bytes()))]
+    #[non_exhaustive]
+    UnknownName {
+        /// The string.
+        name: String,
+        /// The names of the variants.
+        known: &'static [&'static str],
+    },
     /// A filter's expression is malformed, or too costly to match against some text.
     #[error("filter `{}`: {reason}", printable(expression))]
     #[non_exhaustive]

@@ -202,6 +202,7 @@ impl From<symarc_model::Error> for Error {
             | NotContiguous(..)
             | Unmergeable(_)
             | UnknownNumber(..)
+            | UnknownName { .. }
             | Pattern { .. } => ErrorKind::Malformed,
             _ => UNKNOWN_KIND,
         };
