@@ -1,4 +1,4 @@
-use std::fmt;
+use std::{fmt, slice, vec};
 
 use serde::{Deserialize, Serialize};
 
@@ -59,7 +59,18 @@ impl Binary {
     }
 }
 
-/// The symbols of one binary.
+/// The symbols of one binary. It iterates over them, and can be collected from them.
+///
+/// ```
+/// use symarc_model::{Symbol, SymbolTable};
+///
+/// let functions = [("second", 0x20..0x28), ("first", 0x10..0x20)];
+/// let mut table: SymbolTable =
+///     functions.into_iter().map(|(name, code)| Symbol::new(name, code.into())).collect();
+/// table.sort();
+/// assert_eq!(table.symbols[0].function, "first");
+/// assert_eq!(table.iter().map(|symbol| symbol.address.len()).sum::<u64>(), 0x18);
+/// ```
 #[doc(alias = "binary_info")]
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 #[cfg_attr(feature = "arbitrary", derive(arbitrary::Arbitrary))]
@@ -82,6 +93,26 @@ impl SymbolTable {
         Self { symbols, convention, ..Self::default() }
     }
 
+    /// How many symbols it has.
+    pub fn len(&self) -> usize {
+        self.symbols.len()
+    }
+
+    /// Whether it has no symbols.
+    pub fn is_empty(&self) -> bool {
+        self.symbols.is_empty()
+    }
+
+    /// The symbols.
+    pub fn iter(&self) -> slice::Iter<'_, Symbol> {
+        self.symbols.iter()
+    }
+
+    /// The symbols, for changing them.
+    pub fn iter_mut(&mut self) -> slice::IterMut<'_, Symbol> {
+        self.symbols.iter_mut()
+    }
+
     /// Sorts the symbols and the unattached rows, and drops exact duplicates.
     pub fn sort(&mut self) {
         self.symbols.sort_unstable();
@@ -100,5 +131,47 @@ impl SymbolTable {
         self.sort();
         self.symbols.dedup_by(|a, b| a.cpp_eq(b));
         self.unattached_rows.dedup_by(|a, b| a.cpp_eq(b));
+    }
+}
+
+/// A table in our convention, for a binary that is not known. To keep another table's convention
+/// and binary, collect into its `symbols` instead.
+impl FromIterator<Symbol> for SymbolTable {
+    fn from_iter<I: IntoIterator<Item = Symbol>>(symbols: I) -> Self {
+        Self::new(Convention::Symarc, Vec::from_iter(symbols))
+    }
+}
+
+/// Appends the symbols as they come. [`SymbolTable::merge`] also sorts, and checks the binary.
+impl Extend<Symbol> for SymbolTable {
+    fn extend<I: IntoIterator<Item = Symbol>>(&mut self, symbols: I) {
+        self.symbols.extend(symbols);
+    }
+}
+
+impl IntoIterator for SymbolTable {
+    type Item = Symbol;
+    type IntoIter = vec::IntoIter<Symbol>;
+
+    fn into_iter(self) -> Self::IntoIter {
+        self.symbols.into_iter()
+    }
+}
+
+impl<'a> IntoIterator for &'a SymbolTable {
+    type Item = &'a Symbol;
+    type IntoIter = slice::Iter<'a, Symbol>;
+
+    fn into_iter(self) -> Self::IntoIter {
+        self.iter()
+    }
+}
+
+impl<'a> IntoIterator for &'a mut SymbolTable {
+    type Item = &'a mut Symbol;
+    type IntoIter = slice::IterMut<'a, Symbol>;
+
+    fn into_iter(self) -> Self::IntoIter {
+        self.iter_mut()
     }
 }
