@@ -110,9 +110,17 @@ wire!(Symbol, |this| {
 wire!(SymbolTable, |this| {
     required {
         symbols: Sharing<Symbol> = this.symbols,
+    }
+    // The C++ saves `symbols` alone, and its files are in its own convention.
+    optional {
         binary: Binary = this.binary,
         convention: Convention = this.convention,
         unattached_rows: Sharing<LineRow> = this.unattached_rows,
     }
-    build Ok(SymbolTable { symbols: symbols.0, binary, convention, unattached_rows: unattached_rows.0 })
+    build Ok(SymbolTable {
+        symbols: symbols.0,
+        binary: binary.unwrap_or_default(),
+        convention: convention.unwrap_or(Convention::Rocprof),
+        unattached_rows: unattached_rows.map(|rows| rows.0).unwrap_or_default(),
+    })
 });
