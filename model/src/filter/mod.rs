@@ -1,11 +1,13 @@
 mod apply;
 mod judge;
 mod profile;
+mod settings;
 mod translate;
 
 use std::ops::BitOr;
 
 use fancy_regex::{BytesMode, Regex, RegexBuilder};
+use serde::{Deserialize, Serialize};
 
 use crate::Error;
 
@@ -13,7 +15,8 @@ use crate::Error;
 const STACK_TO_COMPILE: usize = 2 << 20;
 
 /// Whether a filter keeps what it finds or drops it.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
 pub enum FilterMode {
     /// Passes a text in which the expression is found.
     #[default]
@@ -74,11 +77,17 @@ impl BitOr for Scope {
 /// assert!(!own_code.passes(b"std::terminate()")?);
 /// # Ok::<(), symarc_model::Error>(())
 /// ```
+///
+/// Through serde, as in a file of settings, that filter is
+/// `{"mode": "exclude", "scopes": ["function"], "expressions": ["^std::"]}`.
 #[doc(alias = "scope_filter")]
 #[derive(Clone, Debug)]
 pub struct ScopeFilter {
     mode: FilterMode,
     scope: Scope,
+    /// The expressions as they were given. Each one numbers its own groups from 1.
+    alternatives: Vec<Vec<u8>>,
+    /// The alternatives, joined by `|`.
     expression: Vec<u8>,
     regex: Regex,
 }
@@ -102,20 +111,20 @@ impl ScopeFilter {
         let expressions: Vec<Vec<u8>> =
             expressions.into_iter().map(|each| each.as_ref().to_vec()).collect();
         stacker::maybe_grow(STACK_TO_COMPILE, 4 * STACK_TO_COMPILE, || {
-            Self::compile(mode, scope, &expressions)
+            Self::compile(mode, scope, expressions)
         })
     }
 
-    fn compile(mode: FilterMode, scope: Scope, expressions: &[Vec<u8>]) -> Result<Self, Error> {
+    fn compile(mode: FilterMode, scope: Scope, alternatives: Vec<Vec<u8>>) -> Result<Self, Error> {
         let mut groups = 0;
         let mut translate = |expression: &Vec<u8>| {
             translate::from_ecmascript(expression, &mut groups)
                 .map_err(|reason| Error::Pattern { expression: expression.clone(), reason })
         };
-        let alternatives = expressions.iter().map(&mut translate).collect::<Result<Vec<_>, _>>()?;
-        let expression = expressions.join(&b'|');
-        match RegexBuilder::new(&alternatives.join("|")).bytes_mode(BytesMode::Ascii).build() {
-            Ok(regex) => Ok(Self { mode, scope, expression, regex }),
+        let translated = alternatives.iter().map(&mut translate).collect::<Result<Vec<_>, _>>()?;
+        let expression = alternatives.join(&b'|');
+        match RegexBuilder::new(&translated.join("|")).bytes_mode(BytesMode::Ascii).build() {
+            Ok(regex) => Ok(Self { mode, scope, alternatives, expression, regex }),
             Err(error) => Err(Error::Pattern { expression, reason: error.to_string() }),
         }
     }
