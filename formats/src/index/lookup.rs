@@ -3,33 +3,10 @@
 use std::fmt;
 use std::iter::FusedIterator;
 
-use bstr::ByteSlice;
 use symarc_model::stream::Segment;
 
 use super::records::{MAX_INLINE_DEPTH, Position};
-use super::{Index, IndexedSymbol, Layout, v1, v2};
-
-/// One function that an address is in, and the place in it.
-#[derive(Clone, Copy, Default, PartialEq, Eq, Hash)]
-#[non_exhaustive]
-pub struct Frame<'a> {
-    /// The function, as mangled: see [`readable_name`](symarc_model::readable_name).
-    pub function: &'a [u8],
-    /// The source file, or empty.
-    pub file: &'a [u8],
-    /// The line, or 0.
-    pub line: u32,
-    /// The column, or 0.
-    pub column: u32,
-    /// Whether the function is inlined into the next frame's.
-    pub is_inlined: bool,
-    /// Tells apart the blocks of one line, or 0. Only the innermost frame has one.
-    pub discriminator: u32,
-    /// The line where the function starts, or 0.
-    pub start_line: u32,
-    /// The file where the function starts, or empty.
-    pub start_file: &'a [u8],
-}
+use super::{Frame, Index, IndexedSymbol, Layout, v1, v2};
 
 /// The frames at an address, innermost first. The default has none.
 #[derive(Clone, Default)]
@@ -145,12 +122,5 @@ impl FusedIterator for Frames<'_> {}
 impl fmt::Debug for Frames<'_> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.debug_list().entries(self.clone()).finish()
-    }
-}
-
-impl fmt::Debug for Frame<'_> {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let Self { function, file, line, column, .. } = self;
-        write!(f, "{:?} at {:?}:{line}:{column}", function.as_bstr(), file.as_bstr())
     }
 }

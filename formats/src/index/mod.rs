@@ -47,13 +47,14 @@
 //! - `build` is the sink that turns a stream of functions into those records.
 //! - `v2` writes and reads those records, and `v1` reads the older layout. Both stand on `packed`,
 //!   `regions` and `about`.
-//! - `lookup` and `find` answer questions, and `source` turns an index back into a stream.
+//! - `lookup` and `find` answer questions, `frame` shows an answer, and `source` turns an index back into a stream.
 //!
 //! `docs/formats.md` specifies the bytes.
 
 mod about;
 mod build;
 mod find;
+mod frame;
 mod lookup;
 mod packed;
 mod records;
@@ -73,7 +74,8 @@ use crate::error::{Error, Result};
 use crate::format::INDEX_MAGIC;
 use build::IndexBuilder;
 pub use find::Found;
-pub use lookup::{Frame, Frames};
+pub use frame::Frame;
+pub use lookup::Frames;
 use packed::TableReader;
 use records::{SymbolRecord, Tables};
 
@@ -90,8 +92,8 @@ const ENVELOPE: Envelope = Envelope { name: "index", magic: INDEX_MAGIC, version
 
 /// Answers a profiler's questions: address → frames, name → ranges, line → ranges.
 ///
-/// Its bytes are used in place, so a mapped file opens at once, and clones share them. Addresses
-/// are the binary's own, without any load address.
+/// Its bytes are used in place, so a mapped file opens at once, and a clone allocates nothing.
+/// Addresses are the binary's own, without any load address.
 ///
 /// ```
 /// use symarc_formats::Index;
@@ -110,7 +112,7 @@ const ENVELOPE: Envelope = Envelope { name: "index", magic: INDEX_MAGIC, version
 pub struct Index {
     bytes: Arc<dyn AsRef<[u8]> + Send + Sync>,
     layout: Layout,
-    provenance: Provenance,
+    provenance: Arc<Provenance>,
 }
 
 /// Where the tables lie in the bytes.
@@ -176,7 +178,7 @@ impl Index {
         if let Layout::V2(layout) = &layout {
             provenance.segments = layout.over(file).segments().collect();
         }
-        Ok(Self { bytes: Arc::new(bytes), layout, provenance })
+        Ok(Self { bytes: Arc::new(bytes), layout, provenance: Arc::new(provenance) })
     }
 
     /// Whether `head`, a file's first 8 bytes or more, is the start of an index.

@@ -49,7 +49,7 @@ impl FunctionSource for &Index {
             let function = walk.function(symbol, &owned);
             sink.add(function, &walk.texts.strings)?;
         }
-        sink.finish(self.provenance.clone(), &walk.texts.strings)
+        sink.finish((*self.provenance).clone(), &walk.texts.strings)
     }
 }
 
