@@ -4,6 +4,7 @@ use std::io::{Read, Write};
 
 use symarc_model::{Document, SymbolTable};
 
+use crate::document_ref::DocumentRef;
 use crate::error::{Error, Result};
 use crate::{Archive, Format, Index, WriteOptions};
 
@@ -44,7 +45,29 @@ pub fn to_writer(
     format: Format,
     options: &WriteOptions,
 ) -> Result<(), Error> {
-    write(&mut writer, document, format, options)?;
+    write(&mut writer, DocumentRef::of(document)?, format, options)?;
+    Ok(writer.flush()?)
+}
+
+/// [`to_writer`], for a table that you go on using.
+///
+/// ```
+/// use symarc_formats::{Format, WriteOptions};
+/// use symarc_model::{Symbol, SymbolTable};
+///
+/// let table = SymbolTable::from_iter([Symbol::new("main", (0x10..0x20).into())]);
+/// let mut bytes = Vec::new();
+/// symarc_formats::table_to_writer(&mut bytes, &table, Format::Bincode, &WriteOptions::default())?;
+/// assert_eq!(symarc_formats::from_slice(&bytes)?.document.into_table(), table);
+/// # Ok::<(), symarc_formats::Error>(())
+/// ```
+pub fn table_to_writer(
+    mut writer: impl Write,
+    table: &SymbolTable,
+    format: Format,
+    options: &WriteOptions,
+) -> Result<(), Error> {
+    write(&mut writer, DocumentRef::Table(table), format, options)?;
     Ok(writer.flush()?)
 }
 
@@ -55,29 +78,28 @@ pub fn to_vec(
     options: &WriteOptions,
 ) -> Result<Vec<u8>, Error> {
     let mut bytes = Vec::new();
-    write(&mut bytes, document, format, options)?;
+    write(&mut bytes, DocumentRef::of(document)?, format, options)?;
     Ok(bytes)
 }
 
 fn write(
     out: &mut dyn Write,
-    document: &Document,
+    document: DocumentRef<'_>,
     format: Format,
     style: &WriteOptions,
 ) -> Result<()> {
     match (format, document) {
-        (Format::Index, Document::Table(table)) => write_index(out, table),
-        (Format::Index, Document::Profile(profile)) => {
+        (Format::Index, DocumentRef::Table(table)) => write_index(out, table),
+        (Format::Index, DocumentRef::Profile(profile)) => {
             write_index(out, &profile.lookup_table().table)
         }
-        (Format::Index, _) => write_index(out, &document.clone().into_table()),
         #[cfg(feature = "bincode")]
         (Format::Bincode, _) => crate::bincode::write(out, document),
         #[cfg(feature = "msgpack")]
         (Format::MessagePack, _) => crate::msgpack::write(out, document),
         #[cfg(any(feature = "json", feature = "xml"))]
         (Format::Json | Format::Xml, _) => {
-            crate::value_to_writer(out, &crate::cereal::DocumentOut::new(document)?, format, style)
+            crate::text::write_document(out, document, format, style)
         }
         #[allow(unreachable_patterns, reason = "reached when features are off")]
         _ => Err(format.left_out()),

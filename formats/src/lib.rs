@@ -26,6 +26,7 @@ mod archive;
 mod bincode;
 #[cfg(any(feature = "json", feature = "xml", feature = "msgpack"))]
 mod cereal;
+mod document_ref;
 mod envelope;
 mod error;
 mod format;
@@ -44,7 +45,7 @@ mod text;
 #[cfg(feature = "xml")]
 mod xml;
 
-pub use any_format::{from_reader, from_slice, to_vec, to_writer};
+pub use any_format::{from_reader, from_slice, table_to_writer, to_vec, to_writer};
 pub use archive::Archive;
 pub use error::{Error, ErrorKind, Position};
 pub use format::Format;

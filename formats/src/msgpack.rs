@@ -5,12 +5,12 @@ use std::io::{self, BufWriter, Cursor, IntoInnerError, Write};
 use crc32fast::Hasher;
 use rmp::encode;
 use rmp_serde::decode::Error as Cause;
-use symarc_model::Document;
 
 use crate::cereal::{
     self, BUFFER_SIZE, DocumentIn, DocumentOut, MAX_NESTING, Reading, Scalar, Sink, too_deep,
     write_without_versions,
 };
+use crate::document_ref::DocumentRef;
 use crate::envelope::{check_checksum, check_version, field};
 use crate::error::{Error, ErrorKind, Position, Result};
 use crate::format::MSGPACK_FORMAT_PAIR;
@@ -25,12 +25,12 @@ const DOCUMENT_KEY: &[u8] = b"\xa8document";
 /// The key, and the marker of a 32-bit integer.
 const CHECKSUM_KEY: &[u8] = b"\xa8checksum\xce";
 
-pub(crate) fn write(out: &mut dyn Write, document: &Document) -> Result<()> {
+pub(crate) fn write(out: &mut dyn Write, document: DocumentRef<'_>) -> Result<()> {
     let mut file = BufWriter::with_capacity(BUFFER_SIZE, Summing { out, checksum: Hasher::new() });
     file.write_all(
         &[&[MAP_OF_4], MSGPACK_FORMAT_PAIR, VERSION_KEY, &[VERSION as u8], DOCUMENT_KEY].concat(),
     )?;
-    write_without_versions(MessagePackSink(&mut file), &DocumentOut::new(document)?)?;
+    write_without_versions(MessagePackSink(&mut file), &DocumentOut::new(document))?;
     file.write_all(CHECKSUM_KEY)?;
     let Summing { out, checksum } = file.into_inner().map_err(IntoInnerError::into_error)?;
     Ok(out.write_all(&checksum.finalize().to_be_bytes())?)

@@ -7,7 +7,8 @@ use encoding_rs_io::DecodeReaderBytesBuilder;
 use serde::Serialize;
 use serde::de::{DeserializeOwned, DeserializeSeed};
 
-use crate::cereal::{BUFFER_SIZE, DocumentIn, Reading};
+use crate::cereal::{BUFFER_SIZE, DocumentIn, DocumentOut, Reading};
+use crate::document_ref::DocumentRef;
 use crate::error::{Error, Result};
 use crate::format::unrecognized;
 use crate::{Archive, Format, Skipped, WriteOptions};
@@ -70,6 +71,15 @@ pub fn value_from_reader<T: DeserializeOwned>(
     let mut reading = Reading::default();
     let value = Markup::open(&mut reader)?.read(PhantomData, &mut reading)?;
     Ok((value, reading.into_skipped()))
+}
+
+pub(crate) fn write_document(
+    writer: &mut dyn Write,
+    document: DocumentRef<'_>,
+    format: Format,
+    options: &WriteOptions,
+) -> Result<()> {
+    value_to_writer(writer, &DocumentOut::new(document), format, options)
 }
 
 pub(crate) fn read_document(reader: &mut dyn Read) -> Result<Archive> {

@@ -7,6 +7,7 @@ use symarc_model::{
 };
 
 use super::codec::{Decoder, Encoder, Stored};
+use crate::document_ref::DocumentRef;
 use crate::error::{Error, Result, unknown_variant};
 
 /// Fields in order; `+ demangled(field)` appends that name's demangled text.
@@ -73,29 +74,53 @@ macro_rules! numbered {
 
 numbered!(Binding Visibility SymbolKind Convention Profiler);
 
-macro_rules! tagged {
-    ($($type:ident { $($tag:literal $variant:ident)* })*) => {$(
-        impl Stored for $type {
-            fn encode<'a>(&'a self, to: &mut Encoder<'a>) -> Result<()> {
-                match self {
-                    $(Self::$variant(value) => to.put::<u8>($tag).and_then(|()| value.encode(to)),)*
-                    _ => Err(unknown_variant()),
-                }
-            }
+// The tags of a document's variants, and of those of a sample's `info`.
+const TABLE: u8 = 0;
+const PROFILE: u8 = 1;
+const SYMBOL: u8 = 0;
+const FRAME: u8 = 1;
 
-            fn decode(from: &mut Decoder<'_>) -> Result<Self> {
-                match from.take::<u8>()? {
-                    $($tag => Stored::decode(from).map(Self::$variant),)*
-                    tag => Err(Error::malformed(format_args!("{tag} is not a known {}", stringify!($type)))),
-                }
-            }
-        }
-    )*};
+pub(super) fn encode_document<'a>(document: DocumentRef<'a>, to: &mut Encoder<'a>) -> Result<()> {
+    match document {
+        DocumentRef::Table(table) => to.put(TABLE).and_then(|()| table.encode(to)),
+        DocumentRef::Profile(profile) => to.put(PROFILE).and_then(|()| profile.encode(to)),
+    }
 }
 
-tagged! {
-    Document { 0 Table 1 Profile }
-    SampleInfo { 0 Symbol 1 Frame }
+impl Stored for Document {
+    fn encode<'a>(&'a self, to: &mut Encoder<'a>) -> Result<()> {
+        encode_document(DocumentRef::of(self)?, to)
+    }
+
+    fn decode(from: &mut Decoder<'_>) -> Result<Self> {
+        match from.take()? {
+            TABLE => Stored::decode(from).map(Self::Table),
+            PROFILE => Stored::decode(from).map(Self::Profile),
+            tag => Err(unknown_tag(tag, "Document")),
+        }
+    }
+}
+
+impl Stored for SampleInfo {
+    fn encode<'a>(&'a self, to: &mut Encoder<'a>) -> Result<()> {
+        match self {
+            Self::Symbol(symbol) => to.put(SYMBOL).and_then(|()| symbol.encode(to)),
+            Self::Frame(frame) => to.put(FRAME).and_then(|()| frame.encode(to)),
+            _ => Err(unknown_variant()),
+        }
+    }
+
+    fn decode(from: &mut Decoder<'_>) -> Result<Self> {
+        match from.take()? {
+            SYMBOL => Stored::decode(from).map(Self::Symbol),
+            FRAME => Stored::decode(from).map(Self::Frame),
+            tag => Err(unknown_tag(tag, "SampleInfo")),
+        }
+    }
+}
+
+fn unknown_tag(tag: u8, of: &str) -> Error {
+    Error::malformed(format_args!("{tag} is not a known {of}"))
 }
 
 impl Stored for AddressRange {

@@ -5,19 +5,18 @@ mod layout;
 
 use std::io::Write;
 
-use symarc_model::Document;
-
+use crate::document_ref::DocumentRef;
 use crate::envelope::{Envelope, HEADER_SIZE};
 use crate::error::Result;
 use crate::format::BINCODE_MAGIC;
 use crate::{Archive, Format};
-use codec::{Decoder, Encoder, Stored};
+use codec::{Decoder, Encoder};
 
 const ENVELOPE: Envelope = Envelope { name: "bincode archive", magic: BINCODE_MAGIC, version: 1 };
 
-pub(crate) fn write(out: &mut dyn Write, document: &Document) -> Result<()> {
+pub(crate) fn write(out: &mut dyn Write, document: DocumentRef<'_>) -> Result<()> {
     let mut encoder = Encoder::new();
-    document.encode(&mut encoder)?;
+    layout::encode_document(document, &mut encoder)?;
     let mut file = encoder.finish(vec![0; HEADER_SIZE])?;
     ENVELOPE.seal(&mut file);
     Ok(out.write_all(&file)?)

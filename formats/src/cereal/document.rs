@@ -7,7 +7,7 @@ use symarc_model::{
 };
 
 use super::sample::{SampleIn, SampleOut};
-use crate::error::Result;
+use crate::document_ref::DocumentRef;
 
 #[derive(Default, Serialize)]
 pub(crate) struct DocumentOut<'a> {
@@ -58,24 +58,23 @@ type RecordOut<'a> = RecordWire<&'a [Experiment], SampleOut<'a>>;
 pub(super) type RecordIn = RecordWire<Vec<Experiment>, SampleIn>;
 
 impl<'a> DocumentOut<'a> {
-    pub(crate) fn new(document: &'a Document) -> Result<Self> {
+    pub(crate) fn new(document: DocumentRef<'a>) -> Self {
         match document {
-            Document::Table(table) => Ok(Self {
+            DocumentRef::Table(table) => Self {
                 symbols: Some(&table.symbols),
                 binary: Some(&table.binary).filter(|&binary| *binary != Binary::default()),
                 convention: Some(table.convention).filter(|&each| each != Convention::Rocprof),
                 unattached_rows: &table.unattached_rows,
                 ..Self::default()
-            }),
-            Document::Profile(profile) => {
+            },
+            DocumentRef::Profile(profile) => {
                 let records = profile.records.iter().map(record_out).collect();
                 let root = Some(Root::new(records));
-                Ok(match profile.profiler {
+                match profile.profiler {
                     Profiler::Omnitrace => Self { omnitrace: root, ..Self::default() },
                     _ => Self { rocprofsys: root, ..Self::default() },
-                })
+                }
             }
-            _ => Err(crate::error::unknown_variant()),
         }
     }
 }

@@ -12,7 +12,7 @@ use std::path::{Path, PathBuf};
 
 use atomic_write_file::AtomicWriteFile;
 use symarc_formats::{Format, Index, WriteOptions};
-use symarc_model::{Convention, Document, Loss};
+use symarc_model::{Convention, Document, Loss, SymbolTable};
 
 use crate::Compression;
 use crate::error::{Error, InFile, Result};
@@ -41,7 +41,34 @@ pub fn save(
         .in_file(path)
 }
 
+/// [`save`], for a table that you go on using.
+///
+/// ```no_run
+/// use symarc::{Format, Loader, Source, WriteOptions};
+///
+/// let table = Loader::new().table(Source::open("app")?)?;
+/// symarc::save_table("app.json", &table, Format::Json, &WriteOptions::default())?;
+/// println!("saved {} symbols", table.len());
+/// # Ok::<(), symarc::Error>(())
+/// ```
+pub fn save_table(
+    path: impl AsRef<Path>,
+    table: &SymbolTable,
+    format: Format,
+    options: &WriteOptions,
+) -> Result<(), Error> {
+    let path = path.as_ref();
+    write_whole(path, |file| Ok(symarc_formats::table_to_writer(file, table, format, options)?))
+        .in_file(path)
+}
+
 /// Saves an index. The file appears whole or not at all.
+///
+/// ```no_run
+/// symarc::save_index("app.symidx", &symarc::open("app")?)?;
+/// let at_once = symarc::open("app.symidx")?;
+/// # Ok::<(), symarc::Error>(())
+/// ```
 pub fn save_index(path: impl AsRef<Path>, index: &Index) -> Result<(), Error> {
     let path = path.as_ref();
     write_whole(path, |file| Ok(file.write_all(index.as_bytes())?)).in_file(path)
