@@ -14,6 +14,7 @@ mod find;
 mod frames;
 mod frozen;
 mod gpu;
+mod idioms;
 mod index;
 mod interop;
 mod jobs;
