@@ -36,6 +36,8 @@ mod json;
 #[cfg(feature = "msgpack")]
 mod msgpack;
 mod options;
+#[cfg(any(feature = "json", feature = "xml"))]
+mod own_types;
 mod recognize;
 mod salvage;
 mod skipped;
@@ -53,8 +55,8 @@ pub use format::Format;
 pub use index::ownership;
 pub use index::{Found, Frame, Frames, Index, IndexedSymbol};
 pub use options::{WriteOptions, XmlRoot};
+#[cfg(any(feature = "json", feature = "xml"))]
+pub use own_types::{value_from_reader, value_to_writer};
 pub use recognize::holds_archive;
 pub use salvage::{Salvaged, salvage};
 pub use skipped::Skipped;
-#[cfg(any(feature = "json", feature = "xml"))]
-pub use text::{value_from_reader, value_to_writer};

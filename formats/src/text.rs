@@ -1,77 +1,17 @@
-//! What JSON and XML have in common: decoding, telling them apart, and users' own types.
+//! What JSON and XML have in common: decoding, and telling them apart.
 
 use std::io::{BufReader, BufWriter, Cursor, Read, Write};
 use std::marker::PhantomData;
 
 use encoding_rs_io::DecodeReaderBytesBuilder;
 use serde::Serialize;
-use serde::de::{DeserializeOwned, DeserializeSeed};
+use serde::de::DeserializeSeed;
 
-use crate::cereal::{BUFFER_SIZE, DocumentIn, DocumentOut, Reading};
+use crate::cereal::{BUFFER_SIZE, DocumentIn, DocumentOut, Owner, Reading};
 use crate::document_ref::DocumentRef;
 use crate::error::{Error, Result};
 use crate::format::unrecognized;
-use crate::{Archive, Format, Skipped, WriteOptions};
-
-/// Writes a struct of your own as a cereal archive, in [`Format::Json`] or [`Format::Xml`]. Its
-/// fields become the archive's top-level names.
-///
-/// To mark a struct as versioned, give it a first field `cereal_class_version: u32`. As in cereal,
-/// only the first object of each type shows it, and on reading every object gets it.
-///
-/// Enums, tuples and maps with string keys take serde's usual shapes, which are not cereal's. A
-/// field that is `None` is left out.
-///
-/// ```
-/// use serde::{Deserialize, Serialize};
-/// use symarc_formats::{Format, WriteOptions};
-/// use symarc_model::{AddressRange, Symbol};
-///
-/// #[derive(Serialize, Deserialize, PartialEq, Debug)]
-/// struct HotSpot {
-///     cereal_class_version: u32,
-///     samples: u64,
-///     symbol: Symbol,
-/// }
-///
-/// let symbol = Symbol::new("main", AddressRange::at(0x1000));
-/// let spot = HotSpot { cereal_class_version: 2, samples: 90, symbol };
-/// let mut xml = Vec::new();
-/// symarc_formats::value_to_writer(&mut xml, &spot, Format::Xml, &WriteOptions::default())?;
-/// let (back, skipped) = symarc_formats::value_from_reader::<HotSpot>(&xml[..])?;
-/// assert_eq!((back, skipped), (spot, vec![]));
-/// # Ok::<(), symarc_formats::Error>(())
-/// ```
-pub fn value_to_writer<T: Serialize + ?Sized>(
-    mut writer: impl Write,
-    value: &T,
-    format: Format,
-    options: &WriteOptions,
-) -> Result<(), Error> {
-    let mut out = BufWriter::with_capacity(BUFFER_SIZE, &mut writer as &mut dyn Write);
-    match format {
-        #[cfg(feature = "json")]
-        Format::Json => crate::json::write(&mut out, value, options)?,
-        #[cfg(feature = "xml")]
-        Format::Xml => crate::xml::write(&mut out, value, options)?,
-        _ => {
-            return Err(Error::unsupported(format_args!(
-                "{format} is no cereal format of this build"
-            )));
-        }
-    }
-    Ok(out.flush()?)
-}
-
-/// Reads a struct of your own from cereal JSON or XML, and says what it skipped.
-/// See [`value_to_writer`].
-pub fn value_from_reader<T: DeserializeOwned>(
-    mut reader: impl Read,
-) -> Result<(T, Vec<Skipped>), Error> {
-    let mut reading = Reading::default();
-    let value = Markup::open(&mut reader)?.read(PhantomData, &mut reading)?;
-    Ok((value, reading.into_skipped()))
-}
+use crate::{Archive, Format, WriteOptions};
 
 pub(crate) fn write_document(
     writer: &mut dyn Write,
@@ -79,7 +19,29 @@ pub(crate) fn write_document(
     format: Format,
     options: &WriteOptions,
 ) -> Result<()> {
-    value_to_writer(writer, &DocumentOut::new(document), format, options)
+    write_value(writer, &DocumentOut::new(document), format, options, Owner::Symarc)
+}
+
+pub(crate) fn write_value<T: Serialize + ?Sized>(
+    writer: &mut dyn Write,
+    value: &T,
+    format: Format,
+    options: &WriteOptions,
+    owner: Owner,
+) -> Result<()> {
+    let mut out = BufWriter::with_capacity(BUFFER_SIZE, writer);
+    match format {
+        #[cfg(feature = "json")]
+        Format::Json => crate::json::write(&mut out, value, options)?,
+        #[cfg(feature = "xml")]
+        Format::Xml => crate::xml::write(&mut out, value, options, owner)?,
+        _ => {
+            return Err(Error::unsupported(format_args!(
+                "{format} is no cereal format of this build"
+            )));
+        }
+    }
+    Ok(out.flush()?)
 }
 
 pub(crate) fn read_document(reader: &mut dyn Read) -> Result<Archive> {
@@ -96,7 +58,7 @@ pub(crate) struct Markup<'a> {
     pub(crate) format: Format,
     /// It is a JSON list, which no archive is.
     pub(crate) is_list: bool,
-    text: Box<dyn Read + 'a>,
+    pub(crate) text: Box<dyn Read + 'a>,
 }
 
 impl<'a> Markup<'a> {

@@ -17,15 +17,17 @@ fn written(value: &impl Serialize, format: Format, compact: bool) -> Vec<u8> {
 #[rstest]
 fn a_struct_with_the_cpps_key_gives_the_cpps_file(
     #[values(Format::Json, Format::Xml)] format: Format,
+    #[values(false, true)] compact: bool,
 ) {
     #[derive(Serialize, Deserialize)]
     struct Saved {
         symbols: Vec<Symbol>,
     }
-    let expected = bytes_of(format!("archives/mesh.{format}"));
+    let style = if compact { ".min" } else { "" };
+    let expected = bytes_of(format!("archives/mesh{style}.{format}"));
     let (saved, skipped) = value_from_reader::<Saved>(&expected[..]).unwrap();
     assert_eq!(skipped, []);
-    assert_same_bytes(&written(&saved, format, false), &expected, format);
+    assert_same_bytes(&written(&saved, format, compact), &expected, format);
 }
 
 #[derive(Serialize, Deserialize, PartialEq, Debug)]
@@ -84,4 +86,102 @@ fn every_shape_of_serde_comes_back(
         value_from_reader(&written(&report, format, compact)[..]).unwrap(),
         (report, vec![])
     );
+}
+
+/// serde reads all of this without knowing the types, so the file alone must tell each value's kind.
+#[derive(Serialize, Deserialize, PartialEq, Debug)]
+#[serde(untagged)]
+enum Anything {
+    Truth(bool),
+    Unsigned(u64),
+    Signed(i64),
+    Float(f64),
+    Text(String),
+    List(Vec<Anything>),
+    Object(BTreeMap<String, Anything>),
+}
+
+fn anything(random: &mut fastrand::Rng, depth: u32) -> Anything {
+    let texts = ["", " ", "7", "-0", "+1", "1e3", "1.", "inf", "true", " 7", "<a>", "name"];
+    let floats = [0.0, 1.0, -2.0, 0.1, 1e16, 1e19, 1e300];
+    let count = random.usize(..3);
+    match random.u8(..if depth == 0 { 5 } else { 9 }) {
+        0 => Anything::Truth(random.bool()),
+        1 => Anything::Unsigned(random.u64(..) >> random.u8(..64)),
+        2 => Anything::Signed(random.i64(..0)),
+        3 => Anything::Float(random.choice(floats).unwrap()),
+        4 => Anything::Text(random.choice(texts).unwrap().into()),
+        5 | 6 => Anything::List((0..count).map(|_| anything(random, depth - 1)).collect()),
+        _ => {
+            let mut entry = |_| {
+                let key = random.choice(["a", "value0", "value1"]).unwrap();
+                (key.to_owned(), anything(random, depth - 1))
+            };
+            Anything::Object((0..count).map(&mut entry).collect())
+        }
+    }
+}
+
+#[rstest]
+fn every_kind_of_value_comes_back_in_an_untagged_enum(
+    #[values(Format::Json, Format::Xml)] format: Format,
+    #[values(false, true)] compact: bool,
+) {
+    let mut random = fastrand::Rng::with_seed(1);
+    for _ in 0..500 {
+        let saved = Anything::Object([("value0".to_owned(), anything(&mut random, 3))].into());
+        let bytes = written(&saved, format, compact);
+        let back = value_from_reader(&bytes[..]).unwrap();
+        assert_eq!(back, (saved, vec![]), "{}", bytes.escape_ascii());
+    }
+}
+
+#[rstest]
+fn flattened_structs_and_tagged_enums_come_back(
+    #[values(Format::Json, Format::Xml)] format: Format,
+    #[values(false, true)] compact: bool,
+) {
+    #[derive(Serialize, Deserialize, PartialEq, Debug)]
+    #[serde(tag = "type")]
+    enum Internal {
+        Idle,
+        Hit { symbol: Box<Symbol>, weight: f64 },
+    }
+    #[derive(Serialize, Deserialize, PartialEq, Debug)]
+    #[serde(tag = "kind", content = "of")]
+    enum Adjacent {
+        Idle,
+        Pair(u8, String),
+    }
+    #[derive(Serialize, Deserialize, PartialEq, Debug)]
+    struct Events {
+        internal: Vec<Internal>,
+        adjacent: Vec<Adjacent>,
+    }
+    #[derive(Serialize, Deserialize, PartialEq, Debug)]
+    struct Report {
+        #[serde(flatten)]
+        symbol: Symbol,
+        #[serde(flatten)]
+        events: Events,
+    }
+    let symbol = table_of("archives/mesh.json", Convention::Symarc).symbols.remove(0);
+    let hit = Internal::Hit { symbol: Symbol::new("404", (1..2).into()).into(), weight: 2.0 };
+    let adjacent = vec![Adjacent::Idle, Adjacent::Pair(1, "2".into())];
+    let report =
+        Report { symbol, events: Events { internal: vec![Internal::Idle, hit], adjacent } };
+    let back = value_from_reader(&written(&report, format, compact)[..]).unwrap();
+    assert_eq!(back, (report, vec![]));
+}
+
+#[test]
+fn flattened_strings_open_from_a_file_without_marks() {
+    #[derive(Deserialize, PartialEq, Debug)]
+    struct Labels {
+        #[serde(flatten)]
+        all: BTreeMap<String, String>,
+    }
+    let xml = b"<timemory_xml><rank>7</rank></timemory_xml>";
+    let all = BTreeMap::from([("rank".to_owned(), "7".to_owned())]);
+    assert_eq!(value_from_reader(&xml[..]).unwrap(), (Labels { all }, vec![]));
 }

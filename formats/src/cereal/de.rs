@@ -94,8 +94,18 @@ impl<'de, D: Deserializer<'de>> Deserializer<'de> for Layer<'_, D> {
         false
     }
 
+    fn deserialize_any<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, D::Error> {
+        let goes_by_look = self.reading.goes_by_look;
+        let wanting = Wanting { visitor, want: Want::Anything, reading: self.reading };
+        if goes_by_look {
+            // XML's `deserialize_any` is taken: it gives the strings that `Wanting` parses.
+            self.inner.deserialize_newtype_struct("", wanting)
+        } else {
+            self.inner.deserialize_any(wanting)
+        }
+    }
+
     ask! {
-        Anything by deserialize_any for deserialize_any();
         Anything by deserialize_option for deserialize_option();
         Integer by deserialize_any for
             deserialize_u8() deserialize_u16() deserialize_u32() deserialize_u64()

@@ -51,6 +51,15 @@ pub(crate) const BUFFER_SIZE: usize = 64 << 10;
 
 const CLASS_VERSION: &str = "cereal_class_version";
 
+/// Whose type is written.
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum Owner {
+    /// One of our documents, whose bytes must be the C++'s.
+    Symarc,
+    /// A user's type, which may be read back in any of serde's ways.
+    User,
+}
+
 pub(crate) fn too_deep() -> Error {
     Error::new(ErrorKind::Limit, format_args!("nested past the limit of {MAX_NESTING} levels"))
 }

@@ -25,6 +25,8 @@ pub(super) enum Step {
 pub(crate) struct Reading {
     /// The path of the value being read. After an error it leads to the fault.
     pub(super) path: Vec<Step>,
+    /// Whether XML is to tell a value's kind by its look, for a type that takes any kind.
+    pub(super) goes_by_look: bool,
     versions: Vec<ClassVersion>,
     skipped_keys: Vec<SkippedKey>,
 }
@@ -42,6 +44,11 @@ struct SkippedKey {
 }
 
 impl Reading {
+    /// For a user's type in XML.
+    pub(crate) fn by_look() -> Self {
+        Self { goes_by_look: true, ..Self::default() }
+    }
+
     /// The path of the value being read, such as `symbols[3].line`.
     pub(crate) fn field(&self) -> String {
         self.spell_path(true)

@@ -8,6 +8,7 @@ use quick_xml::escape::resolve_xml_entity;
 use quick_xml::events::{BytesStart, Event};
 
 use super::is_space;
+use super::kinds::Mark;
 use super::latin1::{Widening, narrow_into};
 use super::leaf::Leaf;
 use crate::XmlRoot;
@@ -20,6 +21,8 @@ pub(super) struct Elements<'a> {
     depth: usize,
     /// An editor changed every line end, so those in strings are not data.
     has_crlf_lines: bool,
+    /// White space follows the declaration, as in the style that gives each list a `size`.
+    pub(super) is_pretty: bool,
     /// The open element's string is in `text` already, and it ends after this many more bytes.
     ends_after: Option<usize>,
     /// The element that was opened last.
@@ -32,6 +35,9 @@ pub(super) struct Elements<'a> {
 pub(super) struct Opened {
     pub(super) name: Vec<u8>,
     pub(super) is_list: bool,
+    /// It is spelt `<x/>`.
+    pub(super) is_self_closing: bool,
+    pub(super) mark: Option<Mark>,
     preserves_space: bool,
 }
 
@@ -47,11 +53,25 @@ impl<'a> Elements<'a> {
     pub(super) fn new(bytes: &'a mut dyn Read) -> Self {
         let reader = quick_xml::Reader::from_reader(Widening::new(bytes));
         let (event, text, opened) = Default::default();
-        Self { reader, event, depth: 0, has_crlf_lines: false, ends_after: None, opened, text }
+        Self {
+            reader,
+            event,
+            depth: 0,
+            has_crlf_lines: false,
+            is_pretty: false,
+            ends_after: None,
+            opened,
+            text,
+        }
     }
 
     pub(super) fn position(&self) -> Position {
         self.reader.get_ref().position()
+    }
+
+    /// Whether the open element is the root.
+    pub(super) fn is_in_root(&self) -> bool {
+        self.depth == 1
     }
 
     pub(super) fn open_root(&mut self) -> Result<()> {
@@ -63,12 +83,13 @@ impl<'a> Elements<'a> {
                 mem::replace(&mut follows_declaration, matches!(event, Event::Decl(_)));
             match event {
                 Event::Text(gap) if gap.as_bytes().iter().all(is_space) => {
+                    self.is_pretty |= is_first_gap;
                     self.has_crlf_lines |= is_first_gap && gap.contains("\r\n");
                 }
                 Event::Decl(_) | Event::Comment(_) | Event::PI(_) => {}
                 Event::Start(ref root) | Event::Empty(ref root) => {
                     self.ends_after = matches!(event, Event::Empty(_)).then_some(0);
-                    break self.opened.set(root)?;
+                    break self.opened.set(root, self.ends_after.is_some())?;
                 }
                 Event::Eof => return Err(Error::cut_off()),
                 _ => return Err(Error::malformed("expected the root element")),
@@ -160,7 +181,10 @@ impl<'a> Elements<'a> {
                     self.text.clear();
                     self.ends_after = matches!(event, Event::Empty(_)).then_some(0);
                     self.depth += 1;
-                    return self.opened.set(child).map(|()| Content::Child);
+                    return self
+                        .opened
+                        .set(child, self.ends_after.is_some())
+                        .map(|()| Content::Child);
                 }
                 Event::Start(_) | Event::Empty(_) => return Err(self.stray_text()),
                 Event::End(_) => break,
@@ -195,12 +219,16 @@ impl Opened {
     #[inline]
     fn reset(&mut self) {
         self.name.clear();
-        (self.is_list, self.preserves_space) = (false, false);
+        self.is_list = false;
+        self.is_self_closing = false;
+        self.mark = None;
+        self.preserves_space = false;
     }
 
     #[inline]
-    fn set(&mut self, start: &BytesStart<'_>) -> Result<()> {
+    fn set(&mut self, start: &BytesStart<'_>, is_self_closing: bool) -> Result<()> {
         self.reset();
+        self.is_self_closing = is_self_closing;
         narrow_into(&mut self.name, start.name().as_ref());
         if start.attributes_raw().is_empty() {
             return Ok(());
@@ -210,6 +238,7 @@ impl Opened {
             match (attribute.key.as_ref(), &*attribute.value) {
                 ("size", "dynamic") => self.is_list = true,
                 ("xml:space", "preserve") => self.preserves_space = true,
+                ("type", name) => self.mark = Mark::from_name(name),
                 _ => {}
             }
         }

@@ -1,4 +1,5 @@
 mod elements;
+mod kinds;
 mod latin1;
 mod leaf;
 mod read;

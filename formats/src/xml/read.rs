@@ -1,4 +1,5 @@
-//! Cereal XML as a serde deserializer. Every scalar is a string to it; the cereal layer parses them.
+//! Cereal XML as a serde deserializer. Every scalar is a string to it, which the cereal layer parses
+//! as the type being read wants. For a type that takes anything, `kinds` has the rules.
 
 use std::io::Read;
 use std::mem;
@@ -7,7 +8,8 @@ use serde::de::value::BytesDeserializer;
 use serde::de::{self, DeserializeSeed, Error as _, Unexpected, Visitor};
 
 use super::elements::{Content, Elements};
-use crate::cereal::{self, Failure, Reading};
+use super::kinds::{FIRST_ITEM, Mark, scalar_of};
+use crate::cereal::{self, Failure, Reading, Scalar};
 use crate::error::{Error, Result};
 
 pub(crate) fn read<S: DeserializeSeed<'static>>(
@@ -36,11 +38,35 @@ impl<'de> de::Deserializer<'de> for &mut Elements<'_> {
         }
         match self.first_content()? {
             Content::Child => visitor.visit_map(Children { is_open: true, ..Children::of(self) }),
-            Content::End => match str::from_utf8(&self.text) {
-                Ok(text) => visitor.visit_str(text),
-                Err(_) => visitor.visit_bytes(&self.text),
-            },
+            Content::End => visit_text(&self.text, visitor),
         }
+    }
+
+    /// The cereal layer unwraps real newtypes itself. It calls this to have a kind told by its look.
+    fn deserialize_newtype_struct<V: Visitor<'de>>(
+        self,
+        _: &'static str,
+        visitor: V,
+    ) -> Result<V::Value, Failure> {
+        if self.is_in_root() {
+            return self.deserialize_map(visitor);
+        }
+        if self.opened.is_list {
+            return self.deserialize_seq(visitor);
+        }
+        let (mark, is_self_closing) = (self.opened.mark, self.opened.is_self_closing);
+        let may_be_list = !self.is_pretty && mark != Some(Mark::Object);
+        let (children, is_list) = match self.first_content()? {
+            Content::Child => {
+                let is_list = may_be_list && self.opened.name == FIRST_ITEM.as_bytes();
+                (Children { is_open: true, ..Children::of(self) }, is_list)
+            }
+            Content::End if is_self_closing => {
+                (Children { has_ended: true, ..Children::of(self) }, may_be_list)
+            }
+            Content::End => return visit_scalar(scalar_of(&self.text, mark), visitor),
+        };
+        if is_list { children.visit_as_list(visitor) } else { visitor.visit_map(children) }
     }
 
     #[inline]
@@ -52,13 +78,7 @@ impl<'de> de::Deserializer<'de> for &mut Elements<'_> {
     }
 
     fn deserialize_seq<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, Failure> {
-        let mut items = Children::of(self);
-        let list = visitor.visit_seq(&mut items)?;
-        // A tuple stops asking once it is full.
-        if items.open_next()? {
-            return Err(Failure::custom("the list has too many items"));
-        }
-        Ok(list)
+        Children::of(self).visit_as_list(visitor)
     }
 
     #[inline]
@@ -77,7 +97,25 @@ impl<'de> de::Deserializer<'de> for &mut Elements<'_> {
 
     serde::forward_to_deserialize_any! {
         bool i8 i16 i32 i64 u8 u16 u32 u64 f32 f64 char str string byte_buf unit unit_struct
-        newtype_struct tuple tuple_struct struct enum identifier
+        tuple tuple_struct struct enum identifier
+    }
+}
+
+#[inline]
+fn visit_text<'de, V: Visitor<'de>>(text: &[u8], visitor: V) -> Result<V::Value, Failure> {
+    match str::from_utf8(text) {
+        Ok(text) => visitor.visit_str(text),
+        Err(_) => visitor.visit_bytes(text),
+    }
+}
+
+fn visit_scalar<'de, V: Visitor<'de>>(scalar: Scalar<'_>, visitor: V) -> Result<V::Value, Failure> {
+    match scalar {
+        Scalar::Bool(truth) => visitor.visit_bool(truth),
+        Scalar::Unsigned(number) => visitor.visit_u64(number),
+        Scalar::Signed(number) => visitor.visit_i64(number),
+        Scalar::Float(number) => visitor.visit_f64(number),
+        Scalar::Text(text) => visit_text(text, visitor),
     }
 }
 
@@ -92,6 +130,15 @@ struct Children<'a, 'b> {
 impl<'a, 'b> Children<'a, 'b> {
     fn of(elements: &'a mut Elements<'b>) -> Self {
         Self { elements, is_open: false, has_ended: false, last_number: None }
+    }
+
+    fn visit_as_list<'de, V: Visitor<'de>>(mut self, visitor: V) -> Result<V::Value, Failure> {
+        let list = visitor.visit_seq(&mut self)?;
+        // A tuple stops asking once it is full.
+        if self.open_next()? {
+            return Err(Failure::custom("the list has too many items"));
+        }
+        Ok(list)
     }
 
     #[inline]

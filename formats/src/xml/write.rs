@@ -4,20 +4,23 @@ use std::mem;
 use serde::Serialize;
 
 use super::is_space;
+use super::kinds::{FIRST_ITEM, Mark, scalar_of};
 use crate::WriteOptions;
-use crate::cereal::{MAX_NESTING, Scalar, Sink, write_with_versions};
+use crate::cereal::{MAX_NESTING, Owner, Scalar, Sink, write_with_versions};
 use crate::error::Result;
 
 pub(crate) fn write<T: Serialize + ?Sized>(
     out: &mut impl Write,
     value: &T,
     style: &WriteOptions,
+    owner: Owner,
 ) -> Result<()> {
     out.write_all(br#"<?xml version="1.0" encoding="utf-8"?>"#)?;
     let is_pretty = !style.compact;
     let mut sink = XmlSink {
         out: &mut *out,
         is_pretty,
+        marks_kinds: owner == Owner::User,
         names: Vec::new(),
         starts: Vec::new(),
         is_in_tag: false,
@@ -31,6 +34,8 @@ pub(crate) fn write<T: Serialize + ?Sized>(
 struct XmlSink<'a, W> {
     out: &'a mut W,
     is_pretty: bool,
+    /// Whether a value that looks like another kind gets a [`Mark`].
+    marks_kinds: bool,
     /// The names of the open elements, end to end, and where each starts.
     names: Vec<u8>,
     starts: Vec<usize>,
@@ -80,7 +85,28 @@ impl<W: Write> XmlSink<'_, W> {
         Ok(())
     }
 
+    fn mark(&mut self, mark: Mark) -> io::Result<()> {
+        write!(self.out, r#" type="{}""#, mark.name())
+    }
+
+    /// Whether the open element is an object with no key so far, in the style where that may pass for
+    /// a list. The root is always an object.
+    fn could_pass_for_list(&self) -> bool {
+        self.marks_kinds && !self.is_pretty && self.is_in_tag && self.starts.len() > 1
+    }
+
+    fn float(&mut self, value: f64) -> io::Result<()> {
+        let word = with_17_digits(value);
+        if self.marks_kinds && !matches!(scalar_of(word.as_bytes(), None), Scalar::Float(_)) {
+            self.mark(Mark::Double)?;
+        }
+        self.word(&word)
+    }
+
     fn string(&mut self, text: &[u8]) -> io::Result<()> {
+        if self.marks_kinds && !matches!(scalar_of(text, None), Scalar::Text(_)) {
+            self.mark(Mark::String)?;
+        }
         if text.first().is_some_and(is_space) || text.last().is_some_and(is_space) {
             self.out.write_all(br#" xml:space="preserve""#)?;
         }
@@ -118,10 +144,16 @@ impl<W: Write> Sink for XmlSink<'_, W> {
             let message = format!("{key:?} cannot be the name of an XML element");
             return Err(io::Error::new(io::ErrorKind::InvalidInput, message));
         }
+        if self.could_pass_for_list() && key == FIRST_ITEM {
+            self.mark(Mark::Object)?;
+        }
         self.open(key, "")
     }
 
     fn end_object(&mut self) -> io::Result<()> {
+        if self.could_pass_for_list() {
+            self.mark(Mark::Object)?;
+        }
         self.close(true)
     }
 
@@ -143,7 +175,7 @@ impl<W: Write> Sink for XmlSink<'_, W> {
             Scalar::Bool(value) => self.word(if value { "true" } else { "false" }),
             Scalar::Unsigned(value) => self.word(itoa::Buffer::new().format(value)),
             Scalar::Signed(value) => self.word(itoa::Buffer::new().format(value)),
-            Scalar::Float(value) => self.word(&with_17_digits(value)),
+            Scalar::Float(value) => self.float(value),
             Scalar::Text(text) => self.string(text),
         }?;
         self.is_in_tag = false;
