@@ -47,9 +47,6 @@ impl Clone for Cause {
 pub enum Remedy {
     /// Pick one code object, with [`Source::code_object`](crate::Source::code_object).
     PickCodeObject,
-    /// Take only a profile's symbols, with [`Loader::table`](crate::Loader::table). No error has
-    /// this remedy, since filters apply to profiles too.
-    TakeSymbols,
 }
 
 impl Error {
