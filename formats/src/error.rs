@@ -43,6 +43,23 @@ pub enum ErrorKind {
     Unsupported,
 }
 
+impl ErrorKind {
+    /// Its name for programs to match on: `io`, `unrecognized`, `truncated`, `checksum`,
+    /// `newer-version`, `malformed`, `limit` or `unsupported`.
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Io(_) => "io",
+            Self::Unrecognized => "unrecognized",
+            Self::Truncated => "truncated",
+            Self::Checksum => "checksum",
+            Self::NewerVersion => "newer-version",
+            Self::Malformed => "malformed",
+            Self::Limit => "limit",
+            Self::Unsupported => "unsupported",
+        }
+    }
+}
+
 /// A place in the input.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]

@@ -3,7 +3,7 @@ use std::path::{Path, PathBuf};
 use std::sync::{Mutex, PoisonError};
 
 use serde_json::{Value, json};
-use symarc::{Error, ErrorKind, Evidence, Loader, Position, Skipped, Source, Verdict, WarningKind};
+use symarc::{Error, Evidence, Loader, Position, Skipped, Source, Verdict, WarningKind};
 
 use crate::batch::{self, BadInputs};
 use crate::failure::Outcome;
@@ -145,23 +145,13 @@ fn skipped_as_json(skipped: &Skipped) -> Value {
 }
 
 fn error_as_json(error: &Error) -> Value {
-    let kind = match error.kind() {
-        ErrorKind::Io(_) => "io",
-        ErrorKind::Unrecognized => "unrecognized",
-        ErrorKind::Truncated => "truncated",
-        ErrorKind::Checksum => "checksum",
-        ErrorKind::NewerVersion => "newer_version",
-        ErrorKind::Malformed => "malformed",
-        ErrorKind::Limit => "limit",
-        _ => "unsupported",
-    };
     let (line, column, byte) = match error.position() {
         Some(Position::Text { line, column }) => (Some(line), Some(column), None),
         Some(Position::Byte(offset)) => (None, None, Some(offset)),
         _ => (None, None, None),
     };
     json!({
-        "kind": kind,
+        "kind": error.kind().name(),
         "message": error.to_string(),
         "line": line,
         "column": column,
