@@ -69,7 +69,7 @@ pub(crate) fn run(args: Args, out: &mut dyn Write) -> Outcome {
         for warning in &description.warnings {
             terminal::say("warning", warning);
         }
-        if batch.is_many {
+        if batch.is_many || args.json {
             description.facts.0.shift_insert(0, "input".to_owned(), json::path(path).into());
         }
         if args.json {

@@ -89,6 +89,7 @@ fn list_and_info_describe_a_table() {
     assert_eq!(
         shell.json(&format!("symarc info {table}.msgpack --json")),
         json!({
+            "input": format!("{table}.msgpack"),
             "format": "msgpack", "version": 1, "document": "symbol table", "binary": "/bin/solver",
             "build_id": "00ff", "architecture": "x86_64", "convention": "symarc", "symbols": 1,
             "inlines": 1, "inline_calls": 1, "rows": 2, "code_objects": [],
