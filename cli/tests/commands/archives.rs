@@ -98,6 +98,15 @@ fn list_and_info_describe_a_table() {
 }
 
 #[test]
+fn an_index_is_compressed_and_unpacked_as_it_is() {
+    let shell = Shell::new();
+    shell.ok("index=conformance/frozen/1/table.symidx
+        symarc convert $index a.symidx.zst; symarc convert a.symidx.zst b.symidx; cmp b.symidx $index");
+    let filtered = "symarc convert b.symidx c.symidx --function-exclude solve";
+    shell.fails(filtered, 1, "an index does not convert back");
+}
+
+#[test]
 fn merging_gives_each_symbol_once_and_each_record_in_turn() {
     let shell = Shell::new();
     shell.ok("whole=binaries/expected/mesh-clang-O2.json

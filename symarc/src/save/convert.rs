@@ -19,7 +19,7 @@ const ELFDATA2MSB: u8 = 2;
 
 impl Loader {
     /// Saves what [`load`](Self::load) gives, as [`Output::save`] does. An index converts too, but
-    /// only to other tools' formats.
+    /// only to other tools' formats, or to itself under another compression.
     ///
     /// Without filters, a binary goes into an index, GSYM or Breakpad with no table in between, which
     /// takes far less time and memory. What the input's reader drops goes to
@@ -68,9 +68,13 @@ impl Loader {
         // Only the Breakpad writer goes on counting from a base address that is not known.
         source.leaves_its_format = format != OutputFormat::Breakpad;
         let has_stream = kind == SourceKind::Elf || kind.is_foreign();
+        let is_unchanged = !self.changes_symbols(kind) && takes_any_index(output, kind);
 
         if format == Format::Index.into() && has_stream && takes_any_index(output, kind) {
             return Ok(Draft::of_index(self.load_as_index(source)?));
+        }
+        if format == Format::Index.into() && kind == SourceKind::Index && is_unchanged {
+            return Ok(Draft::of_index(self.index(source)?));
         }
         if matches!(format, OutputFormat::Own(_)) || !(has_stream || kind == SourceKind::Index) {
             return output.draft_of(document.insert(self.load(source)?), name).in_file(&input);
