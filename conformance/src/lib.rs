@@ -27,6 +27,7 @@ pub use sections::section_range;
 #[cfg(doctest)]
 #[doc = include_str!("../../README.md")]
 #[doc = include_str!("../../docs/rust.md")]
+#[doc = include_str!("../../docs/model.md")]
 #[doc = include_str!("../../docs/binaries.md")]
 #[doc = include_str!("../../docs/profiling.md")]
 #[doc = include_str!("../../docs/other-formats.md")]
