@@ -27,6 +27,15 @@ const LEAST_SHARE: f64 = 0.01;
 const LEAST_SHARE_WITH_GO: f64 = 0.2;
 
 /// A binary whose debug files have been found, but not yet read.
+///
+/// ```no_run
+/// use symarc_extract::{Extractor, NoFiles, Options};
+///
+/// let (bytes, options) = (std::fs::read("app")?, Options::default());
+/// let extraction = Extractor::new(&bytes, "app".as_ref(), &options, &NoFiles)?.run()?;
+/// println!("{} symbols, {} warnings", extraction.table.len(), extraction.warnings.len());
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
 pub struct Extractor<'a> {
     elf: Elf<'a>,
     binary: Binary,

@@ -8,6 +8,13 @@ use crate::elf::hex;
 use crate::files::{as_bytes, join};
 
 /// What to extract, and where to look. The default is everything, in [`Convention::Symarc`].
+///
+/// ```
+/// let options = symarc_extract::Options::default()
+///     .debug_dir("/srv/debug")
+///     .remap("/build/app", "/home/app")
+///     .inlines(false);
+/// ```
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Options {
     pub(crate) convention: Convention,

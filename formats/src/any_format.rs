@@ -9,6 +9,13 @@ use crate::error::{Error, Result};
 use crate::{Archive, Format, Index, WriteOptions};
 
 /// Reads an archive in any format.
+///
+/// ```
+/// let archive = symarc_formats::from_slice(br#"{"symbols": []}"#)?;
+/// assert_eq!(archive.format, symarc_formats::Format::Json);
+/// assert!(archive.document.into_table().is_empty());
+/// # Ok::<(), symarc_formats::Error>(())
+/// ```
 pub fn from_slice(bytes: &[u8]) -> Result<Archive, Error> {
     match Format::from_magic(bytes) {
         #[cfg(feature = "bincode")]
@@ -25,6 +32,14 @@ pub fn from_slice(bytes: &[u8]) -> Result<Archive, Error> {
 
 /// Reads an archive in any format, to the reader's end. It does its own buffering, and parses JSON
 /// and XML as they arrive.
+///
+/// ```no_run
+/// let archive = symarc_formats::from_reader(std::fs::File::open("experiments.json")?)?;
+/// for skipped in &archive.skipped {
+///     eprintln!("{skipped}");
+/// }
+/// # Ok::<(), symarc_formats::Error>(())
+/// ```
 pub fn from_reader(mut reader: impl Read) -> Result<Archive, Error> {
     let mut bytes = Vec::new();
     reader.by_ref().take(16).read_to_end(&mut bytes)?;
@@ -39,6 +54,14 @@ pub fn from_reader(mut reader: impl Read) -> Result<Archive, Error> {
 ///
 /// JSON and XML take the lowest class versions that lose nothing; for version 0 throughout, first
 /// call [`Document::reduce_to_class_version_0`].
+///
+/// ```no_run
+/// use symarc_formats::{Format, WriteOptions};
+///
+/// let document = symarc_formats::from_reader(std::io::stdin())?.document;
+/// symarc_formats::to_writer(std::io::stdout(), &document, Format::Xml, &WriteOptions::default())?;
+/// # Ok::<(), symarc_formats::Error>(())
+/// ```
 pub fn to_writer(
     mut writer: impl Write,
     document: &Document,
@@ -72,6 +95,15 @@ pub fn table_to_writer(
 }
 
 /// [`to_writer`], into memory.
+///
+/// ```
+/// use symarc_formats::{Format, WriteOptions};
+///
+/// let document = symarc_formats::from_slice(b"<cereal><symbols/></cereal>")?.document;
+/// let json = symarc_formats::to_vec(&document, Format::Json, &WriteOptions::default().compact(true))?;
+/// assert_eq!(json, br#"{"symbols":[]}"#);
+/// # Ok::<(), symarc_formats::Error>(())
+/// ```
 pub fn to_vec(
     document: &Document,
     format: Format,

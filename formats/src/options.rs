@@ -1,4 +1,10 @@
 /// The style of JSON and XML output. The default is what the profiler writes.
+///
+/// ```
+/// use symarc_formats::{WriteOptions, XmlRoot};
+///
+/// let small_and_for_stock_cereal = WriteOptions::default().compact(true).xml_root(XmlRoot::Cereal);
+/// ```
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct WriteOptions {
     pub(crate) compact: bool,

@@ -30,6 +30,15 @@ numbered! {
 profile_data! {
     /// The profiler's `experiments.json`, in any of its three layouts. Times are in nanoseconds,
     /// and symbols follow [`Convention::Rocprof`].
+    ///
+    /// ```
+    /// fn print_experiments(profile: &symarc_model::CausalProfile) {
+    ///     for experiment in profile.experiments() {
+    ///         let name = experiment.selection.info.function.display_readable();
+    ///         println!("{name} sped up by {}%", experiment.virtual_speedup);
+    ///     }
+    /// }
+    /// ```
     pub struct CausalProfile {
         /// Who wrote it.
         pub profiler: Profiler,

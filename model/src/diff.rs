@@ -7,6 +7,14 @@ use crate::stand_ins::StandIns;
 use crate::{AddressRange, Convention, Document, Symbol, SymbolTable, Text};
 
 /// How one symbol differs between two tables.
+///
+/// ```
+/// use symarc_model::{ChangeKind, Symbol, SymbolTable};
+///
+/// let old = SymbolTable::from_iter([Symbol::new("main", (0x10..0x20).into())]);
+/// let new = SymbolTable::from_iter([Symbol::new("main", (0x30..0x40).into())]);
+/// assert_eq!(old.diff(&new)[0].kind, ChangeKind::Moved);
+/// ```
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Change {

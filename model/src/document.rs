@@ -3,6 +3,16 @@ use serde::{Deserialize, Serialize};
 use crate::{CausalProfile, Symbol, SymbolTable};
 
 /// What an archive holds.
+///
+/// ```
+/// use symarc_model::{Document, SymbolTable};
+///
+/// let document = Document::from(SymbolTable::default());
+/// match &document {
+///     Document::Profile(profile) => println!("{} runs", profile.records.len()),
+///     _ => println!("{} symbols", document.into_table().len()),
+/// }
+/// ```
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[cfg_attr(feature = "arbitrary", derive(arbitrary::Arbitrary))]
 #[serde(rename_all = "snake_case")]

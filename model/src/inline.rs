@@ -1,6 +1,16 @@
 use crate::{AddressRange, Text};
 
 /// A function in a symbol's `inlines`. The table's [`Convention`](crate::Convention) says which.
+///
+/// ```
+/// use symarc_model::{InlineCall, InlinedSymbol, Symbol};
+///
+/// // Line 3 of `area` calls `square`, whose code lies at 0x10..0x15.
+/// let mut square = InlinedSymbol::new("square", "math.h", 1);
+/// square.calls.push(InlineCall::new((0x10..0x15).into(), 0, "area.c", 3));
+/// let mut area = Symbol::new("area", (0x10..0x18).into());
+/// area.inlines.push(square);
+/// ```
 #[doc(alias = "inlined_symbol")]
 #[derive(Clone, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
 #[cfg_attr(feature = "arbitrary", derive(arbitrary::Arbitrary))]

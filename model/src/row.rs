@@ -1,6 +1,13 @@
 use crate::{AddressRange, Text};
 
 /// One row of a line table. The C++ saves the first five fields.
+///
+/// ```
+/// let mut row = symarc_model::LineRow::new((0x10..0x15).into(), "area.c", 3);
+/// row.column = 18;
+/// row.begin_statement = true;
+/// assert_eq!(row.flags(), 1);
+/// ```
 #[doc(alias = "dwarf_entry")]
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 #[cfg_attr(feature = "arbitrary", derive(arbitrary::Arbitrary))]

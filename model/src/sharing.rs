@@ -13,6 +13,15 @@ thread_local! {
 ///
 /// Documents, tables and profiles do this themselves. Call it around the deserializing of a type
 /// of your own that holds many symbols.
+///
+/// ```
+/// use serde::Deserialize;
+/// use symarc_model::{Symbol, share_texts};
+///
+/// fn read_symbols<'de, D: serde::Deserializer<'de>>(from: D) -> Result<Vec<Symbol>, D::Error> {
+///     share_texts(|| Vec::deserialize(from))
+/// }
+/// ```
 pub fn share_texts<T>(deserialize: impl FnOnce() -> T) -> T {
     struct ClosePool;
     impl Drop for ClosePool {

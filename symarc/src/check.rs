@@ -12,6 +12,17 @@ use crate::error::{Error, Result};
 use crate::{Examination, Loader, Source};
 
 /// Whether saved symbols still belong to a binary.
+///
+/// ```no_run
+/// use symarc::{Loader, Source};
+///
+/// let loader = Loader::new();
+/// let saved = loader.table(Source::open("app.json")?)?;
+/// if loader.check(&saved, &Source::open("app")?)?.is_stale {
+///     eprintln!("app.json is from another build");
+/// }
+/// # Ok::<(), symarc::Error>(())
+/// ```
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Verdict {

@@ -14,6 +14,15 @@ pub(crate) type Result<T, E = Error> = std::result::Result<T, E>;
 ///
 /// It prints as `a.json:12:9: symbols[3].line: invalid type: …`. That is the whole message: its
 /// [`source`](std::error::Error::source) says nothing more, and is there to be inspected.
+///
+/// ```
+/// use symarc::{ErrorKind, Loader, Source};
+///
+/// let source = Source::from_bytes("a.json", br#"{"symbols": [{"line": -1}]}"#);
+/// let error = Loader::new().load(source).unwrap_err();
+/// assert_eq!(error.kind(), ErrorKind::Malformed);
+/// assert_eq!(error.field(), Some("symbols[0].line"));
+/// ```
 #[derive(Clone, Debug)]
 pub struct Error(Box<Details>);
 

@@ -18,6 +18,12 @@ unsafe extern "C" {
 ///
 /// The built-in demangler spells some names otherwise, which shows in a newly written `dfunc` and
 /// in what filters see.
+///
+/// ```no_run
+/// if !symarc::use_libstdcxx_demangler() {
+///     eprintln!("some names will be spelt otherwise than by the C++");
+/// }
+/// ```
 pub fn use_libstdcxx_demangler() -> bool {
     static IS_IN_USE: OnceLock<bool> = OnceLock::new();
     *IS_IN_USE.get_or_init(|| {

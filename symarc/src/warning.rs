@@ -8,6 +8,16 @@ use symarc_model::printable;
 use crate::error::path_bytes;
 
 /// Something that did not stop the work, but that its user should know.
+///
+/// ```
+/// use symarc::{Loader, Source, WarningKind};
+///
+/// let (sender, kinds) = std::sync::mpsc::channel();
+/// let loader = Loader::new().on_warning(move |warning| sender.send(warning.kind()).unwrap());
+/// loader.load(Source::from_bytes("a.json", br#"{"symbols": [], "colour": "red"}"#))?;
+/// assert_eq!(kinds.try_recv(), Ok(WarningKind::Skipped));
+/// # Ok::<(), symarc::Error>(())
+/// ```
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Warning {
     pub(crate) kind: WarningKind,

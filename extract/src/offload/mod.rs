@@ -98,6 +98,15 @@ pub fn is_offload_bundle(head: &[u8]) -> bool {
 ///
 /// A bundle that cannot be read is an error only if no code object is left. [`embedded_code`] also
 /// says what was left out.
+///
+/// ```no_run
+/// let library = std::fs::read("libsaxpy.so")?;
+/// for object in symarc_extract::code_objects(&library)? {
+///     let elf = object.read(&library)?;
+///     println!("{}: {} bytes", object.target(), elf.len());
+/// }
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
 pub fn code_objects(container: &[u8]) -> Result<Vec<CodeObject>, Error> {
     let EmbeddedCode { objects, errors } = embedded_code(container)?;
     match errors.into_iter().next() {

@@ -31,6 +31,14 @@ pub fn is_list(head: &[u8]) -> bool {
 }
 
 /// Reads a [name list](read_name_list) or a [perf map](read_perf_map), whichever it is.
+///
+/// ```
+/// use symarc_model::SymbolTable;
+///
+/// let symbols = symarc_interop::read_list(b"0000000000001000 0000000000000020 T main\n")?;
+/// assert_eq!(SymbolTable::from_source(symbols).symbols[0].address, (0x1000..0x1020).into());
+/// # Ok::<(), symarc_interop::Error>(())
+/// ```
 pub fn read_list(bytes: &[u8]) -> Result<Symbols, Error> {
     match kind_of(bytes) {
         Some(ListKind::PerfMap) => read_perf_map(bytes),

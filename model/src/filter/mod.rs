@@ -26,6 +26,12 @@ pub enum FilterMode {
 }
 
 /// What a filter applies to. Scopes combine with `|`.
+///
+/// ```
+/// use symarc_model::Scope;
+///
+/// assert!((Scope::SOURCE | Scope::FUNCTION).intersects(Scope::SOURCE));
+/// ```
 #[doc(alias = "filter_scope")]
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Scope(u8);

@@ -6,6 +6,14 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use crate::{Error, Index, Loader, Skipped, Source, SourceKind, SymbolTable, WarningKind};
 
 /// What [`Loader::examine`] found in a source that could be read.
+///
+/// ```
+/// use symarc::{Loader, Source};
+///
+/// let found = Loader::new().examine(Source::from_bytes("a.json", br#"{"symbols": []}"#))?;
+/// assert!(found.is_intact && found.skipped.is_empty());
+/// # Ok::<(), symarc::Error>(())
+/// ```
 #[derive(Clone, Debug)]
 #[non_exhaustive]
 pub struct Examination {

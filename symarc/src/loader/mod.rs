@@ -27,6 +27,14 @@ use crate::{Cache, Remedy, Source, SourceKind, Warning, WarningKind, gpu};
 
 /// The index of a binary, an archive or an index file, with no cache. A [`Loader`] has the options,
 /// and reports warnings.
+///
+/// ```no_run
+/// let index = symarc::open("app")?;
+/// for frame in index.lookup(0x21f0) {
+///     println!("{frame}");
+/// }
+/// # Ok::<(), symarc::Error>(())
+/// ```
 pub fn open(path: impl AsRef<Path>) -> Result<Index, Error> {
     let source = Source::open(path)?;
     match source.kind() {

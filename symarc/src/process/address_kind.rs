@@ -3,6 +3,14 @@
 use symarc_model::Binary;
 
 /// Where an address was taken from.
+///
+/// ```
+/// use symarc::AddressKind;
+///
+/// // An unwinder gives the sampled instruction, and then the address that each caller resumes at.
+/// let kind_at = |depth| if depth == 0 { AddressKind::Instruction } else { AddressKind::Return };
+/// assert_eq!(kind_at(1), AddressKind::Return);
+/// ```
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub enum AddressKind {

@@ -6,6 +6,13 @@ use std::sync::Arc;
 use crate::Error;
 
 /// Why an address of a process has no frames, or no [`Location`](crate::Location).
+///
+/// ```
+/// use symarc::{AddressKind, Loader, Reason, Symbolizer};
+///
+/// let stack = Symbolizer::new(Loader::new()).lookup(0x1000, AddressKind::Instruction);
+/// assert!(matches!(stack.reason(), Some(Reason::NoModule)));
+/// ```
 #[derive(Clone, Debug)]
 #[non_exhaustive]
 pub enum Reason {

@@ -22,6 +22,15 @@ use crate::source::FileId;
 
 /// One executable mapping, as a `PERF_RECORD_MMAP` or `PERF_RECORD_MMAP2` of perf_event_open(2)
 /// gives it. See [`Agent::add_mapping`](crate::Agent::add_mapping).
+///
+/// ```no_run
+/// use symarc::{AddressKind, Agent, Loader, MappingRecord};
+///
+/// let agent = Agent::new(Loader::new(), 256 << 20);
+/// let record = MappingRecord::new("/usr/bin/app", 0x5500_1000, 0x8000, 0x1000).inode(4711);
+/// agent.add_mapping(1234, record);
+/// let stack = agent.lookup(1234, 0x5500_21f0, AddressKind::Instruction);
+/// ```
 #[derive(Clone, Debug)]
 pub struct MappingRecord {
     path: PathBuf,

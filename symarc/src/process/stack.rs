@@ -14,6 +14,16 @@ use super::{AddressKind, Context, Module, Reason};
 ///
 /// It keeps all that it refers to, so it stays valid when its module or its process is removed, and
 /// when an [`Agent`](crate::Agent) lets go of the index.
+///
+/// ```
+/// use symarc::{AddressKind, Loader, Symbolizer};
+///
+/// let symbolizer = Symbolizer::new(Loader::new());
+/// symbolizer.add_name((0x1000..0x1040).into(), "compiled_loop");
+/// let stack = symbolizer.lookup(0x1010, AddressKind::Instruction);
+/// assert_eq!(stack.frames().next().unwrap().function, b"compiled_loop");
+/// assert_eq!(stack.symbol(), Some((0x1000..0x1040).into()));
+/// ```
 #[derive(Clone, Debug)]
 pub struct Stack {
     module: Option<Arc<Module>>,

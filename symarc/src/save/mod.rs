@@ -79,6 +79,15 @@ pub fn save_index(path: impl AsRef<Path>, index: &Index) -> Result<(), Error> {
 /// With [`Convention::Rocprof`] a table is converted to the C++'s convention. JSON and XML, which the
 /// C++ can load, then also get its class version 0, unless `class_version` names another. Class
 /// version 0 keeps only what the C++ saves, in any format and whatever the convention.
+///
+/// ```
+/// use symarc::{Convention, Document, Format, Loss, Symbol, SymbolTable};
+///
+/// let table = SymbolTable::from_iter([Symbol::new("main", (0x10..0x20).into())]);
+/// let mut document = Document::from(table);
+/// let losses = symarc::prepare_to_save(&mut document, Format::Json, Convention::Rocprof, None);
+/// assert_eq!(losses, [Loss::SymbolAttributes]);
+/// ```
 pub fn prepare_to_save(
     document: &mut Document,
     format: Format,

@@ -37,6 +37,15 @@ pub(crate) use uri::process_memory;
 ///
 /// A compressed source may expand to 128 MiB and 1,000 times its own size. An archive is decompressed
 /// as it is parsed, and any other kind into memory at once.
+///
+/// ```
+/// use symarc::{Loader, Source, SourceKind};
+///
+/// let source = Source::from_bytes("received", br#"{"symbols": []}"#);
+/// assert_eq!(source.kind(), SourceKind::Archive);
+/// assert!(Loader::new().table(source)?.is_empty());
+/// # Ok::<(), symarc::Error>(())
+/// ```
 pub struct Source {
     pub(crate) name: PathBuf,
     /// A path to its file, where `name` is none. Debug files are looked for beside it.

@@ -13,6 +13,16 @@ use super::Index;
 use super::records::{Instance, SourceLine, Span, Tables};
 
 /// Code that belongs to the function or the line that was asked for.
+///
+/// ```
+/// use symarc_formats::Index;
+/// use symarc_model::{Symbol, SymbolTable};
+///
+/// let index = Index::build(&SymbolTable::from_iter([Symbol::new("_Z5solvei", (16..32).into())]))?;
+/// let found = index.find_function("solve");
+/// assert_eq!((found[0].address.low, found[0].inlined_into), (16, None));
+/// # Ok::<(), symarc_formats::Error>(())
+/// ```
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 #[non_exhaustive]
 pub struct Found<'a> {

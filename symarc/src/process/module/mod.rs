@@ -22,6 +22,16 @@ use crate::error::Error;
 use crate::source::Bytes;
 
 /// A binary at its place in a process.
+///
+/// ```no_run
+/// use symarc::{AddressKind, Loader, Module, Symbolizer};
+///
+/// let symbolizer = Symbolizer::new(Loader::new());
+/// let load_address = 0x7f00_0000;
+/// let code = load_address..load_address + 0x9000;
+/// symbolizer.add_module(Module::new("plugin.so", code.into(), load_address));
+/// let stack = symbolizer.lookup(0x7f00_1120, AddressKind::Instruction);
+/// ```
 pub struct Module {
     path: PathBuf,
     address: AddressRange,
