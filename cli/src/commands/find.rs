@@ -43,16 +43,9 @@ struct Hit {
 
 pub(crate) fn run(args: Args, out: &mut dyn Write) -> Outcome {
     let query = args.query.as_encoded_bytes();
-    // `lookup` prints a column too.
-    let place = with_number(query).map(|(file, line)| with_number(file).unwrap_or((file, line)));
-
     let mut hits = Vec::new();
     for_each_index(&args, |index, gpu| {
-        let all_found = match place {
-            Some((file, line)) => index.find_line(file, line),
-            None => index.find_function(query),
-        };
-        for found in &all_found {
+        for found in &index.find(query) {
             let printed = if args.json { as_json(found, gpu) } else { as_text(found, gpu).into() };
             hits.push(Hit { is_gpu_code: gpu.is_some(), printed });
         }
@@ -71,12 +64,14 @@ pub(crate) fn run(args: Args, out: &mut dyn Write) -> Outcome {
     if is_found {
         return Ok(());
     }
+    let is_line = ends_in_number(query);
     let (source, query) = (shown(&args.source), printable(query));
-    Err(Failure::Failed(match place {
-        Some(_) => format!(
+    Err(Failure::Failed(if is_line {
+        format!(
             "{source}: no code for `{query}`: no path ends so, or the line has no code of its own"
-        ),
-        None => format!("{source}: no function or variable `{query}`"),
+        )
+    } else {
+        format!("{source}: no function or variable `{query}`")
     }))
 }
 
@@ -131,7 +126,6 @@ fn as_text(found: &Found<'_>, gpu: Option<&str>) -> String {
     line
 }
 
-fn with_number(text: &[u8]) -> Option<(&[u8], u32)> {
-    let (before, number) = text.rsplit_once_str(":")?;
-    Some((before, number.to_str().ok()?.parse().ok()?))
+fn ends_in_number(query: &[u8]) -> bool {
+    query.rsplit_once_str(":").is_some_and(|(_, end)| end.to_str_lossy().parse::<u32>().is_ok())
 }

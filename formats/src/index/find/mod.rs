@@ -7,6 +7,7 @@ mod name_query;
 
 use std::ops::Range;
 
+use bstr::ByteSlice;
 use symarc_model::AddressRange;
 
 use super::Index;
@@ -39,6 +40,18 @@ pub struct Found<'a> {
 }
 
 impl Index {
+    /// The ranges of what a person has typed: a line as `FILE:LINE`, perhaps with a `:COLUMN` that is
+    /// ignored, and otherwise a name. See [`find_line`](Self::find_line) and
+    /// [`find_function`](Self::find_function).
+    pub fn find(&self, query: impl AsRef<[u8]>) -> Vec<Found<'_>> {
+        let query = query.as_ref();
+        let Some((before, number)) = split_off_number(query) else {
+            return self.find_function(query);
+        };
+        let (file, line) = split_off_number(before).unwrap_or((before, number));
+        self.find_line(file, line)
+    }
+
     /// The ranges of a function or variable, inlined copies included, in order of address.
     ///
     /// `name` is mangled, or demangled with its parameters; it also finds the compiler's parts and
@@ -130,4 +143,10 @@ impl<'t, 'a> Search<'t, 'a> {
             line: line.line,
         })
     }
+}
+
+/// What stands before the last colon, if a number follows that.
+fn split_off_number(text: &[u8]) -> Option<(&[u8], u32)> {
+    let (before, number) = text.rsplit_once_str(":")?;
+    Some((before, number.to_str().ok()?.parse().ok()?))
 }
