@@ -28,6 +28,19 @@ pub enum Reason {
     NoSymbol,
 }
 
+impl Reason {
+    /// Its name in `symarc lookup --json`, such as `no-symbol`. A process that is not known has no
+    /// modules, so that is `no-module` too.
+    pub fn name(&self) -> &'static str {
+        match self {
+            Self::UnknownProcess | Self::NoModule => "no-module",
+            Self::OutOfScope => "out-of-scope",
+            Self::Unreadable(_) => "unreadable",
+            Self::NoSymbol => "no-symbol",
+        }
+    }
+}
+
 impl fmt::Display for Reason {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {

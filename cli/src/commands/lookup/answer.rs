@@ -85,9 +85,7 @@ impl<'a> Answer<'a> {
 pub(super) fn reason_and_error(reason: Option<Reason>) -> (&'static str, Option<String>) {
     match reason {
         None => ("not-an-address", None),
-        Some(Reason::NoModule | Reason::UnknownProcess) => ("no-module", None),
-        Some(Reason::OutOfScope) => ("out-of-scope", None),
-        Some(Reason::NoSymbol) => ("no-symbol", None),
-        Some(other) => ("unreadable", Some(other.to_string())),
+        Some(reason @ Reason::Unreadable(_)) => (reason.name(), Some(reason.to_string())),
+        Some(reason) => (reason.name(), None),
     }
 }
