@@ -77,6 +77,22 @@ impl Generator {
         Self { xml_root, ..self }.without(&[Feature::OtherRoot])
     }
 
+    /// Makes no file with a later class version. Version 0 has the keys that the C++ saves, and
+    /// version 1 adds symarc's. The default is to make files of versions yet to come, too.
+    #[must_use]
+    pub fn class_version(self, latest: u32) -> Self {
+        match latest {
+            0 => self.without(&[Feature::Version1, Feature::NewerClassVersions]),
+            _ => self.without(&[Feature::NewerClassVersions]),
+        }
+    }
+
+    /// Keeps every string, and the encoding of JSON and XML, to UTF-8.
+    #[must_use]
+    pub fn only_utf8(self) -> Self {
+        self.without(&[Feature::NotUtf8, Feature::Utf16])
+    }
+
     /// Makes no file that has one of these features, or of those given before. Where that leaves
     /// nothing to make an edge or a broken file with, a realistic one takes its place.
     #[must_use]

@@ -41,21 +41,17 @@ pub(super) struct Files {
 
 impl Files {
     pub(super) fn generator(&self) -> Generator {
-        let mut left_out = self.without.clone();
-        if self.class_version.is_some() {
-            left_out.push(Feature::NewerClassVersions);
-        }
-        if self.class_version == Some(0) {
-            left_out.push(Feature::Version1);
-        }
-        if self.utf8 {
-            left_out.extend([Feature::NotUtf8, Feature::Utf16]);
-        }
-        let generator = Generator::new(self.seed)
+        let mut generator = Generator::new(self.seed)
             .formats(&self.format)
             .kinds(&self.kind)
             .layouts(&self.layout)
-            .without(&left_out);
+            .without(&self.without);
+        if let Some(latest) = self.class_version {
+            generator = generator.class_version(latest);
+        }
+        if self.utf8 {
+            generator = generator.only_utf8();
+        }
         match self.xml_root {
             Some(root) => generator.xml_root(root),
             None => generator,
