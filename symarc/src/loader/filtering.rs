@@ -36,6 +36,16 @@ impl Loader {
         Ok(scoped(old, "the old table")?.diff(&scoped(new, "the new table")?))
     }
 
+    /// What this loader's [`filters`](Self::filters) keep of a document that is in memory already,
+    /// with the warnings that [`load`](Self::load) would give. `name` is for messages.
+    pub fn scoped(&self, name: impl AsRef<Path>, document: Document) -> Result<Document, Error> {
+        let name = name.as_ref();
+        match document {
+            Document::Profile(profile) => self.scoped_profile(profile, name).map(Document::Profile),
+            other => self.scoped_table(other, name).map(Document::Table),
+        }
+    }
+
     pub(crate) fn is_in_scope(&self, binary: &Path) -> Result<bool> {
         Ok(ScopeFilter::all_pass(&self.filters, Scope::BINARY, path_bytes(binary))?)
     }

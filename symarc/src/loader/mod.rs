@@ -144,12 +144,7 @@ impl Loader {
     /// refused, but [`table`](Self::table) takes one.
     pub fn load(&self, source: Source) -> Result<Document, Error> {
         let name = source.name.clone();
-        match self.unfiltered(source)? {
-            Document::Profile(profile) => {
-                self.scoped_profile(profile, &name).map(Document::Profile)
-            }
-            other => self.scoped_table(other, &name).map(Document::Table),
-        }
+        self.scoped(name, self.unfiltered(source)?)
     }
 
     /// The symbols of any source. An index has only their ranges, functions, kinds and starts.
