@@ -10,7 +10,7 @@ use crate::shell::Shell;
 fn console_examples(
     #[files("../README.md")]
     #[files("../docs/*.md")]
-    #[exclude("/(c|rust|model|formats|from-cpp|performance|contributing)\\.md$")]
+    #[exclude("/(c|python|rust|model|formats|from-cpp|performance|contributing)\\.md$")]
     page: PathBuf,
 ) {
     let (shell, text) = (Shell::new(), std::fs::read_to_string(page).unwrap());

@@ -1,0 +1,218 @@
+"""Symbol tables and causal profiles, held in the library's own form."""
+
+import io
+import operator
+import os
+from collections.abc import Sequence
+from typing import Any, Literal, Self, SupportsIndex, TypeVar, Unpack, final, overload
+
+from symarc import _native
+from symarc._arguments import BinaryFile, Path, Texts, name_and_content
+from symarc._columns import Columns, keep_exact
+from symarc._data import Binary, Record, Symbol
+from symarc._options import LoadOptions, make_loader
+
+Item_co = TypeVar("Item_co", covariant=True)
+
+
+class Document(Sequence[Item_co]):
+    """What an archive holds: a `SymbolTable` or a `CausalProfile`. `load` and `merge` make one.
+
+    A document never changes. Its items are made each time that they are asked for, so
+    `columns` is the quicker way to look at all of a large one.
+    """
+
+    __slots__ = ("_document", "_name")
+
+    def __init__(self, document: _native.Document, name: bytes, /) -> None:
+        if not isinstance(document, _native.Document):
+            raise TypeError("a document is made by symarc.load or symarc.merge")
+        self._document = document
+        self._name = name
+
+    def filter(
+        self,
+        *,
+        function_scope: Texts = (),
+        source_scope: Texts = (),
+        binary_scope: Texts = (),
+        function_exclude: Texts = (),
+        source_exclude: Texts = (),
+        binary_exclude: Texts = (),
+        rocprof: bool = False,
+    ) -> Self:
+        """A document with only the symbols, experiments and samples that pass.
+
+        Each filter is a regular expression in the profiler's ECMAScript dialect, or several
+        that are alternatives. It is searched for anywhere in a text.
+
+        Args:
+            function_scope: Keeps only functions whose demangled name matches.
+            source_scope: Keeps only source places whose `FILE` or `FILE:LINE` matches.
+            binary_scope: Keeps only binaries whose path matches.
+            function_exclude: Drops the functions that match.
+            source_exclude: Drops the source places that match.
+            binary_exclude: Drops the binaries that match.
+            rocprof: Reads the filters as rocprofiler-systems does, in its convention.
+
+        Raises:
+            ValueError: An expression is malformed.
+        """
+        options = LoadOptions(
+            function_scope=function_scope,
+            source_scope=source_scope,
+            binary_scope=binary_scope,
+            function_exclude=function_exclude,
+            source_exclude=source_exclude,
+            binary_exclude=binary_exclude,
+            rocprof=rocprof,
+        )
+        return type(self)(self._document.filter(make_loader(options), self._name), self._name)
+
+    def save(
+        self,
+        path: Path,
+        *,
+        format: str | None = None,
+        compact: bool = False,
+        class_version: Literal[0, 1] | None = None,
+        xml_root: Literal["timemory_xml", "cereal"] = "timemory_xml",
+    ) -> None:
+        """Writes a file, which appears whole or not at all. A warning says what it leaves out.
+
+        Args:
+            path: The file. It may be the one that was loaded.
+            format: `json`, `xml`, `bincode`, `msgpack`, `symidx`, `gsym` or `sym`. A further
+                `.gz`, `.zst` or `.xz` compresses it. The default is told by the path's extensions.
+            compact: Writes JSON or XML without indentation.
+            class_version: 0 keeps only what rocprofiler-systems saves, in its convention. The
+                default is the lowest version that loses nothing.
+            xml_root: The profiler's root element, or `cereal` for stock cereal.
+
+        Raises:
+            Error: The file cannot be written, or its format cannot hold a value.
+        """
+        name = os.fsencode(path)
+        self._document.save(
+            name, _native.Output(name, format, compact, class_version, xml_root, False)
+        )
+
+    def to_bytes(
+        self,
+        format: str,
+        *,
+        compact: bool = False,
+        class_version: Literal[0, 1] | None = None,
+        xml_root: Literal["timemory_xml", "cereal"] = "timemory_xml",
+    ) -> bytes:
+        """What `save` would write. To read that, give `load` an `io.BytesIO`."""
+        return self._document.to_bytes(
+            _native.Output(b"<bytes>", format, compact, class_version, xml_root, False)
+        )
+
+    def columns(
+        self,
+        table: Literal["symbols", "rows", "inlines", "experiments", "progress-points", "samples"],
+    ) -> Columns:
+        """One flat table of this document, as `symarc.columns` gives it for files."""
+        return keep_exact(self._document.columns(table, self._name))
+
+    def __len__(self) -> int:
+        return len(self._document)
+
+    @overload
+    def __getitem__(self, position: SupportsIndex) -> Item_co: ...
+    @overload
+    def __getitem__(self, position: slice) -> list[Item_co]: ...
+    def __getitem__(self, position: SupportsIndex | slice) -> Any:
+        if isinstance(position, slice):
+            return [self._document.item(each) for each in range(len(self))[position]]
+        if not -len(self) <= operator.index(position) < len(self):
+            raise IndexError(f"{type(self).__name__} index out of range")
+        return self._document.item(operator.index(position) % len(self))
+
+    def __eq__(self, other: object) -> bool:
+        if not isinstance(other, Document):
+            return NotImplemented
+        return self._document.equals(other._document)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return unpickle, (self.to_bytes("bincode"), self._name)
+
+
+@final
+class SymbolTable(Document[Symbol]):
+    """The symbols of one binary, as a sequence of `Symbol`."""
+
+    __slots__ = ()
+
+    @property
+    def binary(self) -> Binary:
+        """The binary that they come from. The profiler's own files do not say."""
+        return self._document.binary()
+
+    @property
+    def convention(self) -> Literal["symarc", "rocprof"]:
+        """What the symbols' fields mean: see `Symbol`."""
+        return self._document.convention()
+
+    def __repr__(self) -> str:
+        return f"<symarc.SymbolTable {os.fsdecode(self._name)!r}: {counted(len(self), 'symbol')}>"
+
+
+@final
+class CausalProfile(Document[Record]):
+    """The profiler's `experiments.json`, as a sequence of `Record`: one for each run."""
+
+    __slots__ = ()
+
+    @property
+    def profiler(self) -> Literal["omnitrace", "rocprofsys"]:
+        """The profiler that wrote it, whose name is the archive's root key."""
+        return self._document.profiler()
+
+    def __repr__(self) -> str:
+        return f"<symarc.CausalProfile {os.fsdecode(self._name)!r}: {counted(len(self), 'record')}>"
+
+
+def counted(count: int, noun: str) -> str:
+    """Such as `1 record` or `2 records`."""
+    return f"{count} {noun}" if count == 1 else f"{count} {noun}s"
+
+
+def wrap(document: _native.Document, name: bytes) -> SymbolTable | CausalProfile:
+    """Gives a native document its class. `name` is for messages and for the column `input`."""
+    return CausalProfile(document, name) if document.is_profile() else SymbolTable(document, name)
+
+
+def unpickle(content: bytes, name: bytes) -> SymbolTable | CausalProfile:
+    """Stored pickles name this function, so it must stay here."""
+    return wrap(load(io.BytesIO(content))._document, name)
+
+
+@overload
+def load(
+    source: Path | BinaryFile, *, symbols_only: Literal[True], **options: Unpack[LoadOptions]
+) -> SymbolTable: ...
+@overload
+def load(
+    source: Path | BinaryFile, *, symbols_only: bool = False, **options: Unpack[LoadOptions]
+) -> SymbolTable | CausalProfile: ...
+def load(
+    source: Path | BinaryFile, *, symbols_only: bool = False, **options: Unpack[LoadOptions]
+) -> SymbolTable | CausalProfile:
+    """Reads the document in an archive, or the table of a binary or of another tool's file.
+
+    Args:
+        source: A path, or a file that is open in binary mode. Its format and its compression
+            are told by its content.
+        symbols_only: Always gives a table. Of a causal profile that is its symbols, with load
+            addresses zeroed and exact duplicates dropped. An index loads only in this way.
+        **options: How it is read and filtered, such as `salvage=True`: see `LoadOptions`.
+
+    Raises:
+        Error: The source cannot be read.
+    """
+    loader = make_loader(options)
+    name, content = name_and_content(source)
+    return wrap(_native.Document.load(loader, name, content, symbols_only), name)

@@ -1,0 +1,133 @@
+"""Work on whole files, and on many of them at once."""
+
+import os
+from collections.abc import Iterable
+from typing import Any, Literal, Unpack
+
+from symarc import _native
+from symarc._arguments import Path, Paths, encode_paths
+from symarc._columns import Columns, keep_exact
+from symarc._documents import CausalProfile, Document, SymbolTable, wrap
+from symarc._options import LoadOptions, make_loader
+
+MERGED_NAME = b"<merged>"
+
+
+def make_job(
+    inputs: Paths, keep_going: bool, symbols_only: bool, options: LoadOptions
+) -> _native.Job:
+    """A job on these files and folders."""
+    paths = encode_paths(inputs)
+    if not paths:
+        raise ValueError("there are no inputs")
+    return _native.Job(make_loader(options), paths, keep_going, symbols_only)
+
+
+def columns(
+    inputs: Paths,
+    table: Literal["symbols", "rows", "inlines", "experiments", "progress-points", "samples"],
+    *,
+    keep_going: bool = False,
+    **options: Unpack[LoadOptions],
+) -> Columns:
+    """One flat table of all the inputs, as a dict of lists that `pandas.DataFrame` takes.
+
+    The columns are those of `symarc export`. Addresses and hashes are integers, and a missing
+    value is None. pandas takes a column that has both as objects, so that it rounds none.
+
+    Args:
+        inputs: One path or several. A folder stands for the archives under it, in order of name.
+        table: What a row is: `symbols`, `rows`, `inlines`, `experiments`, `progress-points` or
+            `samples`. Only causal profiles have the last three.
+        keep_going: Leaves out each bad input, with a warning of the kind `bad-input`.
+        **options: How the inputs are read and filtered: see `LoadOptions`.
+
+    Raises:
+        Error: An input is bad, or with `keep_going` all are.
+    """
+    return keep_exact(make_job(inputs, keep_going, False, options).columns(table))
+
+
+def merge(
+    inputs: Paths | Iterable[Document[Any]],
+    *,
+    keep_going: bool = False,
+    symbols_only: bool = False,
+    **options: Unpack[LoadOptions],
+) -> SymbolTable | CausalProfile:
+    """Makes one document of several causal profiles, or of several tables of one binary.
+
+    Profiles give their records in order, under the first one's root key. Tables give their
+    symbols: sorted, without exact duplicates, and with the pieces of a function joined.
+
+    Args:
+        inputs: Files and folders, as for `columns`. Or documents, which take no other argument.
+        keep_going: Leaves out each bad input, with a warning of the kind `bad-input`.
+        symbols_only: Takes only the symbols of causal profiles.
+        **options: How the inputs are read and filtered: see `LoadOptions`.
+
+    Raises:
+        Error: An input is bad, or does not go with those before it.
+    """
+    is_one = isinstance(inputs, str | bytes | os.PathLike | Document)
+    items: list[Any] = list(inputs) if isinstance(inputs, Iterable) and not is_one else [inputs]
+    documents = [item._document for item in items if isinstance(item, Document)]
+    if not documents:
+        return wrap(make_job(items, keep_going, symbols_only, options).merge(), MERGED_NAME)
+    if len(documents) < len(items):
+        raise TypeError("the inputs must be all paths, or all documents")
+    if keep_going or symbols_only or options:
+        raise TypeError("documents are merged as they are; only paths take further arguments")
+    return wrap(_native.Document.merge(documents), MERGED_NAME)
+
+
+def convert(
+    source: Path,
+    path: Path,
+    *,
+    format: str | None = None,
+    compact: bool = False,
+    class_version: Literal[0, 1] | None = None,
+    xml_root: Literal["timemory_xml", "cereal"] = "timemory_xml",
+    **options: Unpack[LoadOptions],
+) -> None:
+    """Writes one file in another format. The arguments are those of `load` and `Document.save`.
+
+    Prefer it to those two for making an index, GSYM or Breakpad of a binary. It takes far less
+    time and memory, and keeps the binary's layout, which a table has no place for.
+
+    Raises:
+        Error: The source cannot be read, or the file cannot be written.
+    """
+    name = os.fsencode(path)
+    output = _native.Output(
+        name, format, compact, class_version, xml_root, bool(options.get("rocprof"))
+    )
+    make_loader(options).convert(os.fsencode(source), name, output)
+
+
+def convert_all(
+    inputs: Paths,
+    folder: Path,
+    *,
+    format: str,
+    keep_going: bool = False,
+    symbols_only: bool = False,
+    compact: bool = False,
+    class_version: Literal[0, 1] | None = None,
+    xml_root: Literal["timemory_xml", "cereal"] = "timemory_xml",
+    **options: Unpack[LoadOptions],
+) -> None:
+    """Writes each input to a file of its own under `folder`, with `format` as its extension.
+
+    The layout below the deepest folder that holds all the inputs is kept. Nothing is written if
+    two inputs would get one output, or if an output would replace another input. The other
+    arguments are those of `merge` and `Document.save`.
+
+    Raises:
+        Error: An input is bad. Those before it have been written.
+    """
+    output = _native.Output(
+        b"", format, compact, class_version, xml_root, bool(options.get("rocprof"))
+    )
+    make_job(inputs, keep_going, symbols_only, options).convert(os.fsencode(folder), output)

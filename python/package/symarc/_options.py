@@ -1,0 +1,75 @@
+"""The keyword arguments that say how files are read and written."""
+
+import operator
+import os
+from collections.abc import Mapping
+from typing import TypedDict
+
+from symarc import _native
+from symarc._arguments import Path, Paths, Texts, encode_all, encode_paths
+
+# The library takes as many threads as it is told to, and more than these never help.
+MOST_THREADS = 255
+
+
+class LoadOptions(TypedDict, total=False):
+    """The keyword arguments of `load`, `merge`, `columns`, `convert` and `convert_all`.
+
+    `open` describes `gpu`, `debug_file`, `debug_dirs`, `debuginfod`, `remap`, `salvage` and
+    `threads`. `Document.filter` describes the six filters.
+
+    `rocprof=True` gives the answers of rocprofiler-systems: a binary is read in its convention,
+    filters are read as it reads them, and what is converted is what it can load.
+    """
+
+    gpu: str | None
+    debug_file: Path | None
+    debug_dirs: Paths
+    debuginfod: bool
+    remap: Mapping[str, str] | None
+    salvage: bool
+    threads: int
+    function_scope: Texts
+    source_scope: Texts
+    binary_scope: Texts
+    function_exclude: Texts
+    source_exclude: Texts
+    binary_exclude: Texts
+    rocprof: bool
+
+
+def make_loader(options: LoadOptions, cache: bool | Path | None = False) -> _native.Loader:
+    """Checks the options, and gives what reads files by them."""
+    for keyword in options:
+        if keyword not in LoadOptions.__optional_keys__:
+            raise TypeError(f"unexpected keyword argument {keyword!r}")
+    threads = operator.index(options.get("threads", 0))
+    if threads < 0:
+        raise ValueError("threads must not be negative")
+    gpu = options.get("gpu")
+    if not isinstance(gpu, str | None):
+        raise TypeError(f"gpu must be a str such as 'gfx90a', not {type(gpu).__name__}")
+    debug_file = options.get("debug_file")
+    remap = dict(options.get("remap") or {})
+    return _native.Loader(
+        {
+            "gpu": gpu,
+            "debug_file": None if debug_file is None else os.fsencode(debug_file),
+            "debug_dirs": encode_paths(options.get("debug_dirs", ())),
+            "debuginfod": bool(options.get("debuginfod")),
+            "remaps": [(os.fsencode(old), os.fsencode(new)) for old, new in remap.items()],
+            "salvage": bool(options.get("salvage")),
+            "threads": min(threads, MOST_THREADS),
+            "uses_user_cache": cache is True,
+            "cache_folder": None
+            if cache is None or isinstance(cache, bool)
+            else os.fsencode(cache),
+            "function_scope": encode_all(options.get("function_scope", ())),
+            "source_scope": encode_all(options.get("source_scope", ())),
+            "binary_scope": encode_all(options.get("binary_scope", ())),
+            "function_exclude": encode_all(options.get("function_exclude", ())),
+            "source_exclude": encode_all(options.get("source_exclude", ())),
+            "binary_exclude": encode_all(options.get("binary_exclude", ())),
+            "rocprof": bool(options.get("rocprof")),
+        }
+    )

@@ -1,0 +1,102 @@
+"""Lookups in a whole process."""
+
+import os
+from collections.abc import Iterable, Mapping
+from typing import Literal, SupportsIndex, final
+
+from symarc import _native
+from symarc._arguments import BinaryFile, Path, Paths, name_and_content
+from symarc._data import Stack
+from symarc._options import LoadOptions, make_loader
+
+
+@final
+class Process:
+    """Gives frames for the addresses of a process: its binaries, its JIT code and the kernel.
+
+    It takes hold of a running process's binaries at once, so samples still get their names after
+    the process has ended. A binary's symbols are read at its first lookup.
+
+    Args:
+        pid: The id of a running process.
+        maps: In place of `pid`, the path of a saved `/proc/PID/maps`. The binaries must still be
+            at their paths.
+        debug_dirs: As for `open`, and so are `debuginfod`, `remap` and `cache`.
+
+    Raises:
+        Error: The process's maps cannot be read.
+    """
+
+    __slots__ = ("_origin", "_process")
+
+    def __init__(
+        self,
+        pid: SupportsIndex | None = None,
+        *,
+        maps: Path | None = None,
+        debug_dirs: Paths = (),
+        debuginfod: bool = False,
+        remap: Mapping[str, str] | None = None,
+        cache: bool | Path = False,
+    ) -> None:
+        options = LoadOptions(debug_dirs=debug_dirs, debuginfod=debuginfod, remap=remap)
+        loader = make_loader(options, cache)
+        if pid is not None and maps is None:
+            self._process = _native.Process.running(loader, pid)
+            self._origin = f"pid={pid}"
+        elif maps is not None and pid is None:
+            self._process = _native.Process.saved(loader, os.fsencode(maps))
+            self._origin = f"maps={os.fsdecode(maps)!r}"
+        else:
+            raise TypeError("give either pid or maps")
+        self.refresh()
+
+    def refresh(self) -> None:
+        """Reads the maps again. Call it after the process has loaded or unloaded a library.
+
+        Raises:
+            Error: The maps cannot be read, as when the process has ended. Nothing changes then.
+        """
+        self._process.refresh()
+
+    def add_module(
+        self,
+        source: Path | BinaryFile,
+        *,
+        low: SupportsIndex,
+        high: SupportsIndex,
+        load_address: SupportsIndex,
+    ) -> None:
+        """Adds a module that the maps do not show, such as a GPU code object.
+
+        It takes the place of whatever lay at its addresses. If it cannot be read, lookups say so.
+
+        Args:
+            source: What `open` takes, so also the URI that ROCm reports.
+            low: Its first address in the process.
+            high: One past its last address.
+            load_address: What was added to its own addresses, which ROCm calls the load delta.
+        """
+        self._process.add_module(*name_and_content(source), low, high, load_address)
+
+    def lookup(
+        self, address: SupportsIndex, *, kind: Literal["instruction", "return"] = "instruction"
+    ) -> Stack:
+        """The frames at an address, or the reason why there are none.
+
+        All but the first address of a call stack are of the kind `return`. Such an address is
+        moved back into its call.
+        """
+        return self._process.lookup_all((address,), kind)[0]
+
+    def lookup_all(
+        self,
+        addresses: Iterable[SupportsIndex],
+        *,
+        kind: Literal["instruction", "return"] = "instruction",
+    ) -> list[Stack]:
+        """`lookup` for each of many addresses, such as a numpy array's, with the GIL released."""
+        return self._process.lookup_all(addresses, kind)
+
+    def __repr__(self) -> str:
+        return f"symarc.Process({self._origin})"

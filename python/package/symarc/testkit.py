@@ -1,0 +1,196 @@
+"""Seeded archives with verdicts, for testing and fuzzing your own reader of them.
+
+A `Generator` makes cases. Each is one file with a verdict: a correct reader must accept it, or
+must refuse it. The verdict follows from how the file was made, and from no reader.
+"""
+
+import dataclasses
+import json
+import operator
+import sys
+from collections.abc import Callable, Iterable, Sequence
+from typing import Any, Literal, SupportsIndex, final, overload
+
+from symarc import _native
+from symarc._data import value
+from symarc._errors import Error
+
+__all__ = ["Case", "Finding", "Generator"]
+
+
+@value
+class Case:
+    """One file, and what is known of it from its making.
+
+    Attributes:
+        data: The file's bytes.
+        format: `json`, `xml`, `bincode` or `msgpack`.
+        kind: `realistic`, `edge` or `broken`.
+        layout: `table`, or the profiles `omnitrace-1.8`, `omnitrace-1.10` and `rocprofsys`.
+        verdict: Whether a correct reader must `accept` it or `refuse` it.
+        reason: Why it has that verdict.
+        field: The path of its defect, such as `symbols[3].line`, unless that is the whole file's.
+        features: The names of all the values, spellings and defects that it has.
+    """
+
+    data: bytes = dataclasses.field(repr=False)
+    format: str
+    kind: str
+    layout: str
+    verdict: Literal["accept", "refuse"]
+    reason: str
+    field: str | None
+    features: tuple[str, ...]
+    _expected: bytes | None = dataclasses.field(repr=False)
+
+    @property
+    def expected(self) -> dict[str, Any] | None:
+        """What the file holds, as the profiler's JSON would be parsed. A broken file has None."""
+        if self._expected is None:
+            return None
+        document: dict[str, Any] = json.loads(self._expected.decode("utf-8", "surrogateescape"))
+        return document
+
+
+@value
+class Finding:
+    """One fault of a reader, with a minimized file that shows it.
+
+    Attributes:
+        problem: The reader has `accepted` a broken file, `refused` a valid one, `changed` a
+            value, given `bad-output` that is not JSON, or met with a `crash`.
+        cause: The features that the file could not do without.
+        detail: What the reader raised or returned.
+        count: How many of the files failed in this way.
+        case: The minimized file.
+    """
+
+    problem: str
+    cause: tuple[str, ...]
+    detail: str
+    count: int
+    case: Case
+
+
+@final
+class Generator(Sequence[Case]):
+    """A sequence of `count` cases. They have the bytes that `symarc fuzz corpus` writes.
+
+    A case depends only on the seed, its position and these settings, on every machine. Each
+    setting that is a list takes one name or several, and an empty one narrows nothing.
+
+    Args:
+        seed: Any number from 0 to 2**64 - 1.
+        count: How many cases there are. Every feature turns up within 150.
+        formats: Only these formats. `Case` lists them, and the kinds and the layouts.
+        kinds: Only these kinds.
+        layouts: Only these layouts.
+        class_version: 0 keeps to the keys that the profiler saves, and 1 adds symarc's. The
+            default also has versions yet to come.
+        utf8: Keeps every string, and the encoding of JSON and XML, to UTF-8.
+        xml_root: Only this root element: `timemory_xml` or `cereal`.
+        without: Leaves out these features, such as `deep-nesting`.
+
+    Raises:
+        ValueError: A name is not known. The message lists those that are.
+    """
+
+    __slots__ = ("_count", "_generator", "_seed")
+
+    def __init__(
+        self,
+        seed: SupportsIndex = 0,
+        *,
+        count: SupportsIndex = 1000,
+        formats: str | Iterable[str] = (),
+        kinds: str | Iterable[str] = (),
+        layouts: str | Iterable[str] = (),
+        class_version: Literal[0, 1] | None = None,
+        utf8: bool = False,
+        xml_root: Literal["timemory_xml", "cereal"] | None = None,
+        without: str | Iterable[str] = (),
+    ) -> None:
+        self._seed, self._count = operator.index(seed), operator.index(count)
+        if not 0 <= self._count <= sys.maxsize:
+            raise ValueError(f"count must be from 0 to {sys.maxsize}")
+        self._generator = _native.Generator(
+            seed=self._seed,
+            formats=_names(formats),
+            kinds=_names(kinds),
+            layouts=_names(layouts),
+            class_version=class_version,
+            utf8=bool(utf8),
+            xml_root=xml_root,
+            without=_names(without),
+        )
+
+    def case_from_bytes(self, data: bytes | bytearray | memoryview) -> Case:
+        """The case that a fuzzer's bytes stand for, such as those of atheris.
+
+        They take the place of the seed and the position. A small change in them tends to make a
+        small change in the file.
+        """
+        return self._generator.case_from_bytes(memoryview(data).tobytes())
+
+    def try_reader(
+        self,
+        reader: Callable[[bytes, str], object],
+        *,
+        refusals: type[Exception] | tuple[type[Exception], ...] = (ValueError, Error),
+    ) -> list[Finding]:
+        """Tries a reader on every case, and gives one minimized finding for each of its faults.
+
+        Args:
+            reader: It is called with a file's bytes and its format, on this thread. It may return
+                the document in the profiler's JSON, as a dict or as text, to have its values
+                compared by meaning. Otherwise it returns None. Nothing stops it if it hangs.
+            refusals: The exceptions by which it refuses a file. Any other counts as a crash.
+        """
+        if not callable(reader):
+            raise TypeError(f"expected a callable reader, not {type(reader).__name__}")
+
+        def reply(data: bytes, format: str) -> tuple[str, bytes]:
+            try:
+                document = reader(data, format)
+            except refusals as error:
+                return "refused", _describe(error)
+            except Exception as error:  # noqa: BLE001 - finding these is the point
+                return "crashed", _describe(error)
+            return "accepted", _as_json(document)
+
+        return self._generator.try_reader(reply, self._count)
+
+    def __len__(self) -> int:
+        return self._count
+
+    @overload
+    def __getitem__(self, position: SupportsIndex) -> Case: ...
+    @overload
+    def __getitem__(self, position: slice) -> list[Case]: ...
+    def __getitem__(self, position: SupportsIndex | slice) -> Case | list[Case]:
+        if isinstance(position, slice):
+            return [self._generator.case(number) for number in range(self._count)[position]]
+        if not -self._count <= operator.index(position) < self._count:
+            raise IndexError("Generator index out of range")
+        return self._generator.case(operator.index(position) % self._count)
+
+    def __repr__(self) -> str:
+        return f"<symarc.testkit.Generator of {self._count} cases, seed {self._seed}>"
+
+
+def _names(names: str | Iterable[str]) -> list[str]:
+    return [names] if isinstance(names, str) else list(names)
+
+
+def _describe(error: Exception) -> bytes:
+    return f"{type(error).__name__}: {error}".encode("utf-8", "backslashreplace")
+
+
+def _as_json(document: object) -> bytes:
+    if document is None:
+        return b""
+    if isinstance(document, bytes):
+        return document
+    if isinstance(document, str):
+        return document.encode("utf-8", "surrogateescape")
+    return json.dumps(document).encode()

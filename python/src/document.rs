@@ -1,0 +1,142 @@
+//! A symbol table or a causal profile. It never changes, so threads may share it.
+
+use std::path::Path;
+
+use pyo3::exceptions::{PyIndexError, PyTypeError, PyValueError};
+use pyo3::prelude::*;
+use pyo3::types::PyDict;
+use symarc::Document::{Profile, Table};
+use symarc::SymbolTable;
+
+use crate::arguments::{self, path_of};
+use crate::columns::Columns;
+use crate::loader::Loader;
+use crate::output::{self, Output};
+use crate::{items, work};
+
+#[pyclass(frozen, module = "symarc._native")]
+pub(crate) struct Document(pub(crate) symarc::Document);
+
+#[pymethods]
+impl Document {
+    #[staticmethod]
+    fn load(
+        py: Python<'_>,
+        loader: &Loader,
+        name: &[u8],
+        content: Option<&[u8]>,
+        symbols_only: bool,
+    ) -> PyResult<Self> {
+        work::run(py, || {
+            let source = loader.open(path_of(name), content)?;
+            if symbols_only {
+                Ok(Self(loader.inner.table(source)?.into()))
+            } else {
+                Ok(Self(loader.inner.load(source)?))
+            }
+        })
+    }
+
+    #[staticmethod]
+    fn merge(py: Python<'_>, documents: Vec<Py<Self>>) -> PyResult<Self> {
+        let Some((first, others)) = documents.split_first() else {
+            return Err(PyValueError::new_err("there are no inputs"));
+        };
+        work::run(py, || {
+            let mut merged = first.get().0.clone();
+            for other in others {
+                merged.append(other.get().0.clone())?;
+            }
+            if let Table(table) = &mut merged {
+                table.join_pieces();
+            }
+            Ok(Self(merged))
+        })
+    }
+
+    fn filter(&self, py: Python<'_>, loader: &Loader, name: &[u8]) -> PyResult<Self> {
+        work::run(py, || loader.inner.scoped(path_of(name), self.0.clone())).map(Self)
+    }
+
+    fn save(&self, py: Python<'_>, path: &[u8], output: &Output) -> PyResult<()> {
+        let path = path_of(path);
+        work::run(py, || {
+            // An output may change what it saves, so it gets a copy.
+            output::warn_of(path, &output.0.save(path, &mut self.0.clone())?);
+            Ok(())
+        })
+    }
+
+    fn to_bytes(&self, py: Python<'_>, output: &Output) -> PyResult<Vec<u8>> {
+        work::run(py, || {
+            let (name, mut bytes) = (Path::new("<bytes>"), Vec::new());
+            output::warn_of(name, &output.0.write(name, &mut bytes, &mut self.0.clone())?);
+            Ok(bytes)
+        })
+    }
+
+    fn columns<'py>(
+        &self,
+        py: Python<'py>,
+        table: &str,
+        name: &[u8],
+    ) -> PyResult<Bound<'py, PyDict>> {
+        let table = arguments::flat_table(table)?;
+        let mut columns = Columns::new(table);
+        work::run(py, || table.for_each_row(path_of(name), &self.0, |row| columns.add_row(row)))?;
+        columns.into_python(py)
+    }
+
+    fn equals(&self, py: Python<'_>, other: &Self) -> bool {
+        py.detach(|| self.0 == other.0)
+    }
+
+    fn is_profile(&self) -> bool {
+        matches!(self.0, Profile(_))
+    }
+
+    fn binary<'py>(&self, py: Python<'py>) -> PyResult<Bound<'py, PyAny>> {
+        items::binary(py, &self.table()?.binary)
+    }
+
+    fn convention(&self) -> PyResult<String> {
+        Ok(self.table()?.convention.to_string())
+    }
+
+    fn profiler(&self) -> PyResult<String> {
+        match &self.0 {
+            Profile(profile) => Ok(profile.profiler.to_string()),
+            _ => Err(PyTypeError::new_err("it is no causal profile")),
+        }
+    }
+
+    /// A table's symbol, or a profile's record.
+    fn item<'py>(&self, py: Python<'py>, position: usize) -> PyResult<Bound<'py, PyAny>> {
+        match &self.0 {
+            Table(table) if position < table.symbols.len() => {
+                items::symbol(py, &table.symbols[position], table.convention)
+            }
+            Profile(profile) if position < profile.records.len() => {
+                items::record(py, &profile.records[position])
+            }
+            _ => Err(PyIndexError::new_err(position)),
+        }
+    }
+
+    fn __len__(&self) -> usize {
+        match &self.0 {
+            Table(table) => table.symbols.len(),
+            Profile(profile) => profile.records.len(),
+            _ => 0,
+        }
+    }
+}
+
+impl Document {
+    fn table(&self) -> PyResult<&SymbolTable> {
+        match &self.0 {
+            Table(table) => Ok(table),
+            _ => Err(PyTypeError::new_err("it is no symbol table")),
+        }
+    }
+}

@@ -1,0 +1,86 @@
+//! Work on many files.
+
+use std::io;
+use std::sync::{Arc, OnceLock};
+
+use pyo3::prelude::*;
+use pyo3::types::PyDict;
+
+use crate::arguments::{self, path_of};
+use crate::columns::Columns;
+use crate::document::Document;
+use crate::loader::Loader;
+use crate::output::Output;
+use crate::{warning, work};
+
+/// A job that is run once.
+///
+/// The library's job cannot be told to stop. So after Ctrl-C it is told that each remaining input
+/// cannot be opened, and its outcome is dropped.
+#[pyclass(frozen, module = "symarc._native")]
+pub(crate) struct Job {
+    inner: symarc::Job,
+    /// What a signal's handler has raised between two inputs.
+    interruption: Arc<OnceLock<PyErr>>,
+}
+
+#[pymethods]
+impl Job {
+    #[new]
+    fn new(loader: &Loader, paths: Vec<Vec<u8>>, keep_going: bool, symbols_only: bool) -> Self {
+        let interruption = Arc::new(OnceLock::new());
+        let mut inner = symarc::Job::new(loader.inner.clone(), paths.iter().map(|it| path_of(it)))
+            .threads(loader.threads)
+            .symbols_only(symbols_only);
+
+        let raised = interruption.clone();
+        inner = inner.on_progress(move |_, _| {
+            if let Err(exception) = Python::attach(|py| py.check_signals()) {
+                raised.get_or_init(|| exception);
+            }
+        });
+        let (raised, loader) = (interruption.clone(), loader.clone());
+        inner = inner.open_with(move |path| match raised.get() {
+            None => loader.open(path, None),
+            Some(_) => Err(io::Error::from(io::ErrorKind::Interrupted).into()),
+        });
+        if keep_going {
+            let raised = interruption.clone();
+            inner = inner.keep_going(move |error| {
+                if raised.get().is_none() {
+                    warning::keep_bad_input(error);
+                }
+            });
+        }
+        Self { inner, interruption }
+    }
+
+    fn columns<'py>(&self, py: Python<'py>, table: &str) -> PyResult<Bound<'py, PyDict>> {
+        let table = arguments::flat_table(table)?;
+        let mut columns = Columns::new(table);
+        self.run(py, || self.inner.for_each_row(table, |row| columns.add_row(row)))?;
+        columns.into_python(py)
+    }
+
+    fn merge(&self, py: Python<'_>) -> PyResult<Document> {
+        self.run(py, || self.inner.merge()).map(Document)
+    }
+
+    fn convert(&self, py: Python<'_>, folder: &[u8], output: &Output) -> PyResult<()> {
+        self.run(py, || self.inner.convert(path_of(folder), &output.0))
+    }
+}
+
+impl Job {
+    fn run<T: Send>(
+        &self,
+        py: Python<'_>,
+        work: impl FnOnce() -> Result<T, symarc::Error> + Send,
+    ) -> PyResult<T> {
+        let outcome = work::run(py, work);
+        match self.interruption.get() {
+            Some(exception) => Err(exception.clone_ref(py)),
+            None => outcome,
+        }
+    }
+}

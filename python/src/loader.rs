@@ -1,0 +1,141 @@
+//! How files are read.
+
+use std::path::Path;
+
+use pyo3::exceptions::PyValueError;
+use pyo3::prelude::*;
+use pyo3::types::PyDict;
+use symarc::{
+    Cache, Convention, ExtractOptions, FilterMode, Scope, ScopeFilter, Source, SourceKind,
+};
+
+use crate::arguments::path_of;
+use crate::output::{self, Output};
+use crate::{warning, work};
+
+/// The library's loader, with the options that the library takes elsewhere.
+#[pyclass(frozen, module = "symarc._native")]
+#[derive(Clone)]
+pub(crate) struct Loader {
+    pub(crate) inner: symarc::Loader,
+    pub(crate) threads: usize,
+    gpu: Option<String>,
+}
+
+/// What `make_loader` in `_options.py` gives.
+#[derive(FromPyObject)]
+#[pyo3(from_item_all)]
+struct Options {
+    gpu: Option<String>,
+    debug_file: Option<Vec<u8>>,
+    debug_dirs: Vec<Vec<u8>>,
+    debuginfod: bool,
+    remaps: Vec<(Vec<u8>, Vec<u8>)>,
+    salvage: bool,
+    threads: usize,
+    uses_user_cache: bool,
+    cache_folder: Option<Vec<u8>>,
+    function_scope: Vec<Vec<u8>>,
+    source_scope: Vec<Vec<u8>>,
+    binary_scope: Vec<Vec<u8>>,
+    function_exclude: Vec<Vec<u8>>,
+    source_exclude: Vec<Vec<u8>>,
+    binary_exclude: Vec<Vec<u8>>,
+    rocprof: bool,
+}
+
+#[pymethods]
+impl Loader {
+    #[new]
+    fn new(options: &Bound<'_, PyDict>) -> PyResult<Self> {
+        let py = options.py();
+        let options: Options = options.extract()?;
+        let mut inner = symarc::Loader::new()
+            .extract_options(options.for_extraction())
+            .filters(options.filters()?, options.convention())
+            .debuginfod(options.debuginfod)
+            .salvage(options.salvage)
+            // A notebook stays open for days, and a mapped index that is written over would kill it.
+            .map_indexes(false)
+            .on_warning(warning::keep);
+        if let Some(folder) = &options.cache_folder {
+            inner = inner.cache(Cache::at(path_of(folder)));
+        } else if options.uses_user_cache {
+            inner = inner.cache(work::run(py, Cache::for_user)?);
+        }
+        Ok(Self { inner, threads: options.threads, gpu: options.gpu })
+    }
+
+    fn convert(&self, py: Python<'_>, source: &[u8], path: &[u8], output: &Output) -> PyResult<()> {
+        let (from, to) = (path_of(source), path_of(path));
+        let source = work::run(py, || self.open(from, None))?;
+        if source.kind() == SourceKind::Elf && is_same_file(from, to) {
+            return Err(PyValueError::new_err("the output would replace the binary"));
+        }
+        work::run(py, || {
+            output::warn_of(to, &self.inner.convert(source, to, &output.0)?);
+            Ok(())
+        })
+    }
+}
+
+impl Loader {
+    /// Opens `content`, or else the file `name`, and picks the GPU code that was asked for.
+    pub(crate) fn open(
+        &self,
+        name: &Path,
+        content: Option<&[u8]>,
+    ) -> Result<Source, symarc::Error> {
+        let source = match content {
+            Some(content) => Source::from_bytes(name, content.to_vec()),
+            None => Source::open(name)?,
+        };
+        match &self.gpu {
+            Some(target) => source.code_object(target),
+            None => Ok(source),
+        }
+    }
+}
+
+impl Options {
+    fn convention(&self) -> Convention {
+        if self.rocprof { Convention::Rocprof } else { Convention::Symarc }
+    }
+
+    fn for_extraction(&self) -> ExtractOptions {
+        let mut options =
+            ExtractOptions::default().convention(self.convention()).threads(self.threads);
+        if let Some(file) = &self.debug_file {
+            options = options.debug_file(path_of(file));
+        }
+        for folder in &self.debug_dirs {
+            options = options.debug_dir(path_of(folder));
+        }
+        for (from, to) in &self.remaps {
+            options = options.remap(path_of(from), path_of(to));
+        }
+        options
+    }
+
+    fn filters(&self) -> PyResult<Vec<ScopeFilter>> {
+        let mut filters = Vec::new();
+        for (mode, scope, expressions) in [
+            (FilterMode::Include, Scope::FUNCTION, &self.function_scope),
+            (FilterMode::Include, Scope::SOURCE, &self.source_scope),
+            (FilterMode::Include, Scope::BINARY, &self.binary_scope),
+            (FilterMode::Exclude, Scope::FUNCTION, &self.function_exclude),
+            (FilterMode::Exclude, Scope::SOURCE, &self.source_exclude),
+            (FilterMode::Exclude, Scope::BINARY, &self.binary_exclude),
+        ] {
+            if !expressions.is_empty() {
+                let filter = ScopeFilter::any_of(mode, scope, expressions);
+                filters.push(filter.map_err(|error| PyValueError::new_err(error.to_string()))?);
+            }
+        }
+        Ok(filters)
+    }
+}
+
+fn is_same_file(one: &Path, other: &Path) -> bool {
+    matches!((one.canonicalize(), other.canonicalize()), (Ok(one), Ok(other)) if one == other)
+}

@@ -1,0 +1,137 @@
+//! Lookups in a whole process.
+
+use std::path::PathBuf;
+
+use pyo3::exceptions::PyValueError;
+use pyo3::prelude::*;
+use pyo3::types::PyTuple;
+use symarc::{AddressRange, Agent, Module, Reason, Stack, Symbolizer};
+
+use crate::arguments::{self, path_of};
+use crate::frames::FrameLists;
+use crate::loader::Loader;
+use crate::value::{self, text, value};
+use crate::{error, work};
+
+/// How many bytes of indexes a running process keeps.
+const INDEX_BUDGET: usize = 1 << 30;
+
+/// It has no modules until it is refreshed.
+#[pyclass(frozen, module = "symarc._native")]
+pub(crate) struct Process(Target);
+
+enum Target {
+    /// An agent holds the process's binaries, so that answers go on after it has ended.
+    Running {
+        agent: Box<Agent>,
+        pid: u32,
+    },
+    Saved {
+        symbolizer: Box<Symbolizer>,
+        maps: PathBuf,
+    },
+}
+
+#[pymethods]
+impl Process {
+    #[staticmethod]
+    fn running(loader: &Loader, pid: u32) -> Self {
+        Self(Target::Running {
+            agent: Box::new(Agent::new(loader.inner.clone(), INDEX_BUDGET)),
+            pid,
+        })
+    }
+
+    #[staticmethod]
+    fn saved(loader: &Loader, maps: &[u8]) -> Self {
+        let symbolizer = Box::new(Symbolizer::new(loader.inner.clone()));
+        Self(Target::Saved { symbolizer, maps: path_of(maps).to_owned() })
+    }
+
+    fn refresh(&self, py: Python<'_>) -> PyResult<()> {
+        work::run(py, || match &self.0 {
+            Target::Running { agent, pid } => agent.set_process(*pid),
+            Target::Saved { symbolizer, maps } => symbolizer.set_maps_file(maps),
+        })
+    }
+
+    fn add_module(
+        &self,
+        py: Python<'_>,
+        name: &[u8],
+        content: Option<Vec<u8>>,
+        #[pyo3(from_py_with = arguments::address)] low: u64,
+        #[pyo3(from_py_with = arguments::address)] high: u64,
+        load_address: i128,
+    ) -> PyResult<()> {
+        let address = AddressRange::new(low, high)
+            .map_err(|error| PyValueError::new_err(error.to_string()))?;
+        // ROCm's load delta is signed, and the library's arithmetic wraps.
+        if !(i128::from(i64::MIN)..=i128::from(u64::MAX)).contains(&load_address) {
+            return Err(PyValueError::new_err("load_address must fit in 64 bits"));
+        }
+        let module = match content {
+            Some(content) => {
+                Module::from_bytes(path_of(name), content, address, load_address as u64)
+            }
+            None => Module::new(path_of(name), address, load_address as u64),
+        };
+        work::run(py, || {
+            match &self.0 {
+                Target::Running { agent, pid } => agent.add_module(*pid, module),
+                Target::Saved { symbolizer, .. } => symbolizer.add_module(module),
+            }
+            Ok(())
+        })
+    }
+
+    fn lookup_all<'py>(
+        &self,
+        addresses: &Bound<'py, PyAny>,
+        kind: &str,
+    ) -> PyResult<Vec<Bound<'py, PyAny>>> {
+        let (py, kind) = (addresses.py(), arguments::address_kind(kind)?);
+        let addresses = arguments::addresses(addresses)?;
+        let asked = addresses.iter().map(|&address| (address, kind));
+        let mut stacks = Vec::new();
+        let kept_stacks = &mut stacks;
+        let lists = work::run(py, move || {
+            *kept_stacks = match &self.0 {
+                Target::Running { agent, pid } => agent.lookup_all(*pid, asked),
+                Target::Saved { symbolizer, .. } => symbolizer.lookup_all(asked),
+            };
+            Ok(FrameLists::new(kept_stacks.iter().map(Stack::frames)))
+        })?
+        .to_python(py)?;
+
+        let answers = addresses.iter().zip(&stacks).zip(lists);
+        answers.map(|((&address, stack), frames)| stack_value(address, stack, frames)).collect()
+    }
+}
+
+fn stack_value<'py>(
+    address: u64,
+    stack: &Stack,
+    frames: Bound<'py, PyTuple>,
+) -> PyResult<Bound<'py, PyAny>> {
+    let (py, reason, module) = (frames.py(), stack.reason(), stack.module());
+    let error = match &reason {
+        Some(Reason::Unreadable(error)) => Some(error::exception(py, error)?),
+        _ => None,
+    };
+    let build_id = module.and_then(Module::build_id);
+    value!(
+        py,
+        "symarc._data",
+        Stack {
+            address: address,
+            frames: frames,
+            reason: reason.as_ref().map(Reason::name),
+            error: error,
+            module: module.map(|module| value::path(py, module.path())),
+            build_id: build_id.map(|build_id| text(py, build_id)).transpose()?,
+            file_offset: stack.file_offset(),
+            symbol_address: stack.symbol().map(|symbol| symbol.low),
+        }
+    )
+}

@@ -1,0 +1,82 @@
+//! Keeps the library's warnings until the GIL is held again, and then gives them to `warnings`.
+//!
+//! The library warns on the thread that has called it. So each thread keeps its own, and threads
+//! that share an object do not get each other's.
+
+use std::cell::RefCell;
+use std::path::{Path, PathBuf};
+
+use pyo3::prelude::*;
+use symarc::{Error, Warning, WarningKind};
+
+use crate::{error, value};
+
+thread_local! {
+    static KEPT: RefCell<Vec<Kept>> = const { RefCell::new(Vec::new()) };
+}
+
+struct Kept {
+    message: String,
+    kind: &'static str,
+    path: Option<PathBuf>,
+    error: Option<Error>,
+}
+
+pub(crate) fn keep(warning: &Warning) {
+    keep_message(warning.kind(), warning.path(), warning.to_string());
+}
+
+pub(crate) fn keep_message(kind: WarningKind, path: &Path, message: String) {
+    let kept = Kept { message, kind: kind_name(kind), path: Some(path.to_owned()), error: None };
+    KEPT.with_borrow_mut(|all| all.push(kept));
+}
+
+/// For an input that a job goes on without.
+pub(crate) fn keep_bad_input(error: &Error) {
+    let kept = Kept {
+        message: format!("left out: {error}"),
+        kind: "bad-input",
+        path: error.path().map(Path::to_owned),
+        error: Some(error.clone()),
+    };
+    KEPT.with_borrow_mut(|all| all.push(kept));
+}
+
+/// Fails where a filter turns a warning into an exception. The later ones are then dropped.
+pub(crate) fn issue_kept(py: Python<'_>) -> PyResult<()> {
+    for Kept { message, kind, path, error } in KEPT.take() {
+        let path = path.map(|path| value::path(py, &path));
+        let error = error.map(|error| error::exception(py, &error)).transpose()?;
+        py.import("symarc._errors")?.call_method1("warn", (message, kind, path, error))?;
+    }
+    Ok(())
+}
+
+#[deny(clippy::wildcard_enum_match_arm)]
+fn kind_name(kind: WarningKind) -> &'static str {
+    match kind {
+        WarningKind::Skipped => "skipped",
+        WarningKind::NoDebugInfo => "no-debug-info",
+        WarningKind::MissingFile => "missing-file",
+        WarningKind::Damaged => "damaged",
+        WarningKind::Cache => "cache",
+        WarningKind::UnreadableModule => "unreadable-module",
+        WarningKind::ChangedModule => "changed-module",
+        WarningKind::MixedModules => "mixed-modules",
+        WarningKind::Filter => "filter",
+        WarningKind::SampledFrames => "sampled-frames",
+        WarningKind::Dropped => "dropped",
+        WarningKind::Salvaged => "salvaged",
+        WarningKind::MixedProfiles => "mixed-profiles",
+        WarningKind::HiddenKernel => "hidden-kernel",
+        WarningKind::PerfMap => "perf-map",
+        WarningKind::Server => "server",
+        WarningKind::OnlyExported => "only-exported",
+        WarningKind::NoLineEnding => "no-line-ending",
+        WarningKind::RelativeAddresses => "relative-addresses",
+        WarningKind::RepeatedInput => "repeated-input",
+        WarningKind::Replaced => "replaced",
+        WarningKind::Other => "other",
+        _ => "other",
+    }
+}

@@ -1,0 +1,68 @@
+"""The package as a whole, and the manual's examples of it."""
+
+import doctest
+import importlib.metadata
+import inspect
+import re
+import tomllib
+from pathlib import Path
+
+import pytest
+
+import symarc
+from recordings import RECORDED, ROOT
+
+BLOCK = re.compile(r"^```(python|pycon)\n(.*?)^```$", re.MULTILINE | re.DOTALL)
+PAGES = [
+    page
+    for page in [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
+    if BLOCK.search(page.read_text())
+]
+
+
+def test_the_version_is_the_workspaces():
+    version = tomllib.loads((ROOT / "Cargo.toml").read_text())["workspace"]["package"]["version"]
+    assert symarc.__version__ == importlib.metadata.version("symarc") == version
+
+
+def test_the_installed_package_is_tested_and_has_its_types():
+    folder = Path(symarc.__file__).parent
+    assert folder != ROOT / "python/package/symarc"
+    assert (folder / "py.typed").exists() and (folder / "_native.pyi").exists()
+
+
+@pytest.mark.parametrize("module", [symarc, symarc.testkit])
+def test_everything_public_has_a_docstring(module):
+    for item in (getattr(module, name) for name in module.__all__):
+        # A dataclass with none gets its signature as one.
+        assert item.__doc__ and not item.__doc__.startswith(f"{item.__name__}("), item
+        if inspect.isclass(item):
+            for name, member in vars(item).items():
+                if not name.startswith("_") and (
+                    inspect.isfunction(member) or isinstance(member, property)
+                ):
+                    assert member.__doc__, (item, name)
+
+
+def test_the_manual_has_examples():
+    assert ROOT / "docs/python.md" in PAGES
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_the_manuals_examples_run(page):
+    """A page's blocks share their variables, and a `pycon` block must print what it shows."""
+    for name in ("archives", "binaries", "gpu", "scoped"):
+        Path(name).symlink_to(RECORDED / name)
+    Path("conformance").symlink_to(RECORDED.parent)
+    text, variables = page.read_text(), {"__name__": "__main__"}
+    for block in BLOCK.finditer(text):
+        language, code = block.groups()
+        lines_before = text.count("\n", 0, block.start(2))
+        if language == "python":
+            exec(compile("\n" * lines_before + code, page, "exec"), variables)  # noqa: S102
+        else:
+            session = doctest.DocTestParser().get_doctest(
+                code, variables, page.name, str(page), lines_before
+            )
+            assert doctest.DocTestRunner().run(session, clear_globs=False).failed == 0
+            variables = session.globs

@@ -1,0 +1,120 @@
+import io
+import json
+import random
+import subprocess
+import threading
+from pathlib import Path
+
+import pytest
+
+import symarc
+from recordings import parsed
+from symarc.testkit import Generator
+
+pytestmark = pytest.mark.filterwarnings("ignore::symarc.SymarcWarning")
+
+
+def symarcs_reader(data, format):
+    return symarc.load(io.BytesIO(data)).to_bytes("json")
+
+
+def verdict_of(data):
+    try:
+        symarc.load(io.BytesIO(data))
+    except symarc.Error:
+        return "refuse"
+    return "accept"
+
+
+@pytest.mark.command
+@pytest.mark.parametrize(
+    ("flags", "settings"),
+    [
+        ("", {}),
+        (
+            "--format xml --xml-root cereal --utf8",
+            {"formats": "xml", "xml_root": "cereal", "utf8": True},
+        ),
+        ("--kind edge,broken --layout table", {"kinds": ["edge", "broken"], "layouts": "table"}),
+        ("--class-version 0 --without cut,nul", {"class_version": 0, "without": ["cut", "nul"]}),
+    ],
+)
+def test_cases_are_the_commands_files(flags, settings):
+    subprocess.run(f"symarc fuzz corpus . --seed 7 --count 20 {flags}".split(), check=True)
+    manifest = map(json.loads, Path("manifest.jsonl").read_text().splitlines())
+    for case, entry in zip(Generator(7, count=20, **settings), manifest, strict=True):
+        assert case.data == Path(entry["file"]).read_bytes()
+        for key in ("format", "kind", "layout", "verdict", "reason", "field"):
+            assert getattr(case, key) == entry[key]
+        assert list(case.features) == entry["features"]
+        assert case.expected == (entry["expected"] and parsed(Path(entry["expected"])))
+
+
+def test_tables_read_as_they_are_expected_to():
+    cases = Generator(3, count=150, layouts="table", without=["long-list", "long-string"])
+    for case in cases:
+        assert verdict_of(case.data) == case.verdict, case
+        if case.verdict == "refuse":
+            assert case.expected is None
+            continue
+        assert [
+            (each.low, each.mangled, each.file) for each in symarc.load(io.BytesIO(case.data))
+        ] == [
+            (each["address"]["low"], each["func"], each["file"])
+            for each in case.expected["symbols"]
+        ]
+
+
+def test_a_generator_is_a_sequence_that_its_settings_narrow():
+    cases = Generator(1, count=6, formats="json", kinds="broken", layouts=["rocprofsys"])
+    assert {(case.format, case.verdict, case.layout) for case in cases} == {
+        ("json", "refuse", "rocprofsys")
+    }
+    assert (len(cases), cases[-1], cases[1:3]) == (6, cases[5], [cases[1], cases[2]])
+    assert Generator(1)[0] == Generator(1)[0] != Generator(2)[0]
+
+
+def test_a_fuzzers_bytes_give_cases_with_verdicts():
+    generator, dice = Generator(without="long-list"), random.Random(0)
+    cases = [generator.case_from_bytes(dice.randbytes(length)) for length in range(0, 200, 10)]
+    assert [verdict_of(case.data) for case in cases] == [case.verdict for case in cases]
+    assert {case.verdict for case in cases} == {"accept", "refuse"}
+
+
+def test_a_correct_reader_has_no_findings():
+    assert Generator(count=15).try_reader(symarcs_reader) == []
+
+
+def test_a_changed_value_is_found():
+    def reader(data, format):
+        assert threading.current_thread() is threading.main_thread()
+        table = json.loads(data)
+        for symbol in table["symbols"]:
+            symbol["line"] += 1
+        return table
+
+    (finding,) = Generator(count=3, formats="json", kinds="realistic", layouts="table").try_reader(
+        reader
+    )
+    assert (finding.problem, finding.count, len(finding.case.expected["symbols"])) == (
+        "changed",
+        3,
+        1,
+    )
+    assert "symbols[0].line" in finding.detail
+
+
+@pytest.mark.parametrize(("refusals", "problem"), [(KeyError, "refused"), (ValueError, "crash")])
+def test_only_some_exceptions_are_refusals(refusals, problem):
+    cases = Generator(count=1, kinds="realistic", layouts="table")
+    (finding,) = cases.try_reader(lambda data, format: {}["symbols"], refusals=refusals)
+    assert (finding.problem, finding.cause) == (problem, ())
+    assert "KeyError: 'symbols'" in finding.detail
+
+
+def test_ctrl_c_ends_a_trial():
+    def reader(data, format):
+        raise KeyboardInterrupt
+
+    with pytest.raises(KeyboardInterrupt):
+        Generator(count=10**12).try_reader(reader)
