@@ -5,9 +5,13 @@ not known is empty, and such a line or column is 0.
 """
 
 import dataclasses
-from typing import Any, Literal, TypeVar, dataclass_transform
+from typing import TYPE_CHECKING, Any, Literal, TypeVar, dataclass_transform
 
 from symarc._errors import Error
+
+if TYPE_CHECKING:
+    from collections.abc import Iterator
+    from typing import type_check_only
 
 T = TypeVar("T")
 
@@ -93,9 +97,14 @@ class Stack:
     def __len__(self) -> int:
         return len(self.frames)
 
-    # This is enough for a loop. With `__iter__`, pandas would take a stack for a row of frames.
     def __getitem__(self, position: int) -> Frame:
         return self.frames[position]
+
+    # A loop needs only `__getitem__`. With this, pandas would take a stack for a row of frames.
+    if TYPE_CHECKING:
+
+        @type_check_only
+        def __iter__(self) -> Iterator[Frame]: ...
 
 
 @value
