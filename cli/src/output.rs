@@ -9,8 +9,8 @@ use std::path::Path;
 
 use clap::ValueEnum;
 use symarc::{
-    Compression, Convention, Document, ErrorKind, Format, Loader, OutputFormat, Saved, Source,
-    SourceKind, WriteOptions, XmlRoot, printable,
+    Compression, Convention, Document, ErrorKind, Format, Loader, Loss, OutputFormat, Saved,
+    Source, SourceKind, WriteOptions, XmlRoot, printable,
 };
 
 use crate::failure::{Failure, Outcome};
@@ -56,6 +56,8 @@ pub(crate) struct Destination<'a> {
     /// The terminal that `path` leads to, if it does.
     terminal: Option<File>,
     output: symarc::Output,
+    convention: Convention,
+    class_version: Option<u32>,
 }
 
 impl Output {
@@ -72,7 +74,8 @@ impl Output {
                 "{format} is not text; redirect it, or name a file"
             )));
         }
-        Ok(Destination { path, terminal, output: self.styled(format, convention) })
+        let (output, class_version) = (self.styled(format, convention), self.class_version);
+        Ok(Destination { path, terminal, output, convention, class_version })
     }
 
     /// For files that get their names from the format.
@@ -129,11 +132,21 @@ impl Destination<'_> {
     pub(crate) fn write(&self, document: Document, out: &mut dyn Write) -> Outcome {
         // The process is about to end, and freeing millions of rows one by one would delay that.
         let mut document = ManuallyDrop::new(document);
+        // The output would prepare a copy, which doubles the memory.
+        let losses = match self.output.format() {
+            OutputFormat::Own(format) => {
+                symarc::prepare_to_save(&mut document, format, self.convention, self.class_version)
+            }
+            _ => Vec::new(),
+        };
+        let output = self.output.clone().prepared_for(Convention::Symarc, None);
         if self.is_file() {
-            report(&self.output.save(self.path, &mut document)?);
-            return Ok(());
+            report(&output.save(self.path, &document)?);
+        } else {
+            self.stream(out, |out| output.write(STANDARD_OUTPUT, out, &document))?;
         }
-        self.stream(out, |out| self.output.write(STANDARD_OUTPUT, out, &mut document))
+        report_losses(&losses);
+        Ok(())
     }
 
     fn is_file(&self) -> bool {
@@ -163,8 +176,12 @@ fn report(saved: &Saved) {
     for warning in &saved.warnings {
         terminal::warn(warning);
     }
-    if !saved.losses.is_empty() {
-        let losses = Vec::from_iter(saved.losses.iter().map(ToString::to_string));
+    report_losses(&saved.losses);
+}
+
+fn report_losses(losses: &[Loss]) {
+    if !losses.is_empty() {
+        let losses = Vec::from_iter(losses.iter().map(ToString::to_string));
         terminal::say("note", format_args!("class version 0 drops: {}", losses.join("; ")));
     }
 }

@@ -61,8 +61,7 @@ impl Document {
     fn save(&self, py: Python<'_>, path: &[u8], output: &Output) -> PyResult<()> {
         let path = path_of(path);
         work::run(py, || {
-            // An output may change what it saves, so it gets a copy.
-            output::warn_of(path, &output.0.save(path, &mut self.0.clone())?);
+            output::warn_of(path, &output.0.save(path, &self.0)?);
             Ok(())
         })
     }
@@ -70,7 +69,7 @@ impl Document {
     fn to_bytes(&self, py: Python<'_>, output: &Output) -> PyResult<Vec<u8>> {
         work::run(py, || {
             let (name, mut bytes) = (Path::new("<bytes>"), Vec::new());
-            output::warn_of(name, &output.0.write(name, &mut bytes, &mut self.0.clone())?);
+            output::warn_of(name, &output.0.write(name, &mut bytes, &self.0)?);
             Ok(bytes)
         })
     }

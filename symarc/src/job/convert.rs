@@ -85,7 +85,7 @@ impl Job {
         let mut bytes = Vec::new();
         let (saved, has_left_out) = loader.noticing(LOSSES, |loader| {
             if self.takes_only_symbols_of(&source) {
-                output.write(path, &mut bytes, &mut loader.table(source)?.into())
+                output.write(path, &mut bytes, &loader.table(source)?.into())
             } else {
                 loader.convert_to_writer(source, path, &mut bytes, output)
             }

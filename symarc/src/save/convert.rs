@@ -1,11 +1,12 @@
 //! Writes a source in another format, by the shortest way.
 
+use std::borrow::Cow;
 use std::io::Write;
 use std::path::Path;
 
 use symarc_formats::Format;
 use symarc_interop::Written;
-use symarc_model::{Convention, Document};
+use symarc_model::Convention;
 
 use super::draft::Draft;
 use super::foreign::{ForeignSink, Origin};
@@ -40,7 +41,7 @@ impl Loader {
         output: &Output,
     ) -> Result<Saved, Error> {
         let path = path.as_ref();
-        self.draft_of(source, output, path, &mut None)?.save(path, output)
+        self.draft_of(source, output, path)?.save(path, output)
     }
 
     /// [`convert`](Self::convert), to a writer. `name` is for messages.
@@ -52,17 +53,11 @@ impl Loader {
         output: &Output,
     ) -> Result<Saved, Error> {
         let name = name.as_ref();
-        self.draft_of(source, output, name, &mut None)?.write(name, &mut writer, output)
+        self.draft_of(source, output, name)?.write(name, &mut writer, output)
     }
 
-    /// `name` is the output's. `document` keeps what the draft borrows.
-    fn draft_of<'a>(
-        &self,
-        mut source: Source,
-        output: &Output,
-        name: &Path,
-        document: &'a mut Option<Document>,
-    ) -> Result<Draft<'a>> {
+    /// `name` is the output's.
+    fn draft_of(&self, mut source: Source, output: &Output, name: &Path) -> Result<Draft<'static>> {
         source.is_being_converted = true;
         let (input, kind, format) = (source.name.clone(), source.kind(), output.format);
         // Only the Breakpad writer goes on counting from a base address that is not known.
@@ -77,7 +72,7 @@ impl Loader {
             return Ok(Draft::of_index(self.index(source)?));
         }
         if matches!(format, OutputFormat::Own(_)) || !(has_stream || kind == SourceKind::Index) {
-            return output.draft_of(document.insert(self.load(source)?), name).in_file(&input);
+            return output.draft_of(Cow::Owned(self.load(source)?), name).in_file(&input);
         }
         Ok(Draft::of_foreign(self.write_foreign(source, format).in_file(&input)?, name))
     }

@@ -9,7 +9,7 @@ use std::path::Path;
 
 use symarc_formats::{Format, Index};
 use symarc_interop::Written;
-use symarc_model::{Document, Loss, SymbolTable};
+use symarc_model::{Convention, Document, Loss, SymbolTable};
 
 use super::foreign::{ForeignSink, Origin};
 use super::{Output, OutputFormat, prepare_to_save, write_compressed, write_whole};
@@ -34,7 +34,7 @@ pub(super) struct Draft<'a> {
 }
 
 enum Content<'a> {
-    Archive(&'a Document, Format),
+    Archive(Cow<'a, Document>, Format),
     Index(Box<Index>),
     Foreign(Vec<u8>),
 }
@@ -43,18 +43,21 @@ impl Output {
     /// `name` is the output's.
     pub(super) fn draft_of<'a>(
         &self,
-        document: &'a mut Document,
+        mut document: Cow<'a, Document>,
         name: &Path,
     ) -> Result<Draft<'a>> {
         let mut saved = Saved::default();
         if let OutputFormat::Own(format) = self.format {
-            saved.losses = prepare_to_save(document, format, self.convention, self.class_version);
+            if self.convention == Convention::Rocprof || self.class_version == Some(0) {
+                saved.losses =
+                    prepare_to_save(document.to_mut(), format, self.convention, self.class_version);
+            }
             if format != Format::Index {
-                saved.is_empty = matches!(document, Document::Table(it) if it.symbols.is_empty());
+                saved.is_empty = matches!(&*document, Document::Table(it) if it.symbols.is_empty());
                 return Ok(Draft { content: Content::Archive(document, format), saved });
             }
         }
-        let table = self.table_for_lookups(document, name, &mut saved.warnings);
+        let table = self.table_for_lookups(&document, name, &mut saved.warnings);
         let mut draft = match self.format {
             OutputFormat::Own(_) => Draft::of_index(Index::build(&table)?),
             format => {

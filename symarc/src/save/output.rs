@@ -1,5 +1,6 @@
 //! Says how a file is written.
 
+use std::borrow::Cow;
 use std::fmt;
 use std::io::Write;
 use std::path::Path;
@@ -19,9 +20,9 @@ use crate::error::{Error, InFile};
 /// ```no_run
 /// use symarc::{Loader, Output, Source};
 ///
-/// let mut profile = Loader::new().load(Source::open("experiments.json")?)?;
+/// let profile = Loader::new().load(Source::open("experiments.json")?)?;
 /// let output = Output::from_path("experiments.json.zst").expect("it names a format");
-/// for warning in output.save("experiments.json.zst", &mut profile)?.warnings {
+/// for warning in output.save("experiments.json.zst", &profile)?.warnings {
 ///     eprintln!("{warning}");
 /// }
 /// # Ok::<(), symarc::Error>(())
@@ -104,10 +105,10 @@ impl Output {
     }
 
     /// Saves a document. The file appears whole or not at all, and may be the one that was loaded.
-    /// The document changes only as [`prepared_for`](Self::prepared_for) asks.
-    pub fn save(&self, path: impl AsRef<Path>, document: &mut Document) -> Result<Saved, Error> {
+    /// Where [`prepared_for`](Self::prepared_for) asks for a change, it is made to a copy.
+    pub fn save(&self, path: impl AsRef<Path>, document: &Document) -> Result<Saved, Error> {
         let path = path.as_ref();
-        self.draft_of(document, path).in_file(path)?.save(path, self)
+        self.draft_of(Cow::Borrowed(document), path).in_file(path)?.save(path, self)
     }
 
     /// [`save`](Self::save), to a writer. `name` is for messages.
@@ -115,10 +116,10 @@ impl Output {
         &self,
         name: impl AsRef<Path>,
         mut writer: impl Write,
-        document: &mut Document,
+        document: &Document,
     ) -> Result<Saved, Error> {
         let name = name.as_ref();
-        self.draft_of(document, name).in_file(name)?.write(name, &mut writer, self)
+        self.draft_of(Cow::Borrowed(document), name).in_file(name)?.write(name, &mut writer, self)
     }
 }
 

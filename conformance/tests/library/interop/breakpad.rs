@@ -80,9 +80,9 @@ fn a_program_of_fixed_addresses_counts_from_its_first_segment() {
 #[test]
 fn a_name_cannot_start_a_record() {
     let symbol = Symbol::new(&b"a\nFUNC 0 9 0 b\xff"[..], AddressRange::new(0x10, 0x20).unwrap());
-    let mut document = Document::from(SymbolTable::new(Convention::Symarc, vec![symbol]));
+    let document = Document::from(SymbolTable::new(Convention::Symarc, vec![symbol]));
     let (output, mut bytes) = (Output::from_extension("sym").unwrap(), Vec::new());
-    let saved = output.write("output", &mut bytes, &mut document).unwrap();
+    let saved = output.write("output", &mut bytes, &document).unwrap();
     assert_stacks(&index(bytes), &[(0, ""), (0x10, "a\u{fffd}FUNC 0 9 0 b\u{fffd}")]);
     assert!(saved.warnings[0].to_string().contains("line breaks"));
 }

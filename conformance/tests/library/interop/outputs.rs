@@ -80,8 +80,8 @@ fn a_saved_file_comes_with_what_it_drops() {
 
 #[test]
 fn a_table_does_not_know_its_base_address() {
-    let mut table = Loader::new().load(binary("ledger-gcc-O0-dwarf4")).unwrap();
-    let saved = Output::new(OutputFormat::Breakpad).write("-", Vec::new(), &mut table).unwrap();
+    let table = Loader::new().load(binary("ledger-gcc-O0-dwarf4")).unwrap();
+    let saved = Output::new(OutputFormat::Breakpad).write("-", Vec::new(), &table).unwrap();
     assert!(saved.warnings[1].to_string().contains("base address is not known"), "{saved:?}");
 }
 
