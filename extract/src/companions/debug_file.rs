@@ -1,6 +1,6 @@
 //! The debug file, which holds the DWARF and the symbols that were stripped from a binary.
 //!
-//! The places are those of gdb's manual, "Debugging Information in Separate Files".
+//! The places are those of gdb's manual, "Debugging Information in Separate Files", and one more.
 
 use std::path::{Path, PathBuf};
 
@@ -12,7 +12,8 @@ use crate::elf::Elf;
 use crate::error::{Error, Result};
 use crate::files::as_path;
 
-/// Looks by build id, and then by the name in the binary's `.gnu_debuglink` section.
+/// Looks by build id, then by the name in the binary's `.gnu_debuglink` section, and then by the
+/// binary's own name.
 pub(super) fn find(
     search: &mut Search<'_>,
     binary: &Elf<'_>,
@@ -35,6 +36,15 @@ pub(super) fn find(
         }
         for folder in &search.options.debug_dirs {
             candidates.push(folder.join(&linked));
+        }
+    }
+    // People split a binary with objcopy and forget the link. A name alone proves nothing, so this
+    // is only for a binary whose build id can vouch for the file.
+    if binary.build_id().is_some() {
+        for name in binary_names.iter().filter_map(|name| name.file_name()) {
+            for folder in &search.options.debug_dirs {
+                candidates.push(folder.join(name).with_added_extension("debug"));
+            }
         }
     }
     // A debug file that is kept in another folder often has its binary's name.

@@ -76,3 +76,17 @@ fn offsets_are_refused_where_the_segments_are_not_known() {
     let line = "symarc lookup conformance/frozen/1/table.symidx --file-offset 1000";
     Shell::new().fails(line, 1, "does not say where the binary's file is loaded");
 }
+
+#[test]
+#[ignore = "needs objcopy"]
+fn a_debug_file_without_a_link_is_found_by_the_binarys_name() {
+    let shell = Shell::new();
+    let lookup = "symarc lookup --maps maps 0x6800 --debug-dir debug";
+    let unstripped = shell.ok(&format!("{LEDGER_MAPS}; mkdir debug; {lookup}"));
+    assert!(unstripped.contains("/project/"), "{unstripped}");
+    let split = "objcopy --only-keep-debug ledger debug/ledger.debug; strip ledger; touch maps";
+    assert_eq!(shell.ok(&format!("{split}; {lookup}")), unstripped);
+
+    let other = "objcopy --only-keep-debug binaries/ledger-gcc-O2 debug/ledger.debug";
+    shell.fails(&format!("{other}; {lookup}"), 1, "belongs to another build");
+}
