@@ -38,6 +38,8 @@ pub enum Error {
         path: PathBuf,
         /// What is wrong with it.
         reason: String,
+        /// Whether there is no such file.
+        is_missing: bool,
     },
     /// No thread could be started. It is never returned, since the calling thread then works alone,
     /// but programs may name it.

@@ -221,6 +221,7 @@ impl From<symarc_extract::Error> for Error {
     fn from(cause: symarc_extract::Error) -> Self {
         use symarc_extract::Error::*;
         let kind = match cause {
+            DebugFile { is_missing: true, .. } => ErrorKind::Io(io::ErrorKind::NotFound),
             NotElf | DebugFile { .. } => ErrorKind::Unrecognized,
             Unlinked | CoreDump | SplitDwarf => ErrorKind::Unsupported,
             Limit(_) | Threads(_) => ErrorKind::Limit,

@@ -42,3 +42,11 @@ fn saving_follows_a_link_and_refuses_a_loop() {
     assert!(error.to_string().contains("/a: Too many levels of symbolic links"), "{error}");
     assert!(["link", "a", "b"].iter().all(|name| fs::read_link(scratch.path(name)).is_ok()));
 }
+
+#[test]
+fn a_debug_file_that_is_missing_is_not_found() {
+    let options = symarc::ExtractOptions::default().debug_file("/no/such.debug");
+    let binary = Source::open(symarc_conformance::recorded("binaries/ledger-gcc-O2")).unwrap();
+    let error = Loader::new().extract_options(options).index(binary).unwrap_err();
+    assert_eq!(error.kind(), ErrorKind::Io(std::io::ErrorKind::NotFound));
+}

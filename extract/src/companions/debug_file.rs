@@ -56,12 +56,13 @@ pub(super) fn find(
 pub(super) fn open_given(search: &Search<'_>, binary: &Elf<'_>, path: &Path) -> Result<Companion> {
     // The user's paths are the host's, whose files come last.
     let host = with_fallbacks(search.files).last().unwrap_or(search.files);
-    let reason = match search::open(host, path, |debug, bytes| judge(binary, debug, bytes)) {
-        Ok((companion, Fit::Whole | Fit::Partial)) => return Ok(companion),
-        Ok((_, Fit::Wrong(reason))) | Err(Miss::Unusable(reason)) => reason,
-        Err(Miss::Absent) => "does not exist".to_owned(),
-    };
-    Err(Error::DebugFile { path: path.to_owned(), reason })
+    let (reason, is_missing) =
+        match search::open(host, path, |debug, bytes| judge(binary, debug, bytes)) {
+            Ok((companion, Fit::Whole | Fit::Partial)) => return Ok(companion),
+            Ok((_, Fit::Wrong(reason))) | Err(Miss::Unusable(reason)) => (reason, false),
+            Err(Miss::Absent) => ("does not exist".to_owned(), true),
+        };
+    Err(Error::DebugFile { path: path.to_owned(), reason, is_missing })
 }
 
 /// Compares by the best evidence that both files have.
