@@ -24,13 +24,13 @@ fn saved_maps(scratch: &Scratch) -> String {
     let path = scratch.write("my ledger", bytes_of("binaries/ledger-gcc-O2"));
     let line = |low: u64, high: u64, mode| {
         format!(
-            "{:x}-{:x} {mode} {low:08x} 08:02 41     {}\n",
+            "{:x}-{:x} {mode} {low:08x} f0:02 41     {}\n",
             BASE + low,
             BASE + high,
             path.display()
         )
     };
-    let other = "7f0000000000-7f0000001000 r-xp 00000000 08:02 42 /no/such.so\n\
+    let other = "7f0000000000-7f0000001000 r-xp 00000000 f0:02 42 /no/such.so\n\
                  7ffd00000000-7ffd00021000 rw-p 00000000 00:00 0 [stack]\n";
     line(0, 0x1000, "r--p") + &line(0x1000, 0x3000, "r-xp") + &line(0x3000, 0x4000, "r--p") + other
 }
@@ -72,7 +72,7 @@ fn only_a_deleted_stand_in_is_anonymous_memory(#[case] path: &str, #[case] modul
 
 #[test]
 fn a_bad_line_of_maps_is_refused_at_its_place() {
-    let maps = "1000-2000 r-xp 0 08:02 1 /a\n2000-1000 r-xp 0 08:02 1 /a\n";
+    let maps = "1000-2000 r-xp 0 f0:02 1 /a\n2000-1000 r-xp 0 f0:02 1 /a\n";
     let error = Symbolizer::new(Loader::new()).set_maps("saved", maps.as_bytes()).unwrap_err();
     assert_eq!(error.position(), Some(Position::Text { line: 2, column: 1 }));
     assert!(error.to_string().starts_with("saved:2:1: expected a line of /proc/PID/maps"));
@@ -103,7 +103,7 @@ fn a_module_is_opened_on_first_use_and_a_missing_one_warns_once() {
 fn a_second_mapping_of_some_code_does_not_claim_the_memory_around_it() {
     let (path, symbolizer) = (recorded("binaries/ledger-gcc-O2"), Symbolizer::new(Loader::new()));
     let maps =
-        format!("71000-72000 rwxp 0 00:00 0\n72000-73000 r-xp 2000 08:02 41 {}\n", path.display());
+        format!("71000-72000 rwxp 0 00:00 0\n72000-73000 r-xp 2000 f0:02 41 {}\n", path.display());
     symbolizer.set_maps("maps", maps.as_bytes()).unwrap();
     let outermost = |stack: Stack| stack.frames().last().map(|frame| frame.function.to_vec());
     assert_eq!(outermost(symbolizer.lookup(0x721f0, Instruction)).unwrap(), b"reserve");

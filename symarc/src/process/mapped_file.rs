@@ -4,6 +4,7 @@
 use std::fs::File;
 use std::io;
 use std::path::{Path, PathBuf};
+use std::time::SystemTime;
 
 use symarc_formats::ErrorKind;
 
@@ -11,6 +12,7 @@ use super::held::View;
 use super::listing::{Listing, MapsOrigin};
 use super::live_process::LiveProcess;
 use super::located::Located;
+use super::maps::Mapping;
 use super::placement::{OpenFile, Placement};
 use super::{Context, maps};
 use crate::error::{Error, Result};
@@ -34,13 +36,27 @@ pub(super) fn locate(listing: &Listing, context: &Context) -> Result<Located> {
         }
     }
     let mut located = Located::placed(path, View::Ours, placement);
-    if let MapsOrigin::Saved { at: Some(saved) } = listing.origin
-        && path.metadata()?.modified()? > saved
+    if let MapsOrigin::Saved { at } = listing.origin
+        && let Some(sign) = sign_of_change(&listing.anchor, at)?
     {
-        let message = "it is newer than the maps; if it was rebuilt, its frames are wrong";
+        let message = format_args!("{sign}; if it was rebuilt, its frames are wrong");
         located.source.warnings.push(Warning::new(WarningKind::ChangedModule, path, message));
     }
     Ok(located)
+}
+
+/// What suggests that the file at a mapping's path is no longer the one in the saved maps.
+fn sign_of_change(mapping: &Mapping, saved_at: Option<SystemTime>) -> Result<Option<&'static str>> {
+    let metadata = mapping.path.metadata()?;
+    if let Some(saved_at) = saved_at
+        && metadata.modified()? > saved_at
+    {
+        return Ok(Some("it is newer than the maps"));
+    }
+    // Maps that were copied or piped have lost their time. On another device an inode says nothing.
+    let file = Stamp::of(&metadata).file;
+    let is_replaced = file.device == mapping.file.device && file.inode != mapping.file.inode;
+    Ok(is_replaced.then_some("it has another inode than in the maps"))
 }
 
 /// Opens the file of a listed module, and places its binary.

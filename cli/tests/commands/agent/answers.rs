@@ -8,8 +8,8 @@ use crate::shell::Shell;
 
 /// lld has put this one's code a page above its offset in the file.
 const LEDGER_MAPS: &str = r#"cp binaries/ledger-clang-gc ledger
-    printf '%s\n' "5000-6000 r--p 0 08:02 41 $PWD/ledger" "6000-8000 r-xp 0 08:02 41 $PWD/ledger" \
-        '9000-a000 r-xp 0 08:02 42 /no/such.so' >maps"#;
+    printf '%s\n' "5000-6000 r--p 0 f0:02 41 $PWD/ledger" "6000-8000 r-xp 0 f0:02 41 $PWD/ledger" \
+        '9000-a000 r-xp 0 f0:02 42 /no/such.so' >maps"#;
 const LEDGER_ID: &str = "84cb6a34c2a386b5";
 
 fn lines_of(text: &str) -> Vec<Value> {
@@ -89,4 +89,15 @@ fn a_debug_file_without_a_link_is_found_by_the_binarys_name() {
 
     let other = "objcopy --only-keep-debug binaries/ledger-gcc-O2 debug/ledger.debug";
     shell.fails(&format!("{other}; {lookup}"), 1, "belongs to another build");
+}
+
+#[test]
+fn maps_that_have_lost_their_time_still_show_a_replaced_file() {
+    let shell = Shell::new();
+    shell.ok(r#"cp binaries/ledger-clang-gc ledger
+        printf '6000-8000 r-xp 0 %x:%x %s %s\n' $(stat -c '%Hd %Ld %i' ledger) "$PWD/ledger" >maps"#);
+    let lookup = "symarc lookup --maps - 0x6800 <maps";
+    assert_eq!(shell.run(lookup).err, "");
+    let rebuild = "cp ledger new; mv new ledger";
+    shell.fails(&format!("{rebuild}; {lookup}"), 0, "it has another inode than in the maps");
 }
