@@ -144,6 +144,11 @@ impl Reading {
         self.pick(source)
     }
 
+    /// Whether a flag is given that makes sense for only one binary.
+    pub(crate) fn is_for_one_binary(&self) -> bool {
+        self.gpu.is_some() || self.debug_file.is_some()
+    }
+
     /// Refuses flags that would do nothing for this kind of source.
     pub(crate) fn refuse_idle_flags(&self, source: &Source) -> Outcome {
         let has_debug_flags = self.debug_file.is_some() || !self.debug_dir.is_empty();

@@ -11,6 +11,8 @@ pub(super) struct Answer<'a> {
 /// Where the address was looked up.
 pub(super) enum Holder<'a> {
     Nothing,
+    /// A binary that could not be had.
+    Missing(&'a Reason),
     Binary {
         index: &'a Index,
         /// The binary's own.
@@ -40,7 +42,7 @@ impl<'a> Answer<'a> {
 
     pub(super) fn build_id(&self) -> Option<&'a [u8]> {
         let build_id = match self.holder {
-            Holder::Nothing => return None,
+            Holder::Nothing | Holder::Missing(_) => return None,
             Holder::Binary { index, .. } => &index.binary().build_id,
             Holder::Process(stack) => stack.module()?.build_id()?,
         };
@@ -49,7 +51,7 @@ impl<'a> Answer<'a> {
 
     pub(super) fn file_offset(&self) -> Option<u64> {
         match self.holder {
-            Holder::Nothing => None,
+            Holder::Nothing | Holder::Missing(_) => None,
             Holder::Binary { index, address, .. } => index.offset_of_address(address?),
             Holder::Process(stack) => stack.file_offset(),
         }
@@ -58,7 +60,7 @@ impl<'a> Answer<'a> {
     /// The outermost frame's symbol, counted as the given address is.
     pub(super) fn symbol(&self) -> Option<AddressRange> {
         match self.holder {
-            Holder::Nothing => None,
+            Holder::Nothing | Holder::Missing(_) => None,
             Holder::Process(stack) => stack.symbol(),
             Holder::Binary { index, address, load_address, is_by_offset } => {
                 let own = index.symbol_at(address?)?.address;
@@ -76,6 +78,7 @@ impl<'a> Answer<'a> {
         self.address?;
         match self.holder {
             Holder::Process(stack) => stack.reason(),
+            Holder::Missing(reason) => Some(reason.clone()),
             _ => Some(Reason::NoSymbol),
         }
     }

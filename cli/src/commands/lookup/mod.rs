@@ -1,9 +1,11 @@
 //! `symarc lookup`: reads addresses (`address`), looks them up in a binary or a process (`target`),
-//! and prints the answers (`answer`, `printer`, `speller`).
+//! and prints the answers (`answer`, `printer`, `speller`). `locate` and `located` are the two halves of
+//! naming an address on another machine.
 
 mod address;
 mod answer;
 mod locate;
+mod located;
 mod printer;
 mod speller;
 mod spellings;
@@ -31,6 +33,9 @@ const NAME_BUDGET: usize = 32 << 20;
 /// The bytes of a running process's indexes that are kept: those of the largest programs fit.
 const INDEX_BUDGET: usize = 1 << 30;
 
+const NO_SEGMENTS: &str = "it does not say where the binary's file is loaded, which --file-offset \
+                           needs; the binary itself does";
+
 /// Print the frames at addresses, innermost first, as llvm-symbolizer --inlines does
 ///
 /// Addresses are in hex, with or without 0x. With none given, each line of standard input is one,
@@ -38,7 +43,8 @@ const INDEX_BUDGET: usize = 1 << 30;
 #[derive(clap::Args)]
 #[command(
     override_usage = "symarc lookup [OPTIONS] <SOURCE> [ADDRESS]...\n       \
-                      symarc lookup [OPTIONS] <--maps <FILE>|--pid <PID>> [ADDRESS]...",
+                      symarc lookup [OPTIONS] <--maps <FILE>|--pid <PID>> [ADDRESS]...\n       \
+                      symarc lookup [OPTIONS] --file-offset",
     after_help = "\
 Examples:
   symarc lookup app 0x21f0 0x2230
@@ -46,11 +52,12 @@ Examples:
   symarc lookup --maps saved.maps --return-address 0x55d0009a8340
   symarc lookup --pid 4242 --locate 0x55d0009a8340
   symarc lookup buildid:93ac61ec5a8eb1396f9fbd350e3169a558528a40 --file-offset 0x98930
+  symarc lookup --file-offset < located.txt
   symarc lookup libsaxpy.so --gpu gfx90a 0x1b10"
 )]
 pub(crate) struct Args {
     /// A file of symbols, buildid:HEX or a code object's URI; then the addresses
-    #[arg(value_name = "SOURCE|ADDRESS", required_unless_present = "process")]
+    #[arg(value_name = "SOURCE|ADDRESS", required_unless_present_any = ["process", "file_offset"])]
     words: Vec<OsString>,
     /// In place of SOURCE, the process that this saved /proc/PID/maps describes
     #[arg(long, value_name = "FILE", group = "process", conflicts_with_all = ONE_BINARY)]
@@ -61,7 +68,7 @@ pub(crate) struct Args {
     /// Subtract this from each address
     #[arg(long, value_name = "ADDRESS", value_parser = |text: &str| parse_address(text.as_bytes()))]
     load_address: Option<u64>,
-    /// The addresses are offsets in the binary's file
+    /// The addresses are offsets in the binary's file. With no SOURCE, read the lines of --locate
     #[arg(long, conflicts_with = "load_address")]
     file_offset: bool,
     /// Print each address's build id and file offset, and read no symbols
@@ -99,6 +106,9 @@ struct Tally {
 }
 
 pub(crate) fn run(args: Args, out: &mut dyn Write) -> Outcome {
+    if args.file_offset && args.words.is_empty() {
+        return name_located(&args, out);
+    }
     let (subject, words) = args.subject_and_addresses()?;
     let mut given = Vec::new();
     for word in words {
@@ -113,17 +123,10 @@ pub(crate) fn run(args: Args, out: &mut dyn Write) -> Outcome {
     }
 
     let mut target = args.open(subject)?;
-    let kind = if args.return_address { AddressKind::Return } else { AddressKind::Instruction };
-    let form = if args.json { Form::Json } else { Form::Text };
-    let names = match subject {
-        _ if args.no_demangle => Names::Mangled,
-        Subject::Source(_) => Names::Demangled,
-        Subject::Maps(_) | Subject::Process { .. } => {
-            Names::Cached(Box::new(NameCache::new(NAME_BUDGET)))
-        }
-    };
+    let (kind, form) = (args.address_kind(), args.form());
+    let has_one_binary = matches!(subject, Subject::Source(_));
     // The process ends after this command, and freeing every name one by one would delay that.
-    let mut printer = ManuallyDrop::new(Printer::new(Speller::new(form, names)));
+    let mut printer = ManuallyDrop::new(args.printer(has_one_binary));
     let mut answer = |target: &mut Target, addresses: &[Option<u64>], out: &mut dyn Write| {
         let batch = Batch { addresses, kind };
         match target {
@@ -137,7 +140,7 @@ pub(crate) fn run(args: Args, out: &mut dyn Write) -> Outcome {
     let mut tally = Tally::default();
     if !given.is_empty() {
         tally.add(answer(&mut target, &given, out)?);
-        return tally.outcome(subject, &args);
+        return tally.outcome(args.none_found(subject));
     }
     let mut input = Lines::new(io::stdin().lock(), b"\r\n");
     while let Some(lines) = input.next_batch(parse_line)? {
@@ -153,10 +156,53 @@ pub(crate) fn run(args: Args, out: &mut dyn Write) -> Outcome {
         tally.add(answer(&mut target, &addresses, out)?);
         out.flush()?;
     }
-    tally.outcome(subject, &args)
+    tally.outcome(args.none_found(subject))
+}
+
+fn name_located(args: &Args, out: &mut dyn Write) -> Outcome {
+    if args.indexing.reading.is_for_one_binary() {
+        return Err(Failure::Usage("--gpu and --debug-file need a SOURCE".into()));
+    }
+    let (loader, mut printer) = (args.indexing.loader(), args.printer(false));
+    let tally = located::answer_all(loader, args.address_kind(), &mut printer, out)?;
+    tally.outcome(Failure::No)
 }
 
 impl Args {
+    fn address_kind(&self) -> AddressKind {
+        if self.return_address { AddressKind::Return } else { AddressKind::Instruction }
+    }
+
+    fn form(&self) -> Form {
+        if self.json { Form::Json } else { Form::Text }
+    }
+
+    fn printer(&self, has_one_binary: bool) -> Printer {
+        let names = if self.no_demangle {
+            Names::Mangled
+        } else if has_one_binary {
+            Names::Demangled
+        } else {
+            Names::Cached(Box::new(NameCache::new(NAME_BUDGET)))
+        };
+        Printer::new(Speller::new(self.form(), names))
+    }
+
+    /// What to say if no address has an answer.
+    fn none_found(&self, subject: Subject<'_>) -> Failure {
+        match subject {
+            Subject::Source(_) if self.file_offset => Failure::failed("no symbol at any offset"),
+            Subject::Source(_) => Failure::failed(
+                "no symbol at any address; if they are not the binary's own, give --load-address, \
+                 --file-offset or --gpu",
+            ),
+            _ if self.locate => {
+                Failure::failed("no address lies in a binary with a build id; --json says why")
+            }
+            Subject::Maps(_) | Subject::Process { .. } => Failure::No,
+        }
+    }
+
     fn subject_and_addresses(&self) -> Outcome<(Subject<'_>, &[OsString])> {
         match (self.pid, &self.maps, &self.words[..]) {
             (Some(pid), _, addresses) => Ok((Subject::Process { pid }, addresses)),
@@ -174,11 +220,8 @@ impl Args {
             Subject::Source(path) if self.file_offset => {
                 let index = Box::new(self.indexing.index(path)?);
                 if index.segments().is_empty() {
-                    return Err(Failure::failed(format_args!(
-                        "{}: it does not say where the binary's file is loaded, which \
-                         --file-offset needs; the binary itself does",
-                        terminal::shown(path)
-                    )));
+                    let path = terminal::shown(path);
+                    return Err(Failure::failed(format_args!("{path}: {NO_SEGMENTS}")));
                 }
                 Ok(Target::BinaryFile { index })
             }
@@ -217,25 +260,10 @@ impl Tally {
         self.is_any_found |= is_any_found;
     }
 
-    fn outcome(&self, subject: Subject<'_>, args: &Args) -> Outcome {
+    fn outcome(&self, none_found: Failure) -> Outcome {
         if self.has_bad_lines {
             return Err(Failure::No);
         }
-        if self.is_any_found || !self.is_any_asked {
-            return Ok(());
-        }
-        match subject {
-            Subject::Source(_) if args.file_offset => {
-                Err(Failure::failed("no symbol at any offset"))
-            }
-            Subject::Source(_) => Err(Failure::failed(
-                "no symbol at any address; a process's addresses need --load-address, \
-                 and embedded GPU code --gpu",
-            )),
-            _ if args.locate => {
-                Err(Failure::failed("no address lies in a binary with a build id; --json says why"))
-            }
-            Subject::Maps(_) | Subject::Process { .. } => Err(Failure::No),
-        }
+        if self.is_any_found || !self.is_any_asked { Ok(()) } else { Err(none_found) }
     }
 }

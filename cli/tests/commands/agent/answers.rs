@@ -101,3 +101,35 @@ fn maps_that_have_lost_their_time_still_show_a_replaced_file() {
     let rebuild = "cp ledger new; mv new ledger";
     shell.fails(&format!("{rebuild}; {lookup}"), 0, "it has another inode than in the maps");
 }
+
+#[test]
+fn located_lines_of_several_binaries_are_named_in_order() {
+    let shell = Shell::new();
+    let mesh_id = "ea58bfce496dbfa3bf2c75cb8509d73d6a9539fd";
+    let mut expected = Vec::new();
+    for (name, id, offset) in
+        [("ledger-clang-gc", LEDGER_ID, 0x800), ("mesh-gcc-O2", mesh_id, 0x1128)]
+    {
+        let binary = symarc_conformance::bytes_of(format!("binaries/{name}"));
+        shell.0.write(&format!("debug/.build-id/{}/{}.debug", &id[..2], &id[2..]), binary);
+        expected.push(
+            shell.json(&format!("symarc lookup binaries/{name} --file-offset {offset:x} --json")),
+        );
+    }
+    assert_eq!(expected[1]["frames"][0]["line"], 40);
+    let ledger = format!("buildid:{LEDGER_ID} 0x800");
+    let unknown = "buildid:00112233 0x10";
+    let lines =
+        format!("{ledger}\r\nbuildid:{mesh_id} 0x1128\n?? ??\n{unknown}\n\n{unknown}\n{ledger}");
+    shell.0.write("located", lines);
+
+    let ran =
+        shell.fails("symarc lookup --file-offset --debug-dir debug --json <located", 0, "00112233");
+    assert_eq!(ran.err.lines().count(), 1);
+    let answers = lines_of(&ran.out);
+    assert_eq!([&answers[0], &answers[1], &answers[5]], [&expected[0], &expected[1], &expected[0]]);
+    let reasons = Vec::from_iter(answers[2..5].iter().map(|answer| &answer["reason"]));
+    assert_eq!(reasons, ["not-an-address", "unreadable", "unreadable"]);
+
+    shell.fails("echo 0x800 | symarc lookup --file-offset", 1, "<stdin>:1: expected `buildid:HEX");
+}
