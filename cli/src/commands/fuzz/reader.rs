@@ -12,7 +12,7 @@ use symarc_testkit::{Finding, Problem, Program, Reader, Reply, Report};
 use super::failure_in;
 use super::files::Files;
 use crate::failure::{Failure, Outcome};
-use crate::terminal::shown;
+use crate::terminal::{self, shown};
 
 /// Try a command on valid and broken archives, and minimize those that it gets wrong
 ///
@@ -89,6 +89,11 @@ pub(super) fn run(args: Args, out: &mut dyn Write) -> Outcome {
         writeln!(out, "{}", report.to_json())?;
     } else {
         print(&report, &args.folder, out)?;
+    }
+    if report.findings.is_empty() && report.compared == 0 && !args.ignore_output {
+        let message =
+            "only verdicts were checked: no file was valid, or the command printed nothing";
+        terminal::say("warning", message);
     }
     if report.findings.is_empty() { Ok(()) } else { Err(Failure::No) }
 }
