@@ -264,3 +264,9 @@ fn sampled_frames_are_looked_up_or_counted() {
     shell.fails("symarc lookup lost.json 10e0", 0, "leaves out 1 of 8 sampled frames");
     shell.fails("symarc convert lost.json lost.symidx", 0, "leaves out 1 of 8 sampled frames");
 }
+
+#[test]
+fn filters_that_keep_no_experiment_get_a_warning() {
+    let line = "symarc convert archives/causal-rocprofsys.json a.json --function-scope 'no(such)'";
+    Shell::new().fails(line, 0, "keep none of its experiments");
+}

@@ -99,6 +99,13 @@ impl Loader {
             );
             self.warn(&Warning::new(WarningKind::Filter, name, message));
         }
-        profile.scoped(&self.filters, self.filter_reading).in_file(name)
+        let count = profile.experiments().count();
+        let kept = profile.scoped(&self.filters, self.filter_reading).in_file(name)?;
+        if count > 0 && kept.experiments().next().is_none() {
+            let message =
+                "the filters, which are regular expressions, keep none of its experiments";
+            self.warn(&Warning::new(WarningKind::Filter, name, message));
+        }
+        Ok(kept)
     }
 }
