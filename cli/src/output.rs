@@ -97,7 +97,8 @@ impl Output {
         symarc::Output::from_path(path).ok_or_else(|| {
             let (path, names) = (shown(path), FORMATS.join(", ."));
             Failure::Usage(format!(
-                "{path}: its extension names no format; use .{names}, or give --format"
+                "{path}: its extension names no format; use .{names}, or give --format \
+                 (`symarc export` writes CSV)"
             ))
         })
     }

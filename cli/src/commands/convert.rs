@@ -40,11 +40,11 @@ pub(crate) fn run(args: Args, out: &mut dyn Write) -> Outcome {
 }
 
 fn convert_one(from: &Path, to: &Path, flags: &Rewriting, out: &mut dyn Write) -> Outcome {
-    let destination = flags.output.to(to, flags.filters.convention())?;
-    let loader = flags.loader()?;
     if from.is_dir() {
         return Err(Failure::Failed(format!("{}: Is a directory; give --out-dir", shown(from))));
     }
+    let destination = flags.output.to(to, flags.filters.convention())?;
+    let loader = flags.loader()?;
     let source = input::open(from)?;
     if input::is_binary(&source) {
         let name = shown(source.name());

@@ -30,7 +30,12 @@ impl WholeParts {
         let symbols = self.symbols.as_deref().unwrap_or_default();
         let mut records = self.omnitrace.iter().chain(&self.rocprofsys).flatten();
         if symbols.is_empty() && records.next().is_none() {
-            return Err("no record or symbol before that is whole");
+            let is_profile = self.omnitrace.is_some() || self.rocprofsys.is_some();
+            return Err(if is_profile {
+                "no record before that is whole"
+            } else {
+                "no symbol before that is whole"
+            });
         }
         let mut convention = self.convention;
         if convention.is_none() && !symbols.is_empty() {
