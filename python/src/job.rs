@@ -67,7 +67,7 @@ impl Job {
     }
 
     fn convert(&self, py: Python<'_>, folder: &[u8], output: &Output) -> PyResult<()> {
-        self.run(py, || self.inner.convert(path_of(folder), &output.0))
+        self.run(py, || self.inner.convert(path_of(folder), &output.0)).map(drop)
     }
 }
 

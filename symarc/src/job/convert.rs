@@ -4,7 +4,7 @@
 //! that stops has written nothing for the inputs after the bad one.
 
 use std::fs;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use symarc_formats::{ErrorKind, Format};
 use symarc_model::Convention;
@@ -36,7 +36,8 @@ impl Job {
     /// An output may replace its own input only if it keeps all of it. Otherwise, as with filters or
     /// after a salvage, the input is a bad one and stays as it is.
     ///
-    /// What an output leaves out goes to the loader's [`on_warning`](Loader::on_warning).
+    /// It gives the path of each input that was converted, and that of its output, in order. What an
+    /// output leaves out goes to the loader's [`on_warning`](Loader::on_warning).
     ///
     /// ```no_run
     /// use symarc::{Job, Loader, Output};
@@ -45,7 +46,11 @@ impl Job {
     /// Job::new(Loader::new(), ["run"]).convert("packed", &output)?;
     /// # Ok::<(), symarc::Error>(())
     /// ```
-    pub fn convert(&self, folder: impl AsRef<Path>, output: &Output) -> Result<(), Error> {
+    pub fn convert(
+        &self,
+        folder: impl AsRef<Path>,
+        output: &Output,
+    ) -> Result<Vec<(PathBuf, PathBuf)>, Error> {
         let folder = folder.as_ref();
         let search = Search { takes_indexes: false, left_out: folder.canonicalize().ok() };
         let conversions =
@@ -54,6 +59,7 @@ impl Job {
 
         let is_left_out = layout::lies_inside(folder, &self.paths);
         let convert = |loader: &Loader, each: &Conversion| self.converted(loader, each, output);
+        let mut written = Vec::new();
         self.run_on_good(&conversions, convert, |conversion, Converted { bytes, saved }| {
             let path = &conversion.output;
             // The same job may have run before, and has then left the same bytes.
@@ -70,8 +76,10 @@ impl Job {
                 self.loader.warn(&Warning::new(WarningKind::Replaced, path, message));
             }
             self.warn_of_losses(path, &saved);
+            written.push((conversion.input.path.clone(), path.clone()));
             Ok(())
-        })
+        })?;
+        Ok(written)
     }
 
     fn converted(

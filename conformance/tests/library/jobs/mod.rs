@@ -1,4 +1,5 @@
 //! Whole jobs: many inputs, cut-off files, and flat tables.
 
 mod order;
+mod outcomes;
 mod salvage;

@@ -1,0 +1,15 @@
+//! What a job tells its caller of each input.
+
+use symarc::{Job, Loader, Output};
+use symarc_conformance::{Scratch, bytes_of};
+
+#[test]
+fn a_conversion_lists_only_what_it_has_written() {
+    let scratch = Scratch::default();
+    let good = scratch.write("good.xml", bytes_of("archives/mesh.xml"));
+    let bad = scratch.write("bad.xml", "");
+    let job = Job::new(Loader::new(), [&bad, &good]).keep_going(|_| {});
+    let written = job.convert(scratch.path("out"), &Output::from_extension("json").unwrap());
+    assert_eq!(written.unwrap(), [(good, scratch.path("out/good.json"))]);
+    assert_eq!(scratch.read("out/good.json"), bytes_of("archives/mesh.json"));
+}
