@@ -123,7 +123,7 @@ fn merging_gives_each_symbol_once_and_each_record_in_turn() {
     shell.fails(
         "symarc merge a.json b.bincode -o c.json",
         1,
-        "b.bincode and the inputs before it: cannot merge",
+        "b.bincode: it does not go with the inputs before it: cannot merge",
     );
     assert!(!shell.0.path("c.json").exists());
 }

@@ -1,12 +1,10 @@
 //! Merges the inputs of a job.
 
-use std::path::Path;
-
 use symarc_formats::ErrorKind;
-use symarc_model::{Document, Profiler, printable};
+use symarc_model::{Document, Profiler};
 
 use super::{Job, no_good_input};
-use crate::error::{Error, path_bytes};
+use crate::error::{Error, InFile};
 use crate::{Loader, Source, Warning, WarningKind};
 
 impl Job {
@@ -33,7 +31,7 @@ impl Job {
             };
             let root_keys = (root_key(merged), root_key(&document));
             if let Err(cause) = merged.append(document) {
-                return self.fail(unmergeable(path, &cause));
+                return unmergeable(&cause).in_file(path).or_else(|error| self.fail(error));
             }
             if let (Some(kept), Some(other)) = root_keys
                 && kept != other
@@ -61,7 +59,7 @@ fn root_key(document: &Document) -> Option<Profiler> {
     }
 }
 
-fn unmergeable(path: &Path, cause: &symarc_model::Error) -> Error {
-    let message = format_args!("{} and the inputs before it: {cause}", printable(path_bytes(path)));
-    Error::new(ErrorKind::Malformed, message)
+fn unmergeable(cause: &symarc_model::Error) -> Result<(), Error> {
+    let message = format_args!("it does not go with the inputs before it: {cause}");
+    Err(Error::new(ErrorKind::Malformed, message))
 }

@@ -64,7 +64,7 @@ fn a_bad_input_stops_a_merge_unless_it_keeps_going() {
         assert_eq!(shell.json("symarc info all.json --json")["records"], records);
     }
     let line = "symarc merge run/rank-1 archives/mesh.json run/rank-2 -o all.json --keep-going";
-    shell.fails(line, 1, "mesh.json and the inputs before it");
+    shell.fails(line, 1, "mesh.json: it does not go with the inputs before it");
     assert_eq!(shell.json("symarc info all.json --json")["records"], 4);
 }
 

@@ -1,7 +1,7 @@
 //! What a job tells its caller of each input.
 
 use symarc::{Job, Loader, Output};
-use symarc_conformance::{Scratch, bytes_of};
+use symarc_conformance::{Scratch, bytes_of, recorded};
 
 #[test]
 fn a_conversion_lists_only_what_it_has_written() {
@@ -12,4 +12,11 @@ fn a_conversion_lists_only_what_it_has_written() {
     let written = job.convert(scratch.path("out"), &Output::from_extension("json").unwrap());
     assert_eq!(written.unwrap(), [(good, scratch.path("out/good.json"))]);
     assert_eq!(scratch.read("out/good.json"), bytes_of("archives/mesh.json"));
+}
+
+#[test]
+fn an_input_that_cannot_be_merged_is_the_errors_path() {
+    let inputs = ["archives/causal-rocprofsys.json", "archives/mesh.json"].map(recorded);
+    let error = Job::new(Loader::new(), &inputs).merge().unwrap_err();
+    assert_eq!(error.path(), Some(inputs[1].as_path()));
 }
