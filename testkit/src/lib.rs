@@ -52,4 +52,4 @@ pub use mutate::mutate;
 pub use schema::json_schema;
 pub use sealing::{reseal, seal};
 pub use symarc_formats::{Format, XmlRoot};
-pub use trial::{Finding, Problem, Program, Reader, Reply, Report};
+pub use trial::{Finding, Problem, Program, Reader, Reply, Report, first_difference};

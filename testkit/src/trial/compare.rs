@@ -4,6 +4,7 @@
 //! keys of version 1 that have their defaults make no difference. Nor does `dfunc`, which a reader
 //! may work out anew.
 
+use crate::Layout;
 use crate::classes::{Presence, Type};
 use crate::json_text::Json;
 use crate::node::{Node, Value};
@@ -44,6 +45,56 @@ impl Difference {
     pub(super) fn describe(&self) -> String {
         format!("{}: {} came back as {}", self.path(), self.expected, self.found)
     }
+}
+
+/// Describes the first value that a reader has changed, or gives `None` if it has changed none.
+///
+/// `expected` is a [`Case::expected`](crate::Case::expected) of this layout, and `output` is the
+/// document that the reader made of the file, as JSON. They are compared by meaning, as
+/// [`Generator::try_reader`](crate::Generator::try_reader) compares them.
+///
+/// ```
+/// use symarc_testkit::{Layout, first_difference};
+///
+/// let expected = br#"{"symbols": []}"#;
+/// assert_eq!(first_difference(Layout::Table, expected, br#"{"symbols": [], "more": 1}"#), None);
+/// assert!(first_difference(Layout::Table, expected, b"{}").is_some());
+/// ```
+pub fn first_difference(layout: Layout, expected: &[u8], output: &[u8]) -> Option<String> {
+    let root = Type::Object(layout.class());
+    let Some(expected) = Json::parse(expected).ok().and_then(|json| node_of(None, root, &json))
+    else {
+        return Some(format!("what is expected does not have the layout {}", layout.name()));
+    };
+    match Json::parse(output) {
+        Ok(printed) => compare(&expected, &printed).err().map(|difference| difference.describe()),
+        Err(offset) => Some(format!("the output is not JSON from byte {offset} on")),
+    }
+}
+
+/// The tree that this JSON was written from. `None` if it is no value of that type.
+fn node_of(key: Option<&'static str>, holds: Type, json: &Json) -> Option<Node> {
+    let value = match (holds, json) {
+        (Type::Integer { .. } | Type::Numbered { .. }, _) => Value::Integer(json.integer()?),
+        (Type::Double, _) => Value::Double(json.double()?),
+        (Type::Text | Type::Hex, Json::Text(text)) => Value::Text(text.clone()),
+        (Type::List(&item_type), Json::List(items)) => {
+            let items = items.iter().map(|item| node_of(None, item_type, item));
+            Value::Children(items.collect::<Option<_>>()?)
+        }
+        (Type::Object(class), Json::Object(_)) => {
+            let mut members = Vec::new();
+            for field in class.fields {
+                match (field.presence, json.member(field.key)) {
+                    (Presence::Derived, _) | (Presence::Version1, None) => {}
+                    (_, member) => members.push(node_of(Some(field.key), field.holds, member?)?),
+                }
+            }
+            Value::Children(members)
+        }
+        _ => return None,
+    };
+    Some(Node::new(key, holds, value))
 }
 
 /// The error is the first difference.

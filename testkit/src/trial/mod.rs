@@ -26,6 +26,7 @@ use crate::{Generator, write};
 use causes::Failure;
 use symptom::Symptom;
 
+pub use compare::first_difference;
 pub use program::Program;
 pub use reader::{Reader, Reply};
 pub use report::{Finding, Problem, Report};

@@ -4,7 +4,9 @@ use bstr::ByteSlice;
 use rstest::rstest;
 use symarc::formats::from_slice;
 use symarc_conformance::write;
-use symarc_testkit::{Feature, Format, Generator, Kind, Layout, Problem, Reply, Report};
+use symarc_testkit::{
+    Feature, Format, Generator, Kind, Layout, Problem, Reply, Report, first_difference,
+};
 
 /// A trial on edge tables that have only this feature, with a sound reader whose output is edited.
 fn trial(feature: Feature, edit: impl Fn(Vec<u8>) -> Vec<u8> + Sync) -> Report {
@@ -62,4 +64,20 @@ fn two_faults_with_one_message_are_two_findings_that_count_every_failure() {
     let failures = (0..120).filter(|&number| is_refused(&generator.case(number).bytes)).count();
     assert_eq!(report.findings.iter().map(|it| it.count).sum::<u64>(), failures as u64);
     assert_eq!(report.compared, 0);
+}
+
+#[test]
+fn one_output_is_compared_with_what_is_expected() {
+    let generator = Generator::new(0).kinds(&[Kind::Realistic, Kind::Edge]);
+    for case in (0..100).map(|number| generator.case(number)) {
+        let output = write(&from_slice(&case.bytes).unwrap().document, Format::Json);
+        assert_eq!(first_difference(case.layout, &case.expected.unwrap(), &output), None);
+    }
+
+    let mesh = symarc_conformance::bytes_of("archives/mesh.json");
+    let difference = |output: &[u8]| first_difference(Layout::Table, &mesh, output).unwrap();
+    let changed = mesh.replace(r#""line": 733"#, r#""line": 734"#);
+    assert_eq!(difference(&changed), "symbols[1].line: 733 came back as 734");
+    assert!(difference(b"{]").contains("not JSON"));
+    assert!(first_difference(Layout::Rocprofsys, &mesh, &mesh).unwrap().contains("rocprofsys"));
 }
