@@ -50,3 +50,14 @@ fn a_debug_file_that_is_missing_is_not_found() {
     let error = Loader::new().extract_options(options).index(binary).unwrap_err();
     assert_eq!(error.kind(), ErrorKind::Io(std::io::ErrorKind::NotFound));
 }
+
+/// docs/json-output.md lists these names.
+#[test]
+fn a_reason_has_its_documented_name() {
+    use symarc::Reason::{NoModule, NoSymbol, OutOfScope, UnknownProcess, Unreadable};
+
+    let error = symarc::Error::from(std::io::Error::other("gone"));
+    let reasons = [UnknownProcess, NoModule, OutOfScope, Unreadable(error.into()), NoSymbol];
+    let names = ["no-module", "no-module", "out-of-scope", "unreadable", "no-symbol"];
+    assert_eq!(reasons.map(|reason| reason.name()), names);
+}

@@ -112,3 +112,11 @@ fn by_default_a_symbol_of_the_cpps_is_judged_by_its_own_name_and_keeps_it() {
     assert_eq!(kept("^reserve$"), std::slice::from_ref(&reserve));
     assert_eq!((&kept("^slack$")[0].inlines, kept("^slack$")[0].rows.len()), (&reserve.inlines, 0));
 }
+
+#[test]
+fn a_loader_scopes_a_document_that_is_in_memory() {
+    let filter = ScopeFilter::new(Include, Scope::SOURCE, "^/project/").unwrap();
+    let loader = symarc::Loader::new().filters(vec![filter], Convention::Rocprof);
+    let ours = write(&loader.scoped("mesh", mesh().into()).unwrap(), Format::Json);
+    assert_same_bytes(&ours, &bytes_of("scoped/project-sources.json"), "project-sources");
+}

@@ -135,3 +135,14 @@ fn a_line_that_only_calls_an_inlined_function_is_found_where_llvm_has_that_call(
         assert_eq!(addresses(index.find_line(file, line.parse().unwrap())), expected, "{place}");
     }
 }
+
+#[test]
+fn a_query_is_a_name_or_a_line() {
+    let index = index_of("binaries/ledger-gcc-O2");
+    assert_eq!(addresses(index.find("floor_to")), by_llvm("ledger-gcc-O2", "floor_to"));
+    let line = addresses(index.find_line("ledger.c", 10));
+    assert!(!line.is_empty());
+    for query in ["ledger.c:10", "ledger.c:10:1"] {
+        assert_eq!(addresses(index.find(query)), line, "{query}");
+    }
+}

@@ -119,8 +119,9 @@ fn a_narrowed_generator_keeps_to_what_was_asked() {
         .kinds(&[Kind::Edge])
         .layouts(&[Layout::Table])
         .xml_root(XmlRoot::Cereal)
-        .without(&[Feature::NotUtf8, Feature::Utf16, Feature::Above53Bits])
-        .without(&[Feature::Version1, Feature::NewerClassVersions]);
+        .without(&[Feature::Above53Bits])
+        .only_utf8()
+        .class_version(0);
     for case in cases(&generator, 100) {
         let archive = from_slice(&case.bytes).unwrap();
         assert_eq!((archive.format, archive.version), (Format::Xml, 0));
