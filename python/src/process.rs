@@ -105,11 +105,11 @@ impl Process {
         .to_python(py)?;
 
         let answers = addresses.iter().zip(&stacks).zip(lists);
-        answers.map(|((&address, stack), frames)| stack_value(address, stack, frames)).collect()
+        answers.map(|((&address, stack), frames)| answer_value(address, stack, frames)).collect()
     }
 }
 
-fn stack_value<'py>(
+fn answer_value<'py>(
     address: u64,
     stack: &Stack,
     frames: Bound<'py, PyTuple>,
@@ -123,7 +123,7 @@ fn stack_value<'py>(
     value!(
         py,
         "symarc._data",
-        Stack {
+        Answer {
             address: address,
             frames: frames,
             reason: reason.as_ref().map(Reason::name),

@@ -4,6 +4,7 @@ import subprocess
 import sys
 from pathlib import Path
 
+import numpy
 import pandas
 import pytest
 
@@ -27,34 +28,34 @@ def saved_process(binary):
 
 def test_saved_maps_give_llvms_frames():
     expected = llvm_frames(LEDGER.name)
-    stacks = saved_process(LEDGER).lookup_all(BASE + address for address in expected)
-    assert [as_llvm(stack) for stack in stacks] == list(expected.values())
-    assert [stack.file_offset for stack in stacks] == list(expected)
-    assert {(stack.module, stack.build_id, stack.reason) for stack in stacks} == {
+    answers = saved_process(LEDGER).lookup_all(BASE + address for address in expected)
+    assert [as_llvm(answer.frames) for answer in answers] == list(expected.values())
+    assert [answer.file_offset for answer in answers] == list(expected)
+    assert {(answer.module, answer.build_id, answer.reason) for answer in answers} == {
         (str(LEDGER), LEDGER_BUILD_ID, None)
     }
 
 
 def test_a_return_address_is_moved_into_its_call():
-    stack = saved_process(LEDGER).lookup(BASE + 0x1057, kind="return")
-    assert as_llvm(stack.frames) == llvm_frames(LEDGER.name)[0x1056]
-    assert (stack.address, stack.symbol_address) == (BASE + 0x1057, BASE + 0x1040)
-    assert (len(stack), stack[0].function) == (1, "main")
+    answer = saved_process(LEDGER).lookup(BASE + 0x1057, kind="return")
+    assert as_llvm(answer.frames) == llvm_frames(LEDGER.name)[0x1056]
+    assert (answer.address, answer.symbol_address) == (BASE + 0x1057, BASE + 0x1040)
+    assert answer.file_offset == 0x1056
 
 
 def test_an_address_without_frames_has_a_reason():
-    stacks = saved_process(LEDGER).lookup_all([1, BASE + 0x2FFF])
-    assert [(stack.reason, bool(stack)) for stack in stacks] == [
-        ("no-module", False),
-        ("no-symbol", False),
+    answers = saved_process(LEDGER).lookup_all([1, BASE + 0x2FFF])
+    assert [(answer.reason, answer.frames) for answer in answers] == [
+        ("no-module", ()),
+        ("no-symbol", ()),
     ]
-
-    assert list(pandas.DataFrame(stacks)["reason"]) == ["no-module", "no-symbol"]
+    assert all(answers) and numpy.array(answers).shape == (2,)
+    assert list(pandas.DataFrame(answers)["reason"]) == ["no-module", "no-symbol"]
 
     with pytest.warns(symarc.SymarcWarning, match="gone") as caught:
-        stack = saved_process(Path("gone").absolute()).lookup(BASE + 0x1040)
-    assert (stack.reason, caught[0].message.kind) == ("unreadable", "unreadable-module")
-    assert isinstance(stack.error, FileNotFoundError)
+        answer = saved_process(Path("gone").absolute()).lookup(BASE + 0x1040)
+    assert (answer.reason, caught[0].message.kind) == ("unreadable", "unreadable-module")
+    assert isinstance(answer.error, FileNotFoundError)
 
 
 @pytest.mark.parametrize("load_address", [BASE + 0x10_0000, -0x1000])
@@ -67,8 +68,8 @@ def test_a_code_object_is_added(as_source, load_address):
     process.add_module(
         as_source(BINARIES / "saxpy-gfx90a.hsaco"), low=low, high=high, load_address=load_address
     )
-    stacks = process.lookup_all(load_address + address for address in expected)
-    assert [as_llvm(stack) for stack in stacks] == list(expected.values())
+    answers = process.lookup_all(load_address + address for address in expected)
+    assert [as_llvm(answer.frames) for answer in answers] == list(expected.values())
 
 
 def test_a_running_process_is_refreshed_and_answers_after_its_end():
@@ -87,7 +88,7 @@ def test_a_running_process_is_refreshed_and_answers_after_its_end():
 
     with pytest.raises(symarc.Error):
         process.refresh()
-    stack = process.lookup(address)
+    answer = process.lookup(address)
     # readelf shows `plugin_attach` there.
-    assert as_llvm(stack) == llvm_frames("plugin.so")[0x1100]
-    assert (stack.module, stack.file_offset) == (str(plugin), 0x1100)
+    assert as_llvm(answer.frames) == llvm_frames("plugin.so")[0x1100]
+    assert (answer.module, answer.file_offset) == (str(plugin), 0x1100)

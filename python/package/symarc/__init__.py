@@ -11,6 +11,7 @@ Threads may share every object, and the GIL is released while files are read or 
 
 from symarc import testkit
 from symarc._data import (
+    Answer,
     Binary,
     Experiment,
     Found,
@@ -21,7 +22,6 @@ from symarc._data import (
     ProgressPoint,
     Record,
     Sample,
-    Stack,
     Symbol,
 )
 from symarc._documents import CausalProfile, Document, SymbolTable, load
@@ -33,6 +33,7 @@ from symarc._options import LoadOptions
 from symarc._process import Process
 
 __all__ = [
+    "Answer",
     "Binary",
     "CausalProfile",
     "Document",
@@ -49,7 +50,6 @@ __all__ = [
     "ProgressPoint",
     "Record",
     "Sample",
-    "Stack",
     "SymarcWarning",
     "Symbol",
     "SymbolTable",

@@ -5,13 +5,9 @@ not known is empty, and such a line or column is 0.
 """
 
 import dataclasses
-from typing import TYPE_CHECKING, Any, Literal, TypeVar, dataclass_transform
+from typing import Any, Literal, TypeVar, dataclass_transform
 
 from symarc._errors import Error
-
-if TYPE_CHECKING:
-    from collections.abc import Iterator
-    from typing import type_check_only
 
 T = TypeVar("T")
 
@@ -68,8 +64,8 @@ class Frame:
 
 
 @value
-class Stack:
-    """The answer for one address of a process. Its length and its items are those of `frames`.
+class Answer:
+    """What is known of one address of a process.
 
     Attributes:
         address: The address, as it was given.
@@ -80,7 +76,8 @@ class Stack:
         module: The path of the binary that holds the address. JIT code has none.
         build_id: That binary's GNU build id in hex, if it has one.
         file_offset: The address's offset in that binary's file. With the build id, that is all
-            that another machine needs: see `open_build_id`.
+            that another machine needs: see `open_build_id`. A return address has already been
+            moved into its call here, so look this offset up as an instruction.
         symbol_address: Where the outermost frame's symbol starts in the process. The address
             less this is the `0x1c` in `main+0x1c`.
     """
@@ -93,18 +90,6 @@ class Stack:
     build_id: str | None
     file_offset: int | None
     symbol_address: int | None
-
-    def __len__(self) -> int:
-        return len(self.frames)
-
-    def __getitem__(self, position: int) -> Frame:
-        return self.frames[position]
-
-    # A loop needs only `__getitem__`. With this, pandas would take a stack for a row of frames.
-    if TYPE_CHECKING:
-
-        @type_check_only
-        def __iter__(self) -> Iterator[Frame]: ...
 
 
 @value

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterable
 from typing import Any, Literal, Self, SupportsIndex, final
 
-from symarc._data import Binary, Found, Frame, Stack
+from symarc._data import Answer, Binary, Found, Frame
 from symarc.testkit import Case, Finding
 
 __all__ = ["Document", "Generator", "Index", "Job", "Loader", "Output", "Process", "__version__"]
@@ -56,7 +56,7 @@ class Process:
         high: SupportsIndex,
         load_address: SupportsIndex,
     ) -> None: ...
-    def lookup_all(self, addresses: Iterable[SupportsIndex], kind: str) -> list[Stack]: ...
+    def lookup_all(self, addresses: Iterable[SupportsIndex], kind: str) -> list[Answer]: ...
 
 @final
 class Document:

@@ -6,7 +6,7 @@ from typing import Literal, SupportsIndex, final
 
 from symarc import _native
 from symarc._arguments import BinaryFile, Path, Paths, name_and_content
-from symarc._data import Stack
+from symarc._data import Answer
 from symarc._options import LoadOptions, make_loader
 
 
@@ -81,7 +81,7 @@ class Process:
 
     def lookup(
         self, address: SupportsIndex, *, kind: Literal["instruction", "return"] = "instruction"
-    ) -> Stack:
+    ) -> Answer:
         """The frames at an address, or the reason why there are none.
 
         All but the first address of a call stack are of the kind `return`. Such an address is
@@ -94,7 +94,7 @@ class Process:
         addresses: Iterable[SupportsIndex],
         *,
         kind: Literal["instruction", "return"] = "instruction",
-    ) -> list[Stack]:
+    ) -> list[Answer]:
         """`lookup` for each of many addresses, such as a numpy array's, with the GIL released."""
         return self._process.lookup_all(addresses, kind)
 
