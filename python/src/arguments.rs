@@ -23,13 +23,20 @@ pub(crate) fn address(number: &Bound<'_, PyAny>) -> PyResult<u64> {
     })
 }
 
-pub(crate) fn addresses(iterable: &Bound<'_, PyAny>) -> PyResult<Vec<u64>> {
+/// Each address with its kind. In a call stack, the first one's differs from the others'.
+pub(crate) fn addresses(
+    iterable: &Bound<'_, PyAny>,
+    first_kind: &str,
+    other_kind: &str,
+) -> PyResult<Vec<(u64, AddressKind)>> {
+    let (first_kind, other_kind) = (address_kind(first_kind)?, address_kind(other_kind)?);
     let mut all = Vec::new();
     for number in iterable.try_iter()? {
         // An endless iterable must end in Ctrl-C or an exception, and not in an abort.
         iterable.py().check_signals()?;
         all.try_reserve(1).map_err(|_| PyMemoryError::new_err("too many addresses"))?;
-        all.push(address(&number?)?);
+        let kind = if all.is_empty() { first_kind } else { other_kind };
+        all.push((address(&number?)?, kind));
     }
     Ok(all)
 }

@@ -50,11 +50,12 @@ impl Index {
     fn lookup_all<'py>(
         &self,
         addresses: &Bound<'py, PyAny>,
-        kind: &str,
+        first_kind: &str,
+        other_kind: &str,
     ) -> PyResult<Vec<Bound<'py, PyTuple>>> {
-        let (py, kind) = (addresses.py(), arguments::address_kind(kind)?);
-        let addresses = arguments::addresses(addresses)?;
-        let answers = addresses.into_iter().map(|address| self.frames(address, kind));
+        let py = addresses.py();
+        let addresses = arguments::addresses(addresses, first_kind, other_kind)?;
+        let answers = addresses.into_iter().map(|(address, kind)| self.frames(address, kind));
         py.detach(|| FrameLists::new(answers)).to_python(py)
     }
 

@@ -88,11 +88,12 @@ impl Process {
     fn lookup_all<'py>(
         &self,
         addresses: &Bound<'py, PyAny>,
-        kind: &str,
+        first_kind: &str,
+        other_kind: &str,
     ) -> PyResult<Vec<Bound<'py, PyAny>>> {
-        let (py, kind) = (addresses.py(), arguments::address_kind(kind)?);
-        let addresses = arguments::addresses(addresses)?;
-        let asked = addresses.iter().map(|&address| (address, kind));
+        let py = addresses.py();
+        let addresses = arguments::addresses(addresses, first_kind, other_kind)?;
+        let asked = addresses.iter().copied();
         let mut stacks = Vec::new();
         let kept_stacks = &mut stacks;
         let lists = work::run(py, move || {
@@ -105,7 +106,9 @@ impl Process {
         .to_python(py)?;
 
         let answers = addresses.iter().zip(&stacks).zip(lists);
-        answers.map(|((&address, stack), frames)| answer_value(address, stack, frames)).collect()
+        answers
+            .map(|((&(address, _), stack), frames)| answer_value(address, stack, frames))
+            .collect()
     }
 }
 

@@ -92,3 +92,12 @@ def test_a_running_process_is_refreshed_and_answers_after_its_end():
     # readelf shows `plugin_attach` there.
     assert as_llvm(answer.frames) == llvm_frames("plugin.so")[0x1100]
     assert (answer.module, answer.file_offset) == (str(plugin), 0x1100)
+
+
+def test_only_the_first_address_of_a_call_stack_is_an_instruction():
+    expected = llvm_frames(LEDGER.name)
+    assert expected[0x1057] != expected[0x1056]
+    in_binary = symarc.open(LEDGER).lookup_stack(3 * [0x1057])
+    in_process = saved_process(LEDGER).lookup_stack(3 * [BASE + 0x1057])
+    for stack in (in_binary, [answer.frames for answer in in_process]):
+        assert list(map(as_llvm, stack)) == [expected[0x1057], expected[0x1056], expected[0x1056]]

@@ -33,8 +33,7 @@ class Index:
     ) -> tuple[Frame, ...]:
         """The frames at an address, innermost first. There are none if no symbol holds it.
 
-        All but the first address of a call stack are of the kind `return`. Such an address is
-        moved back into its call.
+        An address of the kind `return` is moved back into its call.
         """
         return self._index.lookup(address, kind)
 
@@ -45,7 +44,14 @@ class Index:
         kind: Literal["instruction", "return"] = "instruction",
     ) -> list[tuple[Frame, ...]]:
         """`lookup` for each of many addresses, such as a numpy array's, with the GIL released."""
-        return self._index.lookup_all(addresses, kind)
+        return self._index.lookup_all(addresses, kind, kind)
+
+    def lookup_stack(self, addresses: Iterable[SupportsIndex]) -> list[tuple[Frame, ...]]:
+        """`lookup` for each address of a call stack, which starts with the innermost.
+
+        The first is taken for an instruction, and the others for return addresses.
+        """
+        return self._index.lookup_all(addresses, "instruction", "return")
 
     def find(self, query: Text) -> list[Found]:
         """The ranges of a function or of a line, inlined copies included, in order of address.

@@ -84,10 +84,9 @@ class Process:
     ) -> Answer:
         """The frames at an address, or the reason why there are none.
 
-        All but the first address of a call stack are of the kind `return`. Such an address is
-        moved back into its call.
+        An address of the kind `return` is moved back into its call.
         """
-        return self._process.lookup_all((address,), kind)[0]
+        return self._process.lookup_all((address,), kind, kind)[0]
 
     def lookup_all(
         self,
@@ -96,7 +95,14 @@ class Process:
         kind: Literal["instruction", "return"] = "instruction",
     ) -> list[Answer]:
         """`lookup` for each of many addresses, such as a numpy array's, with the GIL released."""
-        return self._process.lookup_all(addresses, kind)
+        return self._process.lookup_all(addresses, kind, kind)
+
+    def lookup_stack(self, addresses: Iterable[SupportsIndex]) -> list[Answer]:
+        """`lookup` for each address of a call stack, which starts with the innermost.
+
+        The first is taken for an instruction, and the others for return addresses.
+        """
+        return self._process.lookup_all(addresses, "instruction", "return")
 
     def __repr__(self) -> str:
         return f"symarc.Process({self._origin})"
