@@ -4,8 +4,9 @@ use std::ffi::OsStr;
 use std::os::unix::ffi::OsStrExt;
 use std::path::Path;
 
-use pyo3::exceptions::{PyMemoryError, PyOverflowError, PyValueError};
+use pyo3::exceptions::{PyMemoryError, PyOverflowError, PyTypeError, PyValueError};
 use pyo3::prelude::*;
+use pyo3::types::{PyByteArray, PyBytes, PyString};
 use symarc::{AddressKind, FlatTable, XmlRoot};
 
 pub(crate) fn path_of(bytes: &[u8]) -> &Path {
@@ -29,6 +30,14 @@ pub(crate) fn addresses(
     first_kind: &str,
     other_kind: &str,
 ) -> PyResult<Vec<(u64, AddressKind)>> {
+    // These can be iterated over too, and each byte would get an answer.
+    if iterable.is_instance_of::<PyBytes>()
+        || iterable.is_instance_of::<PyByteArray>()
+        || iterable.is_instance_of::<PyString>()
+    {
+        let name = iterable.get_type().name()?;
+        return Err(PyTypeError::new_err(format!("expected addresses as integers, not {name}")));
+    }
     let (first_kind, other_kind) = (address_kind(first_kind)?, address_kind(other_kind)?);
     let mut all = Vec::new();
     for number in iterable.try_iter()? {
