@@ -1,4 +1,5 @@
 import io
+import os
 import shutil
 import subprocess
 import sys
@@ -101,3 +102,20 @@ def test_only_the_first_address_of_a_call_stack_is_an_instruction():
     in_process = saved_process(LEDGER).lookup_stack(3 * [BASE + 0x1057])
     for stack in (in_binary, [answer.frames for answer in in_process]):
         assert list(map(as_llvm, stack)) == [expected[0x1057], expected[0x1056], expected[0x1056]]
+
+
+def test_closing_lets_go_of_the_files():
+    def is_held():
+        return os.path.realpath(shutil.which("cat")) in Path("/proc/self/maps").read_text()
+
+    with subprocess.Popen(["cat"], stdin=subprocess.PIPE, stdout=subprocess.PIPE) as child:
+        # Once it has answered, its binary is loaded.
+        os.write(child.stdin.fileno(), b"\n")
+        child.stdout.readline()
+        with symarc.Process(child.pid) as process:
+            assert is_held()
+        assert not is_held()
+    process.close()
+    for call in (process.refresh, lambda: process.lookup(BASE)):
+        with pytest.raises(ValueError, match="closed"):
+            call()

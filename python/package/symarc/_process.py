@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Iterable, Mapping
-from typing import Literal, SupportsIndex, final
+from typing import Literal, Self, SupportsIndex, final
 
 from symarc import _native
 from symarc._arguments import BinaryFile, Path, Paths, name_and_content
@@ -15,7 +15,8 @@ class Process:
     """Gives frames for the addresses of a process: its binaries, its JIT code and the kernel.
 
     It takes hold of a running process's binaries at once, so samples still get their names after
-    the process has ended. A binary's symbols are read at its first lookup.
+    the process has ended. A binary's symbols are read at its first lookup. `close`, or the end
+    of a `with` block, lets go of them.
 
     Args:
         pid: The id of a running process.
@@ -28,6 +29,7 @@ class Process:
     """
 
     __slots__ = ("_origin", "_process")
+    _process: _native.Process | None
 
     def __init__(
         self,
@@ -57,7 +59,7 @@ class Process:
         Raises:
             Error: The maps cannot be read, as when the process has ended. Nothing changes then.
         """
-        self._process.refresh()
+        self._unless_closed().refresh()
 
     def add_module(
         self,
@@ -77,7 +79,7 @@ class Process:
             high: One past its last address.
             load_address: What was added to its own addresses, which ROCm calls the load delta.
         """
-        self._process.add_module(*name_and_content(source), low, high, load_address)
+        self._unless_closed().add_module(*name_and_content(source), low, high, load_address)
 
     def lookup(
         self, address: SupportsIndex, *, kind: Literal["instruction", "return"] = "instruction"
@@ -86,7 +88,7 @@ class Process:
 
         An address of the kind `return` is moved back into its call.
         """
-        return self._process.lookup_all((address,), kind, kind)[0]
+        return self._unless_closed().lookup_all((address,), kind, kind)[0]
 
     def lookup_all(
         self,
@@ -95,14 +97,33 @@ class Process:
         kind: Literal["instruction", "return"] = "instruction",
     ) -> list[Answer]:
         """`lookup` for each of many addresses, such as a numpy array's, with the GIL released."""
-        return self._process.lookup_all(addresses, kind, kind)
+        return self._unless_closed().lookup_all(addresses, kind, kind)
 
     def lookup_stack(self, addresses: Iterable[SupportsIndex]) -> list[Answer]:
         """`lookup` for each address of a call stack, which starts with the innermost.
 
         The first is taken for an instruction, and the others for return addresses.
         """
-        return self._process.lookup_all(addresses, "instruction", "return")
+        return self._unless_closed().lookup_all(addresses, "instruction", "return")
+
+    def close(self) -> None:
+        """Lets go of the binaries and their symbols. Any further use raises `ValueError`.
+
+        Answers stay valid, and a lookup that another thread has begun still ends as usual.
+        """
+        self._process = None
+
+    def _unless_closed(self) -> _native.Process:
+        process = self._process
+        if process is None:
+            raise ValueError("the Process is closed")
+        return process
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        self.close()
 
     def __repr__(self) -> str:
         return f"symarc.Process({self._origin})"
