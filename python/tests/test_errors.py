@@ -107,7 +107,7 @@ def test_a_bad_address_is_refused(address, expected):
         (lambda: symarc.Index(LEDGER), TypeError, "symarc.open"),
         (lambda: symarc.Process(), TypeError, "pid or maps"),
         (lambda: symarc.Process(-1), OverflowError, None),
-        (lambda: symarc.Process(2**32 - 1), FileNotFoundError, None),
+        (lambda: symarc.Process(2**32 - 1), ProcessLookupError, None),
         (lambda: symarc.load(MESH, salvge=True), TypeError, "salvge"),
         (lambda: symarc.load(MESH, function_scope="("), ValueError, "filter"),
         (lambda: symarc.load(MESH).save("mesh.txt"), ValueError, "names no format"),

@@ -119,3 +119,12 @@ def test_closing_lets_go_of_the_files():
     for call in (process.refresh, lambda: process.lookup(BASE)):
         with pytest.raises(ValueError, match="closed"):
             call()
+
+
+def test_a_process_that_has_ended_is_not_found_whether_reaped_or_not():
+    child = subprocess.Popen(["true"])
+    for wait in (lambda: os.waitid(os.P_PID, child.pid, os.WEXITED | os.WNOWAIT), child.wait):
+        wait()
+        with pytest.raises(ProcessLookupError, match=str(child.pid)) as raised:
+            symarc.Process(child.pid)
+        assert isinstance(raised.value, symarc.Error)

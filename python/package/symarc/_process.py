@@ -1,5 +1,6 @@
 """Lookups in a whole process."""
 
+import errno
 import os
 from collections.abc import Iterable, Mapping
 from typing import Literal, Self, SupportsIndex, final
@@ -7,6 +8,7 @@ from typing import Literal, Self, SupportsIndex, final
 from symarc import _native
 from symarc._arguments import BinaryFile, Path, Paths, name_and_content
 from symarc._data import Answer
+from symarc._errors import Error, make_error
 from symarc._options import LoadOptions, make_loader
 
 
@@ -25,10 +27,10 @@ class Process:
         debug_dirs: As for `open`, and so are `debuginfod`, `remap` and `cache`.
 
     Raises:
-        Error: The process's maps cannot be read.
+        Error: The maps cannot be read. If the process has ended, it is a `ProcessLookupError` too.
     """
 
-    __slots__ = ("_origin", "_process")
+    __slots__ = ("_origin", "_pid", "_process")
     _process: _native.Process | None
 
     def __init__(
@@ -43,6 +45,7 @@ class Process:
     ) -> None:
         options = LoadOptions(debug_dirs=debug_dirs, debuginfod=debuginfod, remap=remap)
         loader = make_loader(options, cache)
+        self._pid = pid
         if pid is not None and maps is None:
             self._process = _native.Process.running(loader, pid)
             self._origin = f"pid={pid}"
@@ -57,9 +60,17 @@ class Process:
         """Reads the maps again. Call it after the process has loaded or unloaded a library.
 
         Raises:
-            Error: The maps cannot be read, as when the process has ended. Nothing changes then.
+            Error: As for the constructor. Nothing changes then.
         """
-        self._unless_closed().refresh()
+        try:
+            self._unless_closed().refresh()
+        except Error as error:
+            # The maps of a process that has ended are empty until it is reaped, and then gone.
+            has_no_maps = error.kind == "truncated" or isinstance(error, FileNotFoundError)
+            if self._pid is None or not has_no_maps:
+                raise
+            message = f"no program is running with the process id {self._pid}"
+            raise make_error(message, errno.ESRCH, {"kind": "io", "path": error.path}) from error
 
     def add_module(
         self,
