@@ -114,7 +114,7 @@ def test_rocprof_reads_a_binary_as_the_cpp_does():
     }
 
 
-def test_a_document_is_a_sequence():
+def test_a_document_is_indexed_and_looped_over():
     table = symarc.load(MESH)
     symbols = list(table)
     assert len(table) == len(parsed(MESH)["symbols"])
@@ -123,6 +123,7 @@ def test_a_document_is_a_sequence():
         symbols[1:5:2],
         symbols[::-1],
     )
+    assert symbols[1] in table and not hasattr(table, "index")
     for position in (len(table), -len(table) - 1, 2**70):
         with pytest.raises(IndexError):
             table[position]

@@ -65,12 +65,13 @@ def test_tables_read_as_they_are_expected_to():
         ]
 
 
-def test_a_generator_is_a_sequence_that_its_settings_narrow():
+def test_a_generator_is_indexed_and_its_settings_narrow_it():
     cases = Generator(1, count=6, formats="json", kinds="broken", layouts=["rocprofsys"])
     assert {(case.format, case.verdict, case.layout) for case in cases} == {
         ("json", "refuse", "rocprofsys")
     }
     assert (len(cases), cases[-1], cases[1:3]) == (6, cases[5], [cases[1], cases[2]])
+    assert not hasattr(cases, "count")
     assert Generator(1)[0] == Generator(1)[0] != Generator(2)[0]
 
 

@@ -1,25 +1,23 @@
 """Symbol tables and causal profiles, held in the library's own form."""
 
 import io
-import operator
 import os
-from collections.abc import Sequence
-from typing import Any, Literal, Self, SupportsIndex, TypeVar, Unpack, final, overload
+from typing import Any, Literal, Self, Unpack, final, overload
 
 from symarc import _native
 from symarc._arguments import BinaryFile, Path, Texts, name_and_content
 from symarc._columns import Columns, keep_exact
 from symarc._data import Binary, Record, Symbol
+from symarc._items import Item_co, Items
 from symarc._options import LoadOptions, make_loader
 
-Item_co = TypeVar("Item_co", covariant=True)
 
-
-class Document(Sequence[Item_co]):
+class Document(Items[Item_co]):
     """What an archive holds: a `SymbolTable` or a `CausalProfile`. `load` and `merge` make one.
 
-    A document never changes. Its items are made each time that they are asked for, so
-    `columns` is the quicker way to look at all of a large one.
+    A document never changes. It can be indexed and looped over, and a slice of it is a plain
+    list; `filter` gives a part that can be saved. Its items are made each time that they are
+    asked for, so `columns` is the quicker way to look at all of a large one.
     """
 
     __slots__ = ("_document", "_name")
@@ -120,16 +118,9 @@ class Document(Sequence[Item_co]):
     def __len__(self) -> int:
         return len(self._document)
 
-    @overload
-    def __getitem__(self, position: SupportsIndex) -> Item_co: ...
-    @overload
-    def __getitem__(self, position: slice) -> list[Item_co]: ...
-    def __getitem__(self, position: SupportsIndex | slice) -> Any:
-        if isinstance(position, slice):
-            return [self._document.item(each) for each in range(len(self))[position]]
-        if not -len(self) <= operator.index(position) < len(self):
-            raise IndexError(f"{type(self).__name__} index out of range")
-        return self._document.item(operator.index(position) % len(self))
+    def _item(self, position: int) -> Item_co:
+        item: Item_co = self._document.item(position)
+        return item
 
     def __eq__(self, other: object) -> bool:
         if not isinstance(other, Document):
@@ -142,7 +133,7 @@ class Document(Sequence[Item_co]):
 
 @final
 class SymbolTable(Document[Symbol]):
-    """The symbols of one binary, as a sequence of `Symbol`."""
+    """The symbols of one binary. Its items are of the class `Symbol`."""
 
     __slots__ = ()
 
@@ -162,7 +153,7 @@ class SymbolTable(Document[Symbol]):
 
 @final
 class CausalProfile(Document[Record]):
-    """The profiler's `experiments.json`, as a sequence of `Record`: one for each run."""
+    """The profiler's `experiments.json`. Its items are a `Record` for each run."""
 
     __slots__ = ()
 

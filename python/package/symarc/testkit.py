@@ -8,12 +8,13 @@ import dataclasses
 import json
 import operator
 import sys
-from collections.abc import Callable, Iterable, Sequence
-from typing import Any, Literal, SupportsIndex, final, overload
+from collections.abc import Callable, Iterable
+from typing import Any, Literal, SupportsIndex, final
 
 from symarc import _native
 from symarc._data import value
 from symarc._errors import Error
+from symarc._items import Items
 
 __all__ = ["Case", "Finding", "Generator"]
 
@@ -73,8 +74,8 @@ class Finding:
 
 
 @final
-class Generator(Sequence[Case]):
-    """A sequence of `count` cases. They have the bytes that `symarc fuzz corpus` writes.
+class Generator(Items[Case]):
+    """The `count` cases that `symarc fuzz corpus` writes, to index or to loop over.
 
     A case depends only on the seed, its position and these settings, on every machine. Each
     setting that is a list takes one name or several, and an empty one narrows nothing.
@@ -163,16 +164,8 @@ class Generator(Sequence[Case]):
     def __len__(self) -> int:
         return self._count
 
-    @overload
-    def __getitem__(self, position: SupportsIndex) -> Case: ...
-    @overload
-    def __getitem__(self, position: slice) -> list[Case]: ...
-    def __getitem__(self, position: SupportsIndex | slice) -> Case | list[Case]:
-        if isinstance(position, slice):
-            return [self._generator.case(number) for number in range(self._count)[position]]
-        if not -self._count <= operator.index(position) < self._count:
-            raise IndexError("Generator index out of range")
-        return self._generator.case(operator.index(position) % self._count)
+    def _item(self, position: int) -> Case:
+        return self._generator.case(position)
 
     def __repr__(self) -> str:
         return f"<symarc.testkit.Generator of {self._count} cases, seed {self._seed}>"
