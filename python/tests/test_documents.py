@@ -221,3 +221,15 @@ def test_bytes_that_are_not_utf8_go_both_ways():
     index = symarc.open(name)
     assert index.find("half\udcf0\udc9f") == index.find(b"half\xf0\x9f")
     assert index.lookup(index.find(b"half\xf0\x9f")[0].low)[0].function == "half\udcf0\udc9f"
+
+
+@pytest.mark.parametrize("expression", [r"\A/", r"cpp\Z", r"cpp\z", r"\\\Z"])
+def test_pythons_anchors_are_refused(expression):
+    with pytest.raises(ValueError, match="ECMAScript"):
+        symarc.load(MESH, source_scope=["mesh", expression])
+    with pytest.raises(ValueError, match="ECMAScript"):
+        symarc.load(MESH).filter(function_exclude=expression)
+
+
+def test_a_backslash_before_a_letter_can_be_sought():
+    assert len(symarc.load(MESH, source_exclude=r"\\Zeta")) == len(parsed(MESH)["symbols"])

@@ -54,7 +54,7 @@ class Document(Items[Item_co]):
             rocprof: Reads the filters as rocprofiler-systems does, in its convention.
 
         Raises:
-            ValueError: An expression is malformed.
+            ValueError: An expression is malformed, or has an anchor that only Python knows.
         """
         options = LoadOptions(
             function_scope=function_scope,

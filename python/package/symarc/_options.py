@@ -2,6 +2,7 @@
 
 import operator
 import os
+import re
 from collections.abc import Mapping
 from typing import TypedDict
 
@@ -38,6 +39,18 @@ class LoadOptions(TypedDict, total=False):
     rocprof: bool
 
 
+def encode_filter(expressions: Texts) -> list[bytes]:
+    """Refuses Python's anchors, which ECMAScript would silently read as letters."""
+    encoded = encode_all(expressions)
+    for expression in encoded:
+        for escape in re.findall(rb"\\.", expression):
+            if escape in (rb"\A", rb"\Z", rb"\z"):
+                raise ValueError(
+                    f"filters are ECMAScript regexes, which have no {escape.decode()}; use ^ or $"
+                )
+    return encoded
+
+
 def make_loader(options: LoadOptions, cache: bool | Path | None = False) -> _native.Loader:
     """Checks the options, and gives what reads files by them."""
     for keyword in options:
@@ -64,12 +77,12 @@ def make_loader(options: LoadOptions, cache: bool | Path | None = False) -> _nat
             "cache_folder": None
             if cache is None or isinstance(cache, bool)
             else os.fsencode(cache),
-            "function_scope": encode_all(options.get("function_scope", ())),
-            "source_scope": encode_all(options.get("source_scope", ())),
-            "binary_scope": encode_all(options.get("binary_scope", ())),
-            "function_exclude": encode_all(options.get("function_exclude", ())),
-            "source_exclude": encode_all(options.get("source_exclude", ())),
-            "binary_exclude": encode_all(options.get("binary_exclude", ())),
+            "function_scope": encode_filter(options.get("function_scope", ())),
+            "source_scope": encode_filter(options.get("source_scope", ())),
+            "binary_scope": encode_filter(options.get("binary_scope", ())),
+            "function_exclude": encode_filter(options.get("function_exclude", ())),
+            "source_exclude": encode_filter(options.get("source_exclude", ())),
+            "binary_exclude": encode_filter(options.get("binary_exclude", ())),
             "rocprof": bool(options.get("rocprof")),
         }
     )
