@@ -109,6 +109,14 @@ impl Document {
         }
     }
 
+    /// How many experiments and how many samples a profile has.
+    fn counts(&self) -> (usize, usize) {
+        let Profile(profile) = &self.0 else { return (0, 0) };
+        let experiments = profile.records.iter().map(|record| record.experiments.len()).sum();
+        let samples = profile.records.iter().map(|record| record.samples.len()).sum();
+        (experiments, samples)
+    }
+
     /// A table's symbol, or a profile's record.
     fn item<'py>(&self, py: Python<'py>, position: usize) -> PyResult<Bound<'py, PyAny>> {
         match &self.0 {

@@ -233,3 +233,13 @@ def test_pythons_anchors_are_refused(expression):
 
 def test_a_backslash_before_a_letter_can_be_sought():
     assert len(symarc.load(MESH, source_exclude=r"\\Zeta")) == len(parsed(MESH)["symbols"])
+
+
+def test_a_profiles_repr_counts_what_a_filter_leaves():
+    profile, records = symarc.load(PROFILE), saved_records(PROFILE)
+    experiments = sum(len(record["experiments"]) for record in records)
+    samples = sum(len(record["samples"]) for record in records)
+    assert repr(profile).endswith(f": 2 records, {experiments} experiments, {samples} samples>")
+    with pytest.warns(symarc.SymarcWarning, match="keep none of its experiments"):
+        emptied = profile.filter(function_scope="no such function")
+    assert repr(emptied).endswith(": 2 records, 0 experiments, 0 samples>")

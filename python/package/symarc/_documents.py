@@ -163,7 +163,11 @@ class CausalProfile(Document[Record]):
         return self._document.profiler()
 
     def __repr__(self) -> str:
-        return f"<symarc.CausalProfile {os.fsdecode(self._name)!r}: {counted(len(self), 'record')}>"
+        experiments, samples = self._document.counts()
+        return (
+            f"<symarc.CausalProfile {os.fsdecode(self._name)!r}: {counted(len(self), 'record')}, "
+            f"{counted(experiments, 'experiment')}, {counted(samples, 'sample')}>"
+        )
 
 
 def counted(count: int, noun: str) -> str:
