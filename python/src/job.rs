@@ -11,23 +11,28 @@ use crate::columns::Columns;
 use crate::document::Document;
 use crate::loader::Loader;
 use crate::output::Output;
-use crate::{warning, work};
+use crate::{error, work};
 
 /// A job that is run once.
 ///
-/// The library's job cannot be told to stop. So after Ctrl-C it is told that each remaining input
-/// cannot be opened, and its outcome is dropped.
+/// The library's job cannot be told to stop. So after an exception it is told that each remaining
+/// input cannot be opened, and its outcome is dropped.
 #[pyclass(frozen, module = "symarc._native")]
 pub(crate) struct Job {
     inner: symarc::Job,
-    /// What a signal's handler has raised between two inputs.
+    /// What a signal's handler or `on_error` has raised between two inputs.
     interruption: Arc<OnceLock<PyErr>>,
 }
 
 #[pymethods]
 impl Job {
     #[new]
-    fn new(loader: &Loader, paths: Vec<Vec<u8>>, keep_going: bool, symbols_only: bool) -> Self {
+    fn new(
+        loader: &Loader,
+        paths: Vec<Vec<u8>>,
+        on_error: Option<Py<PyAny>>,
+        symbols_only: bool,
+    ) -> Self {
         let interruption = Arc::new(OnceLock::new());
         let mut inner = symarc::Job::new(loader.inner.clone(), paths.iter().map(|it| path_of(it)))
             .threads(loader.threads)
@@ -44,12 +49,19 @@ impl Job {
             None => loader.open(path, None),
             Some(_) => Err(io::Error::from(io::ErrorKind::Interrupted).into()),
         });
-        if keep_going {
+        if let Some(on_error) = on_error {
             let raised = interruption.clone();
             inner = inner.keep_going(move |error| {
-                if raised.get().is_none() {
-                    warning::keep_bad_input(error);
+                if raised.get().is_some() {
+                    return;
                 }
+                Python::attach(|py| {
+                    let outcome =
+                        error::exception(py, error).and_then(|it| on_error.call1(py, (it,)));
+                    if let Err(exception) = outcome {
+                        raised.get_or_init(|| exception);
+                    }
+                });
             });
         }
         Self { inner, interruption }

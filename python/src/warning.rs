@@ -7,9 +7,9 @@ use std::cell::RefCell;
 use std::path::{Path, PathBuf};
 
 use pyo3::prelude::*;
-use symarc::{Error, Warning, WarningKind};
+use symarc::{Warning, WarningKind};
 
-use crate::{error, value};
+use crate::value;
 
 thread_local! {
     static KEPT: RefCell<Vec<Kept>> = const { RefCell::new(Vec::new()) };
@@ -18,8 +18,7 @@ thread_local! {
 struct Kept {
     message: String,
     kind: &'static str,
-    path: Option<PathBuf>,
-    error: Option<Error>,
+    path: PathBuf,
 }
 
 pub(crate) fn keep(warning: &Warning) {
@@ -27,27 +26,15 @@ pub(crate) fn keep(warning: &Warning) {
 }
 
 pub(crate) fn keep_message(kind: WarningKind, path: &Path, message: String) {
-    let kept = Kept { message, kind: kind_name(kind), path: Some(path.to_owned()), error: None };
-    KEPT.with_borrow_mut(|all| all.push(kept));
-}
-
-/// For an input that a job goes on without.
-pub(crate) fn keep_bad_input(error: &Error) {
-    let kept = Kept {
-        message: format!("left out: {error}"),
-        kind: "bad-input",
-        path: error.path().map(Path::to_owned),
-        error: Some(error.clone()),
-    };
+    let kept = Kept { message, kind: kind_name(kind), path: path.to_owned() };
     KEPT.with_borrow_mut(|all| all.push(kept));
 }
 
 /// Fails where a filter turns a warning into an exception. The later ones are then dropped.
 pub(crate) fn issue_kept(py: Python<'_>) -> PyResult<()> {
-    for Kept { message, kind, path, error } in KEPT.take() {
-        let path = path.map(|path| value::path(py, &path));
-        let error = error.map(|error| error::exception(py, &error)).transpose()?;
-        py.import("symarc._errors")?.call_method1("warn", (message, kind, path, error))?;
+    for Kept { message, kind, path } in KEPT.take() {
+        let path = value::path(py, &path);
+        py.import("symarc._errors")?.call_method1("warn", (message, kind, path))?;
     }
     Ok(())
 }

@@ -114,6 +114,7 @@ def test_a_bad_address_is_refused(address, expected):
         (lambda: symarc.load(MESH).to_bytes("yaml"), ValueError, "bincode"),
         (lambda: symarc.load(MESH).to_bytes("json", class_version=-1), ValueError, "0, 1"),
         (lambda: symarc.columns(MESH, "symbol"), ValueError, "progress-points"),
+        (lambda: symarc.merge(MESH, on_error="skip"), TypeError, "callable"),
         (lambda: symarc.merge([]), ValueError, "no inputs"),
         (lambda: symarc.merge([MESH, symarc.load(MESH)]), TypeError, "all paths"),
         (lambda: symarc.merge([symarc.load(MESH)], salvage=True), TypeError, "only paths"),

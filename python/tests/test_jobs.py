@@ -52,14 +52,30 @@ def test_bad_inputs_are_salvaged_or_left_out(run):
         symarc.merge(run)
     assert (raised.value.kind, raised.value.path) == ("truncated", str(cut))
 
+    errors = []
     with pytest.warns(symarc.SymarcWarning) as caught:
-        merged = symarc.merge(run, salvage=True, keep_going=True)
+        merged = symarc.merge(run, salvage=True, on_error=errors.append)
     assert len(merged) == 2 * len(RECORDS) - 1
-    assert [(each.message.kind, each.message.path) for each in caught] == [
-        ("salvaged", str(cut)),
-        ("bad-input", str(empty)),
-    ]
-    assert caught[1].message.error.kind == "unrecognized"
+    assert [(each.message.kind, each.message.path) for each in caught] == [("salvaged", str(cut))]
+    assert [(error.kind, error.path) for error in errors] == [("unrecognized", str(empty))]
+
+
+def test_an_input_that_does_not_go_with_the_others_is_left_out():
+    errors = []
+    assert len(symarc.merge([PROFILE, MESH], on_error=errors.append)) == len(RECORDS)
+    assert [error.path for error in errors] == [str(MESH)]
+
+
+def test_on_error_can_end_the_work():
+    seen = []
+
+    def give_up(error):
+        seen.append(error.path)
+        raise RuntimeError("enough")
+
+    with pytest.raises(RuntimeError, match="enough"):
+        symarc.columns([PROFILE, "gone.json", "lost.json"], "samples", on_error=give_up)
+    assert seen == ["gone.json"]
 
 
 def test_many_files_convert_in_their_layout(run):
@@ -126,7 +142,7 @@ def test_ctrl_c_stops_a_job_between_inputs(run):
     threading.Thread(target=interrupt_and_feed, daemon=True).start()
     inputs = [run / f"rank-{rank}/experiments.json" for rank in (1, 2, 10)]
     with pytest.raises(KeyboardInterrupt):
-        symarc.convert_all(inputs, "out", format="bincode", threads=1, keep_going=True)
+        symarc.convert_all(inputs, "out", format="bincode", threads=1, on_error=print)
     signal.signal(signal.SIGINT, handler)
     assert Path("out/rank-1").exists()
     assert not Path("out/rank-10").exists()

@@ -37,14 +37,12 @@ class SymarcWarning(UserWarning):
     the call's files have been written.
 
     Attributes:
-        kind: What it is about, such as `no-debug-info`, `salvaged`, `dropped` or `bad-input`.
+        kind: What it is about, such as `no-debug-info`, `salvaged` or `dropped`.
         path: The file or folder that it is about.
-        error: For a `bad-input`, why that input was left out.
     """
 
     kind: str = "other"
-    path: str | None = None
-    error: Error | None = None
+    path: str = ""
 
 
 class _IOError(Error, OSError):
@@ -80,10 +78,10 @@ def make_error(message: str, errno: int | None, attributes: dict[str, Any]) -> E
     return error
 
 
-def warn(message: str, kind: str, path: str | None, error: Error | None) -> None:
+def warn(message: str, kind: str, path: str) -> None:
     """Issues a warning, from the line that has called into the package."""
     warning = SymarcWarning(message)
-    warning.kind, warning.path, warning.error = kind, path, error
+    warning.kind, warning.path = kind, path
     level, frame = 1, inspect.currentframe()
     while frame is not None and frame.f_globals.get("__package__") == __package__:
         level, frame = level + 1, frame.f_back

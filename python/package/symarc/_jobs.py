@@ -1,33 +1,38 @@
 """Work on whole files, and on many of them at once."""
 
 import os
-from collections.abc import Iterable
-from typing import Any, Literal, Unpack
+from collections.abc import Callable, Iterable
+from typing import Any, Literal, TypeAlias, Unpack
 
 from symarc import _native
 from symarc._arguments import Path, Paths, encode_paths
 from symarc._columns import Columns, keep_exact
 from symarc._documents import CausalProfile, Document, SymbolTable, wrap
+from symarc._errors import Error
 from symarc._options import LoadOptions, make_loader
+
+OnError: TypeAlias = Callable[[Error], object]
 
 MERGED_NAME = b"<merged>"
 
 
 def make_job(
-    inputs: Paths, keep_going: bool, symbols_only: bool, options: LoadOptions
+    inputs: Paths, on_error: OnError | None, symbols_only: bool, options: LoadOptions
 ) -> _native.Job:
     """A job on these files and folders."""
     paths = encode_paths(inputs)
     if not paths:
         raise ValueError("there are no inputs")
-    return _native.Job(make_loader(options), paths, keep_going, symbols_only)
+    if not (on_error is None or callable(on_error)):
+        raise TypeError(f"on_error must be callable, not {type(on_error).__name__}")
+    return _native.Job(make_loader(options), paths, on_error, symbols_only)
 
 
 def columns(
     inputs: Paths,
     table: Literal["symbols", "rows", "inlines", "experiments", "progress-points", "samples"],
     *,
-    keep_going: bool = False,
+    on_error: OnError | None = None,
     **options: Unpack[LoadOptions],
 ) -> Columns:
     """One flat table of all the inputs, as a dict of lists that `pandas.DataFrame` takes.
@@ -39,19 +44,20 @@ def columns(
         inputs: One path or several. A folder stands for the archives under it, in order of name.
         table: What a row is: `symbols`, `rows`, `inlines`, `experiments`, `progress-points` or
             `samples`. Only causal profiles have the last three.
-        keep_going: Leaves out each bad input, with a warning of the kind `bad-input`.
+        on_error: Is called with the `Error` of each bad input, which is then left out. An
+            exception that it raises ends the work. The default is to raise the first error.
         **options: How the inputs are read and filtered: see `LoadOptions`.
 
     Raises:
-        Error: An input is bad, or with `keep_going` all are.
+        Error: An input is bad, or with `on_error` all are.
     """
-    return keep_exact(make_job(inputs, keep_going, False, options).columns(table))
+    return keep_exact(make_job(inputs, on_error, False, options).columns(table))
 
 
 def merge(
     inputs: Paths | Iterable[Document[Any]],
     *,
-    keep_going: bool = False,
+    on_error: OnError | None = None,
     symbols_only: bool = False,
     **options: Unpack[LoadOptions],
 ) -> SymbolTable | CausalProfile:
@@ -62,7 +68,7 @@ def merge(
 
     Args:
         inputs: Files and folders, as for `columns`. Or documents, which take no other argument.
-        keep_going: Leaves out each bad input, with a warning of the kind `bad-input`.
+        on_error: As for `columns`.
         symbols_only: Takes only the symbols of causal profiles.
         **options: How the inputs are read and filtered: see `LoadOptions`.
 
@@ -73,10 +79,10 @@ def merge(
     items: list[Any] = list(inputs) if isinstance(inputs, Iterable) and not is_one else [inputs]
     documents = [item._document for item in items if isinstance(item, Document)]
     if not documents:
-        return wrap(make_job(items, keep_going, symbols_only, options).merge(), MERGED_NAME)
+        return wrap(make_job(items, on_error, symbols_only, options).merge(), MERGED_NAME)
     if len(documents) < len(items):
         raise TypeError("the inputs must be all paths, or all documents")
-    if keep_going or symbols_only or options:
+    if on_error is not None or symbols_only or options:
         raise TypeError("documents are merged as they are; only paths take further arguments")
     return wrap(_native.Document.merge(documents), MERGED_NAME)
 
@@ -111,7 +117,7 @@ def convert_all(
     folder: Path,
     *,
     format: str,
-    keep_going: bool = False,
+    on_error: OnError | None = None,
     symbols_only: bool = False,
     compact: bool = False,
     class_version: Literal[0, 1] | None = None,
@@ -130,4 +136,4 @@ def convert_all(
     output = _native.Output(
         b"", format, compact, class_version, xml_root, bool(options.get("rocprof"))
     )
-    make_job(inputs, keep_going, symbols_only, options).convert(os.fsencode(folder), output)
+    make_job(inputs, on_error, symbols_only, options).convert(os.fsencode(folder), output)

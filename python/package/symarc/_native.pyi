@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterable
 from typing import Any, Literal, Self, SupportsIndex, final
 
 from symarc._data import Answer, Binary, Found, Frame
+from symarc._errors import Error
 from symarc.testkit import Case, Finding
 
 __all__ = ["Document", "Generator", "Index", "Job", "Loader", "Output", "Process", "__version__"]
@@ -84,7 +85,11 @@ class Document:
 @final
 class Job:
     def __new__(
-        cls, loader: Loader, paths: list[bytes], keep_going: bool, symbols_only: bool
+        cls,
+        loader: Loader,
+        paths: list[bytes],
+        on_error: Callable[[Error], object] | None,
+        symbols_only: bool,
     ) -> Self: ...
     def columns(self, table: str) -> dict[str, list[Any]]: ...
     def merge(self) -> Document: ...
