@@ -4,14 +4,15 @@ use std::io;
 use std::sync::{Arc, OnceLock};
 
 use pyo3::prelude::*;
-use pyo3::types::PyDict;
+use pyo3::types::{PyDict, PyString};
+use symarc::WarningKind;
 
 use crate::arguments::{self, path_of};
 use crate::columns::Columns;
 use crate::document::Document;
 use crate::loader::Loader;
 use crate::output::Output;
-use crate::{error, work};
+use crate::{error, value, warning, work};
 
 /// A job that is run once.
 ///
@@ -56,8 +57,8 @@ impl Job {
                     return;
                 }
                 Python::attach(|py| {
-                    let outcome =
-                        error::exception(py, error).and_then(|it| on_error.call1(py, (it,)));
+                    let outcome = error::exception(py, error)
+                        .and_then(|it| warning::set_aside(|| on_error.call1(py, (it,))));
                     if let Err(exception) = outcome {
                         raised.get_or_init(|| exception);
                     }
@@ -78,8 +79,22 @@ impl Job {
         self.run(py, || self.inner.merge()).map(Document)
     }
 
-    fn convert(&self, py: Python<'_>, folder: &[u8], output: &Output) -> PyResult<()> {
-        self.run(py, || self.inner.convert(path_of(folder), &output.0)).map(drop)
+    /// Gives the output of each input that was converted, and the inputs that were salvaged.
+    fn convert<'py>(
+        &self,
+        py: Python<'py>,
+        folder: &[u8],
+        output: &Output,
+    ) -> PyResult<(Bound<'py, PyDict>, Vec<Bound<'py, PyString>>)> {
+        let (written, salvaged) = self.run(py, || {
+            let written = self.inner.convert(path_of(folder), &output.0)?;
+            Ok((written, warning::take_paths(WarningKind::Salvaged)))
+        })?;
+        let outputs = PyDict::new(py);
+        for (input, output) in &written {
+            outputs.set_item(value::path(py, input), value::path(py, output))?;
+        }
+        Ok((outputs, salvaged.iter().map(|input| value::path(py, input)).collect()))
     }
 }
 

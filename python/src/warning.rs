@@ -30,6 +30,21 @@ pub(crate) fn keep_message(kind: WarningKind, path: &Path, message: String) {
     KEPT.with_borrow_mut(|all| all.push(kept));
 }
 
+/// Takes the warnings of this kind out of those that are kept, and gives their paths.
+pub(crate) fn take_paths(kind: WarningKind) -> Vec<PathBuf> {
+    let is_taken = |kept: &mut Kept| kept.kind == kind_name(kind);
+    KEPT.with_borrow_mut(|all| all.extract_if(.., is_taken).map(|kept| kept.path).collect())
+}
+
+/// Calls Python code in the midst of some work. If that uses this package too, its calls do not
+/// issue the warnings of this work.
+pub(crate) fn set_aside<T>(call: impl FnOnce() -> T) -> T {
+    let kept = KEPT.take();
+    let result = call();
+    KEPT.set(kept);
+    result
+}
+
 /// Fails where a filter turns a warning into an exception. The later ones are then dropped.
 pub(crate) fn issue_kept(py: Python<'_>) -> PyResult<()> {
     for Kept { message, kind, path } in KEPT.take() {

@@ -86,6 +86,24 @@ def test_many_files_convert_in_their_layout(run):
     ]
 
 
+def test_a_conversion_says_what_became_of_each_input(run):
+    cut, empty, whole = (run / f"rank-{rank}/experiments.json" for rank in (1, 2, 10))
+    assert len(symarc.convert_all(run, "out", format="xml").written) == 3
+    cut.write_bytes(PROFILE.read_bytes()[:-100])
+    empty.write_bytes(b"")
+
+    # Warnings are errors here, and on_error may use the package too.
+    result = symarc.convert_all(
+        run, "out", format="xml", salvage=True, on_error=lambda error: symarc.load(MESH)
+    )
+    assert result.written == {
+        str(cut): "out/rank-1/experiments.xml",
+        str(whole): "out/rank-10/experiments.xml",
+    }
+    assert result.salvaged == (str(cut),)
+    assert [error.path for error in result.left_out] == [str(empty)]
+
+
 def test_pandas_takes_the_columns(run):
     frame = pandas.DataFrame(symarc.columns(run, "progress-points"))
     saved = [

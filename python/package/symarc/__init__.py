@@ -13,6 +13,7 @@ from symarc import testkit
 from symarc._data import (
     Answer,
     Binary,
+    Converted,
     Experiment,
     Found,
     Frame,
@@ -36,6 +37,7 @@ __all__ = [
     "Answer",
     "Binary",
     "CausalProfile",
+    "Converted",
     "Document",
     "Error",
     "Experiment",

@@ -13,7 +13,15 @@ T = TypeVar("T")
 
 HEX_FIELDS = {"address", "file_offset", "hash", "high", "load_address", "low", "symbol_address"}
 # A symbol may have thousands of rows, so a repr only counts the items of these.
-COUNTED_FIELDS = {"calls", "experiments", "inlines", "progress_points", "rows", "samples"}
+COUNTED_FIELDS = {
+    "calls",
+    "experiments",
+    "inlines",
+    "progress_points",
+    "rows",
+    "samples",
+    "written",
+}
 
 
 def _show(value: Any) -> str:
@@ -309,3 +317,19 @@ class Record:
     runtime: int
     experiments: tuple[Experiment, ...]
     samples: tuple[Sample, ...]
+
+
+@value
+class Converted:
+    """What `convert_all` has made of its inputs.
+
+    Attributes:
+        written: For the path of each input that was converted, that of its output. Any other
+            file in the folder is from before, such as the output of an input that is now bad.
+        salvaged: Those of these inputs that were cut off, so that only a part was converted.
+        left_out: The error of each bad input, which `on_error` has had too.
+    """
+
+    written: dict[str, str]
+    salvaged: tuple[str, ...]
+    left_out: tuple[Error, ...]

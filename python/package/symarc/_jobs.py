@@ -7,6 +7,7 @@ from typing import Any, Literal, TypeAlias, Unpack
 from symarc import _native
 from symarc._arguments import Path, Paths, encode_paths
 from symarc._columns import Columns, keep_exact
+from symarc._data import Converted
 from symarc._documents import CausalProfile, Document, SymbolTable, wrap
 from symarc._errors import Error
 from symarc._options import LoadOptions, make_loader
@@ -17,15 +18,27 @@ MERGED_NAME = b"<merged>"
 
 
 def make_job(
-    inputs: Paths, on_error: OnError | None, symbols_only: bool, options: LoadOptions
+    inputs: Paths,
+    on_error: OnError | None,
+    symbols_only: bool,
+    options: LoadOptions,
+    left_out: list[Error] | None = None,
 ) -> _native.Job:
-    """A job on these files and folders."""
+    """A job on these files and folders. It adds the errors that `on_error` gets to `left_out`."""
     paths = encode_paths(inputs)
     if not paths:
         raise ValueError("there are no inputs")
-    if not (on_error is None or callable(on_error)):
+    if on_error is None:
+        return _native.Job(make_loader(options), paths, None, symbols_only)
+    if not callable(on_error):
         raise TypeError(f"on_error must be callable, not {type(on_error).__name__}")
-    return _native.Job(make_loader(options), paths, on_error, symbols_only)
+
+    def leave_out(error: Error) -> None:
+        if left_out is not None:
+            left_out.append(error)
+        on_error(error)
+
+    return _native.Job(make_loader(options), paths, leave_out, symbols_only)
 
 
 def columns(
@@ -123,17 +136,25 @@ def convert_all(
     class_version: Literal[0, 1] | None = None,
     xml_root: Literal["timemory_xml", "cereal"] = "timemory_xml",
     **options: Unpack[LoadOptions],
-) -> None:
+) -> Converted:
     """Writes each input to a file of its own under `folder`, with `format` as its extension.
 
     The layout below the deepest folder that holds all the inputs is kept. Nothing is written if
     two inputs would get one output, or if an output would replace another input. The other
-    arguments are those of `merge` and `Document.save`.
+    arguments are those of `merge` and `Document.save`. Salvaged inputs are named in the result,
+    and not in warnings.
 
     Raises:
-        Error: An input is bad. Those before it have been written.
+        Error: An input is bad, or with `on_error` all are. Those before it have been written.
     """
     output = _native.Output(
         b"", format, compact, class_version, xml_root, bool(options.get("rocprof"))
     )
-    make_job(inputs, on_error, symbols_only, options).convert(os.fsencode(folder), output)
+    left_out: list[Error] = []
+    job = make_job(inputs, on_error, symbols_only, options, left_out)
+    written, salvaged = job.convert(os.fsencode(folder), output)
+    return Converted(
+        written=written,
+        salvaged=tuple(path for path in salvaged if path in written),
+        left_out=tuple(left_out),
+    )
