@@ -243,3 +243,15 @@ def test_a_profiles_repr_counts_what_a_filter_leaves():
     with pytest.warns(symarc.SymarcWarning, match="keep none of its experiments"):
         emptied = profile.filter(function_scope="no such function")
     assert repr(emptied).endswith(": 2 records, 0 experiments, 0 samples>")
+
+
+@pytest.mark.parametrize("read", [symarc.load, symarc.merge])
+def test_the_other_kind_than_the_expected_one_is_an_error(read):
+    assert len(read(PROFILE, expect=symarc.CausalProfile)) == len(saved_records(PROFILE))
+    assert len(read(MESH, expect=symarc.SymbolTable)) > 0
+    with pytest.raises(symarc.Error, match="expected a causal profile, found a symbol table"):
+        read(MESH, expect=symarc.CausalProfile)
+    with pytest.raises(symarc.Error, match="expected a symbol table, found a causal profile"):
+        read(PROFILE, expect=symarc.SymbolTable)
+    with pytest.raises(TypeError, match="expect must be"):
+        read(MESH, expect="table")

@@ -2,12 +2,13 @@
 
 import io
 import os
-from typing import Any, Literal, Self, Unpack, final, overload
+from typing import Any, Literal, Self, TypeVar, Unpack, final, overload
 
 from symarc import _native
 from symarc._arguments import BinaryFile, Path, Texts, name_and_content
 from symarc._columns import Columns, keep_exact
 from symarc._data import Binary, Record, Symbol
+from symarc._errors import make_error
 from symarc._items import Item_co, Items
 from symarc._options import LoadOptions, make_loader
 
@@ -170,6 +171,11 @@ class CausalProfile(Document[Record]):
         )
 
 
+Kind = TypeVar("Kind", SymbolTable, CausalProfile)
+AnyKind = type[SymbolTable] | type[CausalProfile]
+NOUNS = {SymbolTable: "a symbol table", CausalProfile: "a causal profile"}
+
+
 def counted(count: int, noun: str) -> str:
     """Such as `1 record` or `2 records`."""
     return f"{count} {noun}" if count == 1 else f"{count} {noun}s"
@@ -180,11 +186,32 @@ def wrap(document: _native.Document, name: bytes) -> SymbolTable | CausalProfile
     return CausalProfile(document, name) if document.is_profile() else SymbolTable(document, name)
 
 
+def as_expected(
+    document: SymbolTable | CausalProfile, expect: AnyKind | None
+) -> SymbolTable | CausalProfile:
+    """The document, unless it is not of the class that was asked for."""
+    if expect is None or type(document) is expect:
+        return document
+    if expect not in NOUNS:
+        raise TypeError("expect must be symarc.SymbolTable or symarc.CausalProfile")
+    path = os.fsdecode(document._name)
+    message = f"{path}: expected {NOUNS[expect]}, found {NOUNS[type(document)]}"
+    raise make_error(message, None, {"kind": "unrecognized", "path": path})
+
+
 def unpickle(content: bytes, name: bytes) -> SymbolTable | CausalProfile:
     """Stored pickles name this function, so it must stay here."""
     return wrap(load(io.BytesIO(content))._document, name)
 
 
+@overload
+def load(
+    source: Path | BinaryFile,
+    *,
+    expect: type[Kind],
+    symbols_only: bool = False,
+    **options: Unpack[LoadOptions],
+) -> Kind: ...
 @overload
 def load(
     source: Path | BinaryFile, *, symbols_only: Literal[True], **options: Unpack[LoadOptions]
@@ -194,13 +221,19 @@ def load(
     source: Path | BinaryFile, *, symbols_only: bool = False, **options: Unpack[LoadOptions]
 ) -> SymbolTable | CausalProfile: ...
 def load(
-    source: Path | BinaryFile, *, symbols_only: bool = False, **options: Unpack[LoadOptions]
+    source: Path | BinaryFile,
+    *,
+    expect: AnyKind | None = None,
+    symbols_only: bool = False,
+    **options: Unpack[LoadOptions],
 ) -> SymbolTable | CausalProfile:
     """Reads the document in an archive, or the table of a binary or of another tool's file.
 
     Args:
         source: A path, or a file that is open in binary mode. Its format and its compression
             are told by its content.
+        expect: `SymbolTable` or `CausalProfile`. The other is then an error, and a type checker
+            knows which one you get.
         symbols_only: Always gives a table. Of a causal profile that is its symbols, with load
             addresses zeroed and exact duplicates dropped. An index loads only in this way.
         **options: How it is read and filtered, such as `salvage=True`: see `LoadOptions`.
@@ -210,4 +243,5 @@ def load(
     """
     loader = make_loader(options)
     name, content = name_and_content(source)
-    return wrap(_native.Document.load(loader, name, content, symbols_only), name)
+    document = wrap(_native.Document.load(loader, name, content, symbols_only), name)
+    return as_expected(document, expect)

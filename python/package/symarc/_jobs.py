@@ -2,13 +2,13 @@
 
 import os
 from collections.abc import Callable, Iterable
-from typing import Any, Literal, TypeAlias, Unpack
+from typing import Any, Literal, TypeAlias, Unpack, overload
 
 from symarc import _native
 from symarc._arguments import Path, Paths, encode_paths
 from symarc._columns import Columns, keep_exact
 from symarc._data import Converted
-from symarc._documents import CausalProfile, Document, SymbolTable, wrap
+from symarc._documents import AnyKind, CausalProfile, Document, Kind, SymbolTable, as_expected, wrap
 from symarc._errors import Error
 from symarc._options import LoadOptions, make_loader
 
@@ -67,9 +67,37 @@ def columns(
     return keep_exact(make_job(inputs, on_error, False, options).columns(table))
 
 
+@overload
+def merge(inputs: Iterable[Kind]) -> Kind: ...
+@overload
 def merge(
     inputs: Paths | Iterable[Document[Any]],
     *,
+    expect: type[Kind],
+    on_error: OnError | None = None,
+    symbols_only: bool = False,
+    **options: Unpack[LoadOptions],
+) -> Kind: ...
+@overload
+def merge(
+    inputs: Paths,
+    *,
+    symbols_only: Literal[True],
+    on_error: OnError | None = None,
+    **options: Unpack[LoadOptions],
+) -> SymbolTable: ...
+@overload
+def merge(
+    inputs: Paths | Iterable[Document[Any]],
+    *,
+    on_error: OnError | None = None,
+    symbols_only: bool = False,
+    **options: Unpack[LoadOptions],
+) -> SymbolTable | CausalProfile: ...
+def merge(
+    inputs: Paths | Iterable[Document[Any]],
+    *,
+    expect: AnyKind | None = None,
     on_error: OnError | None = None,
     symbols_only: bool = False,
     **options: Unpack[LoadOptions],
@@ -80,7 +108,8 @@ def merge(
     symbols: sorted, without exact duplicates, and with the pieces of a function joined.
 
     Args:
-        inputs: Files and folders, as for `columns`. Or documents, which take no other argument.
+        inputs: Files and folders, as for `columns`. Or documents, which take only `expect`.
+        expect: As for `load`.
         on_error: As for `columns`.
         symbols_only: Takes only the symbols of causal profiles.
         **options: How the inputs are read and filtered: see `LoadOptions`.
@@ -92,12 +121,14 @@ def merge(
     items: list[Any] = list(inputs) if isinstance(inputs, Iterable) and not is_one else [inputs]
     documents = [item._document for item in items if isinstance(item, Document)]
     if not documents:
-        return wrap(make_job(items, on_error, symbols_only, options).merge(), MERGED_NAME)
+        return as_expected(
+            wrap(make_job(items, on_error, symbols_only, options).merge(), MERGED_NAME), expect
+        )
     if len(documents) < len(items):
         raise TypeError("the inputs must be all paths, or all documents")
     if on_error is not None or symbols_only or options:
         raise TypeError("documents are merged as they are; only paths take further arguments")
-    return wrap(_native.Document.merge(documents), MERGED_NAME)
+    return as_expected(wrap(_native.Document.merge(documents), MERGED_NAME), expect)
 
 
 def convert(
