@@ -74,15 +74,22 @@ impl Document {
         })
     }
 
+    /// One table of all the documents. Each comes with its name.
+    #[staticmethod]
     fn columns<'py>(
-        &self,
         py: Python<'py>,
+        documents: Vec<(Py<Self>, Vec<u8>)>,
         table: &str,
-        name: &[u8],
     ) -> PyResult<Bound<'py, PyDict>> {
         let table = arguments::flat_table(table)?;
         let mut columns = Columns::new(table);
-        work::run(py, || table.for_each_row(path_of(name), &self.0, |row| columns.add_row(row)))?;
+        work::run(py, || {
+            for (document, name) in &documents {
+                let (document, name) = (&document.get().0, path_of(name));
+                table.for_each_row(name, document, |row| columns.add_row(row))?;
+            }
+            Ok(())
+        })?;
         columns.into_python(py)
     }
 

@@ -126,8 +126,9 @@ def test_pandas_takes_the_columns(run):
 )
 def test_a_document_has_the_columns_of_its_file(table):
     path = ARCHIVES / "causal-omnitrace-1.8.json"
-    columns = symarc.load(path).columns(table)
+    columns = symarc.columns(symarc.load(path), table)
     assert columns == symarc.columns(path, table)
+    assert symarc.columns(2 * [symarc.load(path)], table) == symarc.columns(2 * [path], table)
     assert len(pandas.DataFrame(columns)) == len(columns["input"]) > 0
 
 

@@ -6,7 +6,6 @@ from typing import Any, Literal, Self, TypeVar, Unpack, final, overload
 
 from symarc import _native
 from symarc._arguments import BinaryFile, Path, Texts, name_and_content
-from symarc._columns import Columns, keep_exact
 from symarc._data import Binary, Record, Symbol
 from symarc._errors import make_error
 from symarc._items import Item_co, Items
@@ -108,13 +107,6 @@ class Document(Items[Item_co]):
         return self._document.to_bytes(
             _native.Output(b"<bytes>", format, compact, class_version, xml_root, False)
         )
-
-    def columns(
-        self,
-        table: Literal["symbols", "rows", "inlines", "experiments", "progress-points", "samples"],
-    ) -> Columns:
-        """One flat table of this document, as `symarc.columns` gives it for files."""
-        return keep_exact(self._document.columns(table, self._name))
 
     def __len__(self) -> int:
         return len(self._document)

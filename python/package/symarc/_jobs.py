@@ -12,6 +12,7 @@ from symarc._documents import AnyKind, CausalProfile, Document, Kind, SymbolTabl
 from symarc._errors import Error
 from symarc._options import LoadOptions, make_loader
 
+Inputs: TypeAlias = Paths | Document[Any] | Iterable[Document[Any]]
 OnError: TypeAlias = Callable[[Error], object]
 
 MERGED_NAME = b"<merged>"
@@ -41,8 +42,24 @@ def make_job(
     return _native.Job(make_loader(options), paths, leave_out, symbols_only)
 
 
+def sort_out(
+    inputs: Inputs, has_options: bool
+) -> tuple[list[Path], list[tuple[_native.Document, bytes]]]:
+    """The inputs as paths, or else as documents with their names. The other list is empty."""
+    is_one = isinstance(inputs, str | bytes | os.PathLike | Document)
+    items: list[Any] = list(inputs) if isinstance(inputs, Iterable) and not is_one else [inputs]
+    documents = [(item._document, item._name) for item in items if isinstance(item, Document)]
+    if not documents:
+        return items, []
+    if len(documents) < len(items):
+        raise TypeError("the inputs must be all paths, or all documents")
+    if has_options:
+        raise TypeError("documents are taken as they are; only paths take options")
+    return [], documents
+
+
 def columns(
-    inputs: Paths,
+    inputs: Inputs,
     table: Literal["symbols", "rows", "inlines", "experiments", "progress-points", "samples"],
     *,
     on_error: OnError | None = None,
@@ -55,6 +72,8 @@ def columns(
 
     Args:
         inputs: One path or several. A folder stands for the archives under it, in order of name.
+            Or one document or several, which take no options. The column `input` then has their
+            names, and a merged one's is `<merged>`; give the paths to tell its files apart.
         table: What a row is: `symbols`, `rows`, `inlines`, `experiments`, `progress-points` or
             `samples`. Only causal profiles have the last three.
         on_error: Is called with the `Error` of each bad input, which is then left out. An
@@ -64,14 +83,17 @@ def columns(
     Raises:
         Error: An input is bad, or with `on_error` all are.
     """
-    return keep_exact(make_job(inputs, on_error, False, options).columns(table))
+    paths, documents = sort_out(inputs, on_error is not None or bool(options))
+    if documents:
+        return keep_exact(_native.Document.columns(documents, table))
+    return keep_exact(make_job(paths, on_error, False, options).columns(table))
 
 
 @overload
 def merge(inputs: Iterable[Kind]) -> Kind: ...
 @overload
 def merge(
-    inputs: Paths | Iterable[Document[Any]],
+    inputs: Inputs,
     *,
     expect: type[Kind],
     on_error: OnError | None = None,
@@ -88,14 +110,14 @@ def merge(
 ) -> SymbolTable: ...
 @overload
 def merge(
-    inputs: Paths | Iterable[Document[Any]],
+    inputs: Inputs,
     *,
     on_error: OnError | None = None,
     symbols_only: bool = False,
     **options: Unpack[LoadOptions],
 ) -> SymbolTable | CausalProfile: ...
 def merge(
-    inputs: Paths | Iterable[Document[Any]],
+    inputs: Inputs,
     *,
     expect: AnyKind | None = None,
     on_error: OnError | None = None,
@@ -108,7 +130,7 @@ def merge(
     symbols: sorted, without exact duplicates, and with the pieces of a function joined.
 
     Args:
-        inputs: Files and folders, as for `columns`. Or documents, which take only `expect`.
+        inputs: Files and folders, or documents, as for `columns`.
         expect: As for `load`.
         on_error: As for `columns`.
         symbols_only: Takes only the symbols of causal profiles.
@@ -117,18 +139,12 @@ def merge(
     Raises:
         Error: An input is bad, or does not go with those before it.
     """
-    is_one = isinstance(inputs, str | bytes | os.PathLike | Document)
-    items: list[Any] = list(inputs) if isinstance(inputs, Iterable) and not is_one else [inputs]
-    documents = [item._document for item in items if isinstance(item, Document)]
-    if not documents:
-        return as_expected(
-            wrap(make_job(items, on_error, symbols_only, options).merge(), MERGED_NAME), expect
-        )
-    if len(documents) < len(items):
-        raise TypeError("the inputs must be all paths, or all documents")
-    if on_error is not None or symbols_only or options:
-        raise TypeError("documents are merged as they are; only paths take further arguments")
-    return as_expected(wrap(_native.Document.merge(documents), MERGED_NAME), expect)
+    paths, documents = sort_out(inputs, on_error is not None or symbols_only or bool(options))
+    if documents:
+        merged = _native.Document.merge([document for document, _ in documents])
+    else:
+        merged = make_job(paths, on_error, symbols_only, options).merge()
+    return as_expected(wrap(merged, MERGED_NAME), expect)
 
 
 def convert(
