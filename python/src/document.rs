@@ -6,13 +6,13 @@ use pyo3::exceptions::{PyIndexError, PyTypeError, PyValueError};
 use pyo3::prelude::*;
 use pyo3::types::PyDict;
 use symarc::Document::{Profile, Table};
-use symarc::SymbolTable;
+use symarc::{Profiler, SymbolTable, WarningKind, printable};
 
 use crate::arguments::{self, path_of};
 use crate::columns::Columns;
 use crate::loader::Loader;
 use crate::output::{self, Output};
-use crate::{items, work};
+use crate::{items, warning, work};
 
 #[pyclass(frozen, module = "symarc._native")]
 pub(crate) struct Document(pub(crate) symarc::Document);
@@ -38,17 +38,19 @@ impl Document {
     }
 
     #[staticmethod]
-    fn merge(py: Python<'_>, documents: Vec<Py<Self>>) -> PyResult<Self> {
-        let Some((first, others)) = documents.split_first() else {
+    fn merge(py: Python<'_>, documents: Vec<(Py<Self>, Vec<u8>)>) -> PyResult<Self> {
+        let Some(((first, _), others)) = documents.split_first() else {
             return Err(PyValueError::new_err("there are no inputs"));
         };
         work::run(py, || {
             let mut merged = first.get().0.clone();
-            for other in others {
+            for (other, _) in others {
                 merged.append(other.get().0.clone())?;
             }
-            if let Table(table) = &mut merged {
-                table.join_pieces();
+            match &mut merged {
+                Table(table) => table.join_pieces(),
+                Profile(profile) => warn_of_another_root_key(profile.profiler, others),
+                _ => {}
             }
             Ok(Self(merged))
         })
@@ -151,6 +153,22 @@ impl Document {
         match &self.0 {
             Table(table) => Ok(table),
             _ => Err(PyTypeError::new_err("it is no symbol table")),
+        }
+    }
+}
+
+/// Names the first profile whose root key is lost, as a job does.
+fn warn_of_another_root_key(kept: Profiler, documents: &[(Py<Document>, Vec<u8>)]) {
+    for (document, name) in documents {
+        if let Profile(profile) = &document.get().0
+            && profile.profiler != kept
+        {
+            let message = format!(
+                "{}: its root key is `{}`, but all records go under the first input's, `{kept}`",
+                printable(name),
+                profile.profiler,
+            );
+            return warning::keep_message(WarningKind::MixedProfiles, path_of(name), message);
         }
     }
 }

@@ -44,6 +44,14 @@ def test_only_symbols_merge_across_layouts():
         assert isinstance(symarc.merge(paths, symbols_only=True), symarc.SymbolTable)
 
 
+def test_mixed_root_keys_are_warned_of():
+    paths = [PROFILE, ARCHIVES / "causal-omnitrace-1.10.json"]
+    with pytest.warns(symarc.SymarcWarning, match="root key is `omnitrace`") as caught:
+        assert symarc.merge(paths) == symarc.merge(map(symarc.load, paths))
+    of_files, of_documents = (each.message for each in caught)
+    assert (str(of_documents), vars(of_documents)) == (str(of_files), vars(of_files))
+
+
 def test_bad_inputs_are_salvaged_or_left_out(run):
     cut, empty = run / "rank-1/experiments.json", run / "rank-2/experiments.json"
     cut.write_bytes(PROFILE.read_bytes()[:-100])

@@ -141,7 +141,7 @@ def merge(
     """
     paths, documents = sort_out(inputs, on_error is not None or symbols_only or bool(options))
     if documents:
-        merged = _native.Document.merge([document for document, _ in documents])
+        merged = _native.Document.merge(documents)
     else:
         merged = make_job(paths, on_error, symbols_only, options).merge()
     return as_expected(wrap(merged, MERGED_NAME), expect)
