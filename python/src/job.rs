@@ -68,6 +68,13 @@ impl Job {
         Self { inner, interruption }
     }
 
+    /// Refuses an output that a job on these paths would read.
+    #[staticmethod]
+    fn check_output(py: Python<'_>, paths: Vec<Vec<u8>>, output: &[u8]) -> PyResult<()> {
+        let job = symarc::Job::new(symarc::Loader::new(), paths.iter().map(|it| path_of(it)));
+        work::run(py, || job.check_output(path_of(output)))
+    }
+
     fn columns<'py>(&self, py: Python<'py>, table: &str) -> PyResult<Bound<'py, PyDict>> {
         let table = arguments::flat_table(table)?;
         let mut columns = Columns::new(table);

@@ -25,6 +25,17 @@ def test_profiles_merge_in_order(run):
     )
 
 
+def test_a_merge_is_not_saved_over_a_file_that_it_has_read(run):
+    output = run / "all.json"
+    symarc.merge(run).save(output)
+    first_result = output.read_bytes()
+    again = symarc.merge(run)
+    for merged in (again, again.filter(source_scope="project"), symarc.merge([again])):
+        with pytest.raises(symarc.Error, match="would be read as an input"):
+            merged.save(output)
+    assert output.read_bytes() == first_result
+
+
 def test_the_parts_of_a_table_merge_into_it():
     table = symarc.load(MESH)
     parts = [table.filter(function_scope="mesh"), table.filter(function_exclude="mesh"), table]

@@ -2,6 +2,7 @@
 
 import io
 import os
+from collections.abc import Iterable
 from typing import Any, Literal, Self, TypeVar, Unpack, final, overload
 
 from symarc import _native
@@ -20,13 +21,17 @@ class Document(Items[Item_co]):
     asked for, so `columns` is the quicker way to look at all of a large one.
     """
 
-    __slots__ = ("_document", "_name")
+    __slots__ = ("_document", "_folders", "_name")
 
-    def __init__(self, document: _native.Document, name: bytes, /) -> None:
+    def __init__(
+        self, document: _native.Document, name: bytes, folders: Iterable[bytes] = (), /
+    ) -> None:
         if not isinstance(document, _native.Document):
             raise TypeError("a document is made by symarc.load or symarc.merge")
         self._document = document
         self._name = name
+        # The folders that it was merged from.
+        self._folders = list(folders)
 
     def filter(
         self,
@@ -65,7 +70,8 @@ class Document(Items[Item_co]):
             binary_exclude=binary_exclude,
             rocprof=rocprof,
         )
-        return type(self)(self._document.filter(make_loader(options), self._name), self._name)
+        filtered = self._document.filter(make_loader(options), self._name)
+        return type(self)(filtered, self._name, self._folders)
 
     def save(
         self,
@@ -88,9 +94,12 @@ class Document(Items[Item_co]):
             xml_root: The profiler's root element, or `cereal` for stock cereal.
 
         Raises:
-            Error: The file cannot be written, or its format cannot hold a value.
+            Error: The file cannot be written, or its format cannot hold a value. Or it is an
+                archive in a folder that this document was merged from, and so an input or an
+                earlier result that has been counted again.
         """
         name = os.fsencode(path)
+        _native.Job.check_output(self._folders, name)
         self._document.save(
             name, _native.Output(name, format, compact, class_version, xml_root, False)
         )
@@ -173,9 +182,12 @@ def counted(count: int, noun: str) -> str:
     return f"{count} {noun}" if count == 1 else f"{count} {noun}s"
 
 
-def wrap(document: _native.Document, name: bytes) -> SymbolTable | CausalProfile:
+def wrap(
+    document: _native.Document, name: bytes, folders: Iterable[bytes] = ()
+) -> SymbolTable | CausalProfile:
     """Gives a native document its class. `name` is for messages and for the column `input`."""
-    return CausalProfile(document, name) if document.is_profile() else SymbolTable(document, name)
+    kind = CausalProfile if document.is_profile() else SymbolTable
+    return kind(document, name, folders)
 
 
 def as_expected(

@@ -42,13 +42,11 @@ def make_job(
     return _native.Job(make_loader(options), paths, leave_out, symbols_only)
 
 
-def sort_out(
-    inputs: Inputs, has_options: bool
-) -> tuple[list[Path], list[tuple[_native.Document, bytes]]]:
-    """The inputs as paths, or else as documents with their names. The other list is empty."""
+def sort_out(inputs: Inputs, has_options: bool) -> tuple[list[Path], list[Document[Any]]]:
+    """The inputs as paths, or else as documents. The other list is empty."""
     is_one = isinstance(inputs, str | bytes | os.PathLike | Document)
     items: list[Any] = list(inputs) if isinstance(inputs, Iterable) and not is_one else [inputs]
-    documents = [(item._document, item._name) for item in items if isinstance(item, Document)]
+    documents = [item for item in items if isinstance(item, Document)]
     if not documents:
         return items, []
     if len(documents) < len(items):
@@ -56,6 +54,11 @@ def sort_out(
     if has_options:
         raise TypeError("documents are taken as they are; only paths take options")
     return [], documents
+
+
+def with_names(documents: list[Document[Any]]) -> list[tuple[_native.Document, bytes]]:
+    """Documents as the native module takes them."""
+    return [(document._document, document._name) for document in documents]
 
 
 def columns(
@@ -85,7 +88,7 @@ def columns(
     """
     paths, documents = sort_out(inputs, on_error is not None or bool(options))
     if documents:
-        return keep_exact(_native.Document.columns(documents, table))
+        return keep_exact(_native.Document.columns(with_names(documents), table))
     return keep_exact(make_job(paths, on_error, False, options).columns(table))
 
 
@@ -141,10 +144,12 @@ def merge(
     """
     paths, documents = sort_out(inputs, on_error is not None or symbols_only or bool(options))
     if documents:
-        merged = _native.Document.merge(documents)
+        merged = _native.Document.merge(with_names(documents))
+        folders = [folder for document in documents for folder in document._folders]
     else:
         merged = make_job(paths, on_error, symbols_only, options).merge()
-    return as_expected(wrap(merged, MERGED_NAME), expect)
+        folders = [os.path.realpath(path) for path in encode_paths(paths) if os.path.isdir(path)]
+    return as_expected(wrap(merged, MERGED_NAME, folders), expect)
 
 
 def convert(
