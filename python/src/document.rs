@@ -1,7 +1,5 @@
 //! A symbol table or a causal profile. It never changes, so threads may share it.
 
-use std::path::Path;
-
 use pyo3::exceptions::{PyIndexError, PyTypeError, PyValueError};
 use pyo3::prelude::*;
 use pyo3::types::PyDict;
@@ -11,7 +9,7 @@ use symarc::{Profiler, SymbolTable, WarningKind, printable};
 use crate::arguments::{self, path_of};
 use crate::columns::Columns;
 use crate::loader::Loader;
-use crate::output::{self, Output};
+use crate::output::Output;
 use crate::{items, warning, work};
 
 #[pyclass(frozen, module = "symarc._native")]
@@ -60,20 +58,8 @@ impl Document {
         work::run(py, || loader.inner.scoped(path_of(name), self.0.clone())).map(Self)
     }
 
-    fn save(&self, py: Python<'_>, path: &[u8], output: &Output) -> PyResult<()> {
-        let path = path_of(path);
-        work::run(py, || {
-            output::warn_of(path, &output.0.save(path, &self.0)?);
-            Ok(())
-        })
-    }
-
-    fn to_bytes(&self, py: Python<'_>, output: &Output) -> PyResult<Vec<u8>> {
-        work::run(py, || {
-            let (name, mut bytes) = (Path::new("<bytes>"), Vec::new());
-            output::warn_of(name, &output.0.write(name, &mut bytes, &self.0)?);
-            Ok(bytes)
-        })
+    fn save(&self, py: Python<'_>, output: &Output) -> PyResult<()> {
+        output.save(py, &self.0)
     }
 
     /// One table of all the documents. Each comes with its name.

@@ -94,7 +94,7 @@ impl Job {
         output: &Output,
     ) -> PyResult<(Bound<'py, PyDict>, Vec<Bound<'py, PyString>>)> {
         let (written, salvaged) = self.run(py, || {
-            let written = self.inner.convert(path_of(folder), &output.0)?;
+            let written = self.inner.convert(path_of(folder), &output.inner)?;
             Ok((written, warning::take_paths(WarningKind::Salvaged)))
         })?;
         let outputs = PyDict::new(py);

@@ -10,7 +10,7 @@ use symarc::{
 };
 
 use crate::arguments::path_of;
-use crate::output::{self, Output};
+use crate::output::Output;
 use crate::{warning, work};
 
 /// The library's loader, with the options that the library takes elsewhere.
@@ -66,15 +66,27 @@ impl Loader {
         Ok(Self { inner, threads: options.threads, gpu: options.gpu })
     }
 
-    fn convert(&self, py: Python<'_>, source: &[u8], path: &[u8], output: &Output) -> PyResult<()> {
-        let (from, to) = (path_of(source), path_of(path));
-        let source = work::run(py, || self.open(from, None))?;
-        if source.kind() == SourceKind::Elf && is_same_file(from, to) {
+    fn convert(
+        &self,
+        py: Python<'_>,
+        name: &[u8],
+        content: Option<&[u8]>,
+        output: &Output,
+        symbols_only: bool,
+    ) -> PyResult<()> {
+        let source = work::run(py, || self.open(path_of(name), content))?;
+        if source.kind() == SourceKind::Elf && is_same_file(path_of(name), &output.path) {
             return Err(PyValueError::new_err("the output would replace the binary"));
         }
-        work::run(py, || {
-            output::warn_of(to, &self.inner.convert(source, to, &output.0)?);
-            Ok(())
+        if symbols_only && matches!(source.kind(), SourceKind::Archive | SourceKind::Index) {
+            let table = work::run(py, || self.inner.table(source))?;
+            return output.save(py, &table.into());
+        }
+        output.save_by(py, |buffer| match buffer {
+            Some(buffer) => {
+                self.inner.convert_to_writer(source, &output.path, buffer, &output.inner)
+            }
+            None => self.inner.convert(source, &output.path, &output.inner),
         })
     }
 }

@@ -1,20 +1,26 @@
 //! How files are written.
 
 use std::os::unix::ffi::OsStrExt;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use pyo3::exceptions::PyValueError;
 use pyo3::prelude::*;
-use symarc::{Compression, Convention, Saved, WarningKind, WriteOptions, printable};
+use symarc::{Compression, Convention, Document, Saved, WarningKind, WriteOptions, printable};
 
 use crate::arguments::{self, path_of};
-use crate::warning;
+use crate::{warning, work};
 
 const FORMATS: &str =
     "json, xml, bincode, msgpack, symidx, gsym or sym, perhaps with .gz, .zst or .xz";
 
+/// A format, and the file to write it to.
 #[pyclass(frozen, module = "symarc._native")]
-pub(crate) struct Output(pub(crate) symarc::Output);
+pub(crate) struct Output {
+    pub(crate) inner: symarc::Output,
+    /// For an open file, this is only a name for messages.
+    pub(crate) path: PathBuf,
+    open_file: Option<Py<PyAny>>,
+}
 
 #[pymethods]
 impl Output {
@@ -22,6 +28,7 @@ impl Output {
     #[new]
     fn new(
         path: &[u8],
+        open_file: Option<Py<PyAny>>,
         format: Option<&str>,
         compact: bool,
         class_version: Option<i64>,
@@ -41,7 +48,36 @@ impl Output {
             WriteOptions::default().compact(compact).xml_root(arguments::xml_root(xml_root)?);
         let convention = if rocprof { Convention::Rocprof } else { Convention::Symarc };
         let class_version = arguments::class_version(class_version)?;
-        Ok(Self(output.write_options(style).prepared_for(convention, class_version)))
+        let inner = output.write_options(style).prepared_for(convention, class_version);
+        Ok(Self { inner, path: path_of(path).to_owned(), open_file })
+    }
+}
+
+impl Output {
+    pub(crate) fn save(&self, py: Python<'_>, document: &Document) -> PyResult<()> {
+        self.save_by(py, |buffer| match buffer {
+            Some(buffer) => self.inner.write(&self.path, buffer, document),
+            None => self.inner.save(&self.path, document),
+        })
+    }
+
+    /// `write` gets a buffer to fill if the file is an open one. Otherwise it saves to the path.
+    pub(crate) fn save_by(
+        &self,
+        py: Python<'_>,
+        write: impl FnOnce(Option<&mut Vec<u8>>) -> Result<Saved, symarc::Error> + Send,
+    ) -> PyResult<()> {
+        work::run(py, || {
+            let mut buffer = Vec::new();
+            let saved = write(self.open_file.is_some().then_some(&mut buffer))?;
+            let written = match &self.open_file {
+                Some(file) => Python::attach(|py| {
+                    warning::set_aside(|| file.call_method1(py, "write", (buffer,)).map(drop))
+                }),
+                None => Ok(()),
+            };
+            Ok(written.inspect(|()| warn_of(&self.path, &saved)))
+        })?
     }
 }
 
@@ -56,7 +92,7 @@ fn named(format: &str, path: &Path) -> PyResult<symarc::Output> {
 }
 
 /// Warns of what the file `path` leaves out.
-pub(crate) fn warn_of(path: &Path, saved: &Saved) {
+fn warn_of(path: &Path, saved: &Saved) {
     saved.warnings.iter().for_each(warning::keep);
     if !saved.losses.is_empty() {
         let losses = Vec::from_iter(saved.losses.iter().map(ToString::to_string)).join("; ");

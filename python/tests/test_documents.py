@@ -182,6 +182,29 @@ def test_other_formats_answer_as_the_binary_does(format):
         assert "reserve" in [symbol.function for symbol in symarc.load(name, symbols_only=True)]
 
 
+def test_open_files_are_saved_and_converted_to():
+    with gzip.open("saved.json.gz", "wb") as file:
+        symarc.load(MESH).save(file, format="json")
+    assert gzip.decompress(Path("saved.json.gz").read_bytes()) == MESH.read_bytes()
+
+    converted = io.BytesIO()
+    symarc.convert(io.BytesIO(MESH.read_bytes()), converted, format="xml")
+    assert converted.getvalue() == (ARCHIVES / "mesh.xml").read_bytes()
+    converted.close()
+    with pytest.raises(ValueError, match="closed file"):
+        symarc.convert(MESH, converted, format="xml")
+
+
+def test_convert_takes_only_the_symbols_of_a_profile():
+    path = ARCHIVES / "causal-omnitrace-1.8.json"
+    symarc.convert(path, "symbols.json", symbols_only=True)
+    saved = set()
+    for record in saved_records(path):
+        saved.update(each["selection"]["info"]["func"] for each in record["experiments"])
+        saved.update(each["info"]["func"] for each in record["samples"])
+    assert {each["func"] for each in parsed(Path("symbols.json"))["symbols"]} == saved
+
+
 def test_convert_does_not_replace_a_binary():
     Path("app").write_bytes(LEDGER.read_bytes())
     with pytest.raises(ValueError, match="replace the binary"):

@@ -111,6 +111,8 @@ def test_a_bad_address_is_refused(address, expected):
         (lambda: symarc.load(MESH, salvge=True), TypeError, "salvge"),
         (lambda: symarc.load(MESH, function_scope="("), ValueError, "filter"),
         (lambda: symarc.load(MESH).save("mesh.txt"), ValueError, "names no format"),
+        (lambda: symarc.load(MESH).save(io.BytesIO()), TypeError, "format="),
+        (lambda: symarc.load(MESH).save(io.StringIO(), format="json"), TypeError, "binary mode"),
         (lambda: symarc.load(MESH).to_bytes("yaml"), ValueError, "bincode"),
         (lambda: symarc.load(MESH).to_bytes("json", class_version=-1), ValueError, "0, 1"),
         (lambda: symarc.columns(MESH, "symbol"), ValueError, "progress-points"),

@@ -20,6 +20,13 @@ class BinaryFile(Protocol):
     def read(self) -> bytes: ...
 
 
+@runtime_checkable
+class WritableFile(Protocol):
+    """A file that is open for writing bytes."""
+
+    def write(self, content: bytes, /) -> object: ...
+
+
 def encode(text: Text) -> bytes:
     """A name or an expression as bytes, which is the reverse of how names are given out."""
     if isinstance(text, bytes):

@@ -6,11 +6,11 @@ from collections.abc import Iterable
 from typing import Any, Literal, Self, TypeVar, Unpack, final, overload
 
 from symarc import _native
-from symarc._arguments import BinaryFile, Path, Texts, name_and_content
+from symarc._arguments import BinaryFile, Path, Texts, WritableFile, name_and_content
 from symarc._data import Binary, Record, Symbol
 from symarc._errors import make_error
 from symarc._items import Item_co, Items
-from symarc._options import LoadOptions, make_loader
+from symarc._options import LoadOptions, make_loader, make_output
 
 
 class Document(Items[Item_co]):
@@ -75,17 +75,18 @@ class Document(Items[Item_co]):
 
     def save(
         self,
-        path: Path,
+        target: Path | WritableFile,
         *,
         format: str | None = None,
         compact: bool = False,
         class_version: Literal[0, 1] | None = None,
         xml_root: Literal["timemory_xml", "cereal"] = "timemory_xml",
     ) -> None:
-        """Writes a file, which appears whole or not at all. A warning says what it leaves out.
+        """Writes a file. A warning says what its format leaves out.
 
         Args:
-            path: The file. It may be the one that was loaded.
+            target: A path, at which the file appears whole or not at all. It may be the one that
+                was loaded. Or a file that is open in binary mode, which needs `format`.
             format: `json`, `xml`, `bincode`, `msgpack`, `symidx`, `gsym` or `sym`. A further
                 `.gz`, `.zst` or `.xz` compresses it. The default is told by the path's extensions.
             compact: Writes JSON or XML without indentation.
@@ -98,11 +99,10 @@ class Document(Items[Item_co]):
                 archive in a folder that this document was merged from, and so an input or an
                 earlier result that has been counted again.
         """
-        name = os.fsencode(path)
-        _native.Job.check_output(self._folders, name)
-        self._document.save(
-            name, _native.Output(name, format, compact, class_version, xml_root, False)
-        )
+        output = make_output(target, format, compact, class_version, xml_root)
+        if isinstance(target, str | bytes | os.PathLike):
+            _native.Job.check_output(self._folders, os.fsencode(target))
+        self._document.save(output)
 
     def to_bytes(
         self,
@@ -113,9 +113,11 @@ class Document(Items[Item_co]):
         xml_root: Literal["timemory_xml", "cereal"] = "timemory_xml",
     ) -> bytes:
         """What `save` would write. To read that, give `load` an `io.BytesIO`."""
-        return self._document.to_bytes(
-            _native.Output(b"<bytes>", format, compact, class_version, xml_root, False)
+        file = io.BytesIO()
+        self.save(
+            file, format=format, compact=compact, class_version=class_version, xml_root=xml_root
         )
+        return file.getvalue()
 
     def __len__(self) -> int:
         return len(self._document)

@@ -5,12 +5,12 @@ from collections.abc import Callable, Iterable
 from typing import Any, Literal, TypeAlias, Unpack, overload
 
 from symarc import _native
-from symarc._arguments import Path, Paths, encode_paths
+from symarc._arguments import BinaryFile, Path, Paths, WritableFile, encode_paths, name_and_content
 from symarc._columns import Columns, keep_exact
 from symarc._data import Converted
 from symarc._documents import AnyKind, CausalProfile, Document, Kind, SymbolTable, as_expected, wrap
 from symarc._errors import Error
-from symarc._options import LoadOptions, make_loader
+from symarc._options import LoadOptions, make_loader, make_output
 
 Inputs: TypeAlias = Paths | Document[Any] | Iterable[Document[Any]]
 OnError: TypeAlias = Callable[[Error], object]
@@ -153,16 +153,17 @@ def merge(
 
 
 def convert(
-    source: Path,
-    path: Path,
+    source: Path | BinaryFile,
+    target: Path | WritableFile,
     *,
     format: str | None = None,
+    symbols_only: bool = False,
     compact: bool = False,
     class_version: Literal[0, 1] | None = None,
     xml_root: Literal["timemory_xml", "cereal"] = "timemory_xml",
     **options: Unpack[LoadOptions],
 ) -> None:
-    """Writes one file in another format. The arguments are those of `load` and `Document.save`.
+    """Writes one file in another format. The arguments are as for `load` and `Document.save`.
 
     Prefer it to those two for making an index, GSYM or Breakpad of a binary. It takes far less
     time and memory, and keeps the binary's layout, which a table has no place for.
@@ -170,11 +171,9 @@ def convert(
     Raises:
         Error: The source cannot be read, or the file cannot be written.
     """
-    name = os.fsencode(path)
-    output = _native.Output(
-        name, format, compact, class_version, xml_root, bool(options.get("rocprof"))
-    )
-    make_loader(options).convert(os.fsencode(source), name, output)
+    rocprof = bool(options.get("rocprof"))
+    output = make_output(target, format, compact, class_version, xml_root, rocprof)
+    make_loader(options).convert(*name_and_content(source), output, symbols_only)
 
 
 def convert_all(
@@ -199,9 +198,8 @@ def convert_all(
     Raises:
         Error: An input is bad, or with `on_error` all are. Those before it have been written.
     """
-    output = _native.Output(
-        b"", format, compact, class_version, xml_root, bool(options.get("rocprof"))
-    )
+    rocprof = bool(options.get("rocprof"))
+    output = make_output(b"", format, compact, class_version, xml_root, rocprof)
     left_out: list[Error] = []
     job = make_job(inputs, on_error, symbols_only, options, left_out)
     written, salvaged = job.convert(os.fsencode(folder), output)

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterable
 from typing import Any, Literal, Self, SupportsIndex, final
 
+from symarc._arguments import WritableFile
 from symarc._data import Answer, Binary, Found, Frame
 from symarc._errors import Error
 from symarc.testkit import Case, Finding
@@ -14,13 +15,16 @@ __version__: str
 @final
 class Loader:
     def __new__(cls, options: dict[str, object]) -> Self: ...
-    def convert(self, source: bytes, path: bytes, output: Output) -> None: ...
+    def convert(
+        self, name: bytes, content: bytes | None, output: Output, symbols_only: bool
+    ) -> None: ...
 
 @final
 class Output:
     def __new__(
         cls,
         path: bytes,
+        open_file: WritableFile | None,
         format: str | None,
         compact: bool,
         class_version: int | None,
@@ -70,8 +74,7 @@ class Document:
     @staticmethod
     def merge(documents: list[tuple[Document, bytes]]) -> Document: ...
     def filter(self, loader: Loader, name: bytes) -> Document: ...
-    def save(self, path: bytes, output: Output) -> None: ...
-    def to_bytes(self, output: Output) -> bytes: ...
+    def save(self, output: Output) -> None: ...
     @staticmethod
     def columns(documents: list[tuple[Document, bytes]], table: str) -> dict[str, list[Any]]: ...
     def equals(self, other: Document) -> bool: ...

@@ -7,7 +7,7 @@ from collections.abc import Mapping
 from typing import TypedDict
 
 from symarc import _native
-from symarc._arguments import Path, Paths, Texts, encode_all, encode_paths
+from symarc._arguments import Path, Paths, Texts, WritableFile, encode_all, encode_paths
 
 # The library takes as many threads as it is told to, and more than these never help.
 MOST_THREADS = 255
@@ -86,3 +86,24 @@ def make_loader(options: LoadOptions, cache: bool | Path | None = False) -> _nat
             "rocprof": bool(options.get("rocprof")),
         }
     )
+
+
+def make_output(
+    target: Path | WritableFile,
+    format: str | None,
+    compact: bool,
+    class_version: int | None,
+    xml_root: str,
+    rocprof: bool = False,
+) -> _native.Output:
+    """Checks the options, and gives what writes to this path or open file by them."""
+    if isinstance(target, os.PathLike) or not isinstance(target, WritableFile):
+        name, open_file = os.fsencode(target), None
+    elif hasattr(target, "encoding"):
+        raise TypeError("expected a file that is open in binary mode")
+    elif format is None:
+        # Its name is no guide: a file from `gzip.open` would be compressed twice.
+        raise TypeError("an open file needs format=")
+    else:
+        name, open_file = b"<file>", target
+    return _native.Output(name, open_file, format, compact, class_version, xml_root, rocprof)
