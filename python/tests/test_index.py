@@ -139,3 +139,9 @@ def test_an_index_outlasts_its_file():
     index = symarc.open("ledger.symidx")
     Path("ledger.symidx").write_bytes(b"")
     assert as_llvm(index.lookup(RESERVE)) == llvm_frames(LEDGER.name)[RESERVE]
+
+
+def test_a_document_is_opened_for_lookups():
+    index, expected = symarc.open(symarc.load(LEDGER)), llvm_frames(LEDGER.name)
+    assert [as_llvm(frames) for frames in index.lookup_all(expected)] == list(expected.values())
+    assert index.binary.build_id == LEDGER_BUILD_ID

@@ -1,11 +1,12 @@
 """Lookups in one binary."""
 
 from collections.abc import Iterable, Mapping
-from typing import Literal, SupportsIndex, final
+from typing import Any, Literal, SupportsIndex, final
 
 from symarc import _native
 from symarc._arguments import BinaryFile, Path, Paths, Text, encode, name_and_content
 from symarc._data import Binary, Found, Frame
+from symarc._documents import Document
 from symarc._options import LoadOptions, make_loader
 
 
@@ -73,7 +74,7 @@ class Index:
 
 
 def open(
-    source: Path | BinaryFile,
+    source: Path | BinaryFile | Document[Any],
     *,
     gpu: str | None = None,
     debug_file: Path | None = None,
@@ -87,8 +88,8 @@ def open(
     """Reads the symbols of a binary, an archive, an index or another tool's file, for lookups.
 
     Args:
-        source: A path, a code object's URI as ROCm reports it, or a file that is open in binary
-            mode. Its kind and its compression are told by its content.
+        source: A path, a code object's URI as ROCm reports it, a file that is open in binary
+            mode, or a document. A file's kind and its compression are told by its content.
         gpu: Reads the embedded GPU code for this target, such as `gfx90a`. `gfx90a@2` picks the
             second of several.
         debug_file: Takes a binary's debug information from this file.
@@ -113,7 +114,11 @@ def open(
         salvage=salvage,
         threads=threads,
     )
-    return Index(_native.Index.open(make_loader(options, cache), *name_and_content(source)))
+    loader = make_loader(options, cache)
+    if isinstance(source, Document):
+        # As an archive, it gets the same remapping and the same warnings as its file would.
+        return Index(_native.Index.open(loader, source._name, source.to_bytes("bincode")))
+    return Index(_native.Index.open(loader, *name_and_content(source)))
 
 
 def open_build_id(
