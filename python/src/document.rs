@@ -25,8 +25,8 @@ impl Document {
         content: Option<&[u8]>,
         symbols_only: bool,
     ) -> PyResult<Self> {
+        let source = loader.open_one(py, name, content)?;
         work::run(py, || {
-            let source = loader.open(path_of(name), content)?;
             if symbols_only {
                 Ok(Self(loader.inner.table(source)?.into()))
             } else {

@@ -3,9 +3,9 @@
 use pyo3::exceptions::PyValueError;
 use pyo3::prelude::*;
 use pyo3::types::PyTuple;
-use symarc::{AddressKind, Frames, readable_name};
+use symarc::{AddressKind, Frames, SourceKind, readable_name};
 
-use crate::arguments::{self, path_of};
+use crate::arguments;
 use crate::frames::FrameLists;
 use crate::loader::Loader;
 use crate::value::{text, value};
@@ -23,7 +23,12 @@ impl Index {
         name: &[u8],
         content: Option<&[u8]>,
     ) -> PyResult<Self> {
-        work::run(py, || loader.inner.index(loader.open(path_of(name), content)?)).map(Self)
+        let source = loader.open_one(py, name, content)?;
+        if loader.has_remaps && source.kind() == SourceKind::Index {
+            let message = "remap does not apply to an index; give it when the index is made";
+            return Err(PyValueError::new_err(message));
+        }
+        work::run(py, || loader.inner.index(source)).map(Self)
     }
 
     #[staticmethod]

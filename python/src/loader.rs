@@ -20,6 +20,8 @@ pub(crate) struct Loader {
     pub(crate) inner: symarc::Loader,
     pub(crate) threads: usize,
     gpu: Option<String>,
+    has_debug_file: bool,
+    pub(crate) has_remaps: bool,
 }
 
 /// What `make_loader` in `_options.py` gives.
@@ -63,7 +65,13 @@ impl Loader {
         } else if options.uses_user_cache {
             inner = inner.cache(work::run(py, Cache::for_user)?);
         }
-        Ok(Self { inner, threads: options.threads, gpu: options.gpu })
+        Ok(Self {
+            inner,
+            threads: options.threads,
+            has_debug_file: options.debug_file.is_some(),
+            has_remaps: !options.remaps.is_empty(),
+            gpu: options.gpu,
+        })
     }
 
     fn convert(
@@ -74,7 +82,7 @@ impl Loader {
         output: &Output,
         symbols_only: bool,
     ) -> PyResult<()> {
-        let source = work::run(py, || self.open(path_of(name), content))?;
+        let source = self.open_one(py, name, content)?;
         if source.kind() == SourceKind::Elf && is_same_file(path_of(name), &output.path) {
             return Err(PyValueError::new_err("the output would replace the binary"));
         }
@@ -92,6 +100,22 @@ impl Loader {
 }
 
 impl Loader {
+    /// Opens the only source of a call. Among a job's many, an option may be meant for another.
+    pub(crate) fn open_one(
+        &self,
+        py: Python<'_>,
+        name: &[u8],
+        content: Option<&[u8]>,
+    ) -> PyResult<Source> {
+        let source = work::run(py, || self.open(path_of(name), content))?;
+        if self.has_debug_file
+            && !matches!(source.kind(), SourceKind::Elf | SourceKind::OffloadBundle)
+        {
+            return Err(PyValueError::new_err("debug_file applies only to a binary"));
+        }
+        Ok(source)
+    }
+
     /// Opens `content`, or else the file `name`, and picks the GPU code that was asked for.
     pub(crate) fn open(
         &self,

@@ -1,4 +1,5 @@
 import errno
+import functools
 import io
 import pickle
 import warnings
@@ -130,3 +131,12 @@ def test_a_bad_address_is_refused(address, expected):
 def test_a_bad_argument_is_refused(call, expected, message):
     with pytest.raises(expected, match=message):
         call()
+
+
+def test_an_option_that_would_do_nothing_is_refused():
+    for call in (symarc.open, symarc.load, functools.partial(symarc.convert, target="out.xml")):
+        with pytest.raises(ValueError, match="only to a binary"):
+            call(MESH, debug_file=LEDGER)
+    symarc.convert(LEDGER, "ledger.symidx")
+    with pytest.raises(ValueError, match="does not apply to an index"):
+        symarc.open("ledger.symidx", remap={"/project": "/src"})

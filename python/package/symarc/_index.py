@@ -92,11 +92,11 @@ def open(
             mode, or a document. A file's kind and its compression are told by its content.
         gpu: Reads the embedded GPU code for this target, such as `gfx90a`. `gfx90a@2` picks the
             second of several.
-        debug_file: Takes a binary's debug information from this file.
+        debug_file: Takes the debug information from this file. Only a binary takes one.
         debug_dirs: Looks for debug files in these folders too, before `/usr/lib/debug`.
         debuginfod: Asks the servers in `$DEBUGINFOD_URLS` for debug files that are missing.
         remap: Replaces folders at the start of source paths, as in `{"/build": "/src"}`. The
-            first match counts. An index file keeps the paths that it was made with.
+            first match counts. It is refused for an index file, which keeps its paths.
         cache: Keeps a binary's index in this folder, so that its DWARF is read only once. True
             stands for the folder that the `symarc` command uses.
         salvage: Takes the whole records or symbols from JSON or XML that is cut off.
