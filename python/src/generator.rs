@@ -53,10 +53,11 @@ impl Generator {
         &self,
         reply: &Bound<'py, PyAny>,
         count: u64,
-    ) -> PyResult<Vec<Bound<'py, PyAny>>> {
+    ) -> PyResult<Bound<'py, PyAny>> {
         let py = reply.py();
         let mut findings = Vec::new();
-        for finding in trial::run(&self.0, reply, count)?.findings {
+        let report = trial::run(&self.0, reply, count)?;
+        for finding in report.findings {
             findings.push(value!(
                 py,
                 "symarc.testkit",
@@ -69,7 +70,15 @@ impl Generator {
                 }
             )?);
         }
-        Ok(findings)
+        value!(
+            py,
+            "symarc.testkit",
+            Report {
+                findings: PyTuple::new(py, findings)?,
+                cases: report.files,
+                compared: report.compared,
+            }
+        )
     }
 }
 

@@ -83,7 +83,15 @@ def test_a_fuzzers_bytes_give_cases_with_verdicts():
 
 
 def test_a_correct_reader_has_no_findings():
-    assert Generator(count=15).try_reader(symarcs_reader) == []
+    cases = Generator(count=15)
+    valid = sum(case.verdict == "accept" for case in cases)
+    report = cases.try_reader(symarcs_reader)
+    assert (report.findings, report.cases, report.compared) == ((), 15, valid)
+
+
+def test_a_report_shows_that_no_values_were_compared():
+    report = Generator(count=3, kinds="realistic").try_reader(lambda data, format: None)
+    assert str(report) == "0 findings in 3 cases; the values of 0 were compared"
 
 
 def test_a_changed_value_is_found():
@@ -94,21 +102,26 @@ def test_a_changed_value_is_found():
             symbol["line"] += 1
         return table
 
-    (finding,) = Generator(count=3, formats="json", kinds="realistic", layouts="table").try_reader(
-        reader
-    )
+    cases = Generator(count=3, formats="json", kinds="realistic", layouts="table")
+    report = cases.try_reader(reader)
+    (finding,) = report.findings
     assert (finding.problem, finding.count, len(finding.case.expected["symbols"])) == (
         "changed",
         3,
         1,
     )
     assert "symbols[0].line" in finding.detail
+    assert str(report).split("\n") == [
+        "changed (json, 3 cases): an ordinary file of the layout table",
+        f"  {finding.detail}",
+        "1 finding in 3 cases; the values of 3 were compared",
+    ]
 
 
 @pytest.mark.parametrize(("refusals", "problem"), [(KeyError, "refused"), (ValueError, "crash")])
 def test_only_some_exceptions_are_refusals(refusals, problem):
     cases = Generator(count=1, kinds="realistic", layouts="table")
-    (finding,) = cases.try_reader(lambda data, format: {}["symbols"], refusals=refusals)
+    (finding,) = cases.try_reader(lambda data, format: {}["symbols"], refusals=refusals).findings
     assert (finding.problem, finding.cause) == (problem, ())
     assert "KeyError: 'symbols'" in finding.detail
 

@@ -24,6 +24,11 @@ COUNTED_FIELDS = {
 }
 
 
+def counted(count: int, noun: str) -> str:
+    """Such as `1 record` or `2 records`."""
+    return f"{count} {noun}" if count == 1 else f"{count} {noun}s"
+
+
 def _show(value: Any) -> str:
     shown = []
     for field in dataclasses.fields(value):

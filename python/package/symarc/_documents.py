@@ -7,7 +7,7 @@ from typing import Any, Literal, Self, TypeVar, Unpack, final, overload
 
 from symarc import _native
 from symarc._arguments import BinaryFile, Path, Texts, WritableFile, name_and_content
-from symarc._data import Binary, Record, Symbol
+from symarc._data import Binary, Record, Symbol, counted
 from symarc._errors import make_error
 from symarc._items import Item_co, Items
 from symarc._options import LoadOptions, make_loader, make_output
@@ -177,11 +177,6 @@ class CausalProfile(Document[Record]):
 Kind = TypeVar("Kind", SymbolTable, CausalProfile)
 AnyKind = type[SymbolTable] | type[CausalProfile]
 NOUNS = {SymbolTable: "a symbol table", CausalProfile: "a causal profile"}
-
-
-def counted(count: int, noun: str) -> str:
-    """Such as `1 record` or `2 records`."""
-    return f"{count} {noun}" if count == 1 else f"{count} {noun}s"
 
 
 def wrap(

@@ -6,7 +6,7 @@ from typing import Any, Literal, Self, SupportsIndex, final
 from symarc._arguments import WritableFile
 from symarc._data import Answer, Binary, Found, Frame
 from symarc._errors import Error
-from symarc.testkit import Case, Finding
+from symarc.testkit import Case, Report
 
 __all__ = ["Document", "Generator", "Index", "Job", "Loader", "Output", "Process", "__version__"]
 
@@ -118,4 +118,4 @@ class Generator:
     def case_from_bytes(self, data: bytes) -> Case: ...
     def try_reader(
         self, reply: Callable[[bytes, str], tuple[str, bytes]], count: int
-    ) -> list[Finding]: ...
+    ) -> Report: ...

@@ -12,11 +12,11 @@ from collections.abc import Callable, Iterable
 from typing import Any, Literal, SupportsIndex, final
 
 from symarc import _native
-from symarc._data import value
+from symarc._data import counted, value
 from symarc._errors import Error
 from symarc._items import Items
 
-__all__ = ["Case", "Finding", "Generator"]
+__all__ = ["Case", "Finding", "Generator", "Report"]
 
 
 @value
@@ -71,6 +71,36 @@ class Finding:
     detail: str
     count: int
     case: Case
+
+    def __str__(self) -> str:
+        cause = ", ".join(self.cause) or f"an ordinary file of the layout {self.case.layout}"
+        return (
+            f"{self.problem} ({self.case.format}, {counted(self.count, 'case')}): {cause}\n"
+            f"  {self.detail}"
+        )
+
+
+@value
+class Report:
+    """What `Generator.try_reader` has found. Print it to read it.
+
+    Attributes:
+        findings: One for each fault, the gravest first. A correct reader has none.
+        cases: How many cases the reader was tried on.
+        compared: For how many of them it returned a document whose values were compared. If
+            that is 0, only its verdicts were checked.
+    """
+
+    findings: tuple[Finding, ...]
+    cases: int
+    compared: int
+
+    def __str__(self) -> str:
+        summary = (
+            f"{counted(len(self.findings), 'finding')} in {counted(self.cases, 'case')}; "
+            f"the values of {self.compared} were compared"
+        )
+        return "\n".join([*map(str, self.findings), summary])
 
 
 @final
@@ -138,8 +168,8 @@ class Generator(Items[Case]):
         reader: Callable[[bytes, str], object],
         *,
         refusals: type[Exception] | tuple[type[Exception], ...] = (ValueError, Error),
-    ) -> list[Finding]:
-        """Tries a reader on every case, and gives one minimized finding for each of its faults.
+    ) -> Report:
+        """Tries a reader on every case, and reports one minimized finding for each fault.
 
         Args:
             reader: It is called with a file's bytes and its format, on this thread. It may return
