@@ -65,6 +65,7 @@ impl Generator {
                     problem: finding.problem.name(),
                     cause: feature_names(py, &finding.cause)?,
                     detail: finding.detail,
+                    traceback: py.None(),
                     count: finding.count,
                     case: case_value(py, finding.case)?,
                 }

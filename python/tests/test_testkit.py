@@ -124,6 +124,7 @@ def test_only_some_exceptions_are_refusals(refusals, problem):
     (finding,) = cases.try_reader(lambda data, format: {}["symbols"], refusals=refusals).findings
     assert (finding.problem, finding.cause) == (problem, ())
     assert "KeyError: 'symbols'" in finding.detail
+    assert (finding.traceback is not None) == (__file__ in str(finding)) == (problem == "crash")
 
 
 def test_ctrl_c_ends_a_trial():

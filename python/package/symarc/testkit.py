@@ -8,6 +8,8 @@ import dataclasses
 import json
 import operator
 import sys
+import textwrap
+import traceback
 from collections.abc import Callable, Iterable
 from typing import Any, Literal, SupportsIndex, final
 
@@ -62,6 +64,7 @@ class Finding:
             value, given `bad-output` that is not JSON, or met with a `crash`.
         cause: The features that the file could not do without.
         detail: What the reader raised or returned.
+        traceback: For a crash, where the reader raised on the minimized file.
         count: How many of the files failed in this way.
         case: The minimized file.
     """
@@ -69,15 +72,14 @@ class Finding:
     problem: str
     cause: tuple[str, ...]
     detail: str
+    traceback: str | None = dataclasses.field(repr=False)
     count: int
     case: Case
 
     def __str__(self) -> str:
         cause = ", ".join(self.cause) or f"an ordinary file of the layout {self.case.layout}"
-        return (
-            f"{self.problem} ({self.case.format}, {counted(self.count, 'case')}): {cause}\n"
-            f"  {self.detail}"
-        )
+        headline = f"{self.problem} ({self.case.format}, {counted(self.count, 'case')}): {cause}"
+        return f"{headline}\n{textwrap.indent(self.traceback or self.detail, '  ')}"
 
 
 @value
@@ -189,7 +191,9 @@ class Generator(Items[Case]):
                 return "crashed", _describe(error)
             return "accepted", _as_json(document)
 
-        return self._generator.try_reader(reply, self._count)
+        report = self._generator.try_reader(reply, self._count)
+        findings = tuple(_with_traceback(finding, reader) for finding in report.findings)
+        return dataclasses.replace(report, findings=findings)
 
     def __len__(self) -> int:
         return self._count
@@ -203,6 +207,18 @@ class Generator(Items[Case]):
 
 def _names(names: str | Iterable[str]) -> list[str]:
     return [names] if isinstance(names, str) else list(names)
+
+
+def _with_traceback(finding: Finding, reader: Callable[[bytes, str], object]) -> Finding:
+    """Repeats a crash. A trial has too many of them to keep the traceback of each."""
+    if finding.problem == "crash":
+        try:
+            reader(finding.case.data, finding.case.format)
+        except Exception:  # noqa: BLE001 - it is the crash
+            # A report must print, whatever bytes the reader has put into its message.
+            text = traceback.format_exc().encode("utf-8", "backslashreplace").decode()
+            return dataclasses.replace(finding, traceback=text.rstrip())
+    return finding
 
 
 def _describe(error: Exception) -> bytes:
