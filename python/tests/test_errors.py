@@ -121,6 +121,8 @@ def test_a_bad_address_is_refused(address, expected):
         (lambda: symarc.merge([]), ValueError, "no inputs"),
         (lambda: symarc.merge([MESH, symarc.load(MESH)]), TypeError, "all paths"),
         (lambda: symarc.merge([symarc.load(MESH)], salvage=True), TypeError, "only paths"),
+        (lambda: Generator().try_reader(lambda data: None), TypeError, "data, format"),
+        (lambda: Generator().try_reader(None), TypeError, "not a callable"),
         (lambda: Generator(-1), OverflowError, None),
         (lambda: Generator(count=2**64), ValueError, "count"),
         (lambda: Generator(formats="symidx"), ValueError, "msgpack"),

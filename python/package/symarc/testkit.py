@@ -5,6 +5,7 @@ must refuse it. The verdict follows from how the file was made, and from no read
 """
 
 import dataclasses
+import inspect
 import json
 import operator
 import sys
@@ -179,8 +180,7 @@ class Generator(Items[Case]):
                 compared by meaning. Otherwise it returns None. Nothing stops it if it hangs.
             refusals: The exceptions by which it refuses a file. Any other counts as a crash.
         """
-        if not callable(reader):
-            raise TypeError(f"expected a callable reader, not {type(reader).__name__}")
+        _check_arguments(reader)
 
         def reply(data: bytes, format: str) -> tuple[str, bytes]:
             try:
@@ -207,6 +207,17 @@ class Generator(Items[Case]):
 
 def _names(names: str | Iterable[str]) -> list[str]:
     return [names] if isinstance(names, str) else list(names)
+
+
+def _check_arguments(reader: Callable[[bytes, str], object]) -> None:
+    """A reader that cannot be called would seem to crash on every file."""
+    try:
+        inspect.signature(reader).bind(b"", "json")
+    except TypeError as error:
+        raise TypeError(f"a reader is called as reader(data, format): {error}") from None
+    except ValueError:
+        # Some functions that are written in C do not tell their arguments.
+        pass
 
 
 def _with_traceback(finding: Finding, reader: Callable[[bytes, str], object]) -> Finding:
