@@ -49,6 +49,13 @@ impl Generator {
         case_value(py, py.detach(|| self.0.case_from_bytes(data)))
     }
 
+    #[staticmethod]
+    fn first_difference(layout: &str, expected: &[u8], output: &[u8]) -> PyResult<Option<String>> {
+        let layouts = Layout::ALL.iter().map(|&layout| (layout.name(), layout));
+        let layout = arguments::one_of("layout", layout, layouts)?;
+        Ok(symarc_testkit::first_difference(layout, expected, output))
+    }
+
     fn try_reader<'py>(
         &self,
         reply: &Bound<'py, PyAny>,

@@ -133,3 +133,32 @@ def test_ctrl_c_ends_a_trial():
 
     with pytest.raises(KeyboardInterrupt):
         Generator(count=10**12).try_reader(reader)
+
+
+@pytest.mark.parametrize("case", Generator(count=4, kinds="realistic"))
+def test_a_case_checks_a_readers_document(case):
+    case.check(symarcs_reader(case.data, case.format))
+    for wrong in ({}, "not JSON", None):
+        with pytest.raises(AssertionError):
+            case.check(wrong)
+
+
+def test_a_check_compares_by_meaning():
+    def without_extras(members):
+        return {
+            key: value for key, value in members if key not in ("cereal_class_version", "dfunc")
+        }
+
+    (case,) = Generator(count=1, formats="json", kinds="realistic", layouts="table")
+    table = json.loads(case.data, object_pairs_hook=without_extras)
+    assert table != case.expected
+    case.check(table)
+    line = table["symbols"][0]["line"]
+    table["symbols"][0]["line"] += 1
+    with pytest.raises(AssertionError, match=rf"symbols.0..line: {line} came back as {line + 1}"):
+        case.check(table)
+
+
+def test_no_document_is_right_for_a_broken_file():
+    with pytest.raises(AssertionError, match="must be refused"):
+        Generator(kinds="broken")[0].check({"symbols": []})

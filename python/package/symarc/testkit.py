@@ -55,6 +55,24 @@ class Case:
         document: dict[str, Any] = json.loads(self._expected.decode("utf-8", "surrogateescape"))
         return document
 
+    def check(self, document: object) -> None:
+        """Asserts that a reader which has accepted the file has read it right.
+
+        `document` is in the profiler's JSON, as a dict or as text. It is compared with `expected`
+        by meaning: class versions, `dfunc`, unknown keys and keys at their defaults do not count.
+
+        Raises:
+            AssertionError: A value differs, or the file is a broken one.
+        """
+        if self._expected is None:
+            raise AssertionError(f"the file must be refused: {self.reason}")
+        if document is None:
+            raise AssertionError("the reader has returned no document")
+        output = _as_json(document)
+        difference = _native.Generator.first_difference(self.layout, self._expected, output)
+        if difference is not None:
+            raise AssertionError(difference)
+
 
 @value
 class Finding:
