@@ -5,6 +5,7 @@ import importlib.metadata
 import inspect
 import re
 import tomllib
+import typing
 from pathlib import Path
 
 import pytest
@@ -42,6 +43,23 @@ def test_everything_public_has_a_docstring(module):
                     inspect.isfunction(member) or isinstance(member, property)
                 ):
                     assert member.__doc__, (item, name)
+
+
+@pytest.mark.parametrize(
+    ("owner", "attribute", "source", "never_given"),
+    [
+        (symarc.Error, "kind", "formats/src/error.rs", set()),
+        (symarc.SymarcWarning, "kind", "python/src/warning.rs", set()),
+        (symarc.Answer, "reason", "symarc/src/process/reason.rs", {"out-of-scope"}),
+        (symarc.testkit.Finding, "problem", "testkit/src/trial/report.rs", {"hang"}),
+    ],
+)
+def test_a_literal_type_has_all_the_librarys_names(owner, attribute, source, never_given):
+    names = set(re.findall(r'=> "([a-z-]+)",', (ROOT / source).read_text()))
+    literal = inspect.get_annotations(owner)[attribute]
+    if typing.get_origin(literal) is not typing.Literal:
+        literal, _ = typing.get_args(literal)
+    assert set(typing.get_args(literal)) == names - never_given
 
 
 def test_the_manual_has_examples():

@@ -97,7 +97,7 @@ class Answer:
 
     address: int
     frames: tuple[Frame, ...]
-    reason: str | None
+    reason: Literal["no-module", "unreadable", "no-symbol"] | None
     error: Error | None = dataclasses.field(compare=False)
     module: str | None
     build_id: str | None

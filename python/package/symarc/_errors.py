@@ -3,7 +3,7 @@
 import inspect
 import os
 import warnings
-from typing import Any
+from typing import Any, Literal
 
 
 class Error(Exception):
@@ -22,7 +22,16 @@ class Error(Exception):
         field: The value that was being read, such as `symbols[3].line`.
     """
 
-    kind: str = "unsupported"
+    kind: Literal[
+        "io",
+        "unrecognized",
+        "truncated",
+        "checksum",
+        "newer-version",
+        "malformed",
+        "limit",
+        "unsupported",
+    ] = "unsupported"
     path: str | None = None
     line: int | None = None
     column: int | None = None
@@ -37,11 +46,35 @@ class SymarcWarning(UserWarning):
     the call's files have been written.
 
     Attributes:
-        kind: What it is about, such as `no-debug-info`, `salvaged` or `dropped`.
+        kind: What it is about, such as `no-debug-info`, `salvaged` or `dropped`. Its type lists
+            them all, and a later release may add others.
         path: The file or folder that it is about.
     """
 
-    kind: str = "other"
+    kind: Literal[
+        "cache",
+        "changed-module",
+        "damaged",
+        "dropped",
+        "filter",
+        "hidden-kernel",
+        "missing-file",
+        "mixed-modules",
+        "mixed-profiles",
+        "no-debug-info",
+        "no-line-ending",
+        "only-exported",
+        "other",
+        "perf-map",
+        "relative-addresses",
+        "repeated-input",
+        "replaced",
+        "salvaged",
+        "sampled-frames",
+        "server",
+        "skipped",
+        "unreadable-module",
+    ] = "other"
     path: str = ""
 
 
@@ -81,7 +114,7 @@ def make_error(message: str, errno: int | None, attributes: dict[str, Any]) -> E
 def warn(message: str, kind: str, path: str) -> None:
     """Issues a warning, from the line that has called into the package."""
     warning = SymarcWarning(message)
-    warning.kind, warning.path = kind, path
+    vars(warning).update(kind=kind, path=path)
     level, frame = 1, inspect.currentframe()
     while frame is not None and frame.f_globals.get("__package__") == __package__:
         level, frame = level + 1, frame.f_back

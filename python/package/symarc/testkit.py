@@ -38,9 +38,9 @@ class Case:
     """
 
     data: bytes = dataclasses.field(repr=False)
-    format: str
-    kind: str
-    layout: str
+    format: Literal["json", "xml", "bincode", "msgpack"]
+    kind: Literal["realistic", "edge", "broken"]
+    layout: Literal["table", "omnitrace-1.8", "omnitrace-1.10", "rocprofsys"]
     verdict: Literal["accept", "refuse"]
     reason: str
     field: str | None
@@ -88,7 +88,7 @@ class Finding:
         case: The minimized file.
     """
 
-    problem: str
+    problem: Literal["crash", "changed", "accepted", "refused", "bad-output"]
     cause: tuple[str, ...]
     detail: str
     traceback: str | None = dataclasses.field(repr=False)
