@@ -5,6 +5,8 @@ import importlib.metadata
 import inspect
 import json
 import re
+import subprocess
+import sys
 import tomllib
 import typing
 from pathlib import Path
@@ -111,3 +113,17 @@ def test_the_manuals_analysis_is_the_profilers():
     assert list(variables["program_speedups"]("profile.json")[20].dropna()) == [
         pytest.approx((baseline - sped_up) / baseline * 100)
     ]
+
+
+def test_the_manuals_examples_pass_a_type_checker():
+    for page in PAGES:
+        parts = []
+        for language, code in BLOCK.findall(page.read_text()):
+            if language == "python":
+                parts.append(code)
+            else:
+                parts += [each.source for each in doctest.DocTestParser().get_examples(code)]
+        Path(f"page_{page.stem.replace('-', '_')}.py").write_text("".join(parts))
+    # pandas has no types of its own.
+    flags = ["--strict", "--disable-error-code=import-untyped"]
+    subprocess.run([sys.executable, "-m", "mypy", *flags, "."], check=True)

@@ -175,8 +175,7 @@ class CausalProfile(Document[Record]):
 
 
 Kind = TypeVar("Kind", SymbolTable, CausalProfile)
-AnyKind = type[SymbolTable] | type[CausalProfile]
-NOUNS = {SymbolTable: "a symbol table", CausalProfile: "a causal profile"}
+NOUNS: dict[type, str] = {SymbolTable: "a symbol table", CausalProfile: "a causal profile"}
 
 
 def wrap(
@@ -188,7 +187,7 @@ def wrap(
 
 
 def as_expected(
-    document: SymbolTable | CausalProfile, expect: AnyKind | None
+    document: SymbolTable | CausalProfile, expect: type[Document[Any]] | None
 ) -> SymbolTable | CausalProfile:
     """The document, unless it is not of the class that was asked for."""
     if expect is None or type(document) is expect:
@@ -219,12 +218,16 @@ def load(
 ) -> SymbolTable: ...
 @overload
 def load(
-    source: Path | BinaryFile, *, symbols_only: bool = False, **options: Unpack[LoadOptions]
+    source: Path | BinaryFile,
+    *,
+    expect: None = None,
+    symbols_only: bool = False,
+    **options: Unpack[LoadOptions],
 ) -> SymbolTable | CausalProfile: ...
 def load(
     source: Path | BinaryFile,
     *,
-    expect: AnyKind | None = None,
+    expect: type[Document[Any]] | None = None,
     symbols_only: bool = False,
     **options: Unpack[LoadOptions],
 ) -> SymbolTable | CausalProfile:

@@ -8,7 +8,7 @@ from symarc import _native
 from symarc._arguments import BinaryFile, Path, Paths, WritableFile, encode_paths, name_and_content
 from symarc._columns import Columns, keep_exact
 from symarc._data import Converted
-from symarc._documents import AnyKind, CausalProfile, Document, Kind, SymbolTable, as_expected, wrap
+from symarc._documents import CausalProfile, Document, Kind, SymbolTable, as_expected, wrap
 from symarc._errors import Error
 from symarc._options import LoadOptions, make_loader, make_output
 
@@ -115,6 +115,7 @@ def merge(
 def merge(
     inputs: Inputs,
     *,
+    expect: None = None,
     on_error: OnError | None = None,
     symbols_only: bool = False,
     **options: Unpack[LoadOptions],
@@ -122,7 +123,7 @@ def merge(
 def merge(
     inputs: Inputs,
     *,
-    expect: AnyKind | None = None,
+    expect: type[Document[Any]] | None = None,
     on_error: OnError | None = None,
     symbols_only: bool = False,
     **options: Unpack[LoadOptions],
