@@ -68,10 +68,11 @@ impl Job {
         Self { inner, interruption }
     }
 
-    /// Refuses an output that a job on these paths would read.
+    /// Refuses an output that a job on these paths would read, or warns if it is not there yet.
     #[staticmethod]
     fn check_output(py: Python<'_>, paths: Vec<Vec<u8>>, output: &[u8]) -> PyResult<()> {
-        let job = symarc::Job::new(symarc::Loader::new(), paths.iter().map(|it| path_of(it)));
+        let loader = symarc::Loader::new().on_warning(warning::keep);
+        let job = symarc::Job::new(loader, paths.iter().map(|it| path_of(it)));
         work::run(py, || job.check_output(path_of(output)))
     }
 

@@ -27,7 +27,8 @@ def test_profiles_merge_in_order(run):
 
 def test_a_merge_is_not_saved_over_a_file_that_it_has_read(run):
     output = run / "all.json"
-    symarc.merge(run).save(output)
+    with pytest.warns(symarc.SymarcWarning, match="would count its data twice"):
+        symarc.merge(run).save(output)
     first_result = output.read_bytes()
     again = symarc.merge(run)
     for merged in (again, again.filter(source_scope="project"), symarc.merge([again])):

@@ -69,7 +69,8 @@ pub enum WarningKind {
     NoLineEnding,
     /// Addresses that count from a binary's base were taken for the binary's own.
     RelativeAddresses,
-    /// Two inputs differ only in their extensions, so they may hold the same data.
+    /// Two inputs differ only in their extensions, so they may hold the same data. Or a merged file is
+    /// written into an input folder, where it repeats the others.
     RepeatedInput,
     /// An output has replaced a different file inside an input folder.
     Replaced,

@@ -4,15 +4,15 @@ use std::collections::{HashMap, HashSet};
 use std::convert::Infallible;
 use std::path::{Path, PathBuf};
 
-use symarc_formats::{ErrorKind, holds_archive};
+use symarc_formats::{ErrorKind, Format, holds_archive};
 use symarc_model::printable;
 
-use super::layout::{has_symbols_extension, without_extensions};
+use super::layout::{has_symbols_extension, lies_inside, without_extensions};
 use super::walk::{Entry, EntryKind, entries_under};
 use super::{Job, ordered};
 use crate::error::{Error, InFile, Result, path_bytes};
 use crate::source::{Stream, open_regular_file};
-use crate::{SourceKind, Warning, WarningKind};
+use crate::{Output, SourceKind, Warning, WarningKind};
 
 /// One file of a job.
 pub(super) struct Input {
@@ -32,11 +32,24 @@ pub(super) struct Search {
 
 impl Job {
     /// Refuses an output that this job would also find in one of its folders. It is either an earlier
-    /// result, which would be counted twice, or an input, which would be lost.
+    /// result, which would be counted twice, or an input, which would be lost. If the output is not
+    /// there yet, the loader gets a warning that later jobs would find it.
     ///
     /// Call it before [`merge`](Self::merge), with the file that the result is to be saved in.
     pub fn check_output(&self, output: impl AsRef<Path>) -> Result<(), Error> {
         let output = output.as_ref();
+        self.refuse_to_replace_a_found_input(output)?;
+        let format = Output::from_path(output).map(|named| named.format());
+        let is_findable = format.is_some_and(|format| format != Format::Index.into());
+        if is_findable && lies_inside(output, &self.paths) {
+            let message = "it lies in an input folder, so a later merge or export of that folder \
+                           would count its data twice";
+            self.loader.warn(&Warning::new(WarningKind::RepeatedInput, output, message));
+        }
+        Ok(())
+    }
+
+    fn refuse_to_replace_a_found_input(&self, output: &Path) -> Result<()> {
         let Ok(real_output) = output.canonicalize() else { return Ok(()) };
         for folder in self.paths.iter().filter(|path| path.is_dir()) {
             for entry in entries_under(folder, None) {
@@ -52,7 +65,7 @@ impl Job {
         Ok(())
     }
 
-    /// Like [`check_output`](Self::check_output), but it also refuses a file that was named.
+    /// Refuses an output that is an input, whether that was named or lies in a folder.
     #[cfg(feature = "export")]
     pub(crate) fn refuse_to_replace_an_input(&self, output: &Path) -> Result<()> {
         let real_output = output.canonicalize().ok().filter(|path| path.is_file());
@@ -62,7 +75,7 @@ impl Job {
             let message = "the output would replace an input";
             return Err(Error::new(ErrorKind::Unsupported, message)).in_file(output);
         }
-        self.check_output(output)
+        self.refuse_to_replace_a_found_input(output)
     }
 
     pub(super) fn inputs(&self, search: &Search) -> Vec<Input> {

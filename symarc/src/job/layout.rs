@@ -26,10 +26,10 @@ impl Conversion {
     }
 }
 
-/// Whether `folder` lies inside one of the `named` folders, and is none of them.
-pub(super) fn lies_inside(folder: &Path, named: &[PathBuf]) -> bool {
-    let (folder, named) = (real_path(folder), Vec::from_iter(named.iter().map(|it| real_path(it))));
-    !named.contains(&folder) && named.iter().any(|outer| folder.starts_with(outer))
+/// Whether `path` lies inside one of the `named` folders, and is nothing that was named.
+pub(super) fn lies_inside(path: &Path, named: &[PathBuf]) -> bool {
+    let (path, named) = (real_path(path), Vec::from_iter(named.iter().map(|it| real_path(it))));
+    !named.contains(&path) && named.iter().any(|outer| path.starts_with(outer))
 }
 
 /// An error if two inputs would get one output, or an output would replace another input.
@@ -118,10 +118,12 @@ fn refuse_clashes(conversions: &[Conversion]) -> Result<()> {
 
 /// The path with the links resolved in as much of it as exists.
 fn real_path(path: &Path) -> PathBuf {
+    // A bare name has no ancestor that exists.
+    let path = Path::new(".").join(path);
     for existing in path.ancestors() {
         if let (Ok(real), Ok(rest)) = (existing.canonicalize(), path.strip_prefix(existing)) {
             return real.join(rest);
         }
     }
-    path.to_owned()
+    path
 }

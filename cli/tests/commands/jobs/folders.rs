@@ -84,7 +84,8 @@ fn with_no_good_input_the_old_output_stays() {
 #[test]
 fn an_output_is_not_taken_for_an_input() {
     let shell = run();
-    shell.ok("symarc merge run -o run/all.json; cp run/all.json before");
+    shell.fails("cd run && symarc merge . -o all.json", 0, "would count its data twice");
+    shell.ok("cp run/all.json before");
     shell.fails("symarc merge run -o run/all.json", 1, "would be read as an input");
     let line = "symarc export run/all.json --table samples --format csv -o run/all.json";
     shell.fails(line, 1, "would replace an input");
