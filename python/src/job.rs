@@ -87,6 +87,14 @@ impl Job {
         self.run(py, || self.inner.merge()).map(Document)
     }
 
+    fn merge_tables(&self, py: Python<'_>) -> PyResult<Document> {
+        self.run(py, || self.inner.merge_tables()).map(|table| Document(table.into()))
+    }
+
+    fn merge_profiles(&self, py: Python<'_>) -> PyResult<Document> {
+        self.run(py, || self.inner.merge_profiles()).map(|profile| Document(profile.into()))
+    }
+
     /// Gives the output of each input that was converted, and the inputs that were salvaged.
     fn convert<'py>(
         &self,

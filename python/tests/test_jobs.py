@@ -37,6 +37,13 @@ def test_a_merge_is_not_saved_over_a_file_that_it_has_read(run):
     assert output.read_bytes() == first_result
 
 
+def test_a_file_of_another_kind_is_left_out_even_if_it_comes_first():
+    errors = []
+    merged = symarc.merge([MESH, PROFILE], expect=symarc.CausalProfile, on_error=errors.append)
+    assert merged == symarc.load(PROFILE)
+    assert [error.path for error in errors] == [str(MESH)]
+
+
 def test_the_parts_of_a_table_merge_into_it():
     table = symarc.load(MESH)
     parts = [table.filter(function_scope="mesh"), table.filter(function_exclude="mesh"), table]

@@ -135,7 +135,7 @@ def merge(
 
     Args:
         inputs: Files and folders, or documents, as for `columns`.
-        expect: As for `load`.
+        expect: As for `load`. A file of the other kind is a bad input.
         on_error: As for `columns`.
         symbols_only: Takes only the symbols of causal profiles.
         **options: How the inputs are read and filtered: see `LoadOptions`.
@@ -148,7 +148,13 @@ def merge(
         merged = _native.Document.merge(with_names(documents))
         folders = [folder for document in documents for folder in document._folders]
     else:
-        merged = make_job(paths, on_error, symbols_only, options).merge()
+        job = make_job(paths, on_error, symbols_only, options)
+        if expect is SymbolTable:
+            merged = job.merge_tables()
+        elif expect is CausalProfile:
+            merged = job.merge_profiles()
+        else:
+            merged = job.merge()
         folders = [os.path.realpath(path) for path in encode_paths(paths) if os.path.isdir(path)]
     return as_expected(wrap(merged, MERGED_NAME, folders), expect)
 

@@ -1,7 +1,7 @@
 //! Merges the inputs of a job.
 
 use symarc_formats::ErrorKind;
-use symarc_model::{Document, Profiler};
+use symarc_model::{CausalProfile, Document, Profiler, SymbolTable};
 
 use super::{Job, no_good_input};
 use crate::error::{Error, InFile};
@@ -14,6 +14,35 @@ impl Job {
     /// An input that cannot be [merged](Document::merge) with those before it is a bad one. Profiles
     /// get the root key of the first, with a warning if another has a different one.
     pub fn merge(&self) -> Result<Document, Error> {
+        self.merge_those(|_| Ok(()))
+    }
+
+    /// Like [`merge`](Self::merge), but a causal profile is a bad input, even if it comes first.
+    pub fn merge_tables(&self) -> Result<SymbolTable, Error> {
+        let merged = self.merge_those(|document| match document {
+            Document::Table(_) => Ok(()),
+            _ => Err(other_kind("expected a symbol table, found a causal profile")),
+        });
+        merged.map(Document::into_table)
+    }
+
+    /// Like [`merge`](Self::merge), but a symbol table is a bad input, even if it comes first.
+    pub fn merge_profiles(&self) -> Result<CausalProfile, Error> {
+        let merged = self.merge_those(|document| match document {
+            Document::Profile(_) => Ok(()),
+            _ => Err(other_kind("expected a causal profile, found a symbol table")),
+        });
+        match merged? {
+            Document::Profile(profile) => Ok(profile),
+            _ => Err(no_good_input()),
+        }
+    }
+
+    /// An input that fails `check` is a bad one.
+    fn merge_those(
+        &self,
+        check: impl Fn(&Document) -> Result<(), Error>,
+    ) -> Result<Document, Error> {
         let mut merged: Option<Document> = None;
         let mut has_warned = false;
         let load = |loader: &Loader, mut source: Source| {
@@ -25,6 +54,9 @@ impl Job {
             }
         };
         self.for_each_document(load, |path, document| {
+            if let Err(error) = check(&document).in_file(path) {
+                return self.fail(error);
+            }
             let Some(merged) = &mut merged else {
                 merged = Some(document);
                 return Ok(());
@@ -57,6 +89,10 @@ fn root_key(document: &Document) -> Option<Profiler> {
         Document::Profile(profile) => Some(profile.profiler),
         _ => None,
     }
+}
+
+fn other_kind(message: &str) -> Error {
+    Error::new(ErrorKind::Unrecognized, message)
 }
 
 fn unmergeable(cause: &symarc_model::Error) -> Result<(), Error> {

@@ -1,6 +1,6 @@
 //! What a job tells its caller of each input.
 
-use symarc::{Job, Loader, Output};
+use symarc::{Document, Job, Loader, Output};
 use symarc_conformance::{Scratch, bytes_of, recorded};
 
 #[test]
@@ -19,4 +19,19 @@ fn an_input_that_cannot_be_merged_is_the_errors_path() {
     let inputs = ["archives/causal-rocprofsys.json", "archives/mesh.json"].map(recorded);
     let error = Job::new(Loader::new(), &inputs).merge().unwrap_err();
     assert_eq!(error.path(), Some(inputs[1].as_path()));
+}
+
+#[test]
+fn a_merge_of_one_kind_leaves_out_the_other_wherever_it_stands() {
+    let [profile, table] = ["archives/causal-rocprofsys.json", "archives/mesh.json"].map(recorded);
+    let alone = |path| Job::new(Loader::new(), [path]).merge().unwrap();
+    for inputs in [[&profile, &table], [&table, &profile]] {
+        let job = Job::new(Loader::new(), inputs);
+        assert_eq!(job.merge_profiles().unwrap_err().path(), Some(table.as_path()));
+        assert_eq!(job.merge_tables().unwrap_err().path(), Some(profile.as_path()));
+
+        let job = job.keep_going(|_| {});
+        assert_eq!(Document::from(job.merge_profiles().unwrap()), alone(&profile));
+        assert_eq!(Document::from(job.merge_tables().unwrap()), alone(&table));
+    }
 }
