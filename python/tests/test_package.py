@@ -114,6 +114,10 @@ def test_the_manuals_analysis_is_the_profilers():
         pytest.approx((baseline - sped_up) / baseline * 100)
     ]
 
+    del first["experiments"][:2], second["experiments"][:]
+    Path("profile.json").write_text(json.dumps(profile))
+    assert list(variables["program_speedups"]("profile.json")[20].isna()) == [True]
+
 
 def test_the_manuals_examples_pass_a_type_checker():
     for page in PAGES:
