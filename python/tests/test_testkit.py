@@ -162,3 +162,26 @@ def test_a_check_compares_by_meaning():
 def test_no_document_is_right_for_a_broken_file():
     with pytest.raises(AssertionError, match="must be refused"):
         Generator(kinds="broken")[0].check({"symbols": []})
+
+
+def test_a_readers_strings_may_be_bytes():
+    def with_bytes(item):
+        if isinstance(item, dict):
+            return {key: with_bytes(member) for key, member in item.items()}
+        if isinstance(item, list):
+            return list(map(with_bytes, item))
+        return item.encode("utf-8", "surrogateescape") if isinstance(item, str) else item
+
+    cases = Generator(count=60, kinds="edge")
+    assert any("not-utf8" in case.features for case in cases)
+    for case in cases:
+        case.check(with_bytes(case.expected))
+    with pytest.raises(TypeError, match="not set"):
+        cases[0].check({"symbols": set()})
+
+
+def test_a_printed_finding_says_what_is_broken_in_its_file():
+    report = Generator(count=5, kinds="broken", without="deep-nesting").try_reader(lambda *_: None)
+    assert report.findings
+    for finding in report.findings:
+        assert finding.case.reason in str(finding)

@@ -58,8 +58,9 @@ class Case:
     def check(self, document: object) -> None:
         """Asserts that a reader which has accepted the file has read it right.
 
-        `document` is in the profiler's JSON, as a dict or as text. It is compared with `expected`
-        by meaning: class versions, `dfunc`, unknown keys and keys at their defaults do not count.
+        `document` is in the profiler's JSON, as a dict or as text. A dict's strings may be bytes.
+        It is compared with `expected` by meaning: class versions, `dfunc`, unknown keys and keys
+        at their defaults do not count.
 
         Raises:
             AssertionError: A value differs, or the file is a broken one.
@@ -98,7 +99,10 @@ class Finding:
     def __str__(self) -> str:
         cause = ", ".join(self.cause) or f"an ordinary file of the layout {self.case.layout}"
         headline = f"{self.problem} ({self.case.format}, {counted(self.count, 'case')}): {cause}"
-        return f"{headline}\n{textwrap.indent(self.traceback or self.detail, '  ')}"
+        details = self.traceback or self.detail
+        if self.case.verdict == "refuse":
+            details += f"\nthe file is broken: {self.case.reason}"
+        return f"{headline}\n{textwrap.indent(details, '  ')}"
 
 
 @value
@@ -261,4 +265,11 @@ def _as_json(document: object) -> bytes:
         return document
     if isinstance(document, str):
         return document.encode("utf-8", "surrogateescape")
-    return json.dumps(document).encode()
+    return json.dumps(document, default=_bytes_as_text).encode()
+
+
+def _bytes_as_text(item: object) -> str:
+    if not isinstance(item, bytes):
+        name = type(item).__name__
+        raise TypeError(f"a reader's document must be made of JSON's types and bytes, not {name}")
+    return item.decode("utf-8", "surrogateescape")
