@@ -12,12 +12,13 @@ use crate::value::{text, value};
 type Item<'py> = PyResult<Bound<'py, PyAny>>;
 
 pub(crate) fn binary<'py>(py: Python<'py>, binary: &Binary) -> Item<'py> {
+    let build_id = Some(&binary.build_id).filter(|build_id| !build_id.is_empty());
     value!(
         py,
         "symarc._data",
         Binary {
             path: text(py, &binary.path)?,
-            build_id: text(py, &binary.build_id)?,
+            build_id: build_id.map(|build_id| text(py, build_id)).transpose()?,
             architecture: text(py, &binary.architecture)?,
         }
     )

@@ -95,6 +95,7 @@ def test_a_profile_has_the_saved_records(name):
 def test_a_binarys_table_has_its_inlined_calls():
     table = symarc.load(LEDGER)
     assert (table.convention, table.binary.build_id) == ("symarc", LEDGER_BUILD_ID)
+    assert symarc.load(MESH).binary.build_id is None
     (reserve,) = (symbol for symbol in table if symbol.name == "reserve")
     assert (reserve.kind, reserve.outermost_function) == ("function", "reserve")
     (slack,) = (each for each in reserve.inlines if each.function == "slack")

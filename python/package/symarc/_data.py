@@ -130,16 +130,16 @@ class Found:
 
 @value
 class Binary:
-    """Which binary some symbols are of. What is not known is empty.
+    """Which binary some symbols are of.
 
     Attributes:
-        path: The path that it was read from.
-        build_id: Its GNU build id in hex.
-        architecture: Its architecture, such as `x86_64` or `amdgcn`.
+        path: The path that it was read from, or empty.
+        build_id: Its GNU build id in hex, or None.
+        architecture: Its architecture, such as `x86_64` or `amdgcn`, or empty.
     """
 
     path: str
-    build_id: str
+    build_id: str | None
     architecture: str
 
 
