@@ -4,8 +4,8 @@ use std::path::PathBuf;
 
 use pyo3::exceptions::PyValueError;
 use pyo3::prelude::*;
-use pyo3::types::PyTuple;
-use symarc::{AddressRange, Agent, Module, Reason, Stack, Symbolizer};
+use pyo3::types::{PyString, PyTuple};
+use symarc::{AddressRange, Agent, Location, Module, Reason, Stack, Symbolizer};
 
 use crate::arguments::{self, path_of};
 use crate::frames::FrameLists;
@@ -110,6 +110,33 @@ impl Process {
             .map(|((&(address, _), stack), frames)| answer_value(address, stack, frames))
             .collect()
     }
+
+    fn locate<'py>(
+        &self,
+        py: Python<'py>,
+        #[pyo3(from_py_with = arguments::address)] address: u64,
+        kind: &str,
+    ) -> PyResult<Bound<'py, PyAny>> {
+        let kind = arguments::address_kind(kind)?;
+        let located = work::run(py, || match &self.0 {
+            Target::Running { agent, pid } => Ok(agent.locate(*pid, address, kind)),
+            Target::Saved { symbolizer, .. } => Ok(symbolizer.locate(address, kind)),
+        })?;
+        let (location, reason) = (located.as_ref().ok(), located.as_ref().err());
+        let module = location.map(Location::module);
+        value!(
+            py,
+            "symarc._data",
+            Location {
+                address: address,
+                reason: reason.map(Reason::name),
+                error: exception_of(py, reason)?,
+                module: module.map(|module| value::path(py, module.path())),
+                build_id: build_id_of(py, module)?,
+                file_offset: location.and_then(Location::file_offset),
+            }
+        )
+    }
 }
 
 fn answer_value<'py>(
@@ -118,11 +145,6 @@ fn answer_value<'py>(
     frames: Bound<'py, PyTuple>,
 ) -> PyResult<Bound<'py, PyAny>> {
     let (py, reason, module) = (frames.py(), stack.reason(), stack.module());
-    let error = match &reason {
-        Some(Reason::Unreadable(error)) => Some(error::exception(py, error)?),
-        _ => None,
-    };
-    let build_id = module.and_then(Module::build_id);
     value!(
         py,
         "symarc._data",
@@ -130,11 +152,28 @@ fn answer_value<'py>(
             address: address,
             frames: frames,
             reason: reason.as_ref().map(Reason::name),
-            error: error,
+            error: exception_of(py, reason.as_ref())?,
             module: module.map(|module| value::path(py, module.path())),
-            build_id: build_id.map(|build_id| text(py, build_id)).transpose()?,
+            build_id: build_id_of(py, module)?,
             file_offset: stack.file_offset(),
             symbol_address: stack.symbol().map(|symbol| symbol.low),
         }
     )
+}
+
+fn exception_of<'py>(
+    py: Python<'py>,
+    reason: Option<&Reason>,
+) -> PyResult<Option<Bound<'py, PyAny>>> {
+    match reason {
+        Some(Reason::Unreadable(error)) => error::exception(py, error).map(Some),
+        _ => Ok(None),
+    }
+}
+
+fn build_id_of<'py>(
+    py: Python<'py>,
+    module: Option<&Module>,
+) -> PyResult<Option<Bound<'py, PyString>>> {
+    module.and_then(Module::build_id).map(|build_id| text(py, build_id)).transpose()
 }

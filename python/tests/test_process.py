@@ -44,6 +44,17 @@ def test_a_return_address_is_moved_into_its_call():
     assert answer.file_offset == 0x1056
 
 
+def test_an_address_is_located_or_has_a_reason():
+    process = saved_process(LEDGER)
+    located = process.locate(BASE + 0x1057, kind="return")
+    assert (located.module, located.build_id) == (str(LEDGER), LEDGER_BUILD_ID)
+    assert (located.file_offset, located.reason) == (0x1056, None)
+    assert (process.locate(1).reason, process.locate(1).file_offset) == ("no-module", None)
+
+    located = saved_process(Path("gone").absolute()).locate(BASE + 0x1040)
+    assert located.reason == "unreadable" and isinstance(located.error, FileNotFoundError)
+
+
 def test_an_address_without_frames_has_a_reason():
     answers = saved_process(LEDGER).lookup_all([1, BASE + 0x2FFF])
     assert [(answer.reason, answer.frames) for answer in answers] == [

@@ -106,6 +106,21 @@ class Answer:
 
 
 @value
+class Location:
+    """Where an address of a process lies in a binary. The attributes are those of `Answer`.
+
+    If it lies in none, or that binary cannot be read, it has only a `reason` and its `error`.
+    """
+
+    address: int
+    reason: Literal["no-module", "unreadable"] | None
+    error: Error | None = dataclasses.field(compare=False)
+    module: str | None
+    build_id: str | None
+    file_offset: int | None
+
+
+@value
 class Found:
     """A range of code that `Index.find` has found.
 

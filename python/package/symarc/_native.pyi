@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable
 from typing import Any, Literal, Self, SupportsIndex, final
 
 from symarc._arguments import WritableFile
-from symarc._data import Answer, Binary, Found, Frame
+from symarc._data import Answer, Binary, Found, Frame, Location
 from symarc._errors import Error
 from symarc.testkit import Case, Report
 
@@ -64,6 +64,7 @@ class Process:
     def lookup_all(
         self, addresses: Iterable[SupportsIndex], first_kind: str, other_kind: str
     ) -> list[Answer]: ...
+    def locate(self, address: SupportsIndex, kind: str) -> Location: ...
 
 @final
 class Document:

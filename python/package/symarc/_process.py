@@ -7,7 +7,7 @@ from typing import Literal, Self, SupportsIndex, final
 
 from symarc import _native
 from symarc._arguments import BinaryFile, Path, Paths, name_and_content
-from symarc._data import Answer
+from symarc._data import Answer, Location
 from symarc._errors import Error, make_error
 from symarc._options import LoadOptions, make_loader
 
@@ -116,6 +116,15 @@ class Process:
         The first is taken for an instruction, and the others for return addresses.
         """
         return self._unless_closed().lookup_all(addresses, "instruction", "return")
+
+    def locate(
+        self, address: SupportsIndex, *, kind: Literal["instruction", "return"] = "instruction"
+    ) -> Location:
+        """The build id and the file offset of an address, to be named later or elsewhere.
+
+        Unlike `lookup`, it reads no symbols.
+        """
+        return self._unless_closed().locate(address, kind)
 
     def close(self) -> None:
         """Lets go of the binaries and their symbols. Any further use raises `ValueError`.
