@@ -22,6 +22,9 @@ use commands::{
 };
 use failure::{Failure, Outcome};
 
+/// The bytes of demangled names that a command keeps while binaries come and go.
+const NAME_BUDGET: usize = 32 << 20;
+
 /// Convert rocprofiler-systems symbol archives, read symbols from binaries, and look addresses up.
 ///
 /// SOURCE is an ELF file, an archive (JSON, XML, bincode, MessagePack), an index, or another tool's

@@ -9,11 +9,11 @@ use symarc::{ExtractOptions, Frame, NameCache};
 
 use super::modules::{Code, ModuleName, Modules, Prepared};
 use super::{base_name, serve, write_text};
+use crate::NAME_BUDGET;
 use crate::failure::{Failure, Outcome};
 
 pub(super) const NAME: &str = "addr2line";
 
-const NAME_BUDGET: usize = 32 << 20;
 /// The architectures whose addresses are printed with 8 digits, and not 16.
 const NARROW: [&str; 5] = ["x86", "arm", "mips", "powerpc", "riscv32"];
 /// What gcc and clang put after the name of a function that they have split or copied.

@@ -19,6 +19,7 @@ use std::path::{Path, PathBuf};
 
 use symarc::{AddressKind, Agent, NameCache, Symbolizer};
 
+use crate::NAME_BUDGET;
 use crate::failure::{Failure, Outcome};
 use crate::input::{self, Indexing, is_standard_stream};
 use crate::lines::Lines;
@@ -28,8 +29,6 @@ use printer::Printer;
 use speller::{Form, Names, Speller};
 use target::{Batch, BinaryIndex, Process, Target};
 
-/// The bytes of a process's demangled names that are kept while its modules come and go.
-const NAME_BUDGET: usize = 32 << 20;
 /// The bytes of a running process's indexes that are kept: those of the largest programs fit.
 const INDEX_BUDGET: usize = 1 << 30;
 

@@ -5,10 +5,9 @@ use symarc::{AddressRange, Error, Frame, NameCache, SymbolKind};
 use super::flags::{Args, Functions, Style};
 use super::request::{Kind, Request, Subject};
 use super::spelling::as_llvm_spells;
+use crate::NAME_BUDGET;
 use crate::drop_in::base_name;
 use crate::drop_in::modules::{Code, Prepared};
-
-const NAME_BUDGET: usize = 32 << 20;
 
 pub(super) enum Answer<'a> {
     /// An address's frames, innermost first, or a frame for each symbol of a name.
