@@ -50,11 +50,8 @@ pub(super) fn answer_all(
                 None
             });
             let Some(Located { build_id, file_offset }) = located else {
-                tally.add(printer.print(
-                    1,
-                    &|_| Answer { address: None, holder: Holder::Nothing },
-                    out,
-                )?);
+                let unknown = |_| Answer { address: None, holder: Holder::Nothing };
+                tally.add(printer.print(1, &unknown, out)?);
                 continue;
             };
             let address = Some(file_offset);
@@ -63,11 +60,10 @@ pub(super) fn answer_all(
                     let mut target = Target::BinaryFile { index: Box::new(index) };
                     target.answer(Batch { addresses: &[address], kind }, printer, out)?
                 }
-                Err(reason) => printer.print(
-                    1,
-                    &|_| Answer { address, holder: Holder::Missing(&reason) },
-                    out,
-                )?,
+                Err(reason) => {
+                    let missing = |_| Answer { address, holder: Holder::Missing(&reason) };
+                    printer.print(1, &missing, out)?
+                }
             });
         }
         out.flush()?;
@@ -105,10 +101,8 @@ impl Builds {
 
 /// A blank line counts for nothing.
 fn parse_line(line: &[u8], number: u64) -> Option<Result<Option<Located>, String>> {
-    let located = match Vec::from_iter(
-        line.split(u8::is_ascii_whitespace).filter(|word| !word.is_empty()),
-    )[..]
-    {
+    let words = Vec::from_iter(line.split(u8::is_ascii_whitespace).filter(|word| !word.is_empty()));
+    let located = match words[..] {
         [] => return None,
         [b"??", b"??"] => Ok(None),
         [source, offset] if let Some(hex) = source.strip_prefix(b"buildid:") => {
