@@ -133,6 +133,46 @@ fn a_file_of_another_kind_is_told_what_was_expected(#[case] bytes: &[u8], #[case
     assert!(error.contains(message), "{error}");
 }
 
+/// A crash can leave a block of zeros. From inside one string to inside a later one, it leaves
+/// the syntax around it whole, and the symbols that it covered must not go missing unnoticed.
+#[rstest]
+#[case("mesh.json", r#""func": "_"#)]
+#[case("mesh.min.json", r#""func":"_"#)]
+#[case("mesh.xml", "<func>_")]
+#[case("mesh.xml", r#"<inlines size="d"#)]
+fn a_block_of_zeros_is_refused_where_it_starts(#[case] name: &str, #[case] string_start: &str) {
+    let mut text = bytes_of(format!("archives/{name}"));
+    let first = text.find(string_start).unwrap() + string_start.len();
+    let last = text.rfind(string_start).unwrap() + string_start.len();
+    text[first..last].fill(0);
+
+    let lines = Vec::from_iter(text[..first].split_str("\n"));
+    let (line, column) = (lines.len() as u64, lines[lines.len() - 1].len() as u64 + 1);
+    let error = refusal(&text);
+    assert_eq!(error.kind(), ErrorKind::Malformed, "{error}");
+    assert_eq!(error.position(), Some(Position::Text { line, column }), "{error}");
+    assert!(error.to_string().contains("raw control character 0x00"), "{error}");
+}
+
+/// RFC 8259, section 7, has all of these escaped.
+#[rstest]
+#[case::value(r#"{"symbols": [], "binary": {"path": "a~b"}}"#)]
+#[case::key(r#"{"symbols": [], "a~b": 1}"#)]
+#[case::skipped_value(r#"{"symbols": [], "note": "a~b"}"#)]
+fn a_json_string_holds_no_raw_control_character(#[case] template: &str) {
+    for byte in 0..0x20 {
+        let error = refusal(template.replace('~', &char::from(byte).to_string()));
+        assert_eq!(error.kind(), ErrorKind::Malformed, "{error}");
+        assert!(error.to_string().contains(&format!("control character {byte:#04x}")), "{error}");
+    }
+}
+
+#[rstest]
+fn zeros_after_the_document_are_refused(#[values("empty.json", "empty.xml")] name: &str) {
+    let text = [bytes_of(format!("archives/{name}")), vec![0; 9]].concat();
+    assert_eq!(refusal(text).kind(), ErrorKind::Malformed);
+}
+
 #[test]
 fn list_items_that_a_tool_sorted_by_name_are_refused() {
     let xml = bytes_of("archives/mesh.xml").replacen("<value2>", "<value10>", 1).replacen(

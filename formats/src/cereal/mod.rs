@@ -64,6 +64,12 @@ pub(crate) fn too_deep() -> Error {
     Error::new(ErrorKind::Limit, format_args!("nested past the limit of {MAX_NESTING} levels"))
 }
 
+pub(crate) fn raw_control_character(byte: u8) -> Error {
+    Error::malformed(format_args!(
+        "found the raw control character {byte:#04x}, which must be escaped"
+    ))
+}
+
 /// An [`Error`] that implements serde's error traits. `Error` itself is public, and would have to
 /// keep such impls for good.
 #[derive(Debug)]

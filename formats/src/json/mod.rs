@@ -1,3 +1,4 @@
+mod guard;
 mod read;
 mod write;
 

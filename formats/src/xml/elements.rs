@@ -12,7 +12,7 @@ use super::kinds::Mark;
 use super::latin1::{Widening, narrow_into};
 use super::leaf::Leaf;
 use crate::XmlRoot;
-use crate::cereal::{MAX_NESTING, too_deep};
+use crate::cereal::{MAX_NESTING, raw_control_character, too_deep};
 use crate::error::{Error, ErrorKind, Position, Result};
 
 pub(super) struct Elements<'a> {
@@ -275,7 +275,11 @@ fn next_event<'e>(
     reader: &mut quick_xml::Reader<Widening<'_>>,
     buffer: &'e mut Vec<u8>,
 ) -> Result<Event<'e>> {
-    reader.read_event_into(buffer).map_err(|error| match error {
+    let event = reader.read_event_into(buffer);
+    if reader.get_ref().has_ended_at_nul() {
+        return Err(raw_control_character(0));
+    }
+    event.map_err(|error| match error {
         quick_xml::Error::Io(error) => Error::new(ErrorKind::Io(error.kind()), error),
         // It was still looking for the end of a tag, a comment or an entity.
         _ if reader.get_ref().has_ended() => Error::cut_off(),

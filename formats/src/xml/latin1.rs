@@ -9,17 +9,22 @@ use crate::cereal::BUFFER_SIZE;
 use crate::error::Position;
 
 /// Widens bytes to characters, and knows its line and column.
+///
+/// It ends before a NUL, which no writer leaves raw. quick-xml would take a block of zeros that a
+/// crash left between two strings as part of one string, and hide every symbol that it covers.
 pub(super) struct Widening<'a> {
     bytes: &'a mut dyn Read,
     buffer: Vec<u8>,
     consumed: usize,
     /// The line and column of the buffer's first byte.
     start: (u64, u64),
+    /// The last bytes that were read ended at a NUL.
+    has_found_nul: bool,
 }
 
 impl<'a> Widening<'a> {
     pub(super) fn new(bytes: &'a mut dyn Read) -> Self {
-        Self { bytes, buffer: Vec::new(), consumed: 0, start: (1, 1) }
+        Self { bytes, buffer: Vec::new(), consumed: 0, start: (1, 1), has_found_nul: false }
     }
 
     pub(super) fn position(&self) -> Position {
@@ -30,6 +35,11 @@ impl<'a> Widening<'a> {
     /// Whether more bytes were asked for than there are. It is true before the first is asked for.
     pub(super) fn has_ended(&self) -> bool {
         self.buffer.is_empty()
+    }
+
+    /// Whether it ended at a NUL, and not at the end of the bytes.
+    pub(super) fn has_ended_at_nul(&self) -> bool {
+        self.has_found_nul && self.has_ended()
     }
 
     fn line_and_column(&self) -> (u64, u64) {
@@ -47,7 +57,14 @@ impl<'a> Widening<'a> {
         self.start = self.line_and_column();
         self.consumed = 0;
         self.buffer.clear();
+        if self.has_found_nul {
+            return Ok(());
+        }
         self.bytes.take(BUFFER_SIZE as u64).read_to_end(&mut self.buffer)?;
+        if let Some(nul) = self.buffer.find_byte(0) {
+            self.buffer.truncate(nul);
+            self.has_found_nul = true;
+        }
         if !self.buffer.is_ascii() {
             self.buffer =
                 self.buffer.iter().map(|&byte| char::from(byte)).collect::<String>().into();
