@@ -46,6 +46,7 @@ impl<'a> Lines<'a> {
         while !self.reader.fill_buf()?.is_empty() {
             self.number += 1;
             let has_ending = self.read_line()?;
+            self.refuse_nul()?;
             if !self.buffer.trim_ascii_start().is_empty() {
                 self.lacks_last_ending = !has_ending;
                 return Ok(Some(Line::new(&self.buffer, self.number)));
@@ -79,6 +80,14 @@ impl<'a> Lines<'a> {
         }
         let message = format!("a line passes the limit of {} MiB", MAX_LINE_LENGTH >> 20);
         Err(Error::limit(message).at(Position::Text { line: self.number, column: 1 }))
+    }
+
+    /// A block of zeros that a crash left would pass for part of a name, and hide the lines that it
+    /// covers.
+    fn refuse_nul(&self) -> Result<()> {
+        let Some(offset) = self.buffer.find_byte(0) else { return Ok(()) };
+        let position = Position::Text { line: self.number, column: offset as u64 + 1 };
+        Err(Error::malformed("expected text, found a NUL byte").at(position))
     }
 
     fn skip(&mut self, byte: u8) -> Result<()> {

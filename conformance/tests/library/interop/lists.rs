@@ -134,6 +134,8 @@ fn a_list_is_the_same_however_it_was_saved(#[values(KERNEL, SIZED, PERF_MAP)] te
     "10 20 a\nffffffffffffffff 2 b",
     "2:18: expected a size that ends within 64 bits, found `2`"
 )]
+#[case("00001000 T a\n00002000 T ma\0\0\0\0tf\n", "2:14: expected text, found a NUL byte")]
+#[case("10 20 a\n30 20 ma\0\0\0\0tf\n", "2:9: expected text, found a NUL byte")]
 fn a_bad_line_is_an_error_with_its_place(#[case] text: &str, #[case] message: &str) {
     assert_eq!(refusal(text).to_string(), format!("input:{message}"));
 }
