@@ -167,6 +167,16 @@ fn a_json_string_holds_no_raw_control_character(#[case] template: &str) {
     }
 }
 
+/// With one padding or the other, an escape lies across the end of each buffer.
+#[rstest]
+fn a_line_ending_after_escapes_is_outside_the_string(
+    #[values("", " ")] padding: &str,
+    #[values(r"\\", r#"\""#)] escape: &str,
+) {
+    let text = format!("{{\"note\": \"{padding}{}\",\n\"symbols\": []}}\n", escape.repeat(40_000));
+    assert_eq!(read(text), read(bytes_of("archives/empty.json")));
+}
+
 #[rstest]
 fn zeros_after_the_document_are_refused(#[values("empty.json", "empty.xml")] name: &str) {
     let text = [bytes_of(format!("archives/{name}")), vec![0; 9]].concat();

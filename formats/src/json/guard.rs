@@ -38,21 +38,18 @@ impl Read for Guard<'_> {
         if length == 0 {
             self.stop = Some(Stop::End);
         }
-        // A local copy stays in registers.
-        let mut nesting = self.nesting;
-        for (position, &byte) in buffer[..length].iter().enumerate() {
-            if let Err(stop) = nesting.pass(byte) {
+        match self.nesting.pass(&buffer[..length]) {
+            Ok(()) => Ok(length),
+            Err((position, stop)) => {
                 self.stop = Some(stop);
-                return Ok(position);
+                Ok(position)
             }
         }
-        self.nesting = nesting;
-        Ok(length)
     }
 }
 
 /// What is open at a place in the text.
-#[derive(Clone, Copy, Default)]
+#[derive(Default)]
 struct Nesting {
     depth: usize,
     in_string: bool,
@@ -60,30 +57,44 @@ struct Nesting {
 }
 
 impl Nesting {
-    #[inline]
-    fn pass(&mut self, byte: u8) -> Result<(), Stop> {
-        match byte {
-            _ if self.follows_backslash => self.follows_backslash = false,
-            _ if !MATTERS[usize::from(byte)] => {}
-            b'\\' => self.follows_backslash = true,
-            b'"' => self.in_string = !self.in_string,
-            ..b' ' if self.in_string => return Err(Stop::ControlCharacter(byte)),
-            _ if self.in_string => {}
-            b'[' | b'{' if self.depth == MAX_NESTING => return Err(Stop::TooDeep),
-            b'[' | b'{' => self.depth += 1,
-            b']' | b'}' => self.depth = self.depth.saturating_sub(1),
-            _ => {}
+    /// Moves past these bytes, or says at which of them the text must stop, and why.
+    fn pass(&mut self, bytes: &[u8]) -> Result<(), (usize, Stop)> {
+        let mut rest = bytes.iter();
+        loop {
+            if self.follows_backslash && rest.next().is_some() {
+                self.follows_backslash = false;
+            }
+            let matters = if self.in_string { &MATTERS_IN_STRING } else { &MATTERS_OUTSIDE };
+            let Some(&byte) = rest.find(|&&byte| matters[usize::from(byte)]) else { return Ok(()) };
+            let position = bytes.len() - rest.len() - 1;
+            match byte {
+                b'"' => self.in_string = !self.in_string,
+                b'\\' => self.follows_backslash = true,
+                b'[' | b'{' if self.depth == MAX_NESTING => return Err((position, Stop::TooDeep)),
+                b'[' | b'{' => self.depth += 1,
+                b']' | b'}' => self.depth = self.depth.saturating_sub(1),
+                _ => return Err((position, Stop::ControlCharacter(byte))),
+            }
         }
-        Ok(())
     }
 }
 
-/// One load passes over most bytes.
-static MATTERS: [bool; 256] = {
-    let (mut table, mut byte) = ([false; 256], 0);
-    while byte < 256 {
-        table[byte] = matches!(byte as u8, ..b' ' | b'"' | b'\\' | b'[' | b']' | b'{' | b'}');
-        byte += 1;
+// With these tables, one load passes over most bytes.
+static MATTERS_OUTSIDE: [bool; 256] = table_of(br#""[]{}"#);
+static MATTERS_IN_STRING: [bool; 256] = {
+    let (mut table, mut control) = (table_of(br#""\"#), 0);
+    while control < 0x20 {
+        table[control] = true;
+        control += 1;
     }
     table
 };
+
+const fn table_of(mut bytes: &[u8]) -> [bool; 256] {
+    let mut table = [false; 256];
+    while let [byte, rest @ ..] = bytes {
+        table[*byte as usize] = true;
+        bytes = rest;
+    }
+    table
+}
