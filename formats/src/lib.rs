@@ -46,6 +46,8 @@ mod strings;
 mod text;
 #[cfg(feature = "xml")]
 mod xml;
+#[cfg(any(feature = "json", feature = "xml"))]
+mod zero_tail;
 
 pub use any_format::{from_reader, from_slice, table_to_writer, to_vec, to_writer};
 pub use archive::Archive;

@@ -17,7 +17,7 @@ pub struct Salvaged {
 
 /// Like [`from_reader`](crate::from_reader), but of JSON or XML that is cut off it takes the records
 /// or symbols that end before the cut. A reader that fails with [`io::ErrorKind::UnexpectedEof`], as
-/// a decompressor does, counts as cut off there.
+/// a decompressor does, counts as cut off there. So does a text of which the rest is zero bytes.
 ///
 /// Any other fault is still an error. So is a cut before which nothing is whole, and a table of class
 /// version 1 whose whole symbols do not show its convention. It holds the input in memory.

@@ -1,6 +1,6 @@
 //! What JSON and XML have in common: decoding, and telling them apart.
 
-use std::io::{BufReader, BufWriter, Cursor, Read, Write};
+use std::io::{BufRead, BufReader, BufWriter, Cursor, Read, Write};
 use std::marker::PhantomData;
 
 use encoding_rs_io::DecodeReaderBytesBuilder;
@@ -11,6 +11,7 @@ use crate::cereal::{BUFFER_SIZE, DocumentIn, DocumentOut, Owner, Reading};
 use crate::document_ref::DocumentRef;
 use crate::error::{Error, Result};
 use crate::format::unrecognized;
+use crate::zero_tail::WithoutZeroTail;
 use crate::{Archive, Format, WriteOptions};
 
 pub(crate) fn write_document(
@@ -58,7 +59,7 @@ pub(crate) struct Markup<'a> {
     pub(crate) format: Format,
     /// It is a JSON list, which no archive is.
     pub(crate) is_list: bool,
-    pub(crate) text: Box<dyn Read + 'a>,
+    pub(crate) text: Box<dyn BufRead + 'a>,
 }
 
 impl<'a> Markup<'a> {
@@ -67,7 +68,7 @@ impl<'a> Markup<'a> {
         let decoder =
             DecodeReaderBytesBuilder::new().utf8_passthru(true).strip_bom(true).build(reader);
         // The decoder can cut its last character short when asked for fewer than four bytes.
-        let mut text = BufReader::new(decoder);
+        let mut text = BufReader::with_capacity(BUFFER_SIZE, decoder);
         let mut head = Vec::new();
         text.by_ref().take(BUFFER_SIZE as u64).read_to_end(&mut head)?;
         let start = head.trim_ascii_start();
@@ -81,16 +82,18 @@ impl<'a> Markup<'a> {
     }
 
     pub(crate) fn read<S: DeserializeSeed<'static>>(
-        mut self,
+        self,
         seed: S,
         reading: &mut Reading,
     ) -> Result<S::Value> {
-        match self.format {
+        let mut text = WithoutZeroTail::new(self.text);
+        let parsed = match self.format {
             #[cfg(feature = "json")]
-            Format::Json => crate::json::read(seed, &mut self.text, reading),
+            Format::Json => crate::json::read(seed, &mut text, reading),
             #[cfg(feature = "xml")]
-            Format::Xml => crate::xml::read(seed, &mut self.text, reading),
+            Format::Xml => crate::xml::read(seed, &mut text, reading),
             format => Err(format.left_out()),
-        }
+        };
+        text.account_for_tail(parsed)
     }
 }

@@ -61,6 +61,50 @@ fn a_cut_leaves_exactly_the_items_before_it(
     assert!(!salvage(&text[..length]).unwrap().is_cut_off);
 }
 
+/// A failed machine can leave a file at its full length, with zeros for what was not yet stored.
+#[rstest]
+fn zeros_to_the_end_are_a_cut(
+    #[values("edge-values.json", "edge-values.xml")] name: &str,
+    #[values(1, 200_000)] zero_count: usize,
+) {
+    let text = bytes_of(format!("archives/{name}"));
+    let length = text.trim_ascii_end().len();
+    let mut random = fastrand::Rng::with_seed(2);
+    for cut in (0..12).map(|_| random.usize(length / 2..length)) {
+        let zeroed = [&text[..cut], &vec![0; zero_count]].concat();
+        let (error, error_of_cut) = (refusal(&zeroed), refusal(&text[..cut]));
+        assert_eq!(error.kind(), ErrorKind::Truncated, "{cut}: {error}");
+        assert_eq!(error.to_string(), format!("{error_of_cut}, and only zero bytes follow"));
+        assert_eq!(salvage(&zeroed[..]).unwrap(), salvage(&text[..cut]).unwrap(), "{cut}");
+    }
+}
+
+/// The last zeros of UTF-16 are half of a character.
+#[test]
+fn zeros_are_counted_after_decoding() {
+    let text = bytes_of("archives/mesh.min.json");
+    let utf16 = |text: &[u8]| {
+        let marked = format!("\u{feff}{}", text.to_str().unwrap());
+        Vec::from_iter(marked.encode_utf16().flat_map(u16::to_le_bytes))
+    };
+    assert_eq!(read(utf16(&text)), read(&text));
+    let zeroed = [utf16(&text[..8000]), vec![0; 4096]].concat();
+    assert_eq!(salvage(&zeroed[..]).unwrap(), salvage(&text[..8000]).unwrap());
+}
+
+/// What follows the zeros may be whole symbols, which salvaging would lose.
+#[rstest]
+fn zeros_before_more_text_are_no_cut(
+    #[values("mesh.json", "mesh.xml")] name: &str,
+    #[values(1, 200_000)] zero_count: usize,
+) {
+    let text = bytes_of(format!("archives/{name}"));
+    for (before, after) in [text.split_at(8000), (&text[..8000], &b"}"[..])] {
+        let damaged = [before, &vec![0; zero_count], after, &[0; 9]].concat();
+        assert_eq!(salvage(&damaged[..]).unwrap_err().kind(), ErrorKind::Malformed);
+    }
+}
+
 #[rstest]
 #[case::tag("<cereal><symbols><val")]
 #[case::attribute("<cereal><symbols size=\"dyn")]
