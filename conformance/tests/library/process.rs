@@ -70,9 +70,11 @@ fn only_a_deleted_stand_in_is_anonymous_memory(#[case] path: &str, #[case] modul
     symarc_conformance::invariants::maps(maps.as_bytes());
 }
 
-#[test]
-fn a_bad_line_of_maps_is_refused_at_its_place() {
-    let maps = "1000-2000 r-xp 0 f0:02 1 /a\n2000-1000 r-xp 0 f0:02 1 /a\n";
+#[rstest]
+#[case::backward_range("2000-1000 r-xp 0 f0:02 1 /a")]
+#[case::block_of_zeros("2000-3000 r-xp 0 f0:02 1 /lib\0\0\0\0c.so")]
+fn a_bad_line_of_maps_is_refused_at_its_place(#[case] line: &str) {
+    let maps = format!("1000-2000 r-xp 0 f0:02 1 /a\n{line}\n");
     let error = Symbolizer::new(Loader::new()).set_maps("saved", maps.as_bytes()).unwrap_err();
     assert_eq!(error.position(), Some(Position::Text { line: 2, column: 1 }));
     assert!(error.to_string().starts_with("saved:2:1: expected a line of /proc/PID/maps"));

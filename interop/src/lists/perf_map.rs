@@ -20,13 +20,17 @@ pub struct PerfMapEntry<'a> {
 }
 
 impl<'a> PerfMapEntry<'a> {
-    /// Reads one line, with or without its ending. `None` if it is no entry.
+    /// Reads one line, with or without its ending. `None` if it is no entry, or has a NUL: a block
+    /// of zeros would join the start of one name to the end of another.
     ///
     /// ```
     /// let entry = symarc_interop::PerfMapEntry::parse(b"0x7f10 0x20 int Main.fib(int)\n").unwrap();
     /// assert_eq!((entry.address.high, entry.name), (0x7f30, &b"int Main.fib(int)"[..]));
     /// ```
     pub fn parse(line: &'a [u8]) -> Option<Self> {
+        if line.contains(&0) {
+            return None;
+        }
         Self::from_line(Line::new(line, 1)).ok()
     }
 

@@ -91,6 +91,10 @@ fn read(mut lines: Lines<impl BufRead>) -> Result<Vec<Mapping>> {
 }
 
 fn parse_line(mut rest: &[u8]) -> Option<Mapping> {
+    // No path has a NUL. A block of zeros in one would hide the lines that it covers.
+    if rest.contains(&0) {
+        return None;
+    }
     let (low, high) = take_field(&mut rest)?.split_once('-')?;
     let permissions = take_field(&mut rest)?.as_bytes();
     let offset = take_field(&mut rest)?;

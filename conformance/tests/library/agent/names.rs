@@ -116,6 +116,16 @@ fn bad_lines_get_one_warning_and_an_endless_one_ends_the_reading() {
 }
 
 #[test]
+fn a_line_with_a_block_of_zeros_gives_no_name() {
+    let process = Idle::start();
+    fs::write(map_of(&process), "100 10 fir\0\0\0\0\0\0\0\0\0\0\0\0\0ond\n120 10 third\n").unwrap();
+
+    let (agent, warnings) = watching(&process);
+    assert_eq!([0x100, 0x120].map(|at| name_at(&agent, process.pid(), at)), [NONE, "third"]);
+    assert!(warnings.try_recv().unwrap().contains("line 1 is not START SIZE NAME"));
+}
+
+#[test]
 fn past_its_limit_a_perf_map_keeps_its_newer_names() {
     let process = Idle::start();
     let name = "n".repeat(900 << 10);
