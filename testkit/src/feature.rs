@@ -130,6 +130,7 @@ features! {
         NotFinite "not-finite" in ANY, "a double is not finite";
         DeepNesting "deep-nesting" in KEYED, "an unknown key's value nests past 64 levels";
         BadEscape "bad-escape" in CEREAL, "a string has a broken escape or entity";
+        RawControl "raw-control" in CEREAL, "a string has a control character that must be escaped";
         MissingComma "missing-comma" in &[Json], "an object's members have no comma between them";
         WrongClosingTag "wrong-closing-tag" in &[Xml], "an element is closed by another name";
         WrongRoot "wrong-root" in &[Xml], "the root element is neither of the two";

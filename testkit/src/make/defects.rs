@@ -45,7 +45,9 @@ pub(crate) fn defect_fits(plan: &Plan, feature: Feature, route: &[usize]) -> boo
         Feature::UnknownNumber => matches!(node.holds, Type::Numbered { .. }),
         Feature::NotFinite => node.holds == Type::Double,
         Feature::DeepNesting => node.class().is_some(),
-        Feature::BadEscape | Feature::UnknownString => node.holds == Type::Text,
+        Feature::BadEscape | Feature::RawControl | Feature::UnknownString => {
+            node.holds == Type::Text
+        }
         Feature::MissingComma => node.class().is_some() && node.children().len() > 1,
         Feature::ItemsOutOfOrder => node.class().is_none() && node.children().len() > 1,
         Feature::FalseLength => matches!(node.holds, Type::List(_) | Type::Text),

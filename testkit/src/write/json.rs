@@ -91,6 +91,9 @@ impl Writer<'_> {
         if let Some(defect @ Defect { feature: Feature::BadEscape, .. }) = defect {
             self.page.put(defect.pick(&["\\q", "\\u12G4", "\\x41"]));
         }
+        if let Some(defect @ Defect { feature: Feature::RawControl, .. }) = defect {
+            self.page.put(defect.pick(&["\0", "\n", "\t", "\x1f"]));
+        }
         self.page.put("\"");
     }
 }

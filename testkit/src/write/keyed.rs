@@ -9,6 +9,9 @@ use crate::make::{DEPTHS, demangled};
 use crate::node::{Defect, Node, Value};
 use crate::plan::Plan;
 
+/// Parsers that are in wide use take each of these, or its start, for an integer.
+const NOT_NUMBERS: &[&str] = &["53A4", "0x1F", "", "1_000", "1,000", "5 3"];
+
 /// A value as it is to be written, whether or not it suits its field.
 #[derive(Clone)]
 pub(super) enum Spelled<'a> {
@@ -139,7 +142,7 @@ fn wrong_value(defect: Defect, holds: Type, format: Format) -> Option<Spelled<'s
     let is_container = matches!(holds, Type::List(_) | Type::Object(_));
     Some(match (defect.feature, holds) {
         (Feature::Null, _) => Spelled::Null,
-        (Feature::NotANumber, _) => Spelled::Text(defect.pick(&["53A4", "0x1F", ""]).as_bytes()),
+        (Feature::NotANumber, _) => Spelled::Text(defect.pick(NOT_NUMBERS).as_bytes()),
         (Feature::Fraction, _) => Spelled::Double(16.5),
         (Feature::NegativeUnsigned, _) => Spelled::Integer(-1),
         (Feature::Overflow, Type::Integer { most, .. }) => Spelled::Integer(most + 1),

@@ -76,6 +76,10 @@ impl Writer<'_> {
         if let Some(defect @ Defect { feature: Feature::BadEscape, .. }) = defect {
             self.page.put(defect.pick(&["&bogus;", "&amp", "&#xZZ;"]));
         }
+        // The profiler writes every other control character raw.
+        if has(Feature::RawControl) {
+            self.page.put("\0");
+        }
         self.page.put("</");
         self.page.put(if has(Feature::WrongClosingTag) { "wrong" } else { name });
         self.page.put(">");

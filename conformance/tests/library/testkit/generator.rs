@@ -64,6 +64,7 @@ fn features_show_in_the_bytes_as_the_specification_spells_them() {
         (Format::Json, Feature::DeepNesting, &[b'['; 65]),
         (Format::Json, Feature::Fraction, b"16.5"),
         (Format::Xml, Feature::Nul, b"&#0;"),
+        (Format::Xml, Feature::RawControl, b"\0</"),
         (Format::Xml, Feature::OuterSpace, b"xml:space=\"preserve\""),
         (Format::Xml, Feature::Crlf, b"?>\r\n"),
         (Format::Xml, Feature::Cdata, b"<![CDATA["),
@@ -142,6 +143,6 @@ fn a_seed_gives_the_same_bytes_everywhere() {
         let files = cases(&Generator::new(seed), 150).into_iter().map(|case| case.bytes);
         crc32fast::hash(&Vec::from_iter(files).concat())
     };
-    assert_eq!(checksum(0), 376_177_309);
+    assert_eq!(checksum(0), 3_133_592_970);
     assert_ne!(Generator::new(0).case(1), Generator::new(1).case(0));
 }

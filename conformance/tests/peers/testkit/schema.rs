@@ -28,6 +28,7 @@ fn the_schema_takes_the_recordings_and_refuses_what_is_broken() {
         Feature::NotFinite,
         Feature::DeepNesting,
         Feature::BadEscape,
+        Feature::RawControl,
         Feature::MissingComma,
     ]);
     let mut verdicts = String::new();
