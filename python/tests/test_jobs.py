@@ -1,5 +1,6 @@
 import lzma
 import os
+import pickle
 import signal
 import threading
 from pathlib import Path
@@ -31,7 +32,8 @@ def test_a_merge_is_not_saved_over_a_file_that_it_has_read(run):
         symarc.merge(run).save(output)
     first_result = output.read_bytes()
     again = symarc.merge(run)
-    for merged in (again, again.filter(source_scope="project"), symarc.merge([again])):
+    pickled = pickle.loads(pickle.dumps(again))
+    for merged in (again, again.filter(source_scope="project"), symarc.merge([again]), pickled):
         with pytest.raises(symarc.Error, match="would be read as an input"):
             merged.save(output)
     assert output.read_bytes() == first_result

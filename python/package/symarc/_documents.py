@@ -132,7 +132,7 @@ class Document(Items[Item_co]):
         return self._document.equals(other._document)
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return unpickle, (self.to_bytes("bincode"), self._name)
+        return unpickle, (self.to_bytes("bincode"), self._name, self._folders)
 
 
 @final
@@ -199,9 +199,9 @@ def as_expected(
     raise make_error(message, None, {"kind": "unrecognized", "path": path})
 
 
-def unpickle(content: bytes, name: bytes) -> SymbolTable | CausalProfile:
+def unpickle(content: bytes, name: bytes, folders: list[bytes]) -> SymbolTable | CausalProfile:
     """Stored pickles name this function, so it must stay here."""
-    return wrap(load(io.BytesIO(content))._document, name)
+    return wrap(load(io.BytesIO(content))._document, name, folders)
 
 
 @overload
