@@ -1,0 +1,51 @@
+//! Go's tables in both layouts, both word sizes and both byte orders, against Go's own reader.
+
+use rstest::rstest;
+use symarc::{Loader, Source};
+use symarc_conformance::{bytes_of, frames_at, invariants, recorded, section_range};
+
+/// The recording has only the outermost function and the innermost place. The frames between them
+/// are plain from `recorded/go/runtime.go`.
+fn expected_frames(outermost: &str, line: u32) -> Vec<(&str, u32)> {
+    match line {
+        6 => vec![("runtime.square", 6), ("runtime.area", 8), (outermost, 14)],
+        8 => vec![("runtime.area", 8), (outermost, 14)],
+        _ => vec![(outermost, line)],
+    }
+}
+
+#[rstest]
+fn every_byte_has_its_line_and_its_inlined_calls(
+    #[values("go1.19.8-amd64", "go1.26.3-amd64", "go1.26.3-mips")] name: &str,
+) {
+    let loader = Loader::new().on_warning(|warning| panic!("{warning}"));
+    let index = loader.index(Source::open(recorded(format!("go/{name}"))).unwrap()).unwrap();
+    let recording = String::from_utf8(bytes_of(format!("go/{name}.txt"))).unwrap();
+    assert!(recording.contains("runtime.go:6\n"));
+
+    for row in recording.lines() {
+        let [address, outermost, place] = Vec::from_iter(row.split('\t'))[..] else {
+            panic!("{row}")
+        };
+        let address = u64::from_str_radix(address.trim_start_matches("0x"), 16).unwrap();
+        let (file, line) = place.split_once(':').unwrap();
+        let frames = expected_frames(outermost, line.parse().unwrap()).into_iter();
+        let expected = frames.map(|(name, line)| (name.to_owned(), format!("{file}:{line}:0")));
+        assert_eq!(frames_at(index.lookup(address)), Vec::from_iter(expected), "{address:#x}");
+    }
+}
+
+#[rstest]
+fn seeded_damage_gives_an_error_or_a_sound_table(
+    #[values("go1.19.8-amd64", "go1.26.3-mips")] name: &str,
+) {
+    let bytes = bytes_of(format!("go/{name}"));
+    let tables = section_range(&bytes, ".gopclntab");
+    for seed in 0..300 {
+        let (mut damaged, mut random) = (bytes.clone(), fastrand::Rng::with_seed(seed));
+        for _ in 0..3 {
+            damaged[random.usize(tables.clone())] = random.u8(..);
+        }
+        invariants::extract(&damaged);
+    }
+}
