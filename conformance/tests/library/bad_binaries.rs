@@ -1,7 +1,9 @@
 //! Binaries that are cut off, damaged, or not to be read.
 
+use std::ops::Range;
 use std::path::Path;
 
+use rstest::rstest;
 use symarc::extract::{Error, Extraction, Extractor, NoFiles, Warning};
 use symarc::{Convention, ExtractOptions, FilterMode, Loader, Scope, ScopeFilter, Source};
 use symarc_conformance::{bytes_of, invariants, section_range};
@@ -57,10 +59,23 @@ fn seeded_damage_gives_an_error_or_a_sound_table() {
     let dwarf = section_range(&bytes, ".debug_abbrev")
         .start
         .min(section_range(&bytes, ".debug_info").start);
+    assert_survives_damage(&bytes, dwarf..bytes.len());
+}
+
+#[rstest]
+fn seeded_damage_to_gos_tables_gives_an_error_or_a_sound_table(
+    #[values("go1.19.8-amd64", "go1.26.3-mips")] name: &str,
+) {
+    let bytes = bytes_of(format!("go/{name}"));
+    assert_survives_damage(&bytes, section_range(&bytes, ".gopclntab"));
+}
+
+/// Extracts many copies of a binary, each with a few random bytes in `part`.
+fn assert_survives_damage(binary: &[u8], part: Range<usize>) {
     for seed in 0..300 {
-        let (mut damaged, mut random) = (bytes.clone(), fastrand::Rng::with_seed(seed));
+        let (mut damaged, mut random) = (binary.to_vec(), fastrand::Rng::with_seed(seed));
         for _ in 0..4 {
-            damaged[random.usize(dwarf..bytes.len())] = random.u8(..);
+            damaged[random.usize(part.clone())] = random.u8(..);
         }
         invariants::extract(&damaged);
     }

@@ -2,7 +2,7 @@
 
 use rstest::rstest;
 use symarc::{Loader, Source};
-use symarc_conformance::{bytes_of, frames_at, invariants, recorded, section_range};
+use symarc_conformance::{bytes_of, frames_at, recorded};
 
 /// The recording has only the outermost function and the innermost place. The frames between them
 /// are plain from `recorded/go/runtime.go`.
@@ -32,20 +32,5 @@ fn every_byte_has_its_line_and_its_inlined_calls(
         let frames = expected_frames(outermost, line.parse().unwrap()).into_iter();
         let expected = frames.map(|(name, line)| (name.to_owned(), format!("{file}:{line}:0")));
         assert_eq!(frames_at(index.lookup(address)), Vec::from_iter(expected), "{address:#x}");
-    }
-}
-
-#[rstest]
-fn seeded_damage_gives_an_error_or_a_sound_table(
-    #[values("go1.19.8-amd64", "go1.26.3-mips")] name: &str,
-) {
-    let bytes = bytes_of(format!("go/{name}"));
-    let tables = section_range(&bytes, ".gopclntab");
-    for seed in 0..300 {
-        let (mut damaged, mut random) = (bytes.clone(), fastrand::Rng::with_seed(seed));
-        for _ in 0..3 {
-            damaged[random.usize(tables.clone())] = random.u8(..);
-        }
-        invariants::extract(&damaged);
     }
 }
