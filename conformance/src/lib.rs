@@ -2,6 +2,7 @@
 
 mod archives;
 mod bundles;
+mod encodings;
 mod frames;
 mod hard_names;
 pub mod interop;
@@ -13,6 +14,7 @@ mod sections;
 
 pub use archives::{assert_same_bytes, read, refusal, write};
 pub use bundles::plain_bundle;
+pub use encodings::utf16;
 pub use frames::{
     Answer, assert_answers, assert_lazy_answers, frames_at, parse_symbolizer_output,
     recorded_answers,

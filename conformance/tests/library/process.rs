@@ -11,7 +11,7 @@ use symarc::{
     AddressRange, Convention, ErrorKind, FilterMode, Loader, Module, Position, Scope, ScopeFilter,
     Stack, Symbolizer, WarningKind,
 };
-use symarc_conformance::{Scratch, bytes_of, frames_at, recorded, recorded_answers};
+use symarc_conformance::{Scratch, bytes_of, frames_at, recorded, recorded_answers, utf16};
 
 const BASE: u64 = 0x5500_0000_0000;
 
@@ -52,7 +52,7 @@ fn assert_ledger(symbolizer: &Symbolizer, binary: &str) {
 #[case::clean(|maps: String| maps.into_bytes())]
 #[case::edited(|maps: String| format!("\u{feff}\r\n{}", maps.replace('\n', " \r\n\r\n")).into_bytes())]
 #[case::cr(|maps: String| maps.replace('\n', "\r").into_bytes())]
-#[case::utf16(|maps: String| format!("\u{feff}{maps}").encode_utf16().flat_map(u16::to_le_bytes).collect())]
+#[case::utf16(|maps: String| utf16(&maps, u16::to_le_bytes))]
 fn saved_maps_give_the_binarys_frames(#[case] save: fn(String) -> Vec<u8>) {
     let (scratch, symbolizer) = (Scratch::default(), Symbolizer::new(Loader::new()));
     symbolizer.set_maps_file(scratch.write("maps", save(saved_maps(&scratch)))).unwrap();

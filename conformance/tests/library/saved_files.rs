@@ -4,11 +4,7 @@ use bstr::ByteSlice;
 use rstest::rstest;
 use serde_json::Value;
 use symarc::{AddressRange, Convention, Document, Format, Loader, Source, Symbol, SymbolTable};
-use symarc_conformance::{Scratch, assert_same_bytes, bytes_of, invariants, read, write};
-
-fn utf16(text: &str, unit: fn(u16) -> [u8; 2]) -> Vec<u8> {
-    "\u{feff}".encode_utf16().chain(text.encode_utf16()).flat_map(unit).collect()
-}
+use symarc_conformance::{Scratch, assert_same_bytes, bytes_of, invariants, read, utf16, write};
 
 #[rstest]
 fn encodings_line_ends_and_indents(

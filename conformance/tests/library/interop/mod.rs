@@ -53,7 +53,7 @@ fn assert_stacks(index: &Index, expected: &[(u64, &str)]) {
 /// The same text as editors and shells save it.
 fn saved_forms(text: &str) -> [Vec<u8>; 6] {
     let crlf = text.replace('\n', "\r\n");
-    let utf16 = format!("\u{feff}{crlf}").encode_utf16().flat_map(u16::to_le_bytes).collect();
+    let utf16 = symarc_conformance::utf16(&crlf, u16::to_le_bytes);
     let spaced = format!("\n \n{}", text.replace('\n', " \n\n"));
     [
         crlf.into(),

@@ -4,7 +4,7 @@ use bstr::ByteSlice;
 use rstest::rstest;
 use symarc::formats::{holds_archive, salvage};
 use symarc::{Convention, Document, ErrorKind, Format};
-use symarc_conformance::{bytes_of, read, refusal, table_of, write};
+use symarc_conformance::{bytes_of, read, refusal, table_of, utf16, write};
 
 /// Where each item ends: after its closing line, which starts with `start` and ends with `end`.
 fn ends_of_items(text: &[u8], start: &str, end: &str) -> Vec<usize> {
@@ -83,12 +83,9 @@ fn zeros_to_the_end_are_a_cut(
 #[test]
 fn zeros_are_counted_after_decoding() {
     let text = bytes_of("archives/mesh.min.json");
-    let utf16 = |text: &[u8]| {
-        let marked = format!("\u{feff}{}", text.to_str().unwrap());
-        Vec::from_iter(marked.encode_utf16().flat_map(u16::to_le_bytes))
-    };
-    assert_eq!(read(utf16(&text)), read(&text));
-    let zeroed = [utf16(&text[..8000]), vec![0; 4096]].concat();
+    let encoded = |text: &[u8]| utf16(text.to_str().unwrap(), u16::to_le_bytes);
+    assert_eq!(read(encoded(&text)), read(&text));
+    let zeroed = [encoded(&text[..8000]), vec![0; 4096]].concat();
     assert_eq!(salvage(&zeroed[..]).unwrap(), salvage(&text[..8000]).unwrap());
 }
 
