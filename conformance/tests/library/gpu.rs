@@ -218,6 +218,12 @@ fn version_2_of_offload_binaries_holds_several_files() {
     for length in 4..object_at + 4 {
         assert!(symarc::extract::code_objects(&binary[..length]).is_err(), "{length}");
     }
+    for (name, name_at) in [("a triple", strings_at + 12), ("a target id", strings_at + 36)] {
+        let mut flipped = binary.clone();
+        flipped[name_at] ^= 0x80;
+        let error = symarc::extract::code_objects(&flipped).unwrap_err().to_string();
+        assert!(error.contains(&format!("{name} has the byte")), "{error}");
+    }
     assert_saxpy(Source::from_bytes("fat", binary).code_object("gfx90a").unwrap(), OBJECT);
 }
 
@@ -251,6 +257,22 @@ fn a_bad_bundle_does_not_hide_its_neighbours(
     let loader = Loader::new().on_warning(move |warning| sender.send(warning.to_string()).unwrap());
     loader.index(source.code_object("gfx90a").unwrap()).unwrap();
     assert!(matches!(&Vec::from_iter(warnings.try_iter())[..], [only] if only.contains(cause)));
+}
+
+/// An id that is too long takes in the next entry of the table, whose file would then be lost.
+#[rstest]
+#[case("host-x86_64-unknown-linux-gnu-")]
+#[case("hipv4-amdgcn-amd-amdhsa--gfx1030")]
+#[case("hipv4-amdgcn-amd-amdhsa--gfx90a")]
+fn an_id_that_runs_past_its_end_is_refused(#[case] id: &str) {
+    let mut bundle = fatbin("libsaxpy.so");
+    let id_at = bundle.windows(id.len()).position(|bytes| bytes == id.as_bytes()).unwrap();
+    for false_length in id.len() + 1..=256 {
+        bundle[id_at - 8..id_at].copy_from_slice(&words(&[false_length]));
+        let error = symarc::extract::code_objects(&bundle).unwrap_err().to_string();
+        let cause = "a file's id has the byte 0x00, which is not printable ASCII";
+        assert!(error.contains(cause), "{false_length}: {error}");
+    }
 }
 
 #[test]

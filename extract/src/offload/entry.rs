@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use symarc_model::printable;
+use crate::error::{Result, damaged};
 
 /// LLVM knows fewer than 100 AMDGPU processors, and a bundle has a few entries for each at most.
 pub(super) const MAX_ENTRIES: usize = 1024;
@@ -26,8 +26,22 @@ pub(super) struct Entry {
 }
 
 impl Entry {
+    /// `target` has passed [`check_name`].
     pub(super) fn new(target: &[u8], range: Range<usize>) -> Self {
-        Self { target: printable(target).to_string(), range }
+        Self { target: String::from_utf8_lossy(target).into_owned(), range }
+    }
+}
+
+/// Refuses an id, a triple or a target id that is not printable ASCII, as all real ones are.
+///
+/// A plain bundle has no checksum. Such a byte is the only sign that a false length has made a name
+/// take in the numbers after it.
+pub(super) fn check_name(name: &[u8], what: &str) -> Result<()> {
+    match name.iter().find(|byte| !(b' '..=b'~').contains(byte)) {
+        Some(byte) => Err(damaged(format_args!(
+            "{what} has the byte {byte:#04x}, which is not printable ASCII"
+        ))),
+        None => Ok(()),
     }
 }
 

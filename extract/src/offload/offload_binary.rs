@@ -4,7 +4,7 @@
 //! to strings, in which `triple` and `arch` say what the file is for. Version 1 has exactly one
 //! entry. Every offset counts from the start of the header.
 
-use super::entry::{Bundle, Entry, MAX_ENTRIES, MAX_NAME_LENGTH, is_amd_gpu};
+use super::entry::{Bundle, Entry, MAX_ENTRIES, MAX_NAME_LENGTH, check_name, is_amd_gpu};
 use super::fields;
 use crate::elf::is_elf;
 use crate::error::{Error, Result, damaged};
@@ -61,9 +61,9 @@ impl OffloadBinary<'_> {
             let key = fields::tail(self.bytes, fields::number::<8>(strings)?)?;
             let value = self.read_value(strings)?;
             if key.starts_with(b"triple\0") {
-                triple = name_in(value)?;
+                triple = name_in(value, "a triple")?;
             } else if key.starts_with(b"arch\0") {
-                target = name_in(value)?;
+                target = name_in(value, "a target id")?;
             }
         }
         Ok((is_amd_gpu(triple) && is_elf(file)).then(|| Entry::new(target, range)))
@@ -80,11 +80,13 @@ impl OffloadBinary<'_> {
 }
 
 /// A value up to its first NUL.
-fn name_in(value: &[u8]) -> Result<&[u8]> {
+fn name_in<'a>(value: &'a [u8], what: &str) -> Result<&'a [u8]> {
     let length = value.iter().take(MAX_NAME_LENGTH + 1).take_while(|&&byte| byte != 0).count();
     if length > MAX_NAME_LENGTH {
-        let message = format!("a target's name is past the limit of {MAX_NAME_LENGTH} bytes");
+        let message = format!("{what} is past the limit of {MAX_NAME_LENGTH} bytes");
         return Err(Error::Limit(message));
     }
-    Ok(&value[..length])
+    let name = &value[..length];
+    check_name(name, what)?;
+    Ok(name)
 }

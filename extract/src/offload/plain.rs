@@ -7,7 +7,7 @@ use std::io::Read;
 
 use bstr::ByteSlice;
 
-use super::entry::{Bundle, Entry, MAX_ENTRIES, MAX_NAME_LENGTH, is_amd_gpu};
+use super::entry::{Bundle, Entry, MAX_ENTRIES, MAX_NAME_LENGTH, check_name, is_amd_gpu};
 use super::fields;
 use crate::elf::is_elf;
 use crate::error::{Result, damaged};
@@ -43,6 +43,7 @@ pub(super) fn read_table(bundle: &mut impl Read) -> Result<Table> {
         let range = fields::range(bundle)?;
         let mut id = vec![0; fields::count(bundle, MAX_NAME_LENGTH, "bytes for a file's id")?];
         bundle.read_exact(&mut id).map_err(fields::unreadable)?;
+        check_name(&id, "a file's id")?;
         table.files_end = table.files_end.max(range.end);
         if let Some(target) = target_in(&id) {
             table.entries.push(Entry::new(target, range));
