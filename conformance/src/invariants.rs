@@ -178,15 +178,25 @@ pub fn extract(bytes: &[u8]) {
     }
 }
 
-/// Each code object that is listed can be read, and comes back from a new bundle.
+/// Each code object that is listed has a target that is text, can be read, and comes back from a
+/// new bundle.
 pub fn bundle(bytes: &[u8]) {
+    /// Leaves room for the kind and the triple in an id of 256 bytes.
+    const MAX_TARGET_LENGTH: usize = 224;
+
     let Ok(objects) = code_objects(bytes) else { return };
     for object in objects.iter().take(8) {
+        let found = object.target();
+        assert!(found.bytes().all(|byte| (b' '..=b'~').contains(&byte)), "{found:?}");
         let contents = object.read(bytes).unwrap();
         assert_eq!(contents.len(), object.size());
-        let rebundled = plain_bundle(&[(object.target(), contents.clone())]);
+
+        // An offload binary holds any target. In a plain bundle's id, "gfx" marks where it starts.
+        let fits_in_an_id = found.starts_with("gfx") && found.len() <= MAX_TARGET_LENGTH;
+        let target = if fits_in_an_id { found } else { "gfx90a" };
+        let rebundled = plain_bundle(&[(target, contents.clone())]);
         let [again] = &code_objects(&rebundled).unwrap()[..] else { panic!("not one object") };
-        assert_eq!((again.target(), again.read(&rebundled).unwrap()), (object.target(), contents));
+        assert_eq!((again.target(), again.read(&rebundled).unwrap()), (target, contents));
     }
 }
 
