@@ -13,6 +13,7 @@ use symarc::{
 };
 use symarc_testkit::Generator;
 
+use crate::bundles::fits_in_an_id;
 use crate::{on_small_stack, plain_bundle, read, sealed_bincode, sealed_index, write};
 
 /// A document comes back equal from every format and style, and then gives the same bytes.
@@ -181,9 +182,6 @@ pub fn extract(bytes: &[u8]) {
 /// Each code object that is listed has a target that is text, can be read, and comes back from a
 /// new bundle.
 pub fn bundle(bytes: &[u8]) {
-    /// Leaves room for the kind and the triple in an id of 256 bytes.
-    const MAX_TARGET_LENGTH: usize = 224;
-
     let Ok(objects) = code_objects(bytes) else { return };
     for object in objects.iter().take(8) {
         let found = object.target();
@@ -191,9 +189,8 @@ pub fn bundle(bytes: &[u8]) {
         let contents = object.read(bytes).unwrap();
         assert_eq!(contents.len(), object.size());
 
-        // An offload binary holds any target. In a plain bundle's id, "gfx" marks where it starts.
-        let fits_in_an_id = found.starts_with("gfx") && found.len() <= MAX_TARGET_LENGTH;
-        let target = if fits_in_an_id { found } else { "gfx90a" };
+        // An offload binary holds any target, and a plain bundle's id does not.
+        let target = if fits_in_an_id(found) { found } else { "gfx90a" };
         let rebundled = plain_bundle(&[(target, contents.clone())]);
         let [again] = &code_objects(&rebundled).unwrap()[..] else { panic!("not one object") };
         assert_eq!((again.target(), again.read(&rebundled).unwrap()), (target, contents));
