@@ -94,9 +94,10 @@ fn known_only_to_dwarf(symbols: &[Function], coverage: &Coverage, code: &CodeMap
     found
 }
 
-/// Code of size 0 runs to the next symbol, but not out of its section or a function that it is in.
+/// Code of size 0 runs to the next symbol, but not out of its section or a variable that it is in.
+/// Inside a function that has a size it is a label, and stays a single address.
 fn give_sizes(symbols: &mut [Function]) {
-    let mut enclosing_end = 0;
+    let (mut function_end, mut variable_end) = (0, 0);
     let mut groups = symbols.chunk_by_mut(|a, b| a.address.low == b.address.low).peekable();
     while let Some(group) = groups.next() {
         // Of the symbols that start together, those that have a size come first.
@@ -104,15 +105,20 @@ fn give_sizes(symbols: &mut [Function]) {
         let next_start = groups.peek().map_or(u64::MAX, |next| next[0].address.low);
         let end = if first.is_range() {
             first.high
-        } else if enclosing_end > first.low {
-            next_start.min(enclosing_end)
+        } else if function_end > first.low {
+            first.low
+        } else if variable_end > first.low {
+            next_start.min(variable_end)
         } else {
             next_start
         };
         for symbol in group {
-            enclosing_end = enclosing_end.max(symbol.address.high);
             if !symbol.address.is_range() {
                 symbol.address.high = end.min(symbol.section_address.high);
+            } else if symbol.kind == SymbolKind::Function {
+                function_end = function_end.max(symbol.address.high);
+            } else {
+                variable_end = variable_end.max(symbol.address.high);
             }
         }
     }

@@ -84,7 +84,7 @@ use records::{SymbolRecord, Tables};
 #[doc(hidden)]
 pub mod ownership {
     pub use super::build::overlay::{Overlay, extent};
-    pub use super::build::owners::Rivals;
+    pub use super::build::owners::{Rivals, is_label};
     pub use super::records::MAX_INLINE_DEPTH;
 }
 

@@ -36,10 +36,9 @@ pub(super) fn set_extents(
     while let Some(aliases) = groups.next() {
         let low = aliases[0].address.low;
         let is_within_code = low < sized_code_end;
-        let mut guessed_end = guessed_end(&aliases[0], groups.peek().map(|next| &next[0]));
-        if is_within_code {
-            guessed_end = guessed_end.min(sized_code_end);
-        }
+        let next = groups.peek().map(|next| &next[0]);
+        // A label inside a function stays a single address.
+        let guessed_end = if is_within_code { low } else { guessed_end(&aliases[0], next) };
         let stated_end =
             aliases.iter().map(|alias| alias.address.high).filter(|&end| end > low).max();
         let has_data = aliases.iter().any(|alias| alias.kind == SymbolKind::Data);

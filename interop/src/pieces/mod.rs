@@ -3,14 +3,14 @@
 //! A stream's functions may overlap, and so may their rows and calls. These formats hold *pieces*:
 //! ranges of code that do not overlap, each with one name, one place for each byte, and a tree of
 //! inlined frames. A function gets the addresses that it would own in an index, so that both give
-//! the same answers. One that a label interrupts has several pieces.
+//! the same answers. One that another interrupts has several pieces.
 
 mod frames;
 mod places;
 
 use std::mem;
 
-use symarc_formats::ownership::{Overlay, Rivals, extent};
+use symarc_formats::ownership::{Overlay, Rivals, extent, is_label};
 use symarc_model::stream::{Function, Place, StringId, Strings};
 use symarc_model::{AddressRange, Binding, SymbolKind};
 
@@ -80,6 +80,11 @@ impl Cutter {
         }
         if low > self.latest_start {
             self.advance_to(low, take)?;
+        }
+        let is_inside_another = !self.overlay.is_empty();
+        if is_inside_another && is_label(&function) {
+            self.losses.add("labels");
+            return Ok(());
         }
         self.note_losses(&function);
         self.rivals.add(function, strings);

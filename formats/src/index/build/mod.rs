@@ -5,7 +5,7 @@
 //! 1. Of those that start together, `owners` picks the ones that may own any address.
 //! 2. They are laid over the earlier ones in an `overlay`, so the symbol that starts last owns an
 //!    address. The overlay gives out *pieces*: ranges that have one owner. A symbol that another
-//!    interrupts, as a label may interrupt a function, owns several pieces.
+//!    interrupts, as a second entry point may, owns several pieces.
 //! 3. At a symbol's first piece, `answers` works out its frames at each address, with `instances`.
 //! 4. `spans` cuts those answers to the piece, and gives them to the writer of the layout.
 
@@ -25,7 +25,7 @@ use super::v2::Writer;
 use crate::error::{Error, Result};
 use answers::Answers;
 use overlay::{Overlay, extent};
-use owners::Rivals;
+use owners::{Rivals, is_label};
 use spans::Spans;
 
 #[derive(Default)]
@@ -72,7 +72,10 @@ impl FunctionSink for IndexBuilder {
         }
         if extent(address).is_range() {
             self.symbols.push(ListedSymbol { address, name, kind, start });
-            self.rivals.add(function, strings);
+            let is_inside_another = !self.overlay.is_empty();
+            if !(is_inside_another && is_label(&function)) {
+                self.rivals.add(function, strings);
+            }
         }
         Ok(())
     }

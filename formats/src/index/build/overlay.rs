@@ -27,7 +27,8 @@ impl<T> Default for Overlay<T> {
 }
 
 impl<T> Overlay<T> {
-    /// Whether no range is left.
+    /// Whether no range is left. Once all pieces below an address are taken, that is whether no range
+    /// holds the address.
     #[inline]
     pub fn is_empty(&self) -> bool {
         self.layers.is_empty()

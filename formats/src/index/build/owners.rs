@@ -2,6 +2,8 @@
 //!
 //! Code beats data. Then the longer symbol wins, the one that knows more, and the more familiar
 //! name. A symbol that starts later beats all of them, which the builder's overlay sees to.
+//!
+//! A *label* only marks a place in code. It owns nothing if it lies inside another symbol.
 
 use std::cmp::Reverse;
 
@@ -9,6 +11,13 @@ use symarc_model::stream::{Function, Strings};
 use symarc_model::{Binding, SymbolKind};
 
 use super::overlay::extent;
+
+/// Whether a symbol is code of which only a single address is known, and no row.
+pub fn is_label(function: &Function) -> bool {
+    function.kind == SymbolKind::Function
+        && !function.address.is_range()
+        && function.rows.is_empty()
+}
 
 /// The best of the symbols that start at one address. Data is kept beside code, because it owns
 /// what lies past the code's end.
