@@ -95,30 +95,25 @@ fn known_only_to_dwarf(symbols: &[Function], coverage: &Coverage, code: &CodeMap
 }
 
 /// Code of size 0 runs to the next symbol, but not out of its section or a variable that it is in.
-/// Inside a function that has a size it is a label, and stays a single address.
+///
+/// In a function that has a size, even at its first byte, it is a *label* and stays a single address.
+/// It may be a place in assembly code, or an empty function that got the next one's address.
 fn give_sizes(symbols: &mut [Function]) {
     let (mut function_end, mut variable_end) = (0, 0);
     let mut groups = symbols.chunk_by_mut(|a, b| a.address.low == b.address.low).peekable();
     while let Some(group) = groups.next() {
-        // Of the symbols that start together, those that have a size come first.
-        let first = group[0].address;
         let next_start = groups.peek().map_or(u64::MAX, |next| next[0].address.low);
-        let end = if first.is_range() {
-            first.high
-        } else if function_end > first.low {
-            first.low
-        } else if variable_end > first.low {
-            next_start.min(variable_end)
-        } else {
-            next_start
-        };
+        // Of the symbols that start together, those that have a size come first.
         for symbol in group {
-            if !symbol.address.is_range() {
+            let AddressRange { low, high } = symbol.address;
+            if low < high && symbol.kind == SymbolKind::Function {
+                function_end = function_end.max(high);
+            } else if low < high {
+                variable_end = variable_end.max(high);
+            } else if function_end <= low {
+                let end =
+                    if variable_end > low { next_start.min(variable_end) } else { next_start };
                 symbol.address.high = end.min(symbol.section_address.high);
-            } else if symbol.kind == SymbolKind::Function {
-                function_end = function_end.max(symbol.address.high);
-            } else {
-                variable_end = variable_end.max(symbol.address.high);
             }
         }
     }
@@ -167,12 +162,16 @@ fn add_claims(
     folding: &Folding<'_>,
     claims: &mut Vec<Claim>,
 ) {
-    let is_code = |symbol: &&Function| symbol.kind == SymbolKind::Function;
-    let aliases = Vec::from_iter(together.iter().filter(is_code));
+    let has_code =
+        |symbol: &&Function| symbol.kind == SymbolKind::Function && symbol.address.is_range();
+    let aliases = Vec::from_iter(together.iter().filter(has_code));
     let mut folded = folding.claims(&aliases).into_iter().flatten();
     for symbol in together {
-        claims.push(if is_code(&symbol) {
+        claims.push(if has_code(&symbol) {
             folded.next().unwrap_or_else(|| coverage.claim(symbol.address))
+        } else if symbol.kind == SymbolKind::Function {
+            // The DWARF at a label describes the function that it is in.
+            Claim { address: symbol.address, origin: None, items: Items::NONE }
         } else {
             let origin = coverage.variable_at(symbol.address.low);
             Claim { address: symbol.address, origin, items: Items::NONE }

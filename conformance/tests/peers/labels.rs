@@ -1,13 +1,13 @@
-//! A label inside a function is listed, but a lookup gives the function.
+//! A symbol of size 0 in a function is listed, but a lookup gives the function.
 //!
-//! The judge is elfutils. llvm-symbolizer and addr2line give the label.
+//! The judge is elfutils. Past a function's first byte, llvm-symbolizer gives the label.
 
 use rstest::rstest;
 use symarc::{AddressRange, Index, Source};
 use symarc_conformance::interop::converted;
-use symarc_conformance::{Scratch, assert_lazy_answers, frames_at};
+use symarc_conformance::{Scratch, assert_answers, assert_lazy_answers, frames_at};
 
-use crate::llvm::function_bytes;
+use crate::llvm::{answers, function_bytes};
 
 const LABELS: [&str; 4] = ["local", "entry", "twin", "exported"];
 
@@ -90,5 +90,36 @@ fn it_is_found_by_its_name(#[values("app", "list")] file: &str) {
         let digits = scratch.shell(&format!("nm app | awk '$3 == \"{label}\" {{ print $1 }}'"));
         let address = u64::from_str_radix(digits.trim(), 16).unwrap();
         assert_eq!(index.find_function(label)[0].address, AddressRange::at(address));
+    }
+}
+
+/// clang gives a function that has no code size 0, and it may then lie at the next one's address.
+/// Here the empty ones have the names that would be preferred of aliases.
+#[rstest]
+#[ignore = "needs clang-22, elfutils and llvm-22"]
+fn an_empty_function_does_not_name_the_next_one(
+    #[values("-g0", "-g", "-g -ffunction-sections")] flags: &str,
+    #[values("app", "list")] file: &str,
+) {
+    let scratch = Scratch::default();
+    let lines = [
+        "void empty(void) { __builtin_unreachable(); }",
+        "int _long(int x) { return x * 7 + 1; }",
+        "void also_empty(void) { __builtin_unreachable(); }",
+        "void _of_one_byte(void) {}",
+    ];
+    scratch.write("code.c", lines.join("\n"));
+    scratch
+        .shell(&format!("clang-22 -O2 {flags} -nostdlib -shared code.c -o app; nm -S app >list"));
+    let index = symarc::open(scratch.path(file)).unwrap();
+    let [empty, next] = ["empty", "_long"].map(|name| index.find_function(name)[0]);
+    assert_eq!(empty.address, AddressRange::at(next.address.low));
+    assert_ne!(empty.line, 2, "that is the other function's line");
+
+    for (address, name) in names_by_elfutils(&scratch) {
+        assert_eq!(symbol_name(&index, address), name, "at {address:#x}");
+    }
+    if file == "app" {
+        assert_answers(&index, &answers(&scratch.path("app")), flags);
     }
 }

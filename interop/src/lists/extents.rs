@@ -36,12 +36,13 @@ pub(super) fn set_extents(
     while let Some(aliases) = groups.next() {
         let low = aliases[0].address.low;
         let is_within_code = low < sized_code_end;
-        let next = groups.peek().map(|next| &next[0]);
-        // A label inside a function stays a single address.
-        let guessed_end = if is_within_code { low } else { guessed_end(&aliases[0], next) };
+        let guessed_end = guessed_end(&aliases[0], groups.peek().map(|next| &next[0]));
         let stated_end =
             aliases.iter().map(|alias| alias.address.high).filter(|&end| end > low).max();
         let has_data = aliases.iter().any(|alias| alias.kind == SymbolKind::Data);
+        for code in names_among(aliases, strings).filter(|each| each.kind == SymbolKind::Function) {
+            sized_code_end = sized_code_end.max(code.address.high);
+        }
 
         for mut symbol in names_among(aliases, strings) {
             let is_sized = symbol.address.is_range();
@@ -54,11 +55,10 @@ pub(super) fn set_extents(
             if symbol.kind == SymbolKind::Data && (is_within_code || (has_sizes && !is_sized)) {
                 continue;
             }
-            if is_sized && symbol.kind == SymbolKind::Function {
-                sized_code_end = sized_code_end.max(symbol.address.high);
-            }
-            // The PLT follows `_init`, and has no symbols.
-            if !is_sized && strings.get(symbol.name) != b"_init" {
+            // A label in a function stays a single address. So does `_init`, because the PLT follows it
+            // and has no symbols.
+            let is_label = symbol.kind == SymbolKind::Function && low < sized_code_end;
+            if !is_sized && !is_label && strings.get(symbol.name) != b"_init" {
                 symbol.address.high = stated_end.unwrap_or(guessed_end);
             }
             placed.push(symbol);

@@ -3,7 +3,8 @@
 //! Code beats data. Then the longer symbol wins, the one that knows more, and the more familiar
 //! name. A symbol that starts later beats all of them, which the builder's overlay sees to.
 //!
-//! A *label* only marks a place in code. It owns nothing if it lies inside another symbol.
+//! A *label* only marks a place in code. It owns nothing if it lies inside another symbol, or
+//! starts together with other code.
 
 use std::cmp::Reverse;
 
@@ -44,7 +45,8 @@ impl Rivals {
 
 fn beats(one: &Function, other: &Function, strings: &Strings) -> bool {
     let substance = |function: &Function| {
-        (extent(function.address).high, function.rows.len() + function.inlines.len())
+        let knowledge = function.rows.len() + function.inlines.len();
+        (extent(function.address).high, !is_label(function), knowledge)
     };
     let by_name = || familiarity(one, strings).cmp(&familiarity(other, strings));
     substance(one).cmp(&substance(other)).then_with(by_name).is_gt()
