@@ -42,6 +42,7 @@ const IN_CONTAINER: &str = "unshare --map-root-user --mount --pid --fork \
     "app"
 )]
 #[case::node("cp $PEERS/sampled/busy.js .; touch twin", "node --perf-basic-prof busy.js", "node")]
+#[case::labels("gcc -g -O2 $PEERS/sampled/labelled.c -o twin; cp twin opt/app", "opt/app", "app")]
 #[ignore = "needs perf and root, g++, go, node, xz, libc6-dbg and user namespaces"]
 fn nearly_all_samples_get_a_name_and_none_a_wrong_one(
     #[case] build: String,
