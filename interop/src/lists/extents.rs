@@ -40,8 +40,12 @@ pub(super) fn set_extents(
         let stated_end =
             aliases.iter().map(|alias| alias.address.high).filter(|&end| end > low).max();
         let has_data = aliases.iter().any(|alias| alias.kind == SymbolKind::Data);
-        for code in names_among(aliases, strings).filter(|each| each.kind == SymbolKind::Function) {
-            sized_code_end = sized_code_end.max(code.address.high);
+        // Sizes count before the loop, since a label may be listed before its function.
+        if stated_end.is_some() {
+            let names = names_among(aliases, strings);
+            for code in names.filter(|each| each.kind == SymbolKind::Function) {
+                sized_code_end = sized_code_end.max(code.address.high);
+            }
         }
 
         for mut symbol in names_among(aliases, strings) {
