@@ -45,7 +45,12 @@ fn table(table: &SymbolTable) {
         Err(error) => return assert_eq!(error.kind(), ErrorKind::Limit),
     };
     assert_eq!((index.binary(), index.convention()), (&table.binary, table.convention));
-    for range in table.symbols.iter().map(|symbol| symbol.address).filter(|each| each.is_range()) {
+    let is_of_a_process = Document::from(table.clone()).has_several_modules();
+    let ranges = table.iter().map(|each| match is_of_a_process {
+        true => each.runtime_address(),
+        false => each.address,
+    });
+    for range in ranges.filter(|each| each.is_range()) {
         for address in [range.low, range.high - 1] {
             assert!(index.lookup(address).last().is_some_and(|frame| !frame.is_inlined));
         }

@@ -198,6 +198,7 @@ impl Default for SampleInfo {
 
 impl CausalProfile {
     /// Its symbols as a table: sorted, with load addresses zeroed and exact duplicates dropped.
+    /// If they are of several binaries they keep their load addresses, which alone tell those apart.
     /// Sampled frames are not symbols; [`lookup_table`](Self::lookup_table) adds them.
     pub fn symbol_table(&self) -> SymbolTable {
         let sampled = self.samples().filter_map(|sample| match &sample.info {
@@ -205,8 +206,10 @@ impl CausalProfile {
             SampleInfo::Frame(_) => None,
         });
         let symbols = self.experiments().map(|each| &each.selection.info).chain(sampled);
-        let unloaded = symbols.map(|symbol| Symbol { load_address: 0, ..symbol.clone() });
-        let mut table = SymbolTable::new(Convention::Rocprof, unloaded.collect());
+        let mut table = SymbolTable::new(Convention::Rocprof, symbols.cloned().collect());
+        if !self.has_several_binaries() {
+            table.iter_mut().for_each(|symbol| symbol.load_address = 0);
+        }
         table.sort();
         table
     }

@@ -1,6 +1,6 @@
 use serde::{Deserialize, Serialize};
 
-use crate::{CausalProfile, Symbol, SymbolTable};
+use crate::{CausalProfile, SymbolTable};
 
 /// What an archive holds.
 ///
@@ -25,20 +25,6 @@ pub enum Document {
 }
 
 impl Document {
-    /// Whether the symbols of one process have several load addresses. They are then of several
-    /// binaries, whose own addresses may overlap.
-    pub fn has_several_modules(&self) -> bool {
-        fn differ<'a>(symbols: impl Iterator<Item = &'a Symbol>) -> bool {
-            let mut loaded = symbols.map(|symbol| symbol.load_address).filter(|&at| at != 0);
-            loaded.next().is_some_and(|first| loaded.any(|other| other != first))
-        }
-        match self {
-            Self::Table(table) => differ(table.symbols.iter()),
-            Self::Profile(profile) => (profile.records.iter())
-                .any(|record| differ(record.experiments.iter().map(|each| &each.selection.info))),
-        }
-    }
-
     /// The table itself, or the profile's [`symbol_table`](CausalProfile::symbol_table).
     pub fn into_table(self) -> SymbolTable {
         match self {

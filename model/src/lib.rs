@@ -26,6 +26,7 @@ mod filter;
 mod inline;
 mod listing;
 mod merge;
+mod modules;
 mod multirange;
 mod printable;
 mod range;

@@ -28,18 +28,24 @@ pub struct LookupTable {
 impl CausalProfile {
     /// The samples that are frames. [`symbol_table`](Self::symbol_table) has none of them.
     pub fn sampled_frames(&self) -> impl Iterator<Item = &SampledFrame> {
-        self.records.iter().flat_map(frames_of)
+        self.records.iter().flat_map(Record::sampled_frames)
     }
 
     /// Its [`symbol_table`](Self::symbol_table), with the sampled frames of the same binary.
     ///
     /// A frame is left out if it is of another module or of none, if it has no function, or if
     /// another frame names another function at its address.
+    ///
+    /// Symbols of [several binaries](crate::Document::has_several_modules) get the addresses of the
+    /// process instead, and no frames.
     pub fn lookup_table(&self) -> LookupTable {
+        let mut left_out_frames = self.sampled_frames().count();
+        if self.has_several_binaries() {
+            return LookupTable { table: self.process_table(), left_out_frames };
+        }
         let frames_by_address = frames_by_address(self);
         let mut table = self.symbol_table();
         let mut sweep = Sweep { ahead: &mut table.symbols, covered_to: 0, added: Vec::new() };
-        let mut left_out_frames = self.sampled_frames().count();
         for (&address, frames) in &frames_by_address {
             let Some(frame) = best_of(frames) else { continue };
             let is_next_byte_sampled = frames_by_address.contains_key(&(address + 1));
@@ -107,11 +113,13 @@ impl Sweep<'_> {
     }
 }
 
-fn frames_of(record: &Record) -> impl Iterator<Item = &SampledFrame> {
-    record.samples.iter().filter_map(|sample| match &sample.info {
-        SampleInfo::Frame(frame) => Some(frame),
-        SampleInfo::Symbol(_) => None,
-    })
+impl Record {
+    pub(crate) fn sampled_frames(&self) -> impl Iterator<Item = &SampledFrame> {
+        self.samples.iter().filter_map(|sample| match &sample.info {
+            SampleInfo::Frame(frame) => Some(frame),
+            SampleInfo::Symbol(_) => None,
+        })
+    }
 }
 
 /// The frames of the binary that have a function, by their addresses in it.
@@ -142,15 +150,9 @@ impl<'a> SelectedModule<'a> {
         let has_selections = profile.experiments().any(|each| each.selection.info.is_valid());
         let mut candidates = BTreeSet::new();
         for record in &profile.records {
-            let selections = record.experiments.iter().map(|each| &each.selection.info);
-            let mut selections = selections.filter(|symbol| symbol.is_valid());
-            let selected = selections.next();
-            if let Some(first) = selected
-                && selections.any(|other| other.load_address != first.load_address)
-            {
-                return None;
-            }
-            for frame in frames_of(record).filter(|frame| frame.module.address != 0) {
+            let mut selections = record.experiments.iter().map(|each| &each.selection.info);
+            let selected = selections.find(|symbol| symbol.is_valid());
+            for frame in record.sampled_frames().filter(|frame| frame.module.address != 0) {
                 let (name, start) = (&frame.module.name, frame.module.address);
                 let has_fixed_addresses = match selected {
                     Some(symbol) if symbol.load_address == start => false,

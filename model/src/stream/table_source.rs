@@ -1,7 +1,8 @@
 //! From a table of either convention to the stream.
 //!
 //! The stream has no place for load addresses, for unattached rows, or for an ELF name that
-//! differs from the function's, so those are left out.
+//! differs from the function's, so those are left out. A table of several binaries is streamed at
+//! the addresses of the process, since no sink could tell the binaries' own addresses apart.
 
 use foldhash::HashMap;
 
@@ -12,7 +13,8 @@ use crate::{AddressRange, Convention, LineRow, Symbol, SymbolKind, SymbolTable, 
 
 impl FunctionSource for &SymbolTable {
     fn stream_into<S: FunctionSink>(self, mut sink: S) -> Result<S::Output, S::Error> {
-        let mut symbols: Vec<&Symbol> = self.symbols.iter().collect();
+        let symbols = self.symbols_to_look_up();
+        let mut symbols: Vec<&Symbol> = symbols.iter().collect();
         symbols.sort_by_key(|symbol| symbol.address.low);
 
         let mut converter = Converter::default();

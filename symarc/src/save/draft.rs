@@ -79,10 +79,10 @@ impl Output {
     ) -> Cow<'a, SymbolTable> {
         let is_index = self.format == Format::Index.into();
         let (an_output, the_output) =
-            if is_index { ("an index", "the index") } else { ("this format", "the file") };
+            if is_index { ("an index", "the index") } else { ("a file", "the file") };
         let mut warn = |kind, message: String| warnings.push(Warning::new(kind, name, message));
         if document.has_several_modules() {
-            let message = "does not tell the input's several load addresses apart";
+            let message = "of several load addresses or binaries has the addresses of the process";
             warn(WarningKind::MixedModules, format!("{an_output} {message}"));
         }
         let profile = match document {
