@@ -230,10 +230,12 @@ fn class_version_0_does_not_differ_from_its_binary(
 }
 
 #[test]
-fn an_index_of_several_modules_warns() {
+fn an_index_of_several_modules_has_the_addresses_of_the_process() {
     let shell = Shell::new();
     shell.ok(r#"sed '0,/"load_address": 0/s//"load_address": 4096/; s/"load_address": 0/"load_address": 8192/' archives/mesh.json >two.json"#);
-    shell.fails("symarc lookup two.json 10e0", 0, "several load addresses");
+    shell.fails("symarc lookup two.json 30e0", 0, "several load addresses");
+    let expected = shell.ok("symarc lookup archives/mesh.json 10e0");
+    assert_eq!(shell.ok("symarc lookup two.json --load-address 2000 30e0"), expected);
     shell.fails("symarc convert two.json two.symidx", 0, "several load addresses");
 }
 

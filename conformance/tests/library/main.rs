@@ -22,6 +22,7 @@ mod lazy_index;
 mod memory;
 mod merge_and_diff;
 mod model;
+mod modules;
 mod name_cache;
 mod own_types;
 mod process;

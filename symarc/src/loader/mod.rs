@@ -176,7 +176,7 @@ impl Loader {
                 self.stored_index(&source)
             }
             kind if kind.is_foreign() && !self.options.has_remaps() => self.foreign_index(source),
-            _ => self.unfiltered(source).and_then(|document| self.index_of(document, &name)),
+            _ => self.archive_index(source),
         }
         .in_file(&name)
     }
@@ -219,9 +219,26 @@ impl Loader {
         }
     }
 
+    fn archive_index(&self, source: Source) -> Result<Index> {
+        let (name, load_address) = (source.name.clone(), source.load_address);
+        let mut document = self.unfiltered(source)?;
+        if let Some(load_address) = load_address {
+            let had_several = document.has_several_modules();
+            document.retain_module(load_address);
+            if had_several && document.clone().into_table().is_empty() {
+                let message = format_args!(
+                    "it describes several binaries, and has no symbol of one at {load_address:#x}"
+                );
+                self.warn(&Warning::new(WarningKind::MixedModules, &name, message));
+            }
+        }
+        self.index_of(document, &name)
+    }
+
     fn index_of(&self, document: Document, name: &Path) -> Result<Index> {
         if document.has_several_modules() {
-            let message = "it has several load addresses, which an index does not tell apart";
+            let message = "it has several load addresses or binaries, so the index has the \
+                           addresses of the process, unless a load address picks one binary";
             self.warn(&Warning::new(WarningKind::MixedModules, name, message));
         }
         let Document::Profile(profile) = document else {

@@ -42,6 +42,7 @@ impl Located {
         {
             outline = Outline::new(&segments);
         }
+        let source = source.loaded_at(load_address);
         Self { source, view: View::Ours, load_address, outline: Arc::new(outline), stamp }
     }
 }

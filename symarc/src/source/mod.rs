@@ -58,6 +58,8 @@ pub struct Source {
     pub(crate) is_being_converted: bool,
     /// Whether its reader should warn of addresses that count from an unknown base.
     pub(crate) leaves_its_format: bool,
+    /// Where a process has the binary that is asked for, if the caller has said so.
+    pub(crate) load_address: Option<u64>,
     kind: SourceKind,
     compression: Option<Compression>,
     content: Content,
@@ -127,6 +129,13 @@ impl Source {
         let stream = Stream::open(reader).in_file(name)?;
         let compression = stream.compression;
         Ok(Self { compression, ..Self::from_stream(name, stream).in_file(name)? })
+    }
+
+    /// Says where a process has loaded the binary. Of an archive with several binaries, the index
+    /// then has that one: see [`Document::retain_module`](crate::Document::retain_module).
+    #[must_use]
+    pub fn loaded_at(self, load_address: u64) -> Self {
+        Self { load_address: Some(load_address), ..self }
     }
 
     /// Its path, or the name that it was given.
@@ -215,6 +224,7 @@ impl Source {
             warnings: Vec::new(),
             is_being_converted: false,
             leaves_its_format: false,
+            load_address: None,
             kind,
             compression: None,
             content,

@@ -64,7 +64,7 @@ pub(crate) struct Args {
     /// In place of SOURCE, this running process
     #[arg(long, group = "process", conflicts_with_all = ONE_BINARY)]
     pid: Option<u32>,
-    /// Subtract this from each address
+    /// Subtract this from each address. It also picks one binary of a profile that has several
     #[arg(long, value_name = "ADDRESS", value_parser = |text: &str| parse_address(text.as_bytes()))]
     load_address: Option<u64>,
     /// The addresses are offsets in the binary's file. With no SOURCE, read the lines of --locate
@@ -225,13 +225,18 @@ impl Args {
                 Ok(Target::BinaryFile { index })
             }
             Subject::Source(path) => {
-                // With a cache, the whole index pays at the next run.
-                let is_lazy = self.indexing.no_cache && input::build_id(path)?.is_none();
-                let index = match is_lazy {
-                    true => {
-                        BinaryIndex::Lazy(loader.lazy_index(self.indexing.reading.open(path)?)?)
+                let index = if input::build_id(path)?.is_some() {
+                    BinaryIndex::Whole(self.indexing.index(path)?.into())
+                } else {
+                    let mut source = self.indexing.reading.open(path)?;
+                    if let Some(load_address) = self.load_address {
+                        source = source.loaded_at(load_address);
                     }
-                    false => BinaryIndex::Whole(self.indexing.index(path)?.into()),
+                    // With a cache, the whole index pays at the next run.
+                    match self.indexing.no_cache {
+                        true => BinaryIndex::Lazy(loader.lazy_index(source)?),
+                        false => BinaryIndex::Whole(loader.index(source)?.into()),
+                    }
                 };
                 Ok(Target::Binary { index, load_address: self.load_address.unwrap_or(0) })
             }

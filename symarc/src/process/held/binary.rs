@@ -29,6 +29,8 @@ pub(in crate::process) struct HeldBinary {
     view: View,
     /// `None` for an archive or an index, which is opened again by its name.
     bytes: Option<Bytes>,
+    /// Which binary of an archive it is.
+    load_address: Option<u64>,
     /// The state of its file when it was mapped, if it has a file.
     stamp: Option<Stamp>,
     /// The [`hash_of_ends`] of that file then, if we may read our own memory.
@@ -61,8 +63,18 @@ impl HeldBinary {
         let is_binary = source.kind() == SourceKind::Elf;
         let bytes = if is_binary { Some(source.bytes()?.clone()) } else { None };
         let ends = bytes.as_ref().filter(|_| stamp.is_some()).and_then(hash_of_ends);
-        let Source { name, location, .. } = source;
-        Ok(Self { outline, name, location, view, bytes, stamp, ends, index: ArcSwap::default() })
+        let Source { name, location, load_address, .. } = source;
+        Ok(Self {
+            outline,
+            name,
+            location,
+            view,
+            bytes,
+            load_address,
+            stamp,
+            ends,
+            index: ArcSwap::default(),
+        })
     }
 
     /// `None` if it cannot be told cheaply from others.
@@ -103,7 +115,11 @@ impl HeldBinary {
     }
 
     fn source(&self) -> Result<Source> {
-        let Some(bytes) = &self.bytes else { return Source::open(&self.name) };
+        let Some(bytes) = &self.bytes else {
+            let mut source = Source::open(&self.name)?;
+            source.load_address = self.load_address;
+            return Ok(source);
+        };
         if self.is_rewritten(bytes) {
             return Err(Error::new(ErrorKind::Malformed, "it was rewritten after it was loaded"));
         }
