@@ -42,14 +42,19 @@ impl Binary {
     /// An address inside the call instruction that `return_address` returns from.
     ///
     /// A return address belongs to the instruction after the call, which may be on another line
-    /// or in another function.
+    /// or in another function. If the architecture is not known, an odd address of 32 bits may be
+    /// Thumb's, and goes back two bytes: no other architecture has a shorter call.
     pub fn call_address(&self, return_address: u64) -> u64 {
         let (address, distance) = match self.architecture.as_bytes() {
             b"aarch64" | b"amdgcn" | b"powerpc" | b"powerpc64" | b"loongarch64" => {
                 (return_address, 4)
             }
             // Bit 0 marks Thumb code, whose shortest call takes two bytes.
-            b"arm" => (return_address & !1, 2),
+            // Breakpad's files from Apple's systems name the version, as in `armv7s`.
+            b"arm" | [b'a', b'r', b'm', b'v', ..] => (return_address & !1, 2),
+            b"" if return_address & 1 == 1 && return_address <= u32::MAX.into() => {
+                (return_address, 2)
+            }
             b"riscv32" | b"riscv64" | b"s390x" => (return_address, 2),
             // The delay slot lies between the call and the return address.
             b"mips" | b"mips64" => (return_address, 8),

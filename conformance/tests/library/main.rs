@@ -27,6 +27,7 @@ mod name_cache;
 mod own_types;
 mod process;
 mod properties;
+mod return_addresses;
 mod rocprof_tables;
 mod sampled_frames;
 mod saved_files;

@@ -45,12 +45,13 @@ impl AddressKind {
         }
     }
 
-    /// An address that is in the same module as the instruction in question. A call may be its
-    /// module's last instruction, and then the return address itself lies outside.
+    /// An address inside the instruction in question, before its module and so its architecture are
+    /// known. A call may be its module's last instruction, and then the return address lies outside.
     pub(super) fn address_in_module(self, address: u64) -> Option<u64> {
         match self {
             Self::Instruction => Some(address),
-            Self::Return => address.checked_sub(1),
+            Self::Return if address == 0 => None,
+            Self::Return => Some(Binary::default().call_address(address)),
         }
     }
 }
