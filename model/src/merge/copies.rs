@@ -19,11 +19,11 @@ pub(super) fn join_copies(mut symbols: Vec<Symbol>, convention: Convention) -> V
             if whole.can_take(copy, convention) {
                 whole.take(copy);
             } else {
-                joined.push(whole.into_symbol());
+                joined.push(whole.into_symbol(convention));
                 whole = Whole::new(copy);
             }
         }
-        joined.push(whole.into_symbol());
+        joined.push(whole.into_symbol(convention));
     }
     joined
 }
@@ -35,6 +35,8 @@ struct Whole<'a> {
     inlines: Union<'a, InlinedSymbol>,
     breakpoints: Union<'a, u64>,
     rows: Union<'a, LineRow>,
+    /// The rows that are the last at their address in some copy.
+    answering: HashSet<&'a LineRow>,
 }
 
 impl<'a> Whole<'a> {
@@ -45,6 +47,7 @@ impl<'a> Whole<'a> {
             inlines: Union::new(&first.inlines),
             breakpoints: Union::new(&first.breakpoints),
             rows: Union::new(&first.rows),
+            answering: answering_rows(first).collect(),
         }
     }
 
@@ -59,9 +62,10 @@ impl<'a> Whole<'a> {
         self.inlines.add(&copy.inlines);
         self.breakpoints.add(&copy.breakpoints);
         self.rows.add(&copy.rows);
+        self.answering.extend(answering_rows(copy));
     }
 
-    fn into_symbol(self) -> Symbol {
+    fn into_symbol(self, convention: Convention) -> Symbol {
         let mut symbol = self.first.cpp_clone();
         symbol.inlines = self.inlines.into_list();
         symbol.breakpoints = self.breakpoints.into_list();
@@ -69,9 +73,30 @@ impl<'a> Whole<'a> {
         if self.has_taken_copy {
             symbol.breakpoints.sort_unstable();
             symbol.rows.sort_by_key(|row| row.address.low);
+            if convention != Convention::Rocprof {
+                put_answers_last(&mut symbol.rows, &self.answering);
+            }
         }
         symbol
     }
+}
+
+fn answering_rows(symbol: &Symbol) -> impl Iterator<Item = &LineRow> {
+    symbol.rows.chunk_by(|a, b| a.address.low == b.address.low).filter_map(<[_]>::last)
+}
+
+/// A filter leaves a row of line 0 in the place of one that answers. That goes if another copy has
+/// the row itself.
+fn put_answers_last(rows: &mut Vec<LineRow>, answering: &HashSet<&LineRow>) {
+    rows.sort_by_cached_key(|row| {
+        let answers = answering.contains(row);
+        (row.address.low, answers, answers && row.line != 0)
+    });
+    let with_line = answering.iter().filter(|row| row.line != 0);
+    let answered = HashSet::from_iter(with_line.map(|row| row.address.low));
+    rows.retain(|row| {
+        row.line != 0 || !answering.contains(row) || !answered.contains(&row.address.low)
+    });
 }
 
 /// The items of several lists. Adding a list takes time in proportion to that list alone.
