@@ -3,9 +3,11 @@
 use rstest::rstest;
 use symarc::FilterMode::{Exclude, Include};
 use symarc::{
-    AddressRange, Convention, FilterMode, Format, Scope, ScopeFilter, Symbol, SymbolTable,
+    AddressRange, Convention, FilterMode, Format, Frame, Index, InlineCall, InlinedSymbol, LineRow,
+    Loader, Scope, ScopeFilter, Source, Symbol, SymbolTable,
 };
-use symarc_conformance::{assert_same_bytes, bytes_of, table_of, write};
+use symarc_conformance::interop::converted;
+use symarc_conformance::{assert_same_bytes, bytes_of, recorded, table_of, write};
 
 fn scoped(
     table: SymbolTable,
@@ -119,4 +121,86 @@ fn a_loader_scopes_a_document_that_is_in_memory() {
     let loader = symarc::Loader::new().filters(vec![filter], Convention::Rocprof);
     let ours = write(&loader.scoped("mesh", mesh().into()).unwrap(), Format::Json);
     assert_same_bytes(&ours, &bytes_of("scoped/project-sources.json"), "project-sources");
+}
+
+/// The frames are compared with those of the whole binary, which the recordings vouch for.
+#[rstest]
+#[case(Exclude, Scope::FUNCTION, "^(std|__gnu_cxx)::|ceil_to")]
+#[case(Exclude, Scope::FUNCTION, "operator|slack")]
+#[case(Include, Scope::FUNCTION, "^(main|reserve)$")]
+#[case(Include, Scope::FUNCTION, "operator|ceil_to")]
+#[case(Include, Scope::SOURCE, r"\.(c|cpp)$")]
+#[case(Include, Scope::SOURCE, r"\.h(pp)?$")]
+#[case(Exclude, Scope::SOURCE, r"\.h(pp)?$")]
+#[case(Include, Scope::SOURCE, r":\d*[13579]$")]
+fn a_filtered_table_gives_only_frames_that_its_binary_has(
+    #[values("mesh-gcc-O2", "mesh-clang-O2", "ledger-gcc-O2")] binary: &str,
+    #[values("json", "sym")] by_way_of: &str,
+    #[case] mode: FilterMode,
+    #[case] scope: Scope,
+    #[case] pattern: &str,
+) {
+    let source = Source::open(recorded("binaries").join(binary)).unwrap();
+    let saved = Source::from_bytes("saved", converted(source, by_way_of));
+    let table = Loader::new().table(saved).unwrap();
+    let whole = Index::build(&table).unwrap();
+    let filtered = scoped(table, &[(mode, scope, pattern)], Convention::Symarc);
+    let filtered = Index::build(&filtered).unwrap();
+
+    let mut line_count = 0;
+    for address in 0x1000..0x3000 {
+        for frame in filtered.lookup(address).filter(|frame| frame.line != 0) {
+            let is_it = |own: Frame<'_>| {
+                let is_alias = !own.is_inlined && !frame.is_inlined;
+                (own.file, own.line) == (frame.file, frame.line)
+                    && (own.function == frame.function || is_alias)
+            };
+            assert!(whole.lookup(address).any(is_it), "{address:#x}: {frame:?}");
+            line_count += 1;
+        }
+    }
+    assert!(line_count > 0);
+}
+
+/// `square` is inlined at 0x10..0x15, and one row runs on past its end.
+fn area() -> SymbolTable {
+    let mut square = InlinedSymbol::new("square", "math.h", 1);
+    square.calls.push(InlineCall::new((0x10..0x15).into(), 0, "area.c", 3));
+    let mut area = Symbol::new("area", (0x10..0x18).into());
+    area.inlines.push(square);
+    area.rows.push(LineRow::new(area.address, "math.h", 2));
+    SymbolTable::from_iter([area])
+}
+
+#[rstest]
+#[case(Exclude, Scope::FUNCTION, "square", 0, 0x15..0x18)]
+#[case(Include, Scope::FUNCTION, "square", 1, 0x10..0x15)]
+#[case(Include, Scope::SOURCE, "math.h:2", 1, 0x10..0x18)]
+fn a_row_and_the_function_that_it_is_in_stay_together(
+    #[case] mode: FilterMode,
+    #[case] scope: Scope,
+    #[case] pattern: &str,
+    #[case] inline_count: usize,
+    #[case] row: std::ops::Range<u64>,
+) {
+    let symbol = &scoped(area(), &[(mode, scope, pattern)], Convention::Symarc).symbols[0];
+    assert_eq!(symbol.inlines.len(), inline_count);
+    assert_eq!(symbol.rows, [LineRow::new(row.into(), "math.h", 2)]);
+}
+
+#[rstest]
+fn the_parts_that_a_filter_and_its_opposite_keep_merge_to_the_same_frames(
+    #[values("mesh-gcc-O2", "mesh-clang-O2", "ledger-gcc-O2")] binary: &str,
+    #[values((Scope::FUNCTION, "^std::|ceil_to"), (Scope::SOURCE, r"\.h"))] filter: (Scope, &str),
+) {
+    let source = Source::open(recorded("binaries").join(binary)).unwrap();
+    let table = Loader::new().table(source).unwrap();
+    let [mut merged, rest] = [Include, Exclude]
+        .map(|mode| scoped(table.clone(), &[(mode, filter.0, filter.1)], Convention::Symarc));
+    merged.merge(&rest).unwrap();
+    merged.join_pieces();
+    let [merged, whole] = [merged, table].map(|table| Index::build(&table).unwrap());
+    for address in 0x1000..0x3000 {
+        assert!(merged.lookup(address).eq(whole.lookup(address)), "{address:#x}");
+    }
 }

@@ -1,5 +1,5 @@
 use super::judge::Judge;
-use super::{Scope, ScopeFilter};
+use super::{Scope, ScopeFilter, whole_frames};
 use crate::{Convention, Error, InlinedSymbol, LineRow, Symbol, SymbolTable};
 
 /// These give the C++'s answers: they read filters by [`Convention::Rocprof`].
@@ -53,6 +53,9 @@ impl SymbolTable {
     /// The table with only the inlines and rows that pass, and the symbols that match or keep any
     /// of those. It is empty if its binary's path is known and fails the binary scope.
     ///
+    /// In a table of our convention, a row is judged by the innermost function at its address, and
+    /// an inlined function also stays if one of its rows does. So no function gets another's lines.
+    ///
     /// `reading` says how the filters are read. In a table of the C++'s convention the last inline
     /// is the symbol's own name, so our reading leaves such a symbol's inlines whole.
     ///
@@ -74,15 +77,19 @@ impl SymbolTable {
         try_retain(&mut self.unattached_rows, |row| judge.row(row))?;
         let convention =
             if reading == Convention::Rocprof { Convention::Symarc } else { self.convention };
+        let has_calls = self.convention == Convention::Symarc;
         try_retain(&mut self.symbols, |symbol| {
+            if reading == Convention::Rocprof {
+                symbol.breakpoints.clear();
+            }
+            if has_calls {
+                return whole_frames::scope(symbol, &mut judge);
+            }
             // The C++ judges `function`, whatever that means in the table.
             if judge.function(symbol.own_function(convention))? {
                 try_retain(&mut symbol.rows, |row| judge.row(row))?;
             } else {
                 symbol.rows = Vec::new();
-            }
-            if reading == Convention::Rocprof {
-                symbol.breakpoints.clear();
             }
             let whole_stack = (convention == Convention::Rocprof).then(|| symbol.inlines.clone());
             try_retain(&mut symbol.inlines, |inline| judge.inline(inline))?;

@@ -3,6 +3,7 @@ mod judge;
 mod profile;
 mod settings;
 mod translate;
+mod whole_frames;
 
 use std::ops::BitOr;
 
