@@ -10,7 +10,7 @@ pub enum Caveat {
     HiddenAddresses,
     /// `nm` listed several files, such as an archive's members. Each has addresses of its own.
     SeveralFiles,
-    /// A list has no sizes and no local symbols, so a name also covers the local code after it.
+    /// A list has no sizes and no local symbols, so nothing tells where a function ends.
     OnlyExported,
     /// The input has these things, which the result has no place for. Their names are for people.
     Dropped(Vec<&'static str>),
@@ -22,6 +22,13 @@ pub enum Caveat {
     NoLineEnding,
     /// The addresses count from the binary's first segment, and the file does not say where that is.
     RelativeAddresses,
+    /// Lines of a text file were left out, whole or in part, because they cannot be used.
+    OddLines {
+        /// How many.
+        count: u64,
+        /// The place and the fault of the first, for people.
+        first: String,
+    },
 }
 
 impl fmt::Display for Caveat {
@@ -34,7 +41,7 @@ impl fmt::Display for Caveat {
                 f.write_str("it lists several files, whose addresses a lookup does not tell apart")
             }
             Self::OnlyExported => f.write_str(
-                "it has no sizes and no local symbols, so local code gets the name before it; \
+                "it has no sizes and no local symbols, so each name has only its first byte; \
                  `nm -S` gives sizes",
             ),
             Self::Dropped(things) => write!(f, "the conversion drops: {}", things.join("; ")),
@@ -52,6 +59,12 @@ impl fmt::Display for Caveat {
                 "its addresses count from the binary's base address, which it does not record; \
                  they are the binary's own only if that is 0, as in a position-independent ELF file",
             ),
+            Self::OddLines { count: 1, first } => {
+                write!(f, "left out what cannot be used of 1 line, at {first}")
+            }
+            Self::OddLines { count, first } => {
+                write!(f, "left out what cannot be used of {count} lines, first at {first}")
+            }
         }
     }
 }

@@ -30,6 +30,10 @@ impl Error {
         Self::new(ErrorKind::Malformed, message)
     }
 
+    pub(crate) fn unsupported(message: impl fmt::Display) -> Self {
+        Self::new(ErrorKind::Unsupported, message)
+    }
+
     pub(crate) fn limit(message: impl fmt::Display) -> Self {
         Self::new(ErrorKind::Limit, message)
     }

@@ -33,6 +33,7 @@ mod lines;
 #[cfg(feature = "lists")]
 mod lists;
 mod magic;
+mod odd_lines;
 mod pieces;
 mod symbols;
 #[cfg(feature = "symcache")]
@@ -46,6 +47,7 @@ pub use debug_id::is_same_build;
 pub use error::Error;
 #[cfg(feature = "gsym")]
 pub use gsym::{GsymWriter, read_gsym};
+pub use lines::MAX_LINE_LENGTH;
 #[cfg(feature = "lists")]
 pub use lists::{PerfMapEntry, is_list, read_list, read_name_list, read_perf_map};
 pub use magic::{is_breakpad, is_gsym, is_symcache};

@@ -7,11 +7,10 @@ use encoding_rs_io::{DecodeReaderBytes, DecodeReaderBytesBuilder};
 use symarc_formats::Position;
 use symarc_model::{AddressRange, printable};
 
-use crate::Caveat;
 use crate::error::{Error, Result};
 
-/// Demangled C++ names reach hundreds of kilobytes.
-const MAX_LINE_LENGTH: usize = 16 << 20;
+/// The longest line of a text file. Demangled C++ names reach hundreds of kilobytes.
+pub const MAX_LINE_LENGTH: usize = 16 << 20;
 /// How much of a bad word a message shows.
 const MAX_QUOTED_LENGTH: usize = 40;
 
@@ -20,8 +19,6 @@ pub(crate) struct Lines<'a> {
     reader: BufReader<DecodeReaderBytes<&'a [u8], Vec<u8>>>,
     buffer: Vec<u8>,
     number: u64,
-    /// Whether a line that is not blank has run into the end of the text.
-    lacks_last_ending: bool,
 }
 
 /// One line without its ending, and how far it has been read.
@@ -31,6 +28,8 @@ pub(crate) struct Line<'a> {
     number: u64,
     /// Where the next word starts.
     offset: usize,
+    /// False for a line that runs into the end of the text, and so may be cut off.
+    pub(crate) has_ending: bool,
 }
 
 impl<'a> Lines<'a> {
@@ -39,25 +38,18 @@ impl<'a> Lines<'a> {
         let decoder =
             DecodeReaderBytesBuilder::new().utf8_passthru(true).strip_bom(true).build(bytes);
         let reader = BufReader::new(decoder);
-        Self { reader, buffer: Vec::new(), number: 0, lacks_last_ending: false }
+        Self { reader, buffer: Vec::new(), number: 0 }
     }
 
     pub(crate) fn next(&mut self) -> Result<Option<Line<'_>>> {
         while !self.reader.fill_buf()?.is_empty() {
             self.number += 1;
             let has_ending = self.read_line()?;
-            self.refuse_nul()?;
             if !self.buffer.trim_ascii_start().is_empty() {
-                self.lacks_last_ending = !has_ending;
-                return Ok(Some(Line::new(&self.buffer, self.number)));
+                return Ok(Some(Line { has_ending, ..Line::new(&self.buffer, self.number) }));
             }
         }
         Ok(None)
-    }
-
-    /// What there is to say of the text, once all its lines are read.
-    pub(crate) fn caveat(&self) -> Option<Caveat> {
-        self.lacks_last_ending.then_some(Caveat::NoLineEnding)
     }
 
     /// Fills the buffer with one line, and says whether it ends in LF, CRLF or CR, or with the text.
@@ -82,14 +74,6 @@ impl<'a> Lines<'a> {
         Err(Error::limit(message).at(Position::Text { line: self.number, column: 1 }))
     }
 
-    /// A block of zeros that a crash left would pass for part of a name, and hide the lines that it
-    /// covers.
-    fn refuse_nul(&self) -> Result<()> {
-        let Some(offset) = self.buffer.find_byte(0) else { return Ok(()) };
-        let position = Position::Text { line: self.number, column: offset as u64 + 1 };
-        Err(Error::malformed("expected text, found a NUL byte").at(position))
-    }
-
     fn skip(&mut self, byte: u8) -> Result<()> {
         if self.reader.fill_buf()?.first() == Some(&byte) {
             self.reader.consume(1);
@@ -100,9 +84,16 @@ impl<'a> Lines<'a> {
 
 impl<'a> Line<'a> {
     pub(crate) fn new(text: &'a [u8], number: u64) -> Self {
-        let mut line = Self { text: text.trim_ascii_end(), number, offset: 0 };
+        let mut line = Self { text: text.trim_ascii_end(), number, offset: 0, has_ending: true };
         line.advance(0);
         line
+    }
+
+    /// A block of zeros that a crash left would join the start of one line to the end of another.
+    pub(crate) fn refuse_nul(&self) -> Result<()> {
+        let Some(offset) = self.text.find_byte(0) else { return Ok(()) };
+        let position = Position::Text { line: self.number, column: offset as u64 + 1 };
+        Err(Error::malformed("expected text, found a NUL byte").at(position))
     }
 
     /// All that has not been read.
@@ -146,6 +137,15 @@ impl<'a> Line<'a> {
         };
         self.advance(word.len());
         Ok(value)
+    }
+
+    /// Reads `-1`, if that is the next word.
+    pub(crate) fn skip_minus_one(&mut self) -> bool {
+        let is_next = self.peek() == b"-1";
+        if is_next {
+            self.word();
+        }
+        is_next
     }
 
     /// Reads an address and a size, both in hex. The range is empty if the size is 0.

@@ -18,7 +18,16 @@ pub fn is_symcache(head: &[u8]) -> bool {
     head.starts_with(SYMCACHE_LITTLE_ENDIAN) || head.starts_with(SYMCACHE_BIG_ENDIAN)
 }
 
-/// Whether `head`, a file's first kilobyte or more, starts a Breakpad file.
+/// Whether `head`, a file's first kilobyte or more, starts a Breakpad file. Breakpad's own readers
+/// do not need its `MODULE` record.
 pub fn is_breakpad(head: &[u8]) -> bool {
-    matches!(Lines::new(head).next(), Ok(Some(line)) if line.peek() == b"MODULE")
+    let mut lines = Lines::new(head);
+    let Ok(Some(mut line)) = lines.next() else { return false };
+    match line.word() {
+        b"MODULE" => true,
+        b"INFO" => line.peek() == b"CODE_ID",
+        b"FILE" => line.decimal("a number").is_ok(),
+        b"FUNC" | b"PUBLIC" => line.peek() == b"m" || line.range().is_ok(),
+        _ => false,
+    }
 }

@@ -29,40 +29,49 @@ impl OpenFunction {
     pub(super) fn read_line(&mut self, mut line: Line<'_>, preamble: &Preamble) -> Result<()> {
         let address = read_range(&mut line, preamble)?;
         let number = line.decimal("a line number")?;
-        let file = preamble.file(line.decimal("a file number")?);
-        if !line.rest().is_empty() {
-            return Err(line.expected("the end of the line"));
-        }
+        let file = read_file(&mut line, preamble)?;
         if address.is_range() {
             self.function.rows.push(Row::new(address, Place::on_line(file, number)));
         }
         Ok(())
     }
 
-    /// Reads what follows `INLINE`.
+    /// Reads what follows `INLINE`. A call without a usable line or origin is a fault, but is kept,
+    /// because its caller would get the lines of its code otherwise.
     pub(super) fn read_inline(
         &mut self,
         mut line: Line<'_>,
         preamble: &mut Preamble,
     ) -> Result<()> {
         let is_old_form = line.word_count() % 2 == 1;
-        let start = line.position();
+        let start = line;
         let depth = line.decimal("a depth")?;
         if depth as usize >= MAX_INLINE_DEPTH {
-            return Err(Error::too_deep().at(start));
+            return Err(Error::too_deep().at(start.position()));
         }
-        let mut site = Place::on_line(StringId::EMPTY, line.decimal("a line number")?);
+        let mut fault = None;
+        let mut site = Place::default();
+        match read_number(&mut line, "a line number") {
+            Ok(number) => site.line = number,
+            Err(error) => fault = Some(error),
+        }
         if !is_old_form {
-            site.file = preamble.file(line.decimal("a file number")?);
+            site.file = read_file(&mut line, preamble)?;
         }
 
         let at_origin = line;
-        let origin = line.decimal("an origin's number")?;
-        let inline =
-            if is_old_form { preamble.old_origin(origin) } else { preamble.origin(origin) };
-        let Some(inline) = inline else {
-            return Err(at_origin.expected("the number of an INLINE_ORIGIN"));
+        let inline = match read_number(&mut line, "an origin's number") {
+            Ok(origin) if is_old_form => preamble.old_origin(origin),
+            Ok(origin) => preamble.origin(origin),
+            Err(_) => None,
         };
+        if inline.is_none() {
+            if is_old_form && !preamble.may_have_old_form() {
+                return Err(start.expected("four numbers, and pairs of an address and a size"));
+            }
+            fault = fault.or_else(|| Some(at_origin.expected("the number of an INLINE_ORIGIN")));
+        }
+        let inline = inline.unwrap_or_default();
         if is_old_form {
             // A call lies in its caller's file, and a caller's record comes before its callees'.
             self.old_files.resize(depth as usize, StringId::EMPTY);
@@ -81,7 +90,7 @@ impl OpenFunction {
                 function.calls.push(Call::new(address, position, depth, site));
             }
             if line.rest().is_empty() {
-                return Ok(());
+                return fault.map_or(Ok(()), Err);
             }
         }
     }
@@ -104,6 +113,19 @@ impl OpenFunction {
         let own_row = rows.first().filter(is_own).or(rows.last().filter(is_own));
         own_row.map_or(StringId::EMPTY, |row| row.place.file)
     }
+}
+
+/// Moves past the next word even if it is no number.
+fn read_number(line: &mut Line<'_>, what: &str) -> Result<u32> {
+    line.decimal(what).inspect_err(|_| _ = line.word())
+}
+
+/// Breakpad gives an artificial function the file -1.
+fn read_file(line: &mut Line<'_>, preamble: &Preamble) -> Result<StringId> {
+    if line.skip_minus_one() {
+        return Ok(StringId::EMPTY);
+    }
+    Ok(preamble.file(line.decimal("a file number")?))
 }
 
 /// Reads an address and a size, and adds the base address.

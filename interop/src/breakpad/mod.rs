@@ -20,6 +20,7 @@ mod fields;
 mod function_records;
 mod module_record;
 mod preamble;
+mod publics;
 mod read;
 mod write;
 

@@ -10,7 +10,10 @@ use crate::caveat::Losses;
 use crate::debug_id::Module;
 use crate::error::{Error, Result};
 use crate::lines::{Line, Lines, number};
+use crate::magic::is_breakpad;
+use crate::odd_lines::OddLines;
 
+#[derive(Default)]
 pub(super) struct Preamble {
     pub(super) module: Module,
     pub(super) binary: Binary,
@@ -21,42 +24,71 @@ pub(super) struct Preamble {
     origins: HashMap<u32, StringId>,
     /// The origins that have been read in the old form.
     old_origins: HashMap<u32, Inline>,
+    /// Whether some origin cannot be in the old form.
+    has_new_origin: bool,
 }
 
 impl Preamble {
-    pub(super) fn read(bytes: &[u8]) -> Result<Self> {
+    pub(super) fn read(bytes: &[u8], odd_lines: &mut OddLines) -> Result<Self> {
+        if !is_breakpad(bytes) {
+            return Err(Error::new(ErrorKind::Unrecognized, "not a Breakpad file"));
+        }
+        let mut this = Self::default();
         let mut lines = Lines::new(bytes);
-        let (module, binary) = match lines.next()? {
-            Some(mut line) if line.peek() == b"MODULE" => {
-                line.word();
-                module_record::read_module(line)?
-            }
-            _ => return Err(Error::new(ErrorKind::Unrecognized, "not a Breakpad file")),
-        };
-        let (strings, losses, files, origins, old_origins) = Default::default();
-        let mut this = Self { module, binary, strings, losses, files, origins, old_origins };
-
         while let Some(mut line) = lines.next()? {
             let start = line;
-            let table = match line.word() {
-                b"FILE" => &mut this.files,
-                b"INLINE_ORIGIN" => &mut this.origins,
-                b"INFO" => {
-                    let is_kept = module_record::read_info(line, &mut this.module)?;
-                    this.losses.add_if(!is_kept, "INFO records");
-                    continue;
-                }
-                b"MODULE" => return Err(start.expected("only one MODULE record")),
-                _ => continue,
-            };
-            let at_number = line;
-            let number = line.decimal("a number")?;
-            let text = intern_name(&mut this.strings, line.rest());
-            if table.insert(number, text).is_some_and(|earlier| earlier != text) {
-                return Err(at_number.expected("a number that is not in use"));
+            let keyword = line.word();
+            // The second pass counts a line that has a NUL.
+            if !Self::reads(keyword) || start.refuse_nul().is_err() {
+                continue;
             }
+            let outcome = match keyword {
+                b"MODULE" => match module_record::read_module(line) {
+                    Ok((module, binary)) => Ok(this.set_module(module, binary, start)?),
+                    Err(fault) => Err(fault),
+                },
+                // Without its base, every address of the file would be wrong.
+                b"INFO" => Ok(this.read_info(line)?),
+                b"FILE" => read_numbered(line, &mut this.files, &mut this.strings),
+                _ => this.read_origin(line),
+            };
+            odd_lines.note(start, outcome)?;
         }
         Ok(this)
+    }
+
+    /// Whether the records with this keyword belong to the first pass.
+    pub(super) fn reads(keyword: &[u8]) -> bool {
+        matches!(keyword, b"MODULE" | b"INFO" | b"FILE" | b"INLINE_ORIGIN")
+    }
+
+    /// The records after another binary's `MODULE` would name this one's addresses wrongly.
+    fn set_module(&mut self, module: Module, binary: Binary, line: Line<'_>) -> Result<()> {
+        if self.module.debug_id.is_empty() {
+            (self.module.system, self.module.debug_id) = (module.system, module.debug_id);
+            self.binary = binary;
+        } else if (&self.module.debug_id, &self.binary) != (&module.debug_id, &binary) {
+            return Err(line.expected("only one MODULE record"));
+        }
+        Ok(())
+    }
+
+    fn read_info(&mut self, line: Line<'_>) -> Result<()> {
+        let is_kept = module_record::read_info(line, &mut self.module)?;
+        self.losses.add_if(!is_kept, "INFO records");
+        Ok(())
+    }
+
+    fn read_origin(&mut self, mut line: Line<'_>) -> Result<()> {
+        read_numbered(line, &mut self.origins, &mut self.strings)?;
+        line.word();
+        self.has_new_origin |= !line.skip_minus_one() && number(line.peek(), 10).is_none();
+        Ok(())
+    }
+
+    /// Whether an `INLINE` of this file can be in the old form. If not, one that looks so is cut off.
+    pub(super) fn may_have_old_form(&self) -> bool {
+        !self.has_new_origin
     }
 
     /// A number without a record is how the format says that a file is not known.
@@ -84,6 +116,21 @@ impl Preamble {
         self.old_origins.insert(origin, inline);
         Some(inline)
     }
+}
+
+/// Reads a number and the text that it stands for. As in Breakpad, the first record of a number holds.
+fn read_numbered(
+    mut line: Line<'_>,
+    table: &mut HashMap<u32, StringId>,
+    strings: &mut Strings,
+) -> Result<()> {
+    let at_number = line;
+    let number = line.decimal("a number")?;
+    let text = intern_name(strings, line.rest());
+    if *table.entry(number).or_insert(text) != text {
+        return Err(at_number.expected("a number that is not in use"));
+    }
+    Ok(())
 }
 
 pub(super) fn intern_name(strings: &mut Strings, name: &[u8]) -> StringId {

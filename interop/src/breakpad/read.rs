@@ -6,15 +6,18 @@ use symarc_model::{AddressRange, SymbolKind};
 use super::function_records::{OpenFunction, read_range};
 use super::module_record;
 use super::preamble::{Preamble, intern_name};
+use super::publics::Publics;
 use crate::Caveat;
 use crate::error::{Error, Result};
 use crate::lines::{Line, Lines, number};
-use crate::symbols::{Symbols, guessed_range};
+use crate::odd_lines::OddLines;
+use crate::symbols::Symbols;
 
 /// Reads a Breakpad `.sym` file from any system.
 ///
 /// Its addresses count from the binary's first segment, unless
-/// [`BreakpadWriter`](crate::BreakpadWriter) has recorded where that is.
+/// [`BreakpadWriter`](crate::BreakpadWriter) has recorded where that is. A record that cannot be used
+/// is left out, and counted in a [`Caveat::OddLines`].
 ///
 /// ```
 /// let text = "MODULE mac arm64 0 app\nFILE 0 main.c\nFUNC 1000 20 0 main\n1000 20 7 0\n";
@@ -24,24 +27,27 @@ use crate::symbols::{Symbols, guessed_range};
 /// # Ok::<(), Box<dyn std::error::Error>>(())
 /// ```
 pub fn read_breakpad(bytes: &[u8]) -> Result<Symbols, Error> {
-    let preamble = Preamble::read(bytes)?;
-    let mut reader = Reader { preamble, open: None, functions: Vec::new(), publics: Vec::new() };
+    let mut odd_lines = OddLines::default();
+    let preamble = Preamble::read(bytes, &mut odd_lines)?;
+    let mut reader =
+        Reader { preamble, open: None, functions: Vec::new(), publics: Publics::default() };
     let mut lines = Lines::new(bytes);
     while let Some(line) = lines.next()? {
-        reader.read_record(line)?;
+        odd_lines.note(line, reader.read_record(line))?;
     }
     reader.close_function();
-    reader.add_publics();
 
-    let Preamble { module, mut binary, strings, losses, .. } = reader.preamble;
+    let Reader { preamble, mut functions, publics, .. } = reader;
+    let Preamble { module, mut binary, strings, mut losses, .. } = preamble;
+    publics.add_to(&mut functions, &mut losses);
     binary.build_id = module_record::build_id(&module).into();
-    let (functions, mut caveats) = (reader.functions, losses.into_caveats());
-    caveats.extend(lines.caveat());
+    let mut caveats = losses.into_caveats();
+    caveats.extend(odd_lines.finish(!functions.is_empty())?);
     if module.base_address.is_none() {
         caveats.push(Caveat::RelativeAddresses);
     }
-    let mut symbols =
-        Symbols { functions, strings, caveats, module: Some(module), ..Symbols::default() };
+    let module = Some(module).filter(|module| !module.debug_id.is_empty());
+    let mut symbols = Symbols { functions, strings, caveats, module, ..Symbols::default() };
     symbols.provenance.binary = binary;
     Ok(symbols)
 }
@@ -50,32 +56,32 @@ struct Reader {
     preamble: Preamble,
     open: Option<OpenFunction>,
     functions: Vec<Function>,
-    /// Each is a single address so far.
-    publics: Vec<Function>,
+    publics: Publics,
 }
 
 impl Reader {
     fn read_record(&mut self, mut line: Line<'_>) -> Result<()> {
         let start = line;
+        if let Err(fault) = line.refuse_nul() {
+            self.close_function();
+            self.publics.lose_symbol(None);
+            return Err(fault);
+        }
         match (line.word(), &mut self.open) {
-            (b"MODULE" | b"INFO" | b"FILE" | b"INLINE_ORIGIN", _) => {}
+            (keyword, _) if Preamble::reads(keyword) => {}
             (b"STACK", _) => self.preamble.losses.add("unwind records"),
-            (b"FUNC", _) => {
+            (keyword @ (b"FUNC" | b"PUBLIC"), _) => {
                 self.close_function();
                 self.skip_folding_mark(&mut line);
-                let address = read_range(&mut line, &self.preamble)?;
-                self.open = Some(OpenFunction::new(self.read_name(line, address)?));
-            }
-            (b"PUBLIC", _) => {
-                self.close_function();
-                self.skip_folding_mark(&mut line);
-                let base = self.preamble.module.base_address.unwrap_or(0);
-                let address = AddressRange::at(line.hex("an address")?.saturating_add(base));
-                let public = self.read_name(line, address)?;
-                self.publics.push(public);
+                let outcome =
+                    if keyword == b"FUNC" { self.read_func(line) } else { self.read_public(line) };
+                if outcome.is_err() {
+                    self.publics.lose_symbol(self.read_address(&mut line).ok());
+                }
+                outcome?;
             }
             (b"INLINE", Some(open)) => open.read_inline(line, &mut self.preamble)?,
-            (word, Some(open)) if number(word, 16).is_some() => {
+            ([first, ..], Some(open)) if first.is_ascii_hexdigit() => {
                 open.read_line(start, &self.preamble)?;
             }
             (word, _) if word == b"INLINE" || number(word, 16).is_some() => {
@@ -84,6 +90,23 @@ impl Reader {
             _ => return Err(start.expected("a Breakpad record")),
         }
         Ok(())
+    }
+
+    fn read_func(&mut self, mut line: Line<'_>) -> Result<()> {
+        let address = read_range(&mut line, &self.preamble)?;
+        self.open = Some(OpenFunction::new(self.read_name(line, address)?));
+        Ok(())
+    }
+
+    fn read_public(&mut self, mut line: Line<'_>) -> Result<()> {
+        let address = AddressRange::at(self.read_address(&mut line)?);
+        let public = self.read_name(line, address)?;
+        self.publics.add(public.address.low, public.name);
+        Ok(())
+    }
+
+    fn read_address(&self, line: &mut Line<'_>) -> Result<u64> {
+        Ok(line.hex("an address")?.saturating_add(self.preamble.module.base_address.unwrap_or(0)))
     }
 
     /// `m` says that the linker has folded other functions into this one.
@@ -107,30 +130,5 @@ impl Reader {
     fn close_function(&mut self) {
         let function = self.open.take().map(OpenFunction::close);
         self.functions.extend(function.filter(|function| function.address.is_range()));
-    }
-
-    /// A `PUBLIC` runs to the next symbol, and counts only where no `FUNC` does.
-    fn add_publics(&mut self) {
-        let mut sized = Vec::from_iter(self.functions.iter().map(|function| function.address));
-        sized.sort_unstable();
-        self.publics.sort_by_key(|public| public.address.low);
-        let starts = Vec::from_iter(self.publics.iter().map(|public| public.address.low));
-
-        let mut sized = sized.into_iter().peekable();
-        let mut covered_to = 0;
-        for mut public in self.publics.drain(..) {
-            let low = public.address.low;
-            while let Some(function) = sized.next_if(|function| function.low <= low) {
-                covered_to = covered_to.max(function.high);
-            }
-            if low < covered_to {
-                self.preamble.losses.add("PUBLIC records within functions");
-                continue;
-            }
-            let next_public = starts.get(starts.partition_point(|&start| start <= low)).copied();
-            let next_function = sized.peek().map(|function| function.low);
-            public.address = guessed_range(low, next_public.into_iter().chain(next_function).min());
-            self.functions.push(public);
-        }
     }
 }

@@ -6,29 +6,32 @@ use symarc_model::{AddressRange, Binding, SymbolKind};
 use super::special_names::{is_marker, is_stand_in};
 use crate::symbols::MAX_GUESSED_SIZE;
 
-/// The smallest page of any architecture. No page holds two kernel modules.
+/// The smallest page of any architecture.
 const PAGE_SIZE: u64 = 4096;
 
 /// A symbol of a name list. Until its end is known, it is a single address.
 #[derive(Clone, Copy)]
 pub(super) struct Listed {
     pub(super) address: AddressRange,
+    /// Empty for a line of which only the address can be used. That acts as a marker.
     pub(super) name: StringId,
     pub(super) kind: SymbolKind,
     pub(super) binding: Binding,
     /// Its kernel module, or empty.
     pub(super) module: StringId,
     pub(super) start: Place,
+    /// A symbol that the list lacks may start anywhere after this one.
+    pub(super) may_precede_unlisted: bool,
 }
 
 /// Those of one file's symbols that name something, in order and with their ends.
 pub(super) fn set_extents(
-    mut listed: Vec<Listed>,
+    listed: &mut [Listed],
     has_sizes: bool,
     strings: &Strings,
 ) -> Vec<Listed> {
     listed.sort_by_key(|symbol| symbol.address.low);
-    drop_per_cpu_offsets(&mut listed, strings);
+    let listed = without_per_cpu_offsets(listed, strings);
 
     let mut placed = Vec::with_capacity(listed.len());
     let mut sized_code_end = 0;
@@ -36,7 +39,10 @@ pub(super) fn set_extents(
     while let Some(aliases) = groups.next() {
         let low = aliases[0].address.low;
         let is_within_code = low < sized_code_end;
-        let guessed_end = guessed_end(&aliases[0], groups.peek().map(|next| &next[0]));
+        let guessed_end = match aliases.iter().any(|alias| alias.may_precede_unlisted) {
+            true => low,
+            false => guessed_end(&aliases[0], groups.peek().map(|next| &next[0])),
+        };
         let stated_end =
             aliases.iter().map(|alias| alias.address.high).filter(|&end| end > low).max();
         let has_data = aliases.iter().any(|alias| alias.kind == SymbolKind::Data);
@@ -74,7 +80,8 @@ pub(super) fn set_extents(
 /// The aliases at one address, without markers, and without stand-ins if any other name is left.
 fn names_among(aliases: &[Listed], strings: &Strings) -> impl Iterator<Item = Listed> {
     let is_name = |symbol: &&Listed| {
-        symbol.address.is_range() || !is_marker(strings.get(symbol.name), symbol.kind)
+        symbol.name != StringId::EMPTY
+            && (symbol.address.is_range() || !is_marker(strings.get(symbol.name), symbol.kind))
     };
     let is_own_name = |symbol: &Listed| !is_stand_in(strings.get(symbol.name));
     let has_own_name = aliases.iter().filter(is_name).any(is_own_name);
@@ -92,16 +99,19 @@ fn guessed_end(symbol: &Listed, next: Option<&Listed>) -> u64 {
     if symbol.module == StringId::EMPTY {
         return low;
     }
-    (low | (PAGE_SIZE - 1)).saturating_add(1).min(next_start)
+    // As in perf's `symbols__fixup_end`, a module's last symbol gets at least one whole page.
+    let end = low.saturating_add(PAGE_SIZE).checked_next_multiple_of(PAGE_SIZE);
+    end.unwrap_or(u64::MAX).min(next_start)
 }
 
 /// On x86-64 before Linux 6.15, a per-CPU variable's value is an offset from 0.
-fn drop_per_cpu_offsets(listed: &mut Vec<Listed>, strings: &Strings) {
+fn without_per_cpu_offsets<'a>(listed: &'a [Listed], strings: &Strings) -> &'a [Listed] {
     let address_of = |name: &[u8]| {
         let name = strings.find(name)?;
         Some(listed.iter().find(|symbol| symbol.name == name)?.address.low)
     };
-    if let (Some(0), Some(end)) = (address_of(b"__per_cpu_start"), address_of(b"__per_cpu_end")) {
-        listed.retain(|symbol| symbol.address.low > end);
+    match (address_of(b"__per_cpu_start"), address_of(b"__per_cpu_end")) {
+        (Some(0), Some(end)) => &listed[listed.partition_point(|each| each.address.low <= end)..],
+        _ => listed,
     }
 }

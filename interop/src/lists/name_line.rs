@@ -1,8 +1,8 @@
 //! One line of a name list.
 
-use bstr::ByteSlice;
 use symarc_model::{Binding, SymbolKind};
 
+use super::layout::{Fields, Layout};
 use crate::error::Result;
 use crate::lines::{Line, number};
 
@@ -12,14 +12,17 @@ pub(super) enum NameLine<'a> {
     Undefined,
     /// The name of the file or the archive's member that the following lines are about.
     Heading(&'a [u8]),
-    /// What `nm` says of a file without symbols.
+    /// What `nm` says of a file without symbols, or the titles of its columns.
     Remark,
 }
 
 pub(super) struct Defined<'a> {
+    /// The file that `nm -A` names on each line, or empty.
+    pub(super) file: &'a [u8],
     pub(super) address: u64,
     pub(super) size: Option<u64>,
-    /// The letter that `nm`'s manual calls the symbol type.
+    /// Whether its address has the width of a pointer.
+    pub(super) is_padded: bool,
     letter: u8,
     pub(super) name: &'a [u8],
     /// What follows a tab: a kernel module as `[name]`, or the `file:line` of `nm -l`.
@@ -27,53 +30,34 @@ pub(super) struct Defined<'a> {
 }
 
 impl<'a> NameLine<'a> {
-    pub(super) fn parse(mut line: Line<'a>) -> Result<Self> {
-        let (text, first) = (line.rest(), line.peek());
-        if matches!(first, b"U" | b"w" | b"v") && text.len() > first.len() {
-            return Ok(Self::Undefined);
-        }
-        // Addresses and sizes are padded to the width of a pointer.
-        if !matches!(first.len(), 8 | 16) || number(first, 16).is_none() {
-            if text.ends_with(b": no symbols") {
-                return Ok(Self::Remark);
-            }
-            return match text.strip_suffix(b":") {
-                Some(file) => Ok(Self::Heading(file)),
-                None => Err(line.expected("an address of 8 or 16 hex digits")),
-            };
-        }
-
-        let mut sized = line;
-        let address = line.hex("an address")?;
-        let mut size = None;
-        if line.peek().len() == first.len() {
-            size = Some(sized.range()?.high - address);
-            line = sized;
-        }
-        let letter = match *line.peek() {
-            [letter] if letter.is_ascii_alphabetic() || b"?-".contains(&letter) => letter,
-            _ => return Err(line.expected("a letter for the symbol's type")),
+    pub(super) fn parse(line: Line<'a>, layout: Layout) -> Result<Self> {
+        line.refuse_nul()?;
+        let fields = match layout.split(line) {
+            Ok(fields) if fields.is_undefined() => return Ok(Self::Undefined),
+            Ok(fields) => fields,
+            Err(fault) => return Self::without_symbol(line.rest()).ok_or(fault),
         };
-        line.word();
-        let (name, suffix) = split_suffix(line.rest());
-        Ok(Self::Defined(Defined { address, size, letter, name, suffix }))
+        let Some(address) = number(fields.address, 16) else {
+            return Err(line.expected("an address of at most 16 hex digits"));
+        };
+        let size = number(fields.size, 16);
+        if !fields.size.is_empty() && size.and_then(|size| address.checked_add(size)).is_none() {
+            return Err(line.expected("a symbol that ends within 64 bits"));
+        }
+        let is_padded = fields.is_padded();
+        let Fields { file, letter, name, suffix, .. } = fields;
+        Ok(Self::Defined(Defined { file, address, size, is_padded, letter, name, suffix }))
     }
-}
 
-fn split_suffix(text: &[u8]) -> (&[u8], &[u8]) {
-    if let Some((name, suffix)) = text.split_once_str("\t") {
-        return (name, suffix.trim_ascii_start());
+    fn without_symbol(text: &'a [u8]) -> Option<Self> {
+        if text.ends_with(b": no symbols")
+            || (text.starts_with(b"Name ") && text.ends_with(b" Section"))
+        {
+            return Some(Self::Remark);
+        }
+        let file = text.strip_suffix(b":")?;
+        Some(Self::Heading(file.strip_prefix(b"Symbols from ").unwrap_or(file)))
     }
-    // A terminal or an editor turns the tab before a module into spaces. A demangled name may end in
-    // `[clone .cold]` or `[abi:cxx11]`, but neither is one word after a name of one word.
-    if let Some((name, rest)) = text.split_once_str(" ")
-        && let module @ [b'[', inside @ .., b']'] = rest.trim_ascii_start()
-        && inside.find_byteset(" :").is_none()
-        && !name.contains(&b'(')
-    {
-        return (name, module);
-    }
-    (text, &[])
 }
 
 impl Defined<'_> {

@@ -1,12 +1,12 @@
 //! Reads the `/tmp/perf-PID.map` of a JIT compiler.
 
-use std::collections::BTreeMap;
-
+use rangemap::RangeMap;
 use symarc_model::stream::{Function, StringId};
 use symarc_model::{AddressRange, SymbolKind};
 
 use crate::error::Result;
 use crate::lines::{Line, Lines};
+use crate::odd_lines::OddLines;
 use crate::{Error, Symbols};
 
 /// One line of a perf map: some code, and its name.
@@ -28,19 +28,23 @@ impl<'a> PerfMapEntry<'a> {
     /// assert_eq!((entry.address.high, entry.name), (0x7f30, &b"int Main.fib(int)"[..]));
     /// ```
     pub fn parse(line: &'a [u8]) -> Option<Self> {
-        if line.contains(&0) {
-            return None;
-        }
         Self::from_line(Line::new(line, 1)).ok()
     }
 
     pub(super) fn from_line(mut line: Line<'a>) -> Result<Self> {
-        Ok(Self { address: line.range()?, name: line.rest() })
+        line.refuse_nul()?;
+        let address = line.range()?;
+        // The size itself may be cut off.
+        if line.rest().is_empty() && !line.has_ending {
+            return Err(line.expected("a name"));
+        }
+        Ok(Self { address, name: line.rest() })
     }
 }
 
 /// Reads a perf map. A JIT compiler reuses its memory, so an entry takes its addresses from all
-/// earlier ones, which keep the rest of theirs.
+/// earlier ones, which keep the rest of theirs. As in perf, a line that is no entry is left out,
+/// such as the rest of a name that has a line end in it.
 ///
 /// ```
 /// use symarc_formats::Index;
@@ -52,47 +56,25 @@ impl<'a> PerfMapEntry<'a> {
 /// ```
 pub fn read_perf_map(bytes: &[u8]) -> Result<Symbols, Error> {
     let mut symbols = Symbols::default();
-    let mut pieces = BTreeMap::new();
+    let mut odd_lines = OddLines::default();
+    // With its range beside its name, an entry is not joined to a neighbour of the same name.
+    let mut entries = RangeMap::new();
     let mut lines = Lines::new(bytes);
     while let Some(line) = lines.next()? {
-        let PerfMapEntry { address, name } = PerfMapEntry::from_line(line)?;
-        if !address.is_range() {
-            continue;
-        }
-        clear(&mut pieces, address);
-        if !name.is_empty() {
-            let name = symbols.strings.intern(name);
-            pieces.insert(address.low, Piece { high: address.high, name });
+        let outcome = PerfMapEntry::from_line(line).map(|PerfMapEntry { address, name }| {
+            if address.is_range() {
+                entries.insert(address.into(), (symbols.strings.intern(name), address));
+            }
+        });
+        odd_lines.note(line, outcome)?;
+    }
+    for (code, (name, _)) in entries {
+        if name != StringId::EMPTY {
+            let mut function = Function::new(name, code.into());
+            function.kind = SymbolKind::Function;
+            symbols.functions.push(function);
         }
     }
-    for (low, Piece { high, name }) in pieces {
-        let mut function = Function::new(name, AddressRange { low, high });
-        function.kind = SymbolKind::Function;
-        symbols.functions.push(function);
-    }
-    symbols.caveats.extend(lines.caveat());
+    symbols.caveats = odd_lines.finish(!symbols.functions.is_empty())?;
     Ok(symbols)
-}
-
-/// A part of an entry that no later one has taken. It is kept under its first address.
-#[derive(Clone, Copy)]
-struct Piece {
-    high: u64,
-    name: StringId,
-}
-
-/// Takes `range` out of all pieces, from the last that reaches into it to the first.
-fn clear(pieces: &mut BTreeMap<u64, Piece>, range: AddressRange) {
-    while let Some((&low, &piece)) = pieces.range(..range.high).next_back()
-        && piece.high > range.low
-    {
-        if piece.high > range.high {
-            pieces.insert(range.high, piece);
-        }
-        if low < range.low {
-            pieces.insert(low, Piece { high: range.low, ..piece });
-        } else {
-            pieces.remove(&low);
-        }
-    }
 }

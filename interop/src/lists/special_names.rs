@@ -44,3 +44,9 @@ pub(super) fn is_marker(name: &[u8], kind: SymbolKind) -> bool {
 pub(super) fn is_stand_in(name: &[u8]) -> bool {
     matches!(name, b"init_module" | b"cleanup_module") || name.starts_with(b"__ia32_sys_")
 }
+
+/// Whether it is one of the symbols without a size that the C runtime, Go or the linker adds to a
+/// binary. None of those lies at address 0.
+pub(super) fn is_sizeless_extra(name: &[u8]) -> bool {
+    matches!(name, b"_init" | b"_fini" | b"_DYNAMIC" | b"_end" | b"_edata" | b"runtime.etext")
+}

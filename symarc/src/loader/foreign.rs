@@ -58,6 +58,7 @@ impl Warning {
             Caveat::HiddenAddresses => WarningKind::HiddenKernel,
             Caveat::SeveralFiles => WarningKind::MixedModules,
             Caveat::OnlyExported => WarningKind::OnlyExported,
+            Caveat::OddLines { .. } => WarningKind::Skipped,
             Caveat::NoLineEnding => WarningKind::NoLineEnding,
             Caveat::RelativeAddresses => WarningKind::RelativeAddresses,
             Caveat::Dropped(_) | Caveat::UnknownBase | Caveat::NoBuildId => WarningKind::Dropped,

@@ -112,7 +112,22 @@ fn bad_lines_get_one_warning_and_an_endless_one_ends_the_reading() {
     assert_eq!([0x100, 0x110].map(|at| name_at(&agent, process.pid(), at)), ["first", "second"]);
     let [skipped, endless] = &Vec::from_iter(warnings.try_iter())[..] else { panic!("not two") };
     assert!(skipped.contains("line 2 is not START SIZE NAME"), "{skipped}");
-    assert!(endless.contains("line 5 is over 1 MiB long"), "{endless}");
+    assert!(skipped.ends_with("2 so far"), "{skipped}");
+    assert!(endless.contains("line 5 is over 16 MiB long"), "{endless}");
+}
+
+#[test]
+fn a_live_map_and_a_saved_one_give_the_same_names() {
+    let text = "100 10 RegExp:a\rb\n110 10 RegExp:c\nd e f\n120 10 ze\0\0ros\n130 10 last\n140 1";
+    let process = Idle::start();
+    fs::write(map_of(&process), text).unwrap();
+    let (agent, _warnings) = watching(&process);
+    let saved = symarc::open(map_of(&process)).unwrap();
+    for (address, name) in (0x100..).step_by(16).zip(["RegExp:a", "RegExp:c", NONE, "last", NONE]) {
+        assert_eq!(name_at(&agent, process.pid(), address), name);
+        let function = saved.symbol_at(address).map_or(NONE.as_bytes(), |symbol| symbol.function);
+        assert_eq!(function, name.as_bytes());
+    }
 }
 
 #[test]

@@ -118,16 +118,14 @@ fn a_file_is_the_same_however_it_was_saved() {
 #[case("10 4 1 0", "2:1: expected a FUNC record before this one, found `10`")]
 #[case("FUNK 10 4 0 f", "2:1: expected a Breakpad record, found `FUNK`")]
 #[case("FUNC 10 4", "2:10: expected the size of the parameters in hex, found the end of the line")]
-#[case("FUNC 10 4 0 f\n10 4 4294967296 0", "3:6: expected a line number, found `4294967296`")]
-#[case(
-    "FUNC 1 4 0 f\nINLINE 0 1 0 5 1 2",
-    "3:14: expected the number of an INLINE_ORIGIN, found `5`"
-)]
 #[case("FUNC 1 4 0 f\nINLINE 1024 1 0 5 1 2", "3:8: inlined calls nest past the limit of 1024")]
 #[case("FILE 1 a\nFILE 1 b", "3:6: expected a number that is not in use, found `1`")]
 #[case("MODULE mac x86 0 b", "2:1: expected only one MODULE record, found `MODULE`")]
 #[case("PUBLIC 10 0 ma\0\0\0\0tf", "2:15: expected text, found a NUL byte")]
-fn a_bad_record_is_an_error_with_its_place(#[case] records: &str, #[case] message: &str) {
+fn a_file_that_cannot_be_used_is_an_error_with_its_place(
+    #[case] records: &str,
+    #[case] message: &str,
+) {
     let error = refusal(format!("MODULE Linux x86 0 a\n{records}\n"));
     assert_eq!(error.to_string(), format!("input:{message}"));
 }

@@ -29,12 +29,22 @@ fn a_kernels_symbols_run_to_the_next_one_but_not_across_gaps() {
             (0xffffffff81002008, "last_variable"),
             (0xffffffff81002009, ""),
             (0xffffffffc00011ff, "ext4_init_fs [ext4]:0"),
-            (0xffffffffc0001fff, "ext4_sync [ext4]:0"),
-            (0xffffffffc0002000, ""),
+            (0xffffffffc0002fff, "ext4_sync [ext4]:0"),
+            (0xffffffffc0003000, ""),
             (0xffffffffc0004010, "xfs_iget [xfs]:0"),
             (0xffffffffc0005000, ""),
         ],
     );
+}
+
+/// perf's `symbols__fixup_end` ends it at `roundup(start + 4096, 4096)`.
+#[rstest]
+#[case("ffffffffc0108000 t other\t[two]", 0xffffffffc0102000)]
+#[case("ffffffffc0101100 t other\t[two]", 0xffffffffc0101100)]
+#[case("", 0xffffffffc0102000)]
+fn a_modules_last_function_ends_as_in_perf(#[case] next_line: &str, #[case] end: u64) {
+    let index = index(format!("ffffffffc0100fe0 T last\t[one]\n{next_line}\n"));
+    assert_eq!(index.symbol_at(0xffffffffc0100fe0).unwrap().address.high, end);
 }
 
 #[test]
@@ -118,26 +128,6 @@ fn a_list_is_the_same_however_it_was_saved(#[values(KERNEL, SIZED, PERF_MAP)] te
         assert_eq!(Source::from_bytes("list", form.clone()).kind(), SourceKind::NameList);
         assert_eq!(index(form).as_bytes(), index(text).as_bytes());
     }
-}
-
-#[rstest]
-#[case(
-    "00001000 T a\r\n\r\n0000200 T b\n",
-    "3:1: expected an address of 8 or 16 hex digits, found `0000200`"
-)]
-#[case(
-    "00001000 T a\n00002000",
-    "2:9: expected a letter for the symbol's type, found the end of the line"
-)]
-#[case("10 20 a\n30 -1 b\n", "2:4: expected a size in hex, found `-1`")]
-#[case(
-    "10 20 a\nffffffffffffffff 2 b",
-    "2:18: expected a size that ends within 64 bits, found `2`"
-)]
-#[case("00001000 T a\n00002000 T ma\0\0\0\0tf\n", "2:14: expected text, found a NUL byte")]
-#[case("10 20 a\n30 20 ma\0\0\0\0tf\n", "2:9: expected text, found a NUL byte")]
-fn a_bad_line_is_an_error_with_its_place(#[case] text: &str, #[case] message: &str) {
-    assert_eq!(refusal(text).to_string(), format!("input:{message}"));
 }
 
 #[test]

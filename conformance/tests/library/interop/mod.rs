@@ -6,6 +6,8 @@ mod compression;
 mod gsym;
 mod lists;
 mod mutation;
+mod nm_forms;
+mod odd_lines;
 mod outputs;
 mod symcache;
 

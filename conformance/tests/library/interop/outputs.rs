@@ -111,7 +111,8 @@ fn a_profile_gives_its_symbols_and_says_so() {
 #[test]
 fn an_input_that_fails_leaves_the_old_file() {
     let scratch = Scratch::default();
-    let (path, source) = (scratch.write("a.gsym", "old"), Source::from_bytes("bad", "1 2 a\n?"));
+    let (path, source) =
+        (scratch.write("a.gsym", "old"), Source::from_bytes("bad", "MODULE a b 0 c\n?"));
     let error = Loader::new().convert(source, path, &Output::new(OutputFormat::Gsym)).unwrap_err();
     assert!(error.to_string().starts_with("bad:2:1: "), "{error}");
     assert_eq!(scratch.read("a.gsym"), b"old");

@@ -9,8 +9,11 @@ use crate::llvm::function_bytes;
 #[rstest]
 #[ignore = "needs binutils and llvm-22"]
 fn each_function_has_one_of_its_names(
-    #[values("nm", "nm -S", "nm -SC", "nm -nl", "llvm-nm-22 -S")] nm: &str,
+    #[values("nm", "llvm-nm-22")] program: &str,
+    #[values("", "-S", "-SC", "-nl", "-S --size-sort", "-AS", "-P", "-APC", "-f sysv", "-Af sysv")]
+    flags: &str,
 ) {
+    let nm = format!("{program} {flags}");
     let scratch = Scratch::default();
     let pairs = [("mesh-gcc-O2", "mesh-clang-O2"), ("ledger-aarch64", "ledger-gcc-O0-dwarf4")];
     for (own, other) in pairs.map(|(own, other)| (binary(own), binary(other))) {
@@ -21,7 +24,7 @@ fn each_function_has_one_of_its_names(
             let (symbol, expected) = (ours.symbol_at(address), index.symbol_at(address).unwrap());
             let symbol = symbol.unwrap_or_else(|| panic!("{own:?} {address:#x}"));
             assert_eq!(symbol.address.low, expected.address.low, "{own:?} {address:#x}");
-            if nm.contains('S') {
+            if nm.contains(['S', 'P', 'f']) {
                 assert_eq!(symbol.address, expected.address);
             }
             if !nm.contains('C') {
@@ -35,6 +38,20 @@ fn each_function_has_one_of_its_names(
             assert_eq!((verdict.is_stale, verdict.evidence), (is_stale, Evidence::Ranges));
         }
     }
+}
+
+#[rstest]
+#[ignore = "needs binutils and llvm-22"]
+fn a_list_of_other_numbers_is_refused(
+    #[values("nm", "llvm-nm-22")] program: &str,
+    #[values("-t d", "-St d", "-Pt d", "-t o", "-St o", "--size-sort", "-r --size-sort")]
+    flags: &str,
+    #[values("mesh-gcc-O2", "ledger-gcc-O0-dwarf4", "plugin.so")] name: &str,
+) {
+    let scratch = Scratch::default();
+    scratch.shell(&format!("{program} {flags} {:?} >list", binary(name)));
+    let error = symarc::open(scratch.path("list")).unwrap_err().to_string();
+    assert!(error.contains(if flags.contains("size") { "--size-sort" } else { "-t d" }), "{error}");
 }
 
 fn binary(name: &str) -> std::path::PathBuf {

@@ -11,7 +11,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use symarc_formats::ErrorKind;
-use symarc_interop::PerfMapEntry;
+use symarc_interop::{MAX_LINE_LENGTH, PerfMapEntry};
 
 use super::Identity;
 use super::ranges::{NamedRange, NamedRanges};
@@ -24,7 +24,6 @@ use crate::{Loader, Warning, WarningKind};
 
 /// The most that one process's names may take: room for some 300,000 functions.
 const MAX_SIZE: usize = 64 << 20;
-const MAX_LINE_LENGTH: u64 = 1 << 20;
 /// The kernel stamps files by a coarse clock, and some file systems keep only whole seconds.
 const CLOCK_SLACK: Duration = Duration::from_secs(2);
 
@@ -45,8 +44,11 @@ struct Reading {
     line_count: u64,
     /// The line before `offset`. If the file no longer has it there, it has been written anew.
     last_line: Vec<u8>,
+    /// How many lines were no entries, and the number of the first.
+    odd_count: u64,
+    first_odd: Option<u64>,
     /// Each kind of fault gets one warning.
-    has_bad_line: bool,
+    has_told_of_odd_lines: bool,
     has_overflowed: bool,
     has_failed: bool,
 }
@@ -74,6 +76,7 @@ impl PerfMap {
             Self::check_owner(&file, process)?;
             reading.read_new_lines(&file, &mut faults)
         });
+        faults.extend(reading.tell_of_odd_lines());
         if outcome.as_ref().is_err_and(may_pass) {
             reading.stamp = None;
         }
@@ -132,19 +135,32 @@ impl Reading {
         let mut line = Vec::new();
         loop {
             line.clear();
-            let length = (&mut reader).take(MAX_LINE_LENGTH).read_until(b'\n', &mut line)? as u64;
-            if length == MAX_LINE_LENGTH {
-                let message = format_args!("line {} is over 1 MiB long", self.line_count + 1);
+            let mut limited = (&mut reader).take(MAX_LINE_LENGTH as u64 + 1);
+            let length = limited.read_until(b'\n', &mut line)?;
+            if length > MAX_LINE_LENGTH {
+                let (number, limit) = (self.line_count + 1, MAX_LINE_LENGTH >> 20);
+                let message = format_args!("line {number} is over {limit} MiB long");
                 return Err(Error::new(ErrorKind::Limit, message));
             }
             if !line.ends_with(b"\n") {
                 return Ok(());
             }
-            self.offset += length;
+            self.offset += length as u64;
             self.line_count += 1;
-            self.add_line(&line, faults);
+            // A CR ends a line too, as it does in a saved map.
+            for part in line.split(|&byte| byte == b'\r') {
+                self.add_line(part, faults);
+            }
             std::mem::swap(&mut self.last_line, &mut line);
         }
+    }
+
+    fn tell_of_odd_lines(&mut self) -> Option<String> {
+        let (first, count) = (self.first_odd?, self.odd_count);
+        let has_told = std::mem::replace(&mut self.has_told_of_odd_lines, true);
+        (!has_told).then(|| {
+            format!("line {first} is not START SIZE NAME; such lines are left out, {count} so far")
+        })
     }
 
     fn has_last_line(&self, file: &File) -> bool {
@@ -156,10 +172,9 @@ impl Reading {
     fn add_line(&mut self, line: &[u8], faults: &mut Vec<String>) {
         if let Some(entry) = PerfMapEntry::parse(line) {
             self.ranges.add(entry.address, entry.name);
-        } else if !line.trim_ascii().is_empty() && !std::mem::replace(&mut self.has_bad_line, true)
-        {
-            let number = self.line_count;
-            faults.push(format!("line {number} is not START SIZE NAME; such lines are skipped"));
+        } else if !line.trim_ascii().is_empty() {
+            self.odd_count += 1;
+            self.first_odd.get_or_insert(self.line_count);
         }
         if self.ranges.size() > MAX_SIZE {
             self.ranges.forget_older_half();

@@ -1,0 +1,55 @@
+//! Counts the lines of a text file that are *odd*: they cannot be used, or only in part.
+//!
+//! Real files have such lines, and the formats' own readers go on after them. So do ours.
+
+use symarc_formats::{ErrorKind, Position};
+
+use crate::Caveat;
+use crate::error::{Error, Result};
+use crate::lines::Line;
+
+#[derive(Default)]
+pub(crate) struct OddLines {
+    count: u64,
+    /// What is wrong with the one that stands first in the file.
+    first: Option<Error>,
+    /// Whether a line was used that may be cut off.
+    lacks_last_ending: bool,
+}
+
+impl OddLines {
+    /// Takes note of how the reading of `line` went. Only a limit ends the reading of the file.
+    pub(crate) fn note(&mut self, line: Line<'_>, outcome: Result<()>) -> Result<()> {
+        self.lacks_last_ending = outcome.is_ok() && !line.has_ending;
+        let Err(fault) = outcome else { return Ok(()) };
+        if fault.kind() == ErrorKind::Limit {
+            return Err(fault);
+        }
+        self.count += 1;
+        // A Breakpad file is read in two passes.
+        if self.first.as_ref().is_none_or(|first| line_of(&fault) < line_of(first)) {
+            self.first = Some(fault);
+        }
+        Ok(())
+    }
+
+    /// What there is to say of a file. If it gave no symbol, its first fault is an error after all.
+    pub(crate) fn finish(self, has_symbols: bool) -> Result<Vec<Caveat>> {
+        let mut caveats = Vec::from_iter(self.lacks_last_ending.then_some(Caveat::NoLineEnding));
+        match self.first {
+            Some(first) if !has_symbols => return Err(first),
+            Some(first) => {
+                caveats.push(Caveat::OddLines { count: self.count, first: first.to_string() });
+            }
+            None => {}
+        }
+        Ok(caveats)
+    }
+}
+
+fn line_of(fault: &Error) -> u64 {
+    match fault.position() {
+        Some(Position::Text { line, .. }) => line,
+        _ => u64::MAX,
+    }
+}
