@@ -16,8 +16,6 @@ const SLOW_ROUNDS: usize = 3;
 pub struct Bench {
     /// The command that is measured.
     pub symarc: PathBuf,
-    /// The command of release 0.1.0, which writes version 1 of the index.
-    pub symarc_v1: PathBuf,
     /// The program built from `conformance/peers/cereal_peer.cpp`.
     pub cereal_peer: PathBuf,
     /// A folder for what the benchmark writes.
@@ -43,7 +41,6 @@ impl Bench {
         fs::create_dir_all(&files)?;
         Ok(Self {
             symarc: path_in("SYMARC")?,
-            symarc_v1: path_in("SYMARC_V1")?,
             cereal_peer: path_in("CEREAL_PEER")?,
             binaries: path_in("WORKLOADS")?,
             scratch,

@@ -18,7 +18,6 @@ pub const WRITE_SYMCACHE: &str = "write-symcache";
 #[derive(Clone, Copy)]
 pub enum Prebuilt {
     Index,
-    IndexV1,
     SymCache,
     Gsym,
     /// A GSYM file that symarc writes.
@@ -33,7 +32,6 @@ impl Prebuilt {
             Self::Index | Self::OurGsym => {
                 process(&[&bench.symarc, &"extract", &binary, &out], None)
             }
-            Self::IndexV1 => process(&[&bench.symarc_v1, &"extract", &binary, &out], None),
             Self::SymCache => {
                 process(&[&std::env::current_exe()?, &WRITE_SYMCACHE, &binary, &out], None)
             }
@@ -56,7 +54,6 @@ impl Prebuilt {
     fn path(self, bench: &Bench, workload: &str) -> PathBuf {
         let extension = match self {
             Self::Index => "symidx",
-            Self::IndexV1 => "v1.symidx",
             Self::SymCache => "symcache",
             Self::Gsym => "gsym",
             Self::OurGsym => "our.gsym",

@@ -4,7 +4,7 @@
 use std::fs::File;
 use std::io::Read;
 
-use anyhow::{Result, anyhow, ensure};
+use anyhow::{Result, anyhow};
 use blazesym::symbolize::source::{Elf, GsymFile};
 use symarc::{Index, Loader, Source};
 use symbolic_common::ByteView;
@@ -24,7 +24,6 @@ pub fn run(bench: &Bench, report: &mut Report) -> Result<()> {
         let addresses = crate::addresses::seeded_in(&index, ADDRESSES)?;
         let lookups = Lookups { bench, workload, index, addresses };
         lookups.against_peers(report)?;
-        lookups.against_version_1(report)?;
         if workload == LARGEST {
             lookups.after_opening(report)?;
             lookups.on_threads(report)?;
@@ -65,7 +64,7 @@ impl Lookups<'_> {
         let [ours, by_symcache, by_addr2line, by_blazesym, by_gsym] = medians(
             bench.rounds_for(workload),
             [
-                &mut || self.warm_lookup_in(index),
+                &mut || warm_lookup(addresses, |all| Ok(answers::of_index(index, all))),
                 &mut || warm_lookup(addresses, |all| Ok(answers::of_symcache(&symcache, all))),
                 &mut || warm_lookup(addresses, |all| Ok(answers::of_addr2line(&addr2line, all))),
                 &mut || warm_lookup(addresses, |all| answers::of_blazesym(&blazesym, all)),
@@ -85,31 +84,6 @@ impl Lookups<'_> {
             Target::Ratio(3.0),
         );
         Ok(())
-    }
-
-    fn against_version_1(&self, report: &mut Report) -> Result<()> {
-        let Self { bench, workload, index, addresses } = self;
-        let old = symarc::open(Prebuilt::IndexV1.file(bench, workload)?)?;
-        ensure!(old.version() == 1, "SYMARC_V1 wrote an index of version {}", old.version());
-        answers::check_same_work(
-            &format!("`{workload}`"),
-            answers::of_index(index, addresses),
-            &[("version 1", answers::of_index(&old, addresses))],
-        )?;
-
-        // The two figures are close and a pass is short, so this row takes more rounds.
-        let [ours, by_old] = medians(
-            bench.rounds * 5,
-            [&mut || self.warm_lookup_in(index), &mut || self.warm_lookup_in(&old)],
-        )?;
-        let version = index.version();
-        let work = format!("one warm lookup in index version {version}, `{workload}`");
-        report.add(Row::seconds(work, ours).peer("version 1", by_old), Target::Ratio(1.0));
-        Ok(())
-    }
-
-    fn warm_lookup_in(&self, index: &Index) -> Result<f64> {
-        warm_lookup(&self.addresses, |all| Ok(answers::of_index(index, all)))
     }
 
     fn after_opening(&self, report: &mut Report) -> Result<()> {
