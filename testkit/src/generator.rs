@@ -5,7 +5,7 @@ use symarc_formats::{Format, XmlRoot};
 use crate::dice::Dice;
 use crate::feature::Features;
 use crate::plan::Plan;
-use crate::{Case, Feature, Kind, Layout, make};
+use crate::{Case, Feature, Kind, Layout, make, write};
 
 /// How many documents are drawn in search of one that a feature fits. Only a profile has a double,
 /// for one.
@@ -109,7 +109,7 @@ impl Generator {
     /// assert_eq!(case.reason, "the file is cut off");
     /// ```
     pub fn case(&self, number: u64) -> Case {
-        self.plan(number).to_case()
+        write::case(&self.plan(number))
     }
 
     /// The file that a fuzzer's bytes stand for. They take the place of the seed and the number,
@@ -122,7 +122,7 @@ impl Generator {
     /// ```
     pub fn case_from_bytes(&self, bytes: &[u8]) -> Case {
         let mut dice = Dice::Bytes(bytes);
-        self.draw(dice.below(256), &mut dice).to_case()
+        write::case(&self.draw(dice.below(256), &mut dice))
     }
 
     pub(crate) fn plan(&self, number: u64) -> Plan {

@@ -3,7 +3,7 @@
 use crate::Feature;
 use crate::classes::Type;
 use crate::feature::Features;
-use crate::make::demangled;
+use crate::names::demangled;
 use crate::node::{Node, Value};
 
 /// Each feature of a number's size, with the count of bits that the number exceeds.

@@ -37,6 +37,7 @@ mod inspect;
 mod json_text;
 mod make;
 mod mutate;
+mod names;
 mod node;
 mod plan;
 mod schema;

@@ -5,7 +5,7 @@ use symarc_formats::{Format, XmlRoot};
 use crate::feature::Features;
 use crate::inspect::add_own_features;
 use crate::node::{Defect, Node};
-use crate::{Case, Feature, Kind, Layout, write};
+use crate::{Feature, Kind, Layout};
 
 #[derive(Clone, Debug, PartialEq)]
 pub(crate) struct Plan {
@@ -38,28 +38,5 @@ impl Plan {
             }
         });
         features
-    }
-
-    pub(crate) fn to_case(&self) -> Case {
-        let mut field = None;
-        let reason = match self.defect() {
-            Some((defect, route)) if route.is_empty() => defect.feature.description().to_owned(),
-            Some((defect, route)) => {
-                let path = field.insert(self.document.path(&route));
-                format!("{path}: {}", defect.feature.description())
-            }
-            None if self.kind == Kind::Realistic => "it is an ordinary file".to_owned(),
-            None => "its values and its spellings are all allowed".to_owned(),
-        };
-        Case {
-            bytes: write::file(self),
-            format: self.format,
-            kind: self.kind,
-            layout: self.layout,
-            reason,
-            field,
-            features: Vec::from_iter(self.features()),
-            expected: (self.kind != Kind::Broken).then(|| write::plain_json(self)),
-        }
     }
 }

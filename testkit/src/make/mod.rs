@@ -1,7 +1,6 @@
 //! Draws realistic documents, and gives them features or takes features away.
 
 mod defects;
-mod names;
 mod profile;
 mod symbols;
 mod values;
@@ -14,7 +13,6 @@ use crate::plan::Plan;
 use crate::{Feature, Kind, Layout};
 
 pub(crate) use defects::{DEPTHS, defect_fits};
-pub(crate) use names::demangled;
 pub(crate) use values::remove_features;
 
 /// A file has at most one spelling of each set.

@@ -1,6 +1,5 @@
 //! Realistic causal profiles, whose times and delays agree with one another.
 
-use super::names::BINARIES;
 use super::symbols::{Function, Module, objects};
 use crate::Layout;
 use crate::classes::{
@@ -8,6 +7,7 @@ use crate::classes::{
     PERIOD_STATS, PROGRESS_POINT, RECORD, SAMPLE, SELECTION, Type,
 };
 use crate::dice::Dice;
+use crate::names::BINARIES;
 use crate::node::{Node, Value};
 
 /// The time between samples, in nanoseconds.

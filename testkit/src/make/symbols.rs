@@ -2,9 +2,9 @@
 
 use std::ops::Range;
 
-use super::names::{BINARIES, FILES, FUNCTIONS};
 use crate::classes::{BINARY, CALL, Class, INLINE, ROW, SECTION, SYMBOL, TABLE, Type, U64};
 use crate::dice::Dice;
+use crate::names::{BINARIES, FILES, FUNCTIONS};
 use crate::node::Value;
 
 /// The addresses of the `.text` section, which holds every symbol.

@@ -4,13 +4,14 @@ use std::io;
 
 use symarc_formats::Format;
 
+use super::all_cores::on_all_cores;
 use super::minimize::Minimizer;
 use super::symptom::Symptom;
-use super::{Finding, Reader, on_all_cores};
+use super::{Finding, Reader};
 use crate::feature::Features;
 use crate::inspect::WIDTHS;
 use crate::plan::Plan;
-use crate::{Feature, Generator, Layout};
+use crate::{Feature, Generator, Layout, write};
 
 /// A file on which the reader went wrong. Its plan is drawn again if it is needed.
 pub(super) struct Failure {
@@ -91,7 +92,7 @@ impl Cause {
                 cause.remove(&pair[0].0);
             }
         }
-        let case = self.plan.to_case();
+        let case = write::case(&self.plan);
         Finding {
             problem: self.symptom.problem,
             cause: Vec::from_iter(cause),

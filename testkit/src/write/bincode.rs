@@ -3,9 +3,9 @@
 use std::collections::HashMap;
 use std::mem;
 
-use super::FALSE_LENGTHS;
+use super::false_numbers::FALSE_LENGTHS;
 use crate::classes::{Class, Presence, Type, U8};
-use crate::make::demangled;
+use crate::names::demangled;
 use crate::node::{Defect, Node, Value};
 use crate::plan::Plan;
 use crate::{Feature, Layout};

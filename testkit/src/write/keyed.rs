@@ -2,10 +2,11 @@
 
 use symarc_formats::Format;
 
-use super::LATER_VERSION;
+use super::false_numbers::LATER_VERSION;
 use crate::Feature;
 use crate::classes::{CLASS_VERSION, Class, EXPERIMENT, Presence, Type};
-use crate::make::{DEPTHS, demangled};
+use crate::make::DEPTHS;
+use crate::names::demangled;
 use crate::node::{Defect, Node, Value};
 use crate::plan::Plan;
 

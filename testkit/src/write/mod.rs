@@ -4,6 +4,7 @@
 //! They also write what those never would: every other spelling, and the defects.
 
 mod bincode;
+mod false_numbers;
 mod json;
 mod keyed;
 mod msgpack;
@@ -12,16 +13,36 @@ mod xml;
 
 use symarc_formats::Format;
 
-use crate::Feature;
 use crate::feature::Features;
 use crate::node::Defect;
 use crate::plan::Plan;
 use crate::sealing::{self, seal};
+use crate::{Case, Feature, Kind};
+use false_numbers::LATER_VERSION;
 
-/// A version of the binary formats, and of cereal's classes, that no release has.
-const LATER_VERSION: u8 = 99;
-/// A length or a position that no file of the kit comes near.
-const FALSE_LENGTHS: &[u32] = &[u32::MAX, i32::MAX as u32, 100_000_000];
+/// The file with its verdict.
+pub(crate) fn case(plan: &Plan) -> Case {
+    let mut field = None;
+    let reason = match plan.defect() {
+        Some((defect, route)) if route.is_empty() => defect.feature.description().to_owned(),
+        Some((defect, route)) => {
+            let path = field.insert(plan.document.path(&route));
+            format!("{path}: {}", defect.feature.description())
+        }
+        None if plan.kind == Kind::Realistic => "it is an ordinary file".to_owned(),
+        None => "its values and its spellings are all allowed".to_owned(),
+    };
+    Case {
+        bytes: file(plan),
+        format: plan.format,
+        kind: plan.kind,
+        layout: plan.layout,
+        reason,
+        field,
+        features: Vec::from_iter(plan.features()),
+        expected: (plan.kind != Kind::Broken).then(|| plain_json(plan)),
+    }
+}
 
 pub(crate) fn file(plan: &Plan) -> Vec<u8> {
     let mut file = match plan.format {

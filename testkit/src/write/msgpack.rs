@@ -1,6 +1,6 @@
 //! The `document` of a MessagePack archive.
 
-use super::FALSE_LENGTHS;
+use super::false_numbers::FALSE_LENGTHS;
 use super::keyed::Spelled;
 use crate::Feature;
 use crate::node::Defect;

@@ -2,7 +2,7 @@
 
 /// Each function's name as the linker has it, and as libstdc++ demangles it. They are listed, since
 /// a file's bytes must not depend on which demangler a machine has.
-pub(super) const FUNCTIONS: &[(&str, &str)] = &[
+pub(crate) const FUNCTIONS: &[(&str, &str)] = &[
     ("main", "main"),
     ("compute_residual", "compute_residual"),
     ("MPI_Allreduce", "MPI_Allreduce"),
@@ -35,7 +35,7 @@ pub(super) const FUNCTIONS: &[(&str, &str)] = &[
     ("_Z5solvePdi.cold", "solve(double*, int) [clone .cold]"),
 ];
 
-pub(super) const FILES: &[&str] = &[
+pub(crate) const FILES: &[&str] = &[
     "/home/user/heat/src/main.cpp",
     "/home/user/heat/src/solver.cpp",
     "/home/user/heat/include/stencil.hpp",
@@ -44,7 +44,7 @@ pub(super) const FILES: &[&str] = &[
     "/usr/include/c++/12/bits/stl_algobase.h",
 ];
 
-pub(super) const BINARIES: &[&str] =
+pub(crate) const BINARIES: &[&str] =
     &["/home/user/heat/build/heat", "/opt/heat/lib/libsolver.so.1"];
 
 /// The `dfunc` of a `func`. A name that is not listed stands for itself.
