@@ -1,8 +1,8 @@
+mod checked;
+
 use std::cmp::Ordering;
 use std::fmt;
 use std::ops::Range;
-
-use crate::Error;
 
 /// The addresses from `low` up to but not including `high`, or the single address `low` where
 /// `high` is not above it. Arithmetic wraps.
@@ -30,12 +30,6 @@ pub struct AddressRange {
 }
 
 impl AddressRange {
-    /// The range from `low` to `high`; an error if `high` is below `low`.
-    pub fn new(low: u64, high: u64) -> Result<Self, Error> {
-        let range = Self { low, high };
-        if high < low { Err(Error::Reversed(range)) } else { Ok(range) }
-    }
-
     /// A single address.
     pub const fn at(address: u64) -> Self {
         Self { low: address, high: address }
@@ -114,16 +108,6 @@ impl AddressRange {
     #[must_use]
     pub fn shifted_down(self, offset: u64) -> Self {
         self.shifted(offset, u64::wrapping_sub)
-    }
-
-    /// The two ranges as one; an error unless they are contiguous.
-    #[doc(alias = "operator+=")]
-    pub fn merged(self, other: Self) -> Result<Self, Error> {
-        if self.is_contiguous_with(other) {
-            Ok(self.hull(other))
-        } else {
-            Err(Error::NotContiguous(self, other))
-        }
     }
 
     /// The C++ `<`. It agrees with `Ord`, but lets two single addresses at one `low` tie.
