@@ -20,7 +20,7 @@ pub use frames::{
     recorded_answers,
 };
 pub use hard_names::{deep_names, endless_names, nest, on_small_stack};
-pub use recorded::{BINARIES, bytes_of, index_of, recorded, table_of};
+pub use recorded::{BINARIES, bytes_of, index_of, recorded, table_of, tree};
 pub use scratch::{Scratch, from_environment, run};
 pub use sealing::{sealed_bincode, sealed_index, sealed_msgpack};
 pub use sections::section_range;

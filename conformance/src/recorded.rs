@@ -17,9 +17,16 @@ pub const BINARIES: [&str; 11] = [
     "saxpy-gfx90a.hsaco",
 ];
 
+/// The folder whose manual, C programs and recordings the tests take. It is the repository, unless
+/// `.ci/released-manual.py` names the last release's files in `$SYMARC_TREE`.
+pub fn tree() -> PathBuf {
+    let repository = Path::new(env!("CARGO_MANIFEST_DIR")).parent().unwrap();
+    std::env::var_os("SYMARC_TREE").map_or_else(|| repository.into(), PathBuf::from)
+}
+
 /// The path of a file under `recorded/`.
 pub fn recorded(name: impl AsRef<Path>) -> PathBuf {
-    Path::new(env!("CARGO_MANIFEST_DIR")).join("recorded").join(name)
+    tree().join("conformance/recorded").join(name)
 }
 
 /// The bytes of a file under `recorded/`, or at an absolute path.

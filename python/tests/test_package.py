@@ -1,9 +1,11 @@
 """The package as a whole, and the manual's examples of it."""
 
+import contextlib
 import doctest
 import importlib.metadata
 import inspect
 import json
+import os
 import re
 import subprocess
 import sys
@@ -14,14 +16,48 @@ from pathlib import Path
 import pytest
 
 import symarc
-from recordings import PROFILE, RECORDED, ROOT, parsed
+from recordings import PROFILE, ROOT, parsed
 
 BLOCK = re.compile(r"^```(python|pycon)\n(.*?)^```$", re.MULTILINE | re.DOTALL)
+# `.ci/released-manual.py` names the last release's files here.
+TREE = Path(os.environ.get("SYMARC_TREE", ROOT))
 PAGES = [
     page
-    for page in [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
+    for page in [TREE / "README.md", *sorted(TREE.glob("docs/*.md"))]
     if BLOCK.search(page.read_text())
 ]
+
+
+class Example(typing.NamedTuple):
+    """A `python` or `pycon` block of the manual."""
+
+    page: Path
+    line: int
+    language: str
+    code: str
+
+    def name(self) -> str:
+        return f"{self.page.relative_to(TREE)}:{self.line}"
+
+    def run(self, variables: dict[str, object]) -> None:
+        """A `pycon` block must print what it shows."""
+        if self.language == "python":
+            exec(compile("\n" * self.line + self.code, self.page, "exec"), variables)  # noqa: S102
+        else:
+            session = doctest.DocTestParser().get_doctest(
+                self.code, variables, self.page.name, str(self.page), self.line
+            )
+            outcome = doctest.DocTestRunner().run(session, clear_globs=False)
+            variables.update(session.globs)
+            assert outcome.failed == 0
+
+
+def examples_of(page: Path) -> list[Example]:
+    text = page.read_text()
+    return [
+        Example(page, 1 + text.count("\n", 0, block.start()), block[1], block[2])
+        for block in BLOCK.finditer(text)
+    ]
 
 
 def test_the_version_is_the_workspaces():
@@ -66,27 +102,24 @@ def test_a_literal_type_has_all_the_librarys_names(owner, attribute, source, nev
 
 
 def test_the_manual_has_examples():
-    assert ROOT / "docs/python.md" in PAGES
+    assert TREE / "docs/python.md" in PAGES
 
 
-@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
-def test_the_manuals_examples_run(page):
-    """A page's blocks share their variables, and a `pycon` block must print what it shows."""
+@pytest.mark.parametrize(
+    "example", [example for page in PAGES for example in examples_of(page)], ids=Example.name
+)
+def test_the_manuals_examples_run(example: Example) -> None:
+    """An example has the variables and the files that those above it on its page have left."""
     for name in ("archives", "binaries", "gpu", "scoped"):
-        Path(name).symlink_to(RECORDED / name)
-    Path("conformance").symlink_to(RECORDED.parent)
-    text, variables = page.read_text(), {"__name__": "__main__"}
-    for block in BLOCK.finditer(text):
-        language, code = block.groups()
-        lines_before = text.count("\n", 0, block.start(2))
-        if language == "python":
-            exec(compile("\n" * lines_before + code, page, "exec"), variables)  # noqa: S102
-        else:
-            session = doctest.DocTestParser().get_doctest(
-                code, variables, page.name, str(page), lines_before
-            )
-            assert doctest.DocTestRunner().run(session, clear_globs=False).failed == 0
-            variables = session.globs
+        Path(name).symlink_to(TREE / "conformance/recorded" / name)
+    Path("conformance").symlink_to(TREE / "conformance")
+    variables: dict[str, object] = {"__name__": "__main__"}
+    examples = examples_of(example.page)
+    for earlier in examples[: examples.index(example)]:
+        # If it fails, its own test says so.
+        with contextlib.suppress(Exception):
+            earlier.run(variables)
+    example.run(variables)
 
 
 def test_the_manuals_analysis_is_the_profilers():

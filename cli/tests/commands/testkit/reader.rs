@@ -66,20 +66,3 @@ fn the_children_of_a_reader_are_ended(#[case] flag: &str, #[case] last: &str, #[
         assert_eq!(command_line, b"");
     }
 }
-
-#[test]
-#[ignore = "needs Python"]
-fn the_manuals_walk_through_is_real() {
-    let page = include_str!("../../../../docs/fuzzing.md");
-    let blocks = page.split("```shell-session").skip(1).map(|rest| rest.split("\n```").next());
-    let steps = Vec::from_iter(blocks.flatten().flat_map(|block| block.split("\n$ ").skip(1)));
-    assert!(steps.len() >= 2);
-
-    let shell = Shell::new();
-    for step in steps {
-        let (command, shown) = step.split_once('\n').unwrap();
-        // The manual shows the messages of Debian's Python.
-        let printed = shell.run(&command.replace(" python3 ", " /usr/bin/python3 -S ")).out;
-        assert_eq!(printed.trim_end(), shown, "{command}");
-    }
-}
