@@ -59,6 +59,6 @@ pub use index::{Found, Frame, Frames, Index, IndexedSymbol};
 pub use options::{WriteOptions, XmlRoot};
 #[cfg(any(feature = "json", feature = "xml"))]
 pub use own_types::{value_from_reader, value_to_writer};
-pub use recognize::holds_archive;
+pub use recognize::{Heading, holds_archive};
 pub use salvage::{Salvaged, salvage};
 pub use skipped::Skipped;

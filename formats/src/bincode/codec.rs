@@ -67,9 +67,14 @@ impl<'a> Decoder<'a> {
         self.rest.len()
     }
 
-    pub(super) fn whole<T: Stored>(&mut self) -> Result<T> {
+    /// Reads the table of strings, and the value after it.
+    pub(super) fn first<T: Stored>(&mut self) -> Result<T> {
         self.strings = self.list(|from| from.take::<&[u8]>().map(Text::from))?;
-        let value = T::decode(self)?;
+        T::decode(self)
+    }
+
+    pub(super) fn whole<T: Stored>(&mut self) -> Result<T> {
+        let value = self.first()?;
         if self.rest.is_empty() {
             Ok(value)
         } else {

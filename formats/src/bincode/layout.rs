@@ -76,7 +76,7 @@ numbered!(Binding Visibility SymbolKind Convention Profiler);
 
 // The tags of a document's variants, and of those of a sample's `info`.
 const TABLE: u8 = 0;
-const PROFILE: u8 = 1;
+pub(super) const PROFILE: u8 = 1;
 const SYMBOL: u8 = 0;
 const FRAME: u8 = 1;
 

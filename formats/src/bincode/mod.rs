@@ -34,3 +34,9 @@ pub(crate) fn read(file: &[u8]) -> Result<Archive> {
         skipped: Vec::new(),
     })
 }
+
+/// It checks nothing, so the file may be damaged after that point.
+pub(crate) fn starts_as_profile(file: &[u8]) -> bool {
+    let body = file.get(HEADER_SIZE..).unwrap_or_default();
+    Decoder::new(body).first::<u32>().is_ok_and(|tag| tag == u32::from(layout::PROFILE))
+}

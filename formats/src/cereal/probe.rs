@@ -12,7 +12,8 @@ pub(crate) struct Probe {
     pub(crate) has_archive_key: bool,
     /// A key was found that no archive has at that place.
     pub(crate) has_other_key: bool,
-    is_in_root: bool,
+    /// The reading has stopped under a profiler's name.
+    pub(crate) is_in_root: bool,
 }
 
 impl<'de> DeserializeSeed<'de> for &mut Probe {
