@@ -23,26 +23,6 @@ pub(crate) struct Module {
     pub(crate) base_address: Option<u64>,
 }
 
-/// Whether two build ids in hex are of one build, though a format may have shortened either.
-///
-/// ```
-/// let whole = b"b060ad20c6b47781552708aa192e7739fac7c84a";
-/// assert!(symarc_interop::is_same_build(whole, &whole[..32]));
-/// assert!(!symarc_interop::is_same_build(whole, &whole[..8]));
-/// ```
-pub fn is_same_build(one: &[u8], other: &[u8]) -> bool {
-    let (Some(one), Some(other)) = (from_hex(one), from_hex(other)) else { return one == other };
-    one == other || is_short_for(&one, &other) || is_short_for(&other, &one)
-}
-
-fn is_short_for(short: &[u8], whole: &[u8]) -> bool {
-    match Guid::try_from(short) {
-        // A SymCache does not say that its binary was big-endian, and so had no fields swapped.
-        Ok(short) => short == swap_fields(guid_of(whole)) || short == guid_of(whole),
-        Err(_) => short.len() == GSYM_ID_SIZE && whole.starts_with(short),
-    }
-}
-
 /// The GUID of an ELF file.
 pub(crate) fn guid_of(build_id: &[u8]) -> Guid {
     let mut guid = Guid::default();

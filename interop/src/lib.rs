@@ -43,7 +43,6 @@ mod written;
 #[cfg(feature = "breakpad")]
 pub use breakpad::{BreakpadWriter, read_breakpad};
 pub use caveat::Caveat;
-pub use debug_id::is_same_build;
 pub use error::Error;
 #[cfg(feature = "gsym")]
 pub use gsym::{GsymWriter, read_gsym};
@@ -51,6 +50,7 @@ pub use lines::MAX_LINE_LENGTH;
 #[cfg(feature = "lists")]
 pub use lists::{PerfMapEntry, is_list, read_list, read_name_list, read_perf_map};
 pub use magic::{is_breakpad, is_gsym, is_symcache};
+pub use symarc_model::is_same_build;
 pub use symbols::Symbols;
 #[cfg(feature = "symcache")]
 pub use symcache::read_symcache;

@@ -1,15 +1,20 @@
 //! Compares saved symbols with a binary, to learn whether they are stale.
+//!
+//! The rule is that of [`SymbolTable::likeness`]. Since a binary has all its symbols, where a table may
+//! be a part, a saved symbol that the binary lacks is evidence here too.
 
+use std::borrow::Cow;
 use std::collections::{HashMap, HashSet};
 
 use bstr::ByteSlice;
 use symarc_formats::ErrorKind;
 use symarc_model::{
-    AddressMultirange, AddressRange, Binding, Convention, Symbol, SymbolKind, SymbolTable,
+    AddressMultirange, AddressRange, Binding, Convention, Difference, Likeness, Symbol, SymbolKind,
+    SymbolTable, is_same_build,
 };
 
 use crate::error::{Error, Result};
-use crate::{Examination, Loader, Source};
+use crate::{Examination, Index, Loader, Source};
 
 /// Whether saved symbols still belong to a binary.
 ///
@@ -38,19 +43,19 @@ pub struct Verdict {
 pub enum Evidence {
     /// Both have a build id.
     BuildId,
-    /// Whether the binary has each saved symbol's range. This misses a change that moves nothing.
-    /// Of a stripped binary, only the exported symbols are compared. Of another tool's file, only
-    /// the starts of the functions whose names the binary has.
+    /// Whether the binary has each saved symbol's range, with the same lines and inlined names where
+    /// both have those. Of a stripped binary, only the exported symbols are compared. Another tool's
+    /// ranges are compared only by the starts of the functions whose names the binary has.
     Ranges,
 }
 
 impl Loader {
-    /// Whether `saved` still belongs to `binary`: by build id, or failing that by ranges.
+    /// Whether `saved` still belongs to `binary`: by build id, or failing that by its functions.
     ///
     /// A table does not say whether it comes from another tool's file, whose ranges are rough. So for
     /// a source of any kind, prefer [`check_examined`](Self::check_examined).
     pub fn check(&self, saved: &SymbolTable, binary: &Source) -> Result<Verdict, Error> {
-        self.verdict(saved, seems_exact(saved), binary)
+        self.verdict(saved, None, seems_exact(saved), binary)
     }
 
     /// [`check`](Self::check), for what [`examine`](Self::examine) found in a source.
@@ -65,14 +70,21 @@ impl Loader {
     /// ```
     pub fn check_examined(&self, found: &Examination, binary: &Source) -> Result<Verdict, Error> {
         let is_exact = found.has_exact_ranges.unwrap_or_else(|| seems_exact(&found.table));
-        self.verdict(&found.table, is_exact, binary)
+        self.verdict(&found.table, found.index.as_ref(), is_exact, binary)
     }
 
-    fn verdict(&self, saved: &SymbolTable, is_exact: bool, binary: &Source) -> Result<Verdict> {
+    /// `saved` is the outline of `index`, if that is given.
+    fn verdict(
+        &self,
+        saved: &SymbolTable,
+        index: Option<&Index>,
+        is_exact: bool,
+        binary: &Source,
+    ) -> Result<Verdict> {
         let identity = binary.elf_identity()?;
         let (saved_id, id) = (&saved.binary.build_id, &identity.build_id);
         if !saved_id.is_empty() && !id.is_empty() {
-            let is_stale = !symarc_interop::is_same_build(saved_id, id);
+            let is_stale = !is_same_build(saved_id, id);
             return Ok(Verdict { is_stale, evidence: Evidence::BuildId });
         }
         if saved.symbols.is_empty() {
@@ -81,46 +93,46 @@ impl Loader {
                 "there is no build id and no symbol to compare",
             ));
         }
+        let ours = self.extract(binary, &self.options.clone().convention(Convention::Symarc))?;
+        let detailed =
+            index.map_or(Cow::Borrowed(saved), |index| Cow::Owned(SymbolTable::from_source(index)));
         let belongs = if is_exact {
-            self.has_ranges(saved, binary)?
+            let has_same_source = index.is_none() || !differs_in_source(&detailed, &ours);
+            self.has_symbols(saved, ours, binary)? && has_same_source
         } else {
-            let options = self.options.clone().convention(Convention::Symarc);
-            let ours = self.extract(binary, &options.lines(false).inlines(false))?;
-            has_named_starts(saved, &ours, identity.base_address)?
+            let shift = shift_to_named_starts(saved, &ours, identity.base_address)?;
+            shift.is_some_and(|shift| !differs_in_source(&moved_up(detailed, shift), &ours))
         };
         Ok(Verdict { is_stale: !belongs, evidence: Evidence::Ranges })
     }
 
-    fn has_ranges(&self, saved: &SymbolTable, binary: &Source) -> Result<bool> {
-        let options = self.options.clone().inlines(false);
-        let mut ours = self.extract(binary, &options.clone().convention(Convention::Symarc))?;
+    /// `ours` is the binary's table, in our convention.
+    fn has_symbols(
+        &self,
+        saved: &SymbolTable,
+        mut ours: SymbolTable,
+        binary: &Source,
+    ) -> Result<bool> {
         // MiniDebugInfo gives a stripped binary local functions, but none of its variables.
         let has_locals = ours.symbols.iter().any(|symbol| symbol.binding == Binding::Local);
         if !has_locals || self.is_stripped(binary)? {
             return has_exported_starts(saved, &ours);
         }
         if saved.convention != Convention::Rocprof {
-            let mut present = HashSet::new();
-            for symbol in &ours.symbols {
-                present.extend(spellings(&symbol.function).map(|name| (symbol.address, name)));
-            }
-            return Ok(saved
-                .symbols
-                .iter()
-                .all(|each| present.contains(&(each.address, each.function.as_bytes()))));
+            return Ok(has_named_ranges(saved, &ours) && !is_contradicted(saved, &ours));
         }
 
         // A range may be exact (omnitrace 1.8), converted from ours, or the C++'s own.
-        let ranges =
-            |table: &SymbolTable| Vec::from_iter(table.symbols.iter().map(|symbol| symbol.address));
-        let mut present: HashSet<AddressRange> = ranges(&ours).into_iter().collect();
+        let mut present: HashSet<_> = ours.symbols.iter().map(|symbol| symbol.address).collect();
         let rows = ours.symbols.iter().flat_map(|symbol| &symbol.rows);
         let row_starts: HashSet<_> = rows.map(|row| (row.address.low, row.line)).collect();
         ours.convert_to_rocprof();
-        present.extend(ranges(&ours));
-        present.extend(ranges(
-            &self.extract(binary, &options.convention(Convention::Rocprof).lines(false))?,
-        ));
+        let mut code = AddressMultirange::default();
+        for symbol in &ours.symbols {
+            code.insert_range(symbol.address);
+        }
+        ours.extend(self.extract(binary, &self.options.clone().convention(Convention::Rocprof))?);
+        present.extend(ours.symbols.iter().map(|symbol| symbol.address));
         // A causal experiment on one line saves that line's row as a symbol.
         let is_row = |each: &Symbol| {
             each.rows.is_empty() && row_starts.contains(&(each.address.low, each.line))
@@ -131,18 +143,47 @@ impl Loader {
             let start = each.address.low.wrapping_sub(1);
             sampled.contains(&start) && row_starts.contains(&(start, each.line))
         };
-        let mut code = AddressMultirange::default();
-        for symbol in &ours.symbols {
-            code.insert_range(symbol.address);
-        }
         let is_frame = |each: &Symbol| sampled_address(each).is_some_and(|at| code.contains(at));
-        Ok(saved.symbols.iter().all(|each| {
+        let has_ranges = saved.symbols.iter().all(|each| {
             present.contains(&each.address)
                 || is_row(each)
                 || is_frame(each)
                 || is_rest_of_row(each)
-        }))
+        });
+        Ok(has_ranges && !is_contradicted(saved, &ours))
     }
+}
+
+fn has_named_ranges(saved: &SymbolTable, ours: &SymbolTable) -> bool {
+    let mut present = HashSet::new();
+    for symbol in &ours.symbols {
+        present.extend(spellings(&symbol.function).map(|name| (symbol.address, name)));
+    }
+    saved.symbols.iter().all(|each| present.contains(&(each.address, each.function.as_bytes())))
+}
+
+fn is_contradicted(saved: &SymbolTable, ours: &SymbolTable) -> bool {
+    matches!(saved.likeness_to_whole(ours), Likeness::Different(_))
+}
+
+/// For a table whose ranges are rough, or have been compared already.
+fn differs_in_source(saved: &SymbolTable, ours: &SymbolTable) -> bool {
+    let likeness = saved.likeness_to_whole(ours);
+    matches!(likeness, Likeness::Different(Difference::Lines(_) | Difference::Inlines(_)))
+}
+
+fn moved_up(mut table: Cow<'_, SymbolTable>, shift: u64) -> Cow<'_, SymbolTable> {
+    if shift == 0 {
+        return table;
+    }
+    for symbol in table.to_mut() {
+        let calls = symbol.inlines.iter_mut().flat_map(|inline| &mut inline.calls);
+        let rows = symbol.rows.iter_mut().map(|row| &mut row.address);
+        for range in calls.map(|call| &mut call.address).chain(rows).chain([&mut symbol.address]) {
+            *range = range.moved_to(range.low.wrapping_add(shift));
+        }
+    }
+    table
 }
 
 /// An index of a causal profile has each sampled frame as a symbol of one byte, which may lie
@@ -199,8 +240,13 @@ fn seems_exact(saved: &SymbolTable) -> bool {
 }
 
 /// Other tools guess sizes, spell some names their own way, and may count from the binary's base. So
-/// this asks only that each name which both have starts at the same address in both.
-fn has_named_starts(saved: &SymbolTable, ours: &SymbolTable, base_address: u64) -> Result<bool> {
+/// this asks only that each name which both have starts at the same address in both. It gives what
+/// must be added to the saved addresses for that, or `None` if nothing helps.
+fn shift_to_named_starts(
+    saved: &SymbolTable,
+    ours: &SymbolTable,
+    base_address: u64,
+) -> Result<Option<u64>> {
     let is_code = |symbol: &&Symbol| symbol.kind != SymbolKind::Data && !is_stub(&symbol.function);
     let mut starts = HashMap::<&[u8], HashSet<u64>>::new();
     for symbol in ours.symbols.iter().filter(is_code) {
@@ -209,7 +255,6 @@ fn has_named_starts(saved: &SymbolTable, ours: &SymbolTable, base_address: u64) 
         }
     }
 
-    let mut belongs = false;
     for shift in [0, base_address] {
         let mut is_in_place = HashMap::new();
         for symbol in saved.symbols.iter().filter(is_code) {
@@ -223,7 +268,9 @@ fn has_named_starts(saved: &SymbolTable, ours: &SymbolTable, base_address: u64) 
             let message = "there is no build id to compare, and the binary has none of the names";
             return Err(Error::new(ErrorKind::Unsupported, message));
         }
-        belongs |= is_in_place.into_values().all(|is_in_place: bool| is_in_place);
+        if is_in_place.into_values().all(|is_in_place: bool| is_in_place) {
+            return Ok(Some(shift));
+        }
     }
-    Ok(belongs)
+    Ok(None)
 }

@@ -24,7 +24,7 @@ pub(crate) struct Args {
     /// Archives, indexes, binaries, other tools' symbol files, or folders
     #[arg(value_name = "SOURCE", required = true)]
     sources: Vec<PathBuf>,
-    /// Compare with this binary: by build id, or where one is missing by the symbols' ranges
+    /// Compare with this binary: by build id, or where one is missing by the symbols' ranges and lines
     #[arg(long)]
     binary: Option<PathBuf>,
     /// Print a JSON object for each input

@@ -25,6 +25,8 @@ pub struct Examination {
     pub skipped: Vec<Skipped>,
     /// Whether its ranges are the binary's own, if its kind tells.
     pub(crate) has_exact_ranges: Option<bool>,
+    /// If it is an index, whose rows and inlined calls `table` lacks.
+    pub(crate) index: Option<Index>,
 }
 
 impl Loader {
@@ -39,11 +41,12 @@ impl Loader {
     /// # Ok::<(), symarc::Error>(())
     /// ```
     pub fn examine(&self, source: Source) -> Result<Examination, Error> {
-        let has_exact_ranges = has_exact_ranges(&source);
+        let index = unverified_index(&source);
+        let has_exact_ranges = has_exact_ranges(source.kind(), index.as_ref());
         let damage = &[WarningKind::Damaged, WarningKind::Salvaged];
         let (read, is_damaged) = self.noticing(damage, |loader| loader.table_and_skipped(source));
         let (table, skipped) = read?;
-        Ok(Examination { table, is_intact: !is_damaged, skipped, has_exact_ranges })
+        Ok(Examination { table, is_intact: !is_damaged, skipped, has_exact_ranges, index })
     }
 
     /// Runs `work` with a loader like this one, and says whether it gave a warning of these kinds.
@@ -73,15 +76,18 @@ impl Loader {
     }
 }
 
+/// The reading of its table verifies it.
+fn unverified_index(source: &Source) -> Option<Index> {
+    let bytes = source.bytes().ok().filter(|_| source.kind() == SourceKind::Index)?;
+    Index::from_bytes_unverified(bytes.clone()).ok()
+}
+
 /// `None` for a file of ours that may have been converted from another tool's.
-fn has_exact_ranges(source: &Source) -> Option<bool> {
-    match source.kind() {
+fn has_exact_ranges(kind: SourceKind, index: Option<&Index>) -> Option<bool> {
+    match kind {
         SourceKind::Elf => Some(true),
         // The release that wrote version 1 read no other tool's files.
-        SourceKind::Index => {
-            let index = Index::from_bytes_unverified(source.bytes().ok()?.clone()).ok()?;
-            (index.version() == 1).then_some(true)
-        }
+        SourceKind::Index => (index?.version() == 1).then_some(true),
         kind => kind.is_foreign().then_some(false),
     }
 }
