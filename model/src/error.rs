@@ -1,4 +1,4 @@
-use crate::{AddressRange, printable};
+use crate::{AddressRange, Difference, printable};
 
 /// Why an operation on the model was refused. The C++ throws in the same cases.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
@@ -13,6 +13,9 @@ pub enum Error {
     /// Two symbols, tables or profiles differ in something that a merge must keep.
     #[error("cannot merge: they differ in {0}")]
     Unmergeable(&'static str),
+    /// Two tables that were to be merged describe different binaries.
+    #[error("cannot merge: they differ in {0}, so they describe different binaries")]
+    OtherBinary(Difference),
     /// A stored number stands for no variant of the named enum.
     #[error("{1} is not a known {0}")]
     UnknownNumber(&'static str, u8),

@@ -55,6 +55,7 @@ pub use document::Document;
 pub use error::Error;
 pub use filter::{FilterMode, Scope, ScopeFilter};
 pub use inline::{InlineCall, InlinedSymbol};
+pub use merge::{ItemCount, Merger, Runs};
 pub use multirange::AddressMultirange;
 pub use printable::printable;
 pub use range::AddressRange;

@@ -1,10 +1,10 @@
 //! A symbol table or a causal profile. It never changes, so threads may share it.
 
-use pyo3::exceptions::{PyIndexError, PyTypeError, PyValueError};
+use pyo3::exceptions::{PyIndexError, PyTypeError};
 use pyo3::prelude::*;
 use pyo3::types::PyDict;
 use symarc::Document::{Profile, Table};
-use symarc::{Profiler, SymbolTable, WarningKind, printable};
+use symarc::{RowPool, SymbolTable};
 
 use crate::arguments::{self, path_of};
 use crate::columns::Columns;
@@ -37,21 +37,10 @@ impl Document {
 
     #[staticmethod]
     fn merge(py: Python<'_>, documents: Vec<(Py<Self>, Vec<u8>)>) -> PyResult<Self> {
-        let Some(((first, _), others)) = documents.split_first() else {
-            return Err(PyValueError::new_err("there are no inputs"));
-        };
-        work::run(py, || {
-            let mut merged = first.get().0.clone();
-            for (other, _) in others {
-                merged.append(other.get().0.clone())?;
-            }
-            match &mut merged {
-                Table(table) => table.join_pieces(),
-                Profile(profile) => warn_of_another_root_key(profile.profiler, others),
-                _ => {}
-            }
-            Ok(Self(merged))
-        })
+        let loader = symarc::Loader::new().on_warning(warning::keep);
+        let named =
+            documents.iter().map(|(document, name)| (path_of(name), document.get().0.clone()));
+        work::run(py, || loader.merge(named)).map(Self)
     }
 
     fn filter(&self, py: Python<'_>, loader: &Loader, name: &[u8]) -> PyResult<Self> {
@@ -70,12 +59,13 @@ impl Document {
         table: &str,
     ) -> PyResult<Bound<'py, PyDict>> {
         let table = arguments::flat_table(table)?;
-        let mut columns = Columns::new(table);
+        let (mut columns, mut pool) = (Columns::new(table), RowPool::new(table));
         work::run(py, || {
             for (document, name) in &documents {
                 let (document, name) = (&document.get().0, path_of(name));
-                table.for_each_row(name, document, |row| columns.add_row(row))?;
+                pool.for_each_row(name, document, |row| columns.add_row(row))?;
             }
+            pool.warning().inspect(warning::keep);
             Ok(())
         })?;
         columns.into_python(py)
@@ -139,22 +129,6 @@ impl Document {
         match &self.0 {
             Table(table) => Ok(table),
             _ => Err(PyTypeError::new_err("it is no symbol table")),
-        }
-    }
-}
-
-/// Names the first profile whose root key is lost, as a job does.
-fn warn_of_another_root_key(kept: Profiler, documents: &[(Py<Document>, Vec<u8>)]) {
-    for (document, name) in documents {
-        if let Profile(profile) = &document.get().0
-            && profile.profiler != kept
-        {
-            let message = format!(
-                "{}: its root key is `{}`, but all records go under the first input's, `{kept}`",
-                printable(name),
-                profile.profiler,
-            );
-            return warning::keep_message(WarningKind::MixedProfiles, path_of(name), message);
         }
     }
 }

@@ -207,6 +207,7 @@ impl From<symarc_model::Error> for Error {
             Reversed(_)
             | NotContiguous(..)
             | Unmergeable(_)
+            | OtherBinary(_)
             | UnknownNumber(..)
             | UnknownName { .. }
             | Pattern { .. } => ErrorKind::Malformed,

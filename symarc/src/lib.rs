@@ -60,7 +60,7 @@ pub use symarc_model::{
 pub use check::{Evidence, Verdict};
 pub use error::{Error, Remedy};
 #[cfg(feature = "export")]
-pub use export::{Cell, Column, ColumnKind, FlatTable, TableFormat, TableWriter};
+pub use export::{Cell, Column, ColumnKind, FlatTable, RowPool, TableFormat, TableWriter};
 pub use job::Job;
 #[cfg(feature = "libstdcxx")]
 pub use libstdcxx::use_libstdcxx_demangler;

@@ -29,6 +29,7 @@ mod process;
 mod properties;
 mod return_addresses;
 mod rocprof_tables;
+mod same_binary;
 mod sampled_frames;
 mod saved_files;
 mod small_stacks;

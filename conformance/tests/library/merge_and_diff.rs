@@ -3,6 +3,7 @@
 use std::iter::repeat_n;
 
 use allocation_counter::measure;
+use symarc::model::{Likeness, Merger};
 use symarc::{
     AddressRange, ChangeKind, Convention, Document, Format, LineRow, Symbol, SymbolTable, Text,
 };
@@ -41,18 +42,6 @@ fn contiguous_pieces_of_one_function_are_joined() {
     let joined =
         table.symbols.iter().map(|each| (each.address.low, each.address.high, each.rows.len()));
     assert_eq!(Vec::from_iter(joined), [(10, 30, 2), (15, 20, 1), (31, 40, 1)]);
-}
-
-#[test]
-fn profiles_merge_record_by_record() {
-    let [Document::Profile(first), Document::Profile(second)] = ["omnitrace-1.10", "rocprofsys"]
-        .map(|name| read(bytes_of(format!("archives/causal-{name}.json"))))
-    else {
-        panic!("not profiles")
-    };
-    let mut merged = first.clone();
-    merged.merge(&second).unwrap();
-    assert_eq!(merged.records, [first.records, second.records].concat());
 }
 
 #[test]
@@ -121,13 +110,11 @@ fn table(symbols: Vec<Symbol>) -> SymbolTable {
 }
 
 fn appended(tables: impl IntoIterator<Item = SymbolTable>) -> SymbolTable {
-    let mut merged = Document::from(table(Vec::new()));
+    let mut merger = Merger::default();
     for each in tables {
-        merged.append(each.into()).unwrap();
+        merger.add(each.into()).unwrap();
     }
-    let mut merged = merged.into_table();
-    merged.join_pieces();
-    merged
+    merger.finish().unwrap().into_table()
 }
 
 fn range_at(position: u64) -> AddressRange {
@@ -177,7 +164,12 @@ fn huge_shared_names_that_differ_at_their_ends_are_told_apart() {
         [(length, Some(&b'a'), ChangeKind::Added), (length, Some(&b'b'), ChangeKind::Removed)]
     );
 
-    let merged = appended([old, new]);
+    // Only their build id makes the two names aliases.
+    assert!(matches!(old.likeness(&new), Likeness::Different(_)));
+    let merged = appended([old, new].map(|mut table| {
+        table.binary.build_id = "01".into();
+        table
+    }));
     let ends = merged.symbols[6..10].iter().map(|symbol| symbol.name[length - 1]);
     assert_eq!((merged.symbols.len() as u64, Vec::from_iter(ends)), (COUNT + 1, b"babb".to_vec()));
 }

@@ -5,24 +5,33 @@
 //! - **Copies** have the same range, and differ only in their rows, inlines and breakpoints.
 //!   Scoping a table by source file leaves those.
 //! - **Pieces** are ranges of one function, each of which ends where the next one starts.
+//!
+//! | file | its job |
+//! |---|---|
+//! | `copies` | Joins the copies of a symbol |
+//! | `runs` | Tells which records of profiles are of one run |
+//! | `merger` | Merges many documents |
 
 mod copies;
+mod merger;
+mod runs;
 
 use foldhash::HashMap;
 
+use crate::same_binary::{Comparer, fuller_id};
 use crate::stand_ins::StandIns;
-use crate::{Binary, CausalProfile, Document, Error, Symbol, SymbolTable, Text};
+use crate::{Binary, CausalProfile, Document, Error, Likeness, Record, Symbol, SymbolTable, Text};
 use copies::join_copies;
+pub use merger::Merger;
+pub use runs::{ItemCount, Runs};
 
-/// A table that is appended to takes at least this many further items between two sorts.
-const MIN_ROOM: usize = 1024;
 const DIFFERENT_KINDS: Error =
     Error::Unmergeable("kind: one is a symbol table, one a causal profile");
 
 impl Document {
     /// Merges two tables or two profiles. An error changes nothing.
     ///
-    /// This sorts a table each time. To merge many, use [`append`](Self::append).
+    /// This goes through both each time. To merge many, use a [`Merger`].
     pub fn merge(&mut self, other: &Document) -> Result<(), Error> {
         match (self, other) {
             (Self::Table(table), Self::Table(other)) => table.merge(other),
@@ -30,42 +39,70 @@ impl Document {
             _ => Err(DIFFERENT_KINDS),
         }
     }
-
-    /// Like [`merge`](Self::merge), but leaves a table in no particular order, so that the time for
-    /// any number of documents is in proportion to their size.
-    ///
-    /// After the last one, call [`SymbolTable::join_pieces`] or [`SymbolTable::sort`].
-    pub fn append(&mut self, other: Document) -> Result<(), Error> {
-        match (self, other) {
-            (Self::Table(table), Self::Table(other)) => table.append(other),
-            (Self::Profile(profile), Self::Profile(other)) => profile.merge(&other),
-            _ => Err(DIFFERENT_KINDS),
-        }
-    }
 }
 
 impl CausalProfile {
-    /// Appends the records of `other`. An error, and no change, if only one of the two has the
-    /// layout of omnitrace 1.8: no release of the profiler could load the mix.
+    /// Adds the records of `other`, so that each [run](Runs) has one record, with each of its
+    /// experiments and samples once.
+    ///
+    /// An error, and no change, if only one of the two has the layout of omnitrace 1.8: no release of
+    /// the profiler could load the mix.
     pub fn merge(&mut self, other: &CausalProfile) -> Result<(), Error> {
+        self.check_layout(other)?;
+        let records = std::mem::take(&mut self.records).into_iter().chain(other.records.clone());
+        add_records(self, &mut Runs::default(), records);
+        Ok(())
+    }
+
+    fn check_layout(&self, other: &CausalProfile) -> Result<(), Error> {
         if let Some(theirs) = other.has_early_layout()
             && self.has_early_layout() == Some(!theirs)
         {
             return Err(Error::Unmergeable("layout: only one is from omnitrace 1.8 or 1.9"));
         }
-        self.records.extend_from_slice(&other.records);
         Ok(())
     }
+}
+
+/// Counts the repeats. `profile` has one record for each of `runs`, in their order.
+fn add_records(
+    profile: &mut CausalProfile,
+    runs: &mut Runs,
+    records: impl IntoIterator<Item = Record>,
+) -> ItemCount {
+    let mut repeats = ItemCount::default();
+    for mut record in records {
+        let addition = runs.add_record(&record);
+        repeats += addition.repeats;
+        let Some(known) = profile.records.get_mut(addition.run) else {
+            profile.records.push(record);
+            continue;
+        };
+        let runtime = known.runtime.max(record.runtime);
+        if addition.supersedes {
+            // The fuller record has the profiler's own order.
+            *known = record;
+        } else {
+            addition.keep_only_new(&mut record);
+            known.samples.append(&mut record.samples);
+            if !record.experiments.is_empty() {
+                known.experiments.append(&mut record.experiments);
+                known.experiments.sort_by_key(|experiment| experiment.index);
+            }
+        }
+        known.runtime = runtime;
+    }
+    repeats
 }
 
 impl SymbolTable {
     /// Adds the symbols of another table of the same binary, and sorts.
     ///
-    /// Exact duplicates are dropped. An error, and no change, if the tables differ in convention,
-    /// build id or architecture. Call [`join_pieces`](Self::join_pieces) after the last merge.
-    /// To merge many tables, use [`Document::append`].
+    /// Exact duplicates are dropped. An error, and no change, if the tables differ in convention or
+    /// describe [different binaries](Self::likeness). Call [`join_pieces`](Self::join_pieces) after the
+    /// last merge. To merge many tables, use a [`Merger`].
     pub fn merge(&mut self, other: &SymbolTable) -> Result<(), Error> {
-        self.binary = self.common_binary(other)?;
+        self.binary = self.common_binary(other, &mut Comparer::default())?;
         self.symbols.extend_from_slice(&other.symbols);
         self.unattached_rows.extend_from_slice(&other.unattached_rows);
         StandIns::during(self, Self::sort);
@@ -83,47 +120,22 @@ impl SymbolTable {
         });
     }
 
-    fn append(&mut self, mut other: SymbolTable) -> Result<(), Error> {
-        self.binary = self.common_binary(&other)?;
-        // Dropping duplicates before a list has to grow keeps many equal tables from piling up.
-        // Each list then gets room for as many items as were sorted, so that sorting stays rare.
-        if !has_room(&self.symbols, other.symbols.len())
-            || !has_room(&self.unattached_rows, other.unattached_rows.len())
-        {
-            StandIns::during(self, Self::sort);
-            let room = (self.symbols.len() + self.unattached_rows.len()).max(MIN_ROOM);
-            self.symbols.reserve(room + other.symbols.len());
-            self.unattached_rows.reserve(room + other.unattached_rows.len());
-        }
-        self.symbols.append(&mut other.symbols);
-        self.unattached_rows.append(&mut other.unattached_rows);
-        Ok(())
-    }
-
     /// What the two tables together say about their binary; an error if they disagree.
-    fn common_binary(&self, other: &SymbolTable) -> Result<Binary, Error> {
+    fn common_binary(&self, other: &SymbolTable, comparer: &mut Comparer) -> Result<Binary, Error> {
         if self.convention != other.convention {
             return Err(Error::Unmergeable("convention: only one follows the C++'s"));
         }
+        if let Likeness::Different(difference) = comparer.likeness(self, other) {
+            return Err(Error::OtherBinary(difference));
+        }
         let (mine, theirs) = (&self.binary, &other.binary);
-        let disagree = |a: &Text, b: &Text| !a.is_empty() && !b.is_empty() && a != b;
-        if disagree(&mine.build_id, &theirs.build_id) {
-            return Err(Error::Unmergeable("build id"));
-        }
-        if disagree(&mine.architecture, &theirs.architecture) {
-            return Err(Error::Unmergeable("architecture"));
-        }
         let first_known = |a: &Text, b: &Text| if a.is_empty() { b.clone() } else { a.clone() };
         Ok(Binary {
             path: first_known(&mine.path, &theirs.path),
-            build_id: first_known(&mine.build_id, &theirs.build_id),
+            build_id: fuller_id(&mine.build_id, &theirs.build_id).clone(),
             architecture: first_known(&mine.architecture, &theirs.architecture),
         })
     }
-}
-
-fn has_room<T>(list: &Vec<T>, further_items: usize) -> bool {
-    list.capacity() - list.len() >= further_items
 }
 
 /// Makes one symbol of each run of pieces among these sorted symbols.

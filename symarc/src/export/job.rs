@@ -5,14 +5,15 @@ use std::path::Path;
 
 use symarc_model::Document;
 
-use super::{Cell, FlatTable, TableFormat, TableWriter};
+use super::{Cell, FlatTable, RowPool, TableFormat, TableWriter};
 use crate::error::{Error, InFile, Result};
 use crate::save::{write_compressed, write_whole};
 use crate::{Compression, Job, Loader, Source, SourceKind, Warning, WarningKind};
 
 impl Job {
     /// Saves one table of all the inputs. The file appears whole or not at all, and a path that ends in
-    /// `.gz`, `.zst` or `.xz` compresses it.
+    /// `.gz`, `.zst` or `.xz` compresses it. Each experiment and sample of a run counts once, as in
+    /// [`RowPool`]. Without [`Loader::force`], it replaces no input, causal profile or binary.
     ///
     /// ```no_run
     /// use symarc::{FlatTable, Job, Loader, TableFormat};
@@ -45,6 +46,7 @@ impl Job {
             |loader, source| load_for(table, loader, source),
             |input, document| writer.write(input, &document),
         )?;
+        writer.warning().inspect(|warning| self.loader.warn(warning));
         writer.finish()
     }
 
@@ -55,10 +57,13 @@ impl Job {
         table: FlatTable,
         mut receive: impl FnMut(&[Cell<'_>]) -> Result<(), E>,
     ) -> Result<(), E> {
+        let mut pool = RowPool::new(table);
         self.for_each_document(
             |loader, source| load_for(table, loader, source),
-            |input, document| table.for_each_row(input, &document, &mut receive),
-        )
+            |input, document| pool.for_each_row(input, &document, &mut receive),
+        )?;
+        pool.warning().inspect(|warning| self.loader.warn(warning));
+        Ok(())
     }
 }
 

@@ -8,11 +8,13 @@
 //! |---|---|
 //! | `table`, `cell` | The public types |
 //! | `symbols`, `profile` | Say what the rows of each table hold |
+//! | `pool` | Joins the rows of several documents, so that a run counts once |
 //! | `writer`, `text` | Write CSV and JSON Lines |
 //! | `job` | Exports all the inputs of a job |
 
 mod cell;
 mod job;
+mod pool;
 mod profile;
 mod symbols;
 mod table;
@@ -20,5 +22,6 @@ mod text;
 mod writer;
 
 pub use cell::{Cell, Column, ColumnKind};
+pub use pool::RowPool;
 pub use table::FlatTable;
 pub use writer::{TableFormat, TableWriter};

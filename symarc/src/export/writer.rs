@@ -7,8 +7,8 @@ use std::path::Path;
 use symarc_model::Document;
 
 use super::text::{escaped, needs_apostrophe};
-use super::{Cell, Column, FlatTable};
-use crate::Error;
+use super::{Cell, Column, FlatTable, RowPool};
+use crate::{Error, Warning};
 
 const BUFFER_SIZE: usize = 64 << 10;
 
@@ -56,7 +56,7 @@ impl TableFormat {
 /// # Ok::<(), symarc::Error>(())
 /// ```
 pub struct TableWriter<W: Write> {
-    table: FlatTable,
+    pool: RowPool,
     columns: Vec<Column>,
     out: Out<W>,
 }
@@ -79,17 +79,22 @@ impl<W: Write> TableWriter<W> {
             }
             TableFormat::JsonLines => Out::JsonLines(BufWriter::with_capacity(BUFFER_SIZE, writer)),
         };
-        Ok(Self { table, columns, out })
+        Ok(Self { pool: RowPool::new(table), columns, out })
     }
 
-    /// Adds a document's rows: see [`FlatTable::for_each_row`].
+    /// Adds a document's rows: see [`RowPool::for_each_row`].
     pub fn write(&mut self, input: impl AsRef<Path>, document: &Document) -> Result<(), Error> {
         let mut field = String::new();
-        let written = self.table.for_each_row(input, document, |cells| match &mut self.out {
+        let written = self.pool.for_each_row(input, document, |cells| match &mut self.out {
             Out::Csv(csv) => write_csv(csv, cells, &mut field).map_err(from_csv),
             Out::JsonLines(out) => write_json(out, &self.columns, cells),
         });
         Ok(written?)
+    }
+
+    /// The warning that counts the repeated experiments and samples so far, if there were any.
+    pub fn warning(&self) -> Option<Warning> {
+        self.pool.warning()
     }
 
     /// Writes what is still in the buffer.
@@ -156,6 +161,6 @@ fn from_csv(error: csv::Error) -> io::Error {
 
 impl<W: Write> fmt::Debug for TableWriter<W> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_struct("TableWriter").field("table", &self.table).finish_non_exhaustive()
+        f.debug_struct("TableWriter").field("columns", &self.columns).finish_non_exhaustive()
     }
 }

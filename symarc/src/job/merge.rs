@@ -1,18 +1,17 @@
 //! Merges the inputs of a job.
 
-use symarc_formats::ErrorKind;
-use symarc_model::{CausalProfile, Document, Profiler, SymbolTable};
+use std::path::Path;
 
-use super::{Job, no_good_input};
-use crate::error::{Error, InFile};
-use crate::{Loader, Source, Warning, WarningKind};
+use symarc_formats::ErrorKind;
+use symarc_model::{CausalProfile, Document, Merger, Profiler, SymbolTable};
+
+use super::{Job, Repeats, no_good_input};
+use crate::error::{Error, InFile, Result};
+use crate::{Loader, Source, SourceKind, Warning, WarningKind};
 
 impl Job {
-    /// The inputs as one document: all the symbols of tables, [joined](crate::SymbolTable::join_pieces),
-    /// or all the records of causal profiles, in order.
-    ///
-    /// An input that cannot be [merged](Document::merge) with those before it is a bad one. Profiles
-    /// get the root key of the first, with a warning if another has a different one.
+    /// The inputs as one document, by the rules of [`Loader::merge`]. An input that does not go with
+    /// those before it is a bad one.
     pub fn merge(&self) -> Result<Document, Error> {
         self.merge_those(|_| Ok(()))
     }
@@ -43,44 +42,77 @@ impl Job {
         &self,
         check: impl Fn(&Document) -> Result<(), Error>,
     ) -> Result<Document, Error> {
-        let mut merged: Option<Document> = None;
-        let mut has_warned = false;
         let load = |loader: &Loader, mut source: Source| {
             source.leaves_its_format = true;
-            if self.takes_only_symbols_of(&source) {
+            if self.is_symbols_only && source.kind() == SourceKind::Archive {
                 Ok(loader.table(source)?.into())
             } else {
                 loader.load(source)
             }
         };
+        let mut merge = Merge::new(&self.loader);
         self.for_each_document(load, |path, document| {
-            if let Err(error) = check(&document).in_file(path) {
-                return self.fail(error);
-            }
-            let Some(merged) = &mut merged else {
-                merged = Some(document);
-                return Ok(());
-            };
-            let root_keys = (root_key(merged), root_key(&document));
-            if let Err(cause) = merged.append(document) {
-                return unmergeable(&cause).in_file(path).or_else(|error| self.fail(error));
-            }
-            if let (Some(kept), Some(other)) = root_keys
-                && kept != other
-                && !std::mem::replace(&mut has_warned, true)
-            {
-                let message = format_args!(
-                    "its root key is `{other}`, but all records go under the first input's, `{kept}`"
-                );
-                self.loader.warn(&Warning::new(WarningKind::MixedProfiles, path, message));
-            }
-            Ok(())
+            let added = check(&document).and_then(|()| merge.add(path, document));
+            added.in_file(path).or_else(|error| self.fail(error))
         })?;
-        let mut merged = merged.ok_or_else(no_good_input)?;
-        if let Document::Table(table) = &mut merged {
-            table.join_pieces();
+        merge.finish()
+    }
+}
+
+impl Loader {
+    /// Merges documents that are in memory already, each with a name for messages. No filter applies.
+    ///
+    /// Tables of [one binary](SymbolTable::likeness) give all their symbols,
+    /// [joined](SymbolTable::join_pieces). Causal profiles give a record for each
+    /// [run](crate::model::Runs), in order, and a warning counts the repeats that are left out. They get
+    /// the root key of the first, with a warning if another has a different one.
+    pub fn merge(
+        &self,
+        documents: impl IntoIterator<Item = (impl AsRef<Path>, Document)>,
+    ) -> Result<Document, Error> {
+        let mut merge = Merge::new(self);
+        for (name, document) in documents {
+            merge.add(name.as_ref(), document).in_file(name.as_ref())?;
         }
-        Ok(merged)
+        merge.finish()
+    }
+}
+
+/// A merge that is under way, with what it has to warn of.
+struct Merge<'a> {
+    loader: &'a Loader,
+    merger: Merger,
+    repeats: Repeats,
+    root_key: Option<Profiler>,
+    has_mixed_root_keys: bool,
+}
+
+impl<'a> Merge<'a> {
+    fn new(loader: &'a Loader) -> Self {
+        let (merger, repeats) = Default::default();
+        Self { loader, merger, repeats, root_key: None, has_mixed_root_keys: false }
+    }
+
+    fn add(&mut self, name: &Path, document: Document) -> Result<()> {
+        let root_key = root_key(&document);
+        let repeats = self.merger.add(document).map_err(unmergeable)?;
+        self.repeats.add(name, repeats);
+        if let Some(other) = root_key
+            && let kept = *self.root_key.get_or_insert(other)
+            && kept != other
+            && !std::mem::replace(&mut self.has_mixed_root_keys, true)
+        {
+            let message = format_args!(
+                "its root key is `{other}`, but all records go under the first input's, `{kept}`"
+            );
+            self.loader.warn(&Warning::new(WarningKind::MixedProfiles, name, message));
+        }
+        Ok(())
+    }
+
+    fn finish(self) -> Result<Document> {
+        self.repeats.warning().inspect(|warning| self.loader.warn(warning));
+        self.merger.finish().ok_or_else(no_good_input)
     }
 }
 
@@ -95,7 +127,7 @@ fn other_kind(message: &str) -> Error {
     Error::new(ErrorKind::Unrecognized, message)
 }
 
-fn unmergeable(cause: &symarc_model::Error) -> Result<(), Error> {
+fn unmergeable(cause: symarc_model::Error) -> Error {
     let message = format_args!("it does not go with the inputs before it: {cause}");
-    Err(Error::new(ErrorKind::Malformed, message))
+    Error::new(ErrorKind::Malformed, message)
 }

@@ -17,6 +17,7 @@ mod inputs;
 mod layout;
 mod merge;
 mod ordered;
+mod repeats;
 mod walk;
 
 use std::fmt;
@@ -31,6 +32,7 @@ use crate::{Loader, Source, SourceKind, Warning};
 use inputs::{Input, Search};
 #[cfg(feature = "export")]
 pub(crate) use layout::without_compression;
+pub(crate) use repeats::Repeats;
 
 type Open = dyn Fn(&Path) -> Result<Source> + Send + Sync;
 type OnFailure = dyn Fn(&Error) + Send + Sync;
@@ -56,7 +58,7 @@ type OnProgress = dyn Fn(usize, usize) + Send + Sync;
 /// ```
 #[derive(Clone)]
 pub struct Job {
-    loader: Loader,
+    pub(crate) loader: Loader,
     paths: Vec<PathBuf>,
     threads: usize,
     is_symbols_only: bool,
@@ -146,7 +148,6 @@ impl Job {
         mut take: impl FnMut(&Path, Document) -> Result<(), E>,
     ) -> Result<(), E> {
         let inputs = self.inputs(&Search::default());
-        self.warn_of_repeats(&inputs);
         let work = |loader: &Loader, input: &Input| load(loader, self.open(input)?);
         self.run_on_good(&inputs, work, |input, document| take(&input.path, document))
     }

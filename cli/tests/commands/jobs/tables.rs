@@ -13,12 +13,13 @@ const PEER: &str = "python3 conformance/peers/tables_peer.py";
     "symbols rows inlines",
     "archives/{mesh,edge-values,raw-bytes}.json conformance/frozen/1/table.json"
 )]
-#[case("experiments progress-points samples", "archives/causal-*.json extremes.json")]
+#[case("experiments progress-points samples", "run-*.json extremes.json")]
 #[ignore = "needs python3"]
 fn python_finds_the_recordings_values(#[case] tables: &str, #[case] inputs: &str) {
     Shell::new().ok(&format!(
         r#"sed -E 's/("(hash|symbol_address)": )[0-9]+/\118446744073709551615/; s/"delta": /&-/; s/"step"/"=1+1"/' \
             archives/causal-rocprofsys.json >extremes.json
+        for file in archives/causal-*.json; do sed "/startup_time/s/8/$((++run))/" $file >run-$run.json; done
         for table in {tables}; do
             for format in csv jsonl; do symarc export {inputs} --table $table -o rows.$format; done
             {PEER} $table rows.csv rows.jsonl {inputs}

@@ -2,4 +2,5 @@
 
 mod order;
 mod outcomes;
+mod runs;
 mod salvage;
