@@ -65,7 +65,7 @@ pub(crate) fn is_binary(source: &Source) -> bool {
 
 #[derive(clap::Args)]
 pub(crate) struct Salvage {
-    /// Of JSON or XML that is cut off, take the whole records or symbols
+    /// Of JSON or XML that is cut off, take the whole symbols, experiments and samples
     #[arg(long, help_heading = "Bad inputs")]
     pub(crate) salvage: bool,
 }

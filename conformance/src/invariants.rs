@@ -105,8 +105,16 @@ pub fn salvage(bytes: &[u8]) {
             assert!(whole.symbols.is_empty() || !part.symbols.is_empty());
         }
         (Document::Profile(whole), Document::Profile(part)) => {
-            assert!(whole.records.starts_with(&part.records) && whole.profiler == part.profiler);
-            assert!(whole.records.is_empty() || !part.records.is_empty());
+            assert!(whole.profiler == part.profiler);
+            let Some((last, before)) = part.records.split_last() else {
+                return assert!(whole.records.is_empty());
+            };
+            let uncut = &whole.records[before.len()];
+            assert!(whole.records.starts_with(before));
+            assert!(uncut.experiments.starts_with(&last.experiments));
+            assert!(uncut.samples.starts_with(&last.samples));
+            assert!([0, uncut.startup_time].contains(&last.startup_time));
+            assert!([0, uncut.runtime].contains(&last.runtime));
         }
         _ => panic!("the part is another kind of document"),
     }

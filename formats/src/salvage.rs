@@ -13,10 +13,15 @@ pub struct Salvaged {
     pub archive: Archive,
     /// The input ended too soon, so records or symbols may be missing.
     pub is_cut_off: bool,
+    /// The cut fell in the last record, which has only the experiments and samples before it.
+    pub has_cut_record: bool,
 }
 
-/// Like [`from_reader`](crate::from_reader), but of JSON or XML that is cut off it takes the records
-/// or symbols that end before the cut. A reader that fails with [`io::ErrorKind::UnexpectedEof`], as
+/// Like [`from_reader`](crate::from_reader), but of JSON or XML that is cut off it takes the symbols,
+/// experiments and samples that end before the cut. A record that is cut is kept if it has any of
+/// those, with 0 for a `runtime` or `startup_time` that was lost.
+///
+/// A reader that fails with [`io::ErrorKind::UnexpectedEof`], as
 /// a decompressor does, counts as cut off there. So does a text of which the rest is zero bytes.
 ///
 /// Any other fault is still an error. So is a cut before which nothing is whole, and a table of class
@@ -34,18 +39,21 @@ pub struct Salvaged {
 pub fn salvage(reader: impl Read) -> Result<Salvaged, Error> {
     let mut input = Recording { reader: UpToCut::new(reader), bytes: Vec::new() };
     let cut = match crate::from_reader(&mut input) {
-        Ok(archive) => return Ok(Salvaged { archive, is_cut_off: input.reader.is_cut_off }),
+        Ok(archive) => {
+            let is_cut_off = input.reader.is_cut_off;
+            return Ok(Salvaged { archive, is_cut_off, has_cut_record: false });
+        }
         Err(error) if error.kind() == ErrorKind::Truncated => error,
         Err(error) => return Err(error),
     };
     if let Some(format) = Format::from_magic(&input.bytes) {
         return Err(cut.and(format_args!("no part of a {format} file can be salvaged")));
     }
-    Ok(Salvaged { archive: whole_parts(&input.bytes, cut)?, is_cut_off: true })
+    whole_parts(&input.bytes, cut)
 }
 
 #[cfg(any(feature = "json", feature = "xml"))]
-fn whole_parts(mut text: &[u8], cut: Error) -> Result<Archive> {
+fn whole_parts(mut text: &[u8], cut: Error) -> Result<Salvaged> {
     use crate::cereal::{Reading, WholeParts};
 
     let markup = crate::text::Markup::open(&mut text)?;
@@ -56,13 +64,14 @@ fn whole_parts(mut text: &[u8], cut: Error) -> Result<Archive> {
     {
         return Err(error);
     }
-    let version = reading.highest_version();
+    let (version, has_cut_record) = (reading.highest_version(), parts.has_cut_record());
     let document = parts.into_document(version).map_err(|reason| cut.and(reason))?;
-    Ok(Archive { document, format, version, skipped: reading.into_skipped() })
+    let archive = Archive { document, format, version, skipped: reading.into_skipped() };
+    Ok(Salvaged { archive, is_cut_off: true, has_cut_record })
 }
 
 #[cfg(not(any(feature = "json", feature = "xml")))]
-fn whole_parts(_: &[u8], cut: Error) -> Result<Archive> {
+fn whole_parts(_: &[u8], cut: Error) -> Result<Salvaged> {
     Err(cut)
 }
 

@@ -52,7 +52,7 @@ profile_data! {
         pub startup_time: i64,
         /// Its experiments.
         pub experiments: Vec<Experiment>,
-        /// How long it ran.
+        /// How long it ran, or 0 if that was lost where its file is cut off.
         pub runtime: u64,
         /// Where it was sampled.
         pub samples: Vec<Sample>,

@@ -43,15 +43,15 @@ struct Causal<R> {
     records: Vec<R>,
 }
 
-#[derive(Serialize, Deserialize)]
+#[derive(Default, Serialize, Deserialize)]
 #[serde(rename = "SymarcRecord", expecting = "an object (Record)")]
 pub(super) struct RecordWire<E, S> {
     #[serde(default)]
     cereal_class_version: u32,
-    startup_time: i64,
-    experiments: E,
-    runtime: u64,
-    samples: Vec<S>,
+    pub(super) startup_time: i64,
+    pub(super) experiments: E,
+    pub(super) runtime: u64,
+    pub(super) samples: Vec<S>,
 }
 
 type RecordOut<'a> = RecordWire<&'a [Experiment], SampleOut<'a>>;

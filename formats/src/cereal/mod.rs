@@ -22,7 +22,7 @@
 //! | `reading` | What `de` learns on the way: the path, the class versions and what was skipped |
 //! | `document`, `sample` | The places where the C++'s layout is not the model's own serde shape |
 //! | `probe` | Tells an archive from other JSON or XML, by its outer keys |
-//! | `whole_parts` | Collects the symbols or records that come before a cut |
+//! | `whole_parts` | Collects the symbols, experiments and samples that come before a cut |
 
 mod de;
 mod document;

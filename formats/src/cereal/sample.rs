@@ -75,7 +75,7 @@ struct DlInfo<E> {
     symbol: E,
 }
 
-#[derive(Deserialize)]
+#[derive(Default, Deserialize)]
 #[serde(try_from = "EitherSample")]
 pub(super) struct SampleIn(pub(super) Sample);
 

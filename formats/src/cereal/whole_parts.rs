@@ -1,4 +1,4 @@
-//! Collects the symbols or records that come before a cut.
+//! Collects the symbols, experiments and samples that come before a cut.
 //!
 //! serde drops a value that it could not finish, with all that it holds. So the outer levels of an
 //! archive are walked here, and each item is put aside as soon as it has ended. This checks little:
@@ -11,6 +11,7 @@ use serde::de::{
 };
 use symarc_model::{Binary, Convention, Document, LineRow, Symbol};
 
+use super::CLASS_VERSION;
 use super::document::{DocumentIn, RecordIn, Root, TopLevel};
 
 /// The top-level values that have ended, and the items that have ended in the list that has not.
@@ -20,19 +21,44 @@ pub(crate) struct WholeParts {
     binary: Option<Binary>,
     convention: Option<Convention>,
     unattached_rows: Option<Vec<LineRow>>,
-    omnitrace: Option<Vec<RecordIn>>,
-    rocprofsys: Option<Vec<RecordIn>>,
+    omnitrace: Option<Records>,
+    rocprofsys: Option<Records>,
+}
+
+#[derive(Default)]
+struct Records {
+    ended: Vec<RecordIn>,
+    /// What has been read of the next one.
+    open: RecordIn,
+}
+
+impl Records {
+    fn has_cut_record(&self) -> bool {
+        !self.open.experiments.is_empty() || !self.open.samples.is_empty()
+    }
+
+    fn into_root(mut self) -> Root<RecordIn> {
+        if self.has_cut_record() {
+            self.ended.push(self.open);
+        }
+        Root::new(self.ended)
+    }
 }
 
 impl WholeParts {
+    /// Whether the last record of the document is only the start of one.
+    pub(crate) fn has_cut_record(&self) -> bool {
+        self.omnitrace.iter().chain(&self.rocprofsys).any(Records::has_cut_record)
+    }
+
     /// The document of these parts, or why there is none. `class_version` is the highest one read.
     pub(crate) fn into_document(self, class_version: u32) -> Result<Document, &'static str> {
         let symbols = self.symbols.as_deref().unwrap_or_default();
-        let mut records = self.omnitrace.iter().chain(&self.rocprofsys).flatten();
-        if symbols.is_empty() && records.next().is_none() {
+        let mut records = self.omnitrace.iter().chain(&self.rocprofsys).flat_map(|it| &it.ended);
+        if symbols.is_empty() && records.next().is_none() && !self.has_cut_record() {
             let is_profile = self.omnitrace.is_some() || self.rocprofsys.is_some();
             return Err(if is_profile {
-                "no record before that is whole"
+                "no experiment or sample before that is whole"
             } else {
                 "no symbol before that is whole"
             });
@@ -46,8 +72,8 @@ impl WholeParts {
             binary: self.binary,
             convention,
             unattached_rows: self.unattached_rows,
-            omnitrace: self.omnitrace.map(Root::new),
-            rocprofsys: self.rocprofsys.map(Root::new),
+            omnitrace: self.omnitrace.map(Records::into_root),
+            rocprofsys: self.rocprofsys.map(Records::into_root),
         };
         Ok(DocumentIn::try_from(top)?.0)
     }
@@ -85,9 +111,13 @@ impl<'de> Visitor<'de> for &mut WholeParts {
         const RECORDS: &[&str] = &["causal", "records"];
         while let Some(key) = entries.next_key::<String>()? {
             match key.as_str() {
-                "symbols" => entries.next_value_seed(List::at(&[], &mut self.symbols))?,
-                "omnitrace" => entries.next_value_seed(List::at(RECORDS, &mut self.omnitrace))?,
-                "rocprofsys" => entries.next_value_seed(List::at(RECORDS, &mut self.rocprofsys))?,
+                "symbols" => {
+                    entries.next_value_seed(List::at(&[], self.symbols.insert(Vec::new())))?
+                }
+                "omnitrace" => entries
+                    .next_value_seed(List::at(RECORDS, self.omnitrace.get_or_insert_default()))?,
+                "rocprofsys" => entries
+                    .next_value_seed(List::at(RECORDS, self.rocprofsys.get_or_insert_default()))?,
                 "binary" => self.binary = entries.next_value()?,
                 "convention" => self.convention = entries.next_value()?,
                 "unattached_rows" => self.unattached_rows = entries.next_value()?,
@@ -98,19 +128,77 @@ impl<'de> Visitor<'de> for &mut WholeParts {
     }
 }
 
-/// Follows some keys down to a list, and puts its items aside.
-struct List<'a, T> {
-    keys: &'static [&'static str],
-    items: &'a mut Vec<T>,
-}
+impl<'de> DeserializeSeed<'de> for &mut RecordIn {
+    type Value = ();
 
-impl<'a, T> List<'a, T> {
-    fn at(keys: &'static [&'static str], items: &'a mut Option<Vec<T>>) -> Self {
-        Self { keys, items: items.insert(Vec::new()) }
+    fn deserialize<D: Deserializer<'de>>(self, format: D) -> Result<(), D::Error> {
+        format.deserialize_struct("SymarcRecord", &[], self)
     }
 }
 
-impl<'de, T: Deserialize<'de>> DeserializeSeed<'de> for List<'_, T> {
+impl<'de> Visitor<'de> for &mut RecordIn {
+    type Value = ();
+
+    fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str("an object")
+    }
+
+    fn visit_map<A: MapAccess<'de>>(self, mut entries: A) -> Result<(), A::Error> {
+        let (mut startup_time, mut runtime) = (0, 0);
+        loop {
+            let key = entries.next_key::<String>()?;
+            // The first digits of a number look like a whole one, until something follows them.
+            (self.startup_time, self.runtime) = (startup_time, runtime);
+            match key.as_deref() {
+                None => return Ok(()),
+                Some("startup_time") => startup_time = entries.next_value()?,
+                Some("runtime") => runtime = entries.next_value()?,
+                Some("experiments") => {
+                    entries.next_value_seed(List::at(&[], &mut self.experiments))?
+                }
+                Some("samples") => entries.next_value_seed(List::at(&[], &mut self.samples))?,
+                Some(CLASS_VERSION) => _ = entries.next_value::<u32>()?,
+                Some(_) => _ = entries.next_value::<IgnoredAny>()?,
+            }
+        }
+    }
+}
+
+/// Where a list's items are put aside.
+trait Items<'de> {
+    /// Reads one item. False at the end of the list.
+    fn read_next<A: SeqAccess<'de>>(&mut self, list: &mut A) -> Result<bool, A::Error>;
+}
+
+impl<'de, T: Deserialize<'de>> Items<'de> for Vec<T> {
+    fn read_next<A: SeqAccess<'de>>(&mut self, list: &mut A) -> Result<bool, A::Error> {
+        let Some(item) = list.next_element()? else { return Ok(false) };
+        self.push(item);
+        Ok(true)
+    }
+}
+
+impl<'de> Items<'de> for Records {
+    fn read_next<A: SeqAccess<'de>>(&mut self, list: &mut A) -> Result<bool, A::Error> {
+        let Some(()) = list.next_element_seed(&mut self.open)? else { return Ok(false) };
+        self.ended.push(std::mem::take(&mut self.open));
+        Ok(true)
+    }
+}
+
+/// Follows some keys down to a list, and puts its items aside.
+struct List<'a, I> {
+    keys: &'static [&'static str],
+    items: &'a mut I,
+}
+
+impl<'a, I> List<'a, I> {
+    fn at(keys: &'static [&'static str], items: &'a mut I) -> Self {
+        Self { keys, items }
+    }
+}
+
+impl<'de, I: Items<'de>> DeserializeSeed<'de> for List<'_, I> {
     type Value = ();
 
     fn deserialize<D: Deserializer<'de>>(self, format: D) -> Result<(), D::Error> {
@@ -122,7 +210,7 @@ impl<'de, T: Deserialize<'de>> DeserializeSeed<'de> for List<'_, T> {
     }
 }
 
-impl<'de, T: Deserialize<'de>> Visitor<'de> for List<'_, T> {
+impl<'de, I: Items<'de>> Visitor<'de> for List<'_, I> {
     type Value = ();
 
     fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
@@ -133,7 +221,7 @@ impl<'de, T: Deserialize<'de>> Visitor<'de> for List<'_, T> {
         while let Some(key) = entries.next_key::<String>()? {
             match self.keys {
                 [first, keys @ ..] if key == *first => {
-                    entries.next_value_seed(List { keys, items: &mut *self.items })?;
+                    entries.next_value_seed(List::at(keys, &mut *self.items))?;
                 }
                 _ => _ = entries.next_value::<IgnoredAny>()?,
             }
@@ -141,10 +229,8 @@ impl<'de, T: Deserialize<'de>> Visitor<'de> for List<'_, T> {
         Ok(())
     }
 
-    fn visit_seq<A: SeqAccess<'de>>(self, mut items: A) -> Result<(), A::Error> {
-        while let Some(item) = items.next_element()? {
-            self.items.push(item);
-        }
+    fn visit_seq<A: SeqAccess<'de>>(self, mut list: A) -> Result<(), A::Error> {
+        while self.items.read_next(&mut list)? {}
         Ok(())
     }
 }

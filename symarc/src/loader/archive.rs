@@ -9,8 +9,8 @@ use crate::error::{Error, InFile};
 use crate::{Archive, Loader, Source, Warning, WarningKind};
 
 impl Loader {
-    /// Whether the whole records or symbols are taken from JSON or XML that is cut off, with a warning
-    /// that counts them. The default is an error. See [`formats::salvage`](crate::formats::salvage).
+    /// Whether the whole symbols, experiments and samples are taken from JSON or XML that is cut off,
+    /// with a warning that counts them. The default is an error. See [`formats::salvage`](crate::formats::salvage).
     #[must_use]
     pub fn salvage(self, salvage: bool) -> Self {
         Self { salvages: salvage, ..self }
@@ -21,12 +21,12 @@ impl Loader {
     pub fn archive(&self, source: Source) -> Result<Archive, Error> {
         let name = source.name.clone();
         let archive = if self.salvages {
-            let Salvaged { archive, is_cut_off, .. } = salvage(source).in_file(&name)?;
-            if is_cut_off {
-                let message = format_args!("it is cut off; {}", what_is_whole(&archive.document));
+            let salvaged = salvage(source).in_file(&name)?;
+            if salvaged.is_cut_off {
+                let message = format_args!("it is cut off; salvaged {}", what_is_whole(&salvaged));
                 self.warn(&Warning::new(WarningKind::Salvaged, &name, message));
             }
-            archive
+            salvaged.archive
         } else {
             source.read_archive()?
         };
@@ -54,11 +54,17 @@ fn salvage(source: Source) -> Result<Salvaged, Error> {
     Ok(salvaged?)
 }
 
-fn what_is_whole(document: &Document) -> String {
-    let (count, noun) = match document {
-        Document::Profile(profile) => (profile.records.len(), "record"),
-        Document::Table(table) => (table.symbols.len(), "symbol"),
-        _ => return "salvaged its whole parts".to_owned(),
-    };
-    format!("salvaged {count} whole {noun}{}", if count == 1 { "" } else { "s" })
+fn what_is_whole(salvaged: &Salvaged) -> String {
+    let whole = |count, noun| format!("{count} whole {noun}{}", if count == 1 { "" } else { "s" });
+    match &salvaged.archive.document {
+        Document::Table(table) => whole(table.symbols.len(), "symbol"),
+        Document::Profile(profile) => match profile.records.as_slice() {
+            [only] if salvaged.has_cut_record => format!("{} of its record", only.item_count()),
+            [before @ .., cut] if salvaged.has_cut_record => {
+                format!("{}, and {} of the next", whole(before.len(), "record"), cut.item_count())
+            }
+            records => whole(records.len(), "record"),
+        },
+        _ => "its whole parts".to_owned(),
+    }
 }

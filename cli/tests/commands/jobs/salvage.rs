@@ -38,7 +38,8 @@ fn a_cut_off_stream_gives_the_records_that_its_tool_gets_out(
     let shell = Shell::new();
     // zstd gives out whole blocks of 128 KiB only, so the text has to fill several.
     shell.ok(&format!(
-        "symarc merge $(yes archives/causal-rocprofsys.json | head -n 7) -o text.json; {tool} <text.json >whole"
+        "for run in {{1..7}}; do sed /startup_time/s/8/$run/ archives/causal-rocprofsys.json >$run.json; done
+        symarc merge ?.json -o text.json; {tool} <text.json >whole"
     ));
     let (whole, text) = (shell.0.read("whole"), shell.ok("cat text.json"));
     const RECORD_END: &str = "\n    }";
@@ -46,9 +47,13 @@ fn a_cut_off_stream_gives_the_records_that_its_tool_gets_out(
     for cut in [whole.len() - lost_bytes, whole.len() - 1] {
         shell.0.write("cut", &whole[..cut]);
         let ran = shell.fails("symarc convert cut - --salvage", 0, "it is cut off");
-        let count = ran.out.matches(RECORD_END).count();
+        // A record that is cut comes out with an end too.
+        let cut_records = usize::from(ran.err.contains("of the next"));
+        let mut ends = Vec::from_iter(ran.out.match_indices(RECORD_END).map(|(at, _)| at));
+        ends.truncate(ends.len() - cut_records);
+        let count = ends.len();
         assert!(ran.err.contains(&format!("salvaged {count} whole record")), "{}", ran.err);
-        assert!(text.starts_with(ran.out.rsplit_once(RECORD_END).unwrap().0));
+        assert!(text.starts_with(&ran.out[..ends[count - 1]]));
         // Our xz decoder leaves the last few bytes of its input alone.
         let by_tool = shell.run(&format!("head -c -32 cut | {tool} -dc")).out;
         assert!(count >= by_tool.matches(RECORD_END).count());
@@ -57,6 +62,16 @@ fn a_cut_off_stream_gives_the_records_that_its_tool_gets_out(
     assert!(counts[0] < 14 && counts[1] == 14, "{counts:?}");
     shell.fails("symarc check cut", 1, "stream is cut off");
     shell.fails("head -c 20 whole | symarc check - --salvage", 1, "stream is cut off");
+}
+
+#[rstest]
+fn a_profile_of_one_run_keeps_what_is_whole(#[values("json", "xml")] format: &str) {
+    let shell = Shell::new();
+    // The recording's first record has four experiments, and then its `runtime`.
+    shell.ok(&format!("sed /runtime/q archives/causal-rocprofsys.{format} >cut"));
+    let told = "cut: it is cut off; salvaged 4 experiments and 0 samples of its record\n";
+    let ran = shell.fails("symarc export cut --salvage --table experiments -o -", 0, told);
+    assert_eq!(ran.out.lines().count(), 1 + 4);
 }
 
 #[test]

@@ -12,14 +12,24 @@ fn ends_of_items(text: &[u8], start: &str, end: &str) -> Vec<usize> {
     line_starts.into_iter().map(|at| at + text[at..].find(end).unwrap() + end.len()).collect()
 }
 
-fn first_items(document: &Document, count: usize) -> Document {
-    let mut document = document.clone();
-    match &mut document {
-        Document::Table(table) => table.symbols.truncate(count),
-        Document::Profile(profile) => profile.records.truncate(count),
-        _ => unreachable!(),
-    }
-    document
+/// Cuts at random, and around each of `ends`.
+fn cuts(text: &[u8], ends: &[usize], random_cuts: usize) -> Vec<usize> {
+    let length = text.trim_ascii_end().len();
+    let mut random = fastrand::Rng::with_seed(1);
+    let mut cuts = Vec::from_iter((0..random_cuts).map(|_| random.usize(1..length)));
+    cuts.extend(ends.iter().flat_map(|&end| [end - 1, end, end + 1]).chain([length - 1]));
+    cuts
+}
+
+fn count_up_to(ends: &[usize], cut: usize) -> usize {
+    ends.iter().filter(|&&end| end <= cut).count()
+}
+
+/// `expected` is `None` if nothing before the cut is whole.
+fn assert_salvages(text: &[u8], expected: Option<Document>) {
+    let salvaged = salvage(text).map(|it| (it.archive.document, it.is_cut_off));
+    let expected = expected.map(|document| (document, true)).ok_or(ErrorKind::Truncated);
+    assert_eq!(salvaged.map_err(|error| error.kind()), expected, "{}", text.len());
 }
 
 #[rstest]
@@ -28,37 +38,55 @@ fn first_items(document: &Document, count: usize) -> Document {
 #[case("raw-bytes.json", "  }", "}", 100)]
 #[case("raw-bytes.xml", "\t\t</value", ">", 100)]
 #[case("mesh.json", "  }", "}", 10)]
-#[case("causal-rocprofsys.json", "    }", "}", 20)]
-#[case("causal-omnitrace-1.10.xml", "\t\t\t\t</value", ">", 20)]
-#[case("causal-omnitrace-1.8.json", "    }", "}", 10)]
-fn a_cut_leaves_exactly_the_items_before_it(
+fn a_cut_leaves_exactly_the_symbols_before_it(
     #[case] name: &str,
     #[case] start: &str,
     #[case] end: &str,
     #[case] random_cuts: usize,
 ) {
     let text = bytes_of(format!("archives/{name}"));
-    let (whole, ends) = (read(&text), ends_of_items(&text, start, end));
-    assert_eq!(first_items(&whole, ends.len()), whole);
-    assert_ne!(first_items(&whole, ends.len() - 1), whole);
+    let (whole, ends) = (read(&text).into_table(), ends_of_items(&text, start, end));
+    assert_eq!(whole.len(), ends.len());
+    for cut in cuts(&text, &[ends[0], ends[ends.len() - 1]], random_cuts) {
+        let mut expected = whole.clone();
+        expected.symbols.truncate(count_up_to(&ends, cut));
+        assert_salvages(&text[..cut], (!expected.is_empty()).then(|| expected.into()));
+    }
+    assert!(!salvage(text.trim_ascii_end()).unwrap().is_cut_off);
+}
 
-    let length = text.trim_ascii_end().len();
-    let mut random = fastrand::Rng::with_seed(1);
-    let mut cuts = Vec::from_iter((0..random_cuts).map(|_| random.usize(1..length)));
-    cuts.extend([ends[0] - 1, ends[0], ends[0] + 1, ends[ends.len() - 1], length - 1]);
-    for cut in cuts {
-        let count = ends.iter().filter(|&&end| end <= cut).count();
-        match salvage(&text[..cut]) {
-            Ok(salvaged) => {
-                assert!(salvaged.is_cut_off && count > 0, "{cut}");
-                assert_eq!(salvaged.archive.document, first_items(&whole, count), "{cut}");
-            }
-            Err(error) => {
-                assert!(count == 0 && error.kind() == ErrorKind::Truncated, "{cut}: {error}")
+#[rstest]
+fn a_cut_leaves_exactly_the_experiments_and_samples_before_it(
+    #[values("rocprofsys.json", "omnitrace-1.10.xml", "omnitrace-1.8.json")] name: &str,
+) {
+    let text = bytes_of(format!("archives/causal-{name}"));
+    let Document::Profile(whole) = read(&text) else { panic!("not a profile") };
+    let (item_ends, samples_keys) = if name.ends_with("json") {
+        (ends_of_items(&text, "      }", "}"), ends_of_items(&text, "     \"samples", "s\""))
+    } else {
+        (
+            ends_of_items(&text, "\t\t\t\t\t\t</value", ">"),
+            ends_of_items(&text, "\t\t\t\t\t<samples", ">"),
+        )
+    };
+    assert_eq!(item_ends.len(), whole.experiments().count() + whole.samples().count());
+
+    // The last digits of a `runtime` stand a few bytes before the key `samples`.
+    let in_runtime = samples_keys[0] - if name.ends_with("json") { 19 } else { 43 };
+    assert!(text[in_runtime - 1..=in_runtime].iter().all(u8::is_ascii_digit));
+    for cut in cuts(&text, &[&item_ends[..9], &[in_runtime]].concat(), 10) {
+        let (mut expected, mut items_left) = (whole.clone(), count_up_to(&item_ends, cut));
+        for (record, &samples_key) in expected.records.iter_mut().zip(&samples_keys) {
+            record.experiments.truncate(items_left);
+            record.samples.truncate(items_left - record.experiments.len());
+            items_left -= record.experiments.len() + record.samples.len();
+            if cut < samples_key {
+                record.runtime = 0;
             }
         }
+        expected.records.retain(|record| !record.experiments.is_empty());
+        assert_salvages(&text[..cut], (!expected.records.is_empty()).then(|| expected.into()));
     }
-    assert!(!salvage(&text[..length]).unwrap().is_cut_off);
 }
 
 /// A failed machine can leave a file at its full length, with zeros for what was not yet stored.
