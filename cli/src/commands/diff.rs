@@ -96,21 +96,22 @@ fn changes(args: &Args) -> Outcome<Vec<Change>> {
         let loader = input::loader().extract_options(args.reading.options().convention(convention));
         table(&args.salvage.apply_to(loader), source, is_outline)
     };
-    let compare = |old: &_, new: &_| filtering.diff(old, new);
     let is_binary = [&old, &new].map(input::is_binary);
     let convention = args.filters.convention();
     let (old, new) = (read(old, convention)?, read(new, convention)?);
-    let converted = compare(&old, &new)?;
+    let converted = filtering.diff(&old, &new)?;
 
     // A table in the C++'s convention was read so from its binary, or converted from ours. The two
     // differ a little, and it does not say which it is.
     if convention == Convention::Rocprof || [&args.a, &args.b].iter().any(|path| !path.is_file()) {
         return Ok(converted);
     }
+    // The filters have had their warnings.
+    let quiet = filtering.on_warning(|_| {});
     let again = |path| read(input::open(path)?, Convention::Rocprof);
     let as_read = match (is_binary, old.convention == new.convention) {
-        ([true, false], false) => compare(&again(&args.a)?, &new)?,
-        ([false, true], false) => compare(&old, &again(&args.b)?)?,
+        ([true, false], false) => quiet.diff(&again(&args.a)?, &new)?,
+        ([false, true], false) => quiet.diff(&old, &again(&args.b)?)?,
         _ => return Ok(converted),
     };
     Ok(std::cmp::min_by_key(as_read, converted, Vec::len))

@@ -11,6 +11,7 @@
 //! | `ordered` | Runs the work on all cores, and keeps the order |
 //! | `layout` | Gives each input its own output under a folder |
 //! | `convert`, `merge` | Those two jobs; `crate::export` has a third |
+//! | `repeats`, `unmatched` | Gather what is said once for all the inputs |
 
 mod convert;
 mod inputs;
@@ -18,6 +19,7 @@ mod layout;
 mod merge;
 mod ordered;
 mod repeats;
+mod unmatched;
 mod walk;
 
 use std::fmt;
@@ -33,6 +35,7 @@ use inputs::{Input, Search};
 #[cfg(feature = "export")]
 pub(crate) use layout::without_compression;
 pub(crate) use repeats::Repeats;
+use unmatched::UnmatchedFilters;
 
 type Open = dyn Fn(&Path) -> Result<Source> + Send + Sync;
 type OnFailure = dyn Fn(&Error) + Send + Sync;
@@ -46,14 +49,14 @@ type OnProgress = dyn Fn(usize, usize) + Send + Sync;
 /// folders are passed over. Links are followed, and a file that several lead to counts once.
 ///
 /// Results, warnings and failures come in the order of the inputs, on the caller's thread. Only about
-/// one input per thread is in memory at a time.
+/// one input per thread is in memory at a time. Its loader says [what an output may replace](Loader::force).
 ///
 /// ```no_run
-/// use symarc::{Format, Job, Loader, WriteOptions};
+/// use symarc::{Format, Job, Loader, Output};
 ///
 /// let loader = Loader::new().salvage(true).on_warning(|warning| eprintln!("{warning}"));
 /// let job = Job::new(loader, ["run"]).keep_going(|error| eprintln!("left out: {error}"));
-/// symarc::save("all.bincode", &job.merge()?, Format::Bincode, &WriteOptions::default())?;
+/// job.merge_into("all.bincode", &Output::new(Format::Bincode))?;
 /// # Ok::<(), symarc::Error>(())
 /// ```
 #[derive(Clone)]
@@ -174,8 +177,8 @@ impl Job {
     fn run<I: Sync, T: Send, E>(
         &self,
         inputs: &[I],
-        work: impl Fn(&Loader, &I) -> T + Sync,
-        mut take: impl FnMut(&I, T) -> Result<(), E>,
+        work: impl Fn(&Loader, &I) -> Result<T> + Sync,
+        mut take: impl FnMut(&I, Result<T>) -> Result<(), E>,
     ) -> Result<(), E> {
         if let [only] = inputs {
             take(only, work(&self.loader, only))?;
@@ -188,17 +191,22 @@ impl Job {
             let loader = self.loader.clone().on_warning(keep).on_progress(|_, _, _| {});
             (work(&loader, input), Vec::from_iter(warnings.try_iter()))
         };
-        let mut done = 0;
+        let (mut done, mut unmatched) = (0, UnmatchedFilters::default());
         self.report_progress(done, inputs.len());
         ordered::map(inputs, self.threads, work_quietly, |input, (result, warnings)| {
-            for warning in &warnings {
-                self.loader.warn(warning);
+            let (of_filters, others): (Vec<_>, Vec<_>) =
+                warnings.into_iter().partition(Warning::is_of_unmatched_filter);
+            others.iter().for_each(|warning| self.loader.warn(warning));
+            if result.is_ok() {
+                unmatched.add(of_filters);
             }
             take(input, result)?;
             done += 1;
             self.report_progress(done, inputs.len());
             Ok(())
-        })
+        })?;
+        unmatched.into_warnings().iter().for_each(|warning| self.loader.warn(warning));
+        Ok(())
     }
 
     fn open(&self, input: &Input) -> Result<Source> {

@@ -92,8 +92,9 @@ fn remap_on_a_saved_table_is_remap_on_its_binary(#[values("bincode", "sym", "gsy
 #[test]
 fn merge_says_when_root_keys_differ() {
     let shell = Shell::new();
-    shell.ok("cp archives/causal-omnitrace-1.10.xml third.xml");
-    let line = "symarc merge archives/causal-{rocprofsys,omnitrace-1.10}.json third.xml -o a.json";
+    shell.ok("sed '/startup_time/s/8/1/' archives/causal-rocprofsys.json >first.json
+        sed '/startup_time/s/8/3/' archives/causal-omnitrace-1.10.xml >third.xml");
+    let line = "symarc merge first.json archives/causal-omnitrace-1.10.json third.xml -o a.json";
     assert_eq!(
         shell.fails(line, 0, "").err,
         "warning: archives/causal-omnitrace-1.10.json: its root key is `omnitrace`, \
@@ -118,6 +119,7 @@ fn merge_takes_the_symbols_of_profiles_of_any_layout() {
 #[case("", 1, 4)]
 #[case("--function-scope warm_up", 1, 1)]
 #[case("--function-exclude 'plugin|_fini'", 0, 0)]
+#[case("--function-exclude warm_up", 1, 3)]
 fn diff_compares_what_passes(#[case] flags: &str, #[case] status: i32, #[case] changes: usize) {
     let shell = Shell::new();
     let line = format!("symarc diff binaries/plugin.so binaries/plugin-shifted.so {flags}");
@@ -126,11 +128,48 @@ fn diff_compares_what_passes(#[case] flags: &str, #[case] status: i32, #[case] c
 }
 
 #[rstest]
-fn a_filter_makes_no_difference_between_conventions(
-    #[values("floor_to", "^reserve$")] function: &str,
-) {
-    Shell::new().ok(&format!(
+// Class version 0 has only what is inlined at a first byte, and this function is not.
+#[case("floor_to", "keep none of its symbols")]
+#[case("^reserve$", "")]
+fn a_filter_makes_no_difference_between_conventions(#[case] function: &str, #[case] warning: &str) {
+    let line = format!(
         "symarc extract binaries/ledger-gcc-O2 a.json --class-version 0 2>note
         symarc diff a.json binaries/ledger-gcc-O2 --exit-code --function-scope '{function}'"
-    ));
+    );
+    let ran = Shell::new().fails(&line, 0, warning);
+    assert_eq!(ran.err.lines().count(), warning.lines().count());
+}
+
+#[rstest]
+#[case("--function-scope mian", "keep none of its")]
+#[case("--source-scope mian", "keep none of its")]
+#[case("--binary-scope mian", "keep none of its")]
+#[case("--function-exclude mian", "the filter `mian` matches nothing")]
+#[case("--source-exclude mian --function-scope 'main|add'", "the filter `mian` matches nothing")]
+#[case("--binary-exclude mian", "the filter `mian` matches nothing")]
+fn a_filter_that_matches_nothing_says_so(
+    #[case] flags: &str,
+    #[case] message: &str,
+    #[values(
+        "list binaries/ledger-gcc-O2",
+        "extract binaries/ledger-gcc-O2 a.symidx",
+        "diff binaries/plugin.so binaries/ledger-gcc-O2",
+        "convert archives/causal-rocprofsys.json a.xml",
+        "export binaries/plugin.so binaries/ledger-gcc-O2 --table rows -o a.csv"
+    )]
+    command: &str,
+) {
+    Shell::new().fails(&format!("symarc {command} {flags}"), 0, message);
+}
+
+#[test]
+fn among_many_inputs_one_match_is_enough() {
+    let shell = Shell::new();
+    let export =
+        "symarc export binaries/{plugin.so,ledger-gcc-O2,plugin-shifted.so} --table rows -o a.csv";
+    shell.ok(&format!("{export} --function-exclude floor_to --source-exclude 'ledger.c:18$'"));
+    assert_eq!(
+        shell.fails(&format!("{export} --function-exclude mian"), 0, "").err.lines().count(),
+        1
+    );
 }

@@ -1,4 +1,6 @@
-//! Applies a loader's filters, and warns where one cannot do what it says.
+//! Applies a loader's filters, and warns where one matches nothing or cannot do what it says.
+
+mod unmatched;
 
 use std::path::Path;
 
@@ -31,9 +33,16 @@ impl Loader {
             if old.convention != new.convention {
                 document.reduce_to_class_version_0();
             }
-            self.scoped_table(document, Path::new(name))
+            self.filtered(document.into_table(), Path::new(name))
         };
-        Ok(scoped(old, "the old table")?.diff(&scoped(new, "the new table")?))
+        let unmatched = unmatched::among(&self.filters, |search| {
+            search.table(old)?;
+            search.table(new)
+        });
+        let (kept_old, kept_new) = (scoped(old, "the old table")?, scoped(new, "the new table")?);
+        let keeps_none = (kept_old.is_empty() && kept_new.is_empty()).then_some("symbols");
+        self.warn_of_idle_filters(Path::new("either table"), keeps_none, &unmatched);
+        Ok(kept_old.diff(&kept_new))
     }
 
     /// What this loader's [`filters`](Self::filters) keep of a document that is in memory already,
@@ -69,10 +78,17 @@ impl Loader {
             );
             self.warn(&Warning::new(WarningKind::SampledFrames, name, message));
         }
-        let mut table = document.into_table();
+        let table = document.into_table();
         if self.filters.is_empty() {
             return Ok(table);
         }
+        let unmatched = unmatched::among(&self.filters, |search| search.table(&table));
+        let kept = self.filtered(table, name)?;
+        self.warn_of_idle_filters(name, kept.is_empty().then_some("symbols"), &unmatched);
+        Ok(kept)
+    }
+
+    fn filtered(&self, mut table: SymbolTable, name: &Path) -> Result<SymbolTable> {
         if table.binary.path.is_empty() && self.has_filter_for(Scope::BINARY) {
             let message = "it does not name its binary, so binary filters have no effect";
             self.warn(&Warning::new(WarningKind::Filter, name, message));
@@ -99,13 +115,33 @@ impl Loader {
             );
             self.warn(&Warning::new(WarningKind::Filter, name, message));
         }
-        let count = profile.experiments().count();
+        let unmatched = unmatched::among(&self.filters, |search| search.profile(&profile));
+        let has_experiments = profile.experiments().next().is_some();
         let kept = profile.scoped(&self.filters, self.filter_reading).in_file(name)?;
-        if count > 0 && kept.experiments().next().is_none() {
-            let message =
-                "the filters, which are regular expressions, keep none of its experiments";
+        let keeps_none = if has_experiments {
+            kept.experiments().next().is_none().then_some("experiments")
+        } else {
+            kept.samples().next().is_none().then_some("samples")
+        };
+        self.warn_of_idle_filters(name, keeps_none, &unmatched);
+        Ok(kept)
+    }
+
+    /// `keeps_none` names the items of which none is left, if there are such.
+    fn warn_of_idle_filters(
+        &self,
+        name: &Path,
+        keeps_none: Option<&str>,
+        unmatched: &[&ScopeFilter],
+    ) {
+        if let Some(items) = keeps_none {
+            let message = format_args!(
+                "the filters, which are regular expressions, keep none of its {items}"
+            );
             self.warn(&Warning::new(WarningKind::Filter, name, message));
         }
-        Ok(kept)
+        for filter in unmatched {
+            self.warn(&Warning::of_unmatched(filter, name));
+        }
     }
 }
