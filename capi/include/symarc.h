@@ -68,6 +68,9 @@
 // Flag: as the last place for debug files, ask the servers that `$DEBUGINFOD_URLS` names.
 #define SYMARC_DEBUGINFOD 128
 
+// Flag: let `symarc_convert` replace a file even if that loses data, or if the file is read-only.
+#define SYMARC_FORCE 256
+
 // Setting: the cache's folder. It implies `SYMARC_USE_CACHE`.
 #define SYMARC_SETTING_CACHE_DIR 1001
 
@@ -334,7 +337,12 @@ const struct symarc_answer *symarc_answers_at(const struct symarc_answers *answe
 void symarc_answers_free(struct symarc_answers *answers);
 
 // Saves an archive or a binary's symbols in the format that the extension of `to` names: .json,
-// .xml, .bincode, .msgpack or .symidx. The file appears whole or not at all.
+// .xml, .bincode, .msgpack, .symidx, .gsym or .sym. A further .gz, .zst or .xz compresses it. The
+// file appears whole or not at all.
+//
+// Without `SYMARC_FORCE`, it replaces no file that could not be made again, such as another run's
+// profile, and gives `SYMARC_ERROR_UNSUPPORTED`. A file that the user may not write gives
+// `SYMARC_ERROR_IO`.
 enum symarc_status symarc_convert(const char *from,
                                   const char *to,
                                   const struct symarc_options *options);

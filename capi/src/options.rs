@@ -35,7 +35,9 @@ pub const SYMARC_COMPACT: u32 = 32;
 pub const SYMARC_NO_MMAP: u32 = 64;
 /// Flag: as the last place for debug files, ask the servers that `$DEBUGINFOD_URLS` names.
 pub const SYMARC_DEBUGINFOD: u32 = 128;
-const ALL_FLAGS: u32 = 255;
+/// Flag: let `symarc_convert` replace a file even if that loses data, or if the file is read-only.
+pub const SYMARC_FORCE: u32 = 256;
+const ALL_FLAGS: u32 = 511;
 
 /// Setting: the cache's folder. It implies `SYMARC_USE_CACHE`.
 pub const SYMARC_SETTING_CACHE_DIR: u32 = 1001;
@@ -71,6 +73,7 @@ impl symarc_options {
             .filters(filters.values().map(|(_, filter)| filter.clone()).collect(), convention)
             .verify(flags & SYMARC_NO_VERIFY == 0)
             .debuginfod(flags & SYMARC_DEBUGINFOD != 0)
+            .force(flags & SYMARC_FORCE != 0)
     }
 
     fn add_alternative(&mut self, mode: FilterMode, expression: &[u8]) -> Result {

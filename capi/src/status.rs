@@ -4,7 +4,7 @@ use std::fmt::Display;
 use std::io;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 
-use symarc::ErrorKind;
+use symarc::{ErrorKind, Remedy};
 
 /// How a call ended. Later releases may add codes.
 #[repr(C)]
@@ -58,7 +58,12 @@ impl From<symarc::Error> for Failure {
             // a status above is our bug, and says nothing about the caller's file.
             _ => SYMARC_ERROR_INTERNAL,
         };
-        Self(status, error.to_string())
+        match error.remedy() {
+            Some(Remedy::Force) => {
+                Self(status, format!("{error} (SYMARC_FORCE writes it all the same)"))
+            }
+            _ => Self(status, error.to_string()),
+        }
     }
 }
 

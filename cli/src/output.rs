@@ -2,15 +2,14 @@
 
 use std::fs::File;
 use std::io::{self, BufWriter, IsTerminal, Write};
-use std::mem::ManuallyDrop;
 use std::os::fd::AsFd;
 use std::os::unix::fs::FileTypeExt;
 use std::path::Path;
 
 use clap::ValueEnum;
 use symarc::{
-    Compression, Convention, Document, ErrorKind, Format, Loader, Loss, OutputFormat, Saved,
-    Source, SourceKind, WriteOptions, XmlRoot, printable,
+    Compression, Convention, ErrorKind, Format, Job, Loader, Saved, Source, WriteOptions, XmlRoot,
+    printable,
 };
 
 use crate::failure::{Failure, Outcome};
@@ -36,6 +35,21 @@ pub(crate) struct Output {
     /// The XML root: the profiler's, or stock cereal's
     #[arg(long, value_name = "ROOT", default_value = "timemory_xml")]
     xml_root: Root,
+    #[command(flatten)]
+    pub(crate) force: Force,
+}
+
+#[derive(clap::Args)]
+pub(crate) struct Force {
+    /// Replace a file even if that loses data, or if the file is read-only
+    #[arg(long)]
+    force: bool,
+}
+
+impl Force {
+    pub(crate) fn apply_to(&self, loader: Loader) -> Loader {
+        loader.force(self.force)
+    }
 }
 
 #[derive(Clone, Copy, ValueEnum)]
@@ -56,12 +70,10 @@ pub(crate) struct Destination<'a> {
     /// The terminal that `path` leads to, if it does.
     terminal: Option<File>,
     output: symarc::Output,
-    convention: Convention,
-    class_version: Option<u32>,
 }
 
 impl Output {
-    /// What is written follows `convention`: see [`symarc::prepare_to_save`].
+    /// What is written follows `convention`: see [`symarc::Output::prepared_for`].
     pub(crate) fn to<'a>(
         &self,
         path: &'a Path,
@@ -74,8 +86,7 @@ impl Output {
                 "{format} is not text; redirect it, or name a file"
             )));
         }
-        let (output, class_version) = (self.styled(format, convention), self.class_version);
-        Ok(Destination { path, terminal, output, convention, class_version })
+        Ok(Destination { path, terminal, output: self.styled(format, convention) })
     }
 
     /// For files that get their names from the format.
@@ -114,14 +125,12 @@ impl Output {
 }
 
 impl Destination<'_> {
+    pub(crate) fn symbols_only(self, symbols_only: bool) -> Self {
+        Self { output: self.output.symbols_only(symbols_only), ..self }
+    }
+
     /// Writes what `loader` makes of `source`.
     pub(crate) fn convert(&self, loader: &Loader, source: Source, out: &mut dyn Write) -> Outcome {
-        // Loading it here lets `write` end the process sooner.
-        let is_archive =
-            matches!(self.output.format(), OutputFormat::Own(own) if own != Format::Index);
-        if is_archive && matches!(source.kind(), SourceKind::Archive | SourceKind::Elf) {
-            return self.write(loader.load(source)?, out);
-        }
         if self.is_file() {
             report(&loader.convert(source, self.path, &self.output)?);
             return Ok(());
@@ -129,25 +138,19 @@ impl Destination<'_> {
         self.stream(out, |out| loader.convert_to_writer(source, STANDARD_OUTPUT, out, &self.output))
     }
 
-    /// Call it once in a process, since it does not free the document.
-    pub(crate) fn write(&self, document: Document, out: &mut dyn Write) -> Outcome {
-        // The process is about to end, and freeing millions of rows one by one would delay that.
-        let mut document = ManuallyDrop::new(document);
-        // The output would prepare a copy, which doubles the memory.
-        let losses = match self.output.format() {
-            OutputFormat::Own(format) => {
-                symarc::prepare_to_save(&mut document, format, self.convention, self.class_version)
-            }
-            _ => Vec::new(),
-        };
-        let output = self.output.clone().prepared_for(Convention::Symarc, None);
+    /// Writes what the job merges. `stopped` explains the error of an input.
+    pub(crate) fn merge(
+        &self,
+        job: &Job,
+        stopped: impl Fn(symarc::Error) -> Failure,
+        out: &mut dyn Write,
+    ) -> Outcome {
         if self.is_file() {
-            report(&output.save(self.path, &document)?);
-        } else {
-            self.stream(out, |out| output.write(STANDARD_OUTPUT, out, &document))?;
+            report(&job.merge_into(self.path, &self.output).map_err(stopped)?);
+            return Ok(());
         }
-        report_losses(&losses);
-        Ok(())
+        let merged = job.merge().map_err(stopped)?;
+        self.stream(out, |out| self.output.write(STANDARD_OUTPUT, out, &merged))
     }
 
     fn is_file(&self) -> bool {
@@ -177,12 +180,8 @@ fn report(saved: &Saved) {
     for warning in &saved.warnings {
         terminal::warn(warning);
     }
-    report_losses(&saved.losses);
-}
-
-fn report_losses(losses: &[Loss]) {
-    if !losses.is_empty() {
-        let losses = Vec::from_iter(losses.iter().map(ToString::to_string));
+    if !saved.losses.is_empty() {
+        let losses = Vec::from_iter(saved.losses.iter().map(ToString::to_string));
         terminal::say("note", format_args!("class version 0 drops: {}", losses.join("; ")));
     }
 }

@@ -31,6 +31,7 @@ impl Rewriting {
     pub(crate) fn loader(&self) -> Outcome<Loader> {
         let options = self.remaps.options().threads(self.threads.count());
         let loader = input::loader().extract_options(options.convention(self.filters.convention()));
+        let loader = self.output.force.apply_to(loader);
         self.filters.apply_to(self.bad_inputs.salvage.apply_to(loader))
     }
 

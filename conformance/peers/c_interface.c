@@ -77,6 +77,22 @@ static void an_index_that_was_read_outlives_its_file(void) {
     symarc_close(index);
 }
 
+static void a_profile_is_replaced_only_by_force(void) {
+    symarc_options* options;
+    char profile[4096];
+    strcpy(profile, join(scratch, "profile.json.gz"));
+    assert(symarc_convert(join(recorded, "archives/causal-rocprofsys.json"), profile, NULL) == SYMARC_OK);
+    assert(symarc_convert(profile, profile, NULL) == SYMARC_OK);
+
+    const char* table = join(recorded, "archives/mesh.json");
+    assert(symarc_convert(table, profile, NULL) == SYMARC_ERROR_UNSUPPORTED);
+    assert(strstr(symarc_last_error(), "would lose 2 runs") && strstr(symarc_last_error(), "SYMARC_FORCE"));
+    assert(symarc_options_new(SYMARC_FORCE, &options) == SYMARC_OK);
+    assert(symarc_convert(table, profile, options) == SYMARC_OK);
+    symarc_options_free(options);
+    assert(remove(profile) == 0);
+}
+
 static void errors(void) {
     symarc_index* index;
     symarc_options* options;
@@ -228,6 +244,7 @@ int main(int count, char** arguments) {
     recorded = arguments[1], scratch = arguments[2];
     indexes();
     an_index_that_was_read_outlives_its_file();
+    a_profile_is_replaced_only_by_force();
     errors();
     gpu_code_and_names();
     processes();

@@ -68,12 +68,12 @@ impl Job {
         Self { inner, interruption }
     }
 
-    /// Refuses an output that a job on these paths would read, or warns if it is not there yet.
-    #[staticmethod]
-    fn check_output(py: Python<'_>, paths: Vec<Vec<u8>>, output: &[u8]) -> PyResult<()> {
-        let loader = symarc::Loader::new().on_warning(warning::keep);
-        let job = symarc::Job::new(loader, paths.iter().map(|it| path_of(it)));
-        work::run(py, || job.check_output(path_of(output)))
+    /// Saves a document that was made of this job's inputs.
+    fn save(&self, py: Python<'_>, document: &Document, output: &Output) -> PyResult<()> {
+        output.save_by(py, |buffer| match buffer {
+            Some(buffer) => output.inner.write(&output.path, buffer, &document.0),
+            None => self.inner.save(&output.path, &output.inner, &document.0),
+        })
     }
 
     fn columns<'py>(&self, py: Python<'py>, table: &str) -> PyResult<Bound<'py, PyDict>> {

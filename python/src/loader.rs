@@ -34,6 +34,7 @@ struct Options {
     debuginfod: bool,
     remaps: Vec<(Vec<u8>, Vec<u8>)>,
     salvage: bool,
+    force: bool,
     threads: usize,
     uses_user_cache: bool,
     cache_folder: Option<Vec<u8>>,
@@ -57,6 +58,7 @@ impl Loader {
             .filters(options.filters()?, options.convention())
             .debuginfod(options.debuginfod)
             .salvage(options.salvage)
+            .force(options.force)
             // A notebook stays open for days, and a mapped index that is written over would kill it.
             .map_indexes(false)
             .on_warning(warning::keep);
@@ -83,18 +85,10 @@ impl Loader {
         symbols_only: bool,
     ) -> PyResult<()> {
         let source = self.open_one(py, name, content)?;
-        if source.kind() == SourceKind::Elf && is_same_file(path_of(name), &output.path) {
-            return Err(PyValueError::new_err("the output would replace the binary"));
-        }
-        if symbols_only && matches!(source.kind(), SourceKind::Archive | SourceKind::Index) {
-            let table = work::run(py, || self.inner.table(source))?;
-            return output.save(py, &table.into());
-        }
+        let format = output.inner.clone().symbols_only(symbols_only);
         output.save_by(py, |buffer| match buffer {
-            Some(buffer) => {
-                self.inner.convert_to_writer(source, &output.path, buffer, &output.inner)
-            }
-            None => self.inner.convert(source, &output.path, &output.inner),
+            Some(buffer) => self.inner.convert_to_writer(source, &output.path, buffer, &format),
+            None => self.inner.convert(source, &output.path, &format),
         })
     }
 }
@@ -170,8 +164,4 @@ impl Options {
         }
         Ok(filters)
     }
-}
-
-fn is_same_file(one: &Path, other: &Path) -> bool {
-    matches!((one.canonicalize(), other.canonicalize()), (Ok(one), Ok(other)) if one == other)
 }

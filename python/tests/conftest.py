@@ -1,6 +1,6 @@
 import pytest
 
-from recordings import PROFILE
+from recordings import PROFILE, of_rank
 
 
 @pytest.fixture(autouse=True)
@@ -13,9 +13,12 @@ def own_folder(tmp_path, monkeypatch):
 
 @pytest.fixture
 def run(tmp_path):
-    """A cluster run's folder, with the recorded profile for each of three ranks."""
+    """A cluster run's folder, with the recorded profile for each of three ranks.
+
+    Each rank has its number before its startup times, so that its runs are its own.
+    """
     for rank in (1, 2, 10):
         folder = tmp_path / f"run/rank-{rank}"
         folder.mkdir(parents=True)
-        (folder / "experiments.json").write_bytes(PROFILE.read_bytes())
+        (folder / "experiments.json").write_bytes(of_rank(PROFILE, rank))
     return tmp_path / "run"

@@ -1,6 +1,7 @@
 """Reads the answers that the C++ and LLVM have given, from which the tests take their values."""
 
 import json
+import re
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parents[2]
@@ -50,3 +51,8 @@ def llvm_frames(name):
 
 def as_llvm(frames):
     return [(frame.mangled, frame.file, frame.line, frame.column) for frame in frames]
+
+
+def of_rank(profile, rank):
+    """The text of a recorded profile, with `rank` before the digits of its startup times."""
+    return re.sub(rb'(startup_time": |<startup_time>)', rb"\g<1>%d" % rank, profile.read_bytes())

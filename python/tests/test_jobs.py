@@ -9,34 +9,59 @@ import pandas
 import pytest
 
 import symarc
-from recordings import ARCHIVES, MESH, PROFILE, parsed, saved_records
+from recordings import ARCHIVES, MESH, PROFILE, of_rank, parsed, saved_records
 
 RECORDS = saved_records(PROFILE)
 
 
 def test_profiles_merge_in_order(run):
     merged = symarc.merge(run)
-    assert [record.startup_time for record in merged] == 3 * [
-        each["startup_time"] for each in RECORDS
+    assert [record.startup_time for record in merged] == [
+        int(f"{rank}{each['startup_time']}") for rank in (1, 2, 10) for each in RECORDS
     ]
-    assert (
-        merged
-        == symarc.merge(run.glob("*/*.json"), threads=1)
-        == symarc.merge(3 * [symarc.load(PROFILE)])
-    )
+    files = [run / f"rank-{rank}/experiments.json" for rank in (1, 2, 10)]
+    assert merged == symarc.merge(files, threads=1) == symarc.merge(map(symarc.load, files))
 
 
-def test_a_merge_is_not_saved_over_a_file_that_it_has_read(run):
+@pytest.mark.parametrize("read", [str, symarc.load])
+def test_a_run_counts_once(read):
+    twice = [read(PROFILE), read(PROFILE.with_suffix(".xml"))]
+    with pytest.warns(symarc.SymarcWarning, match="left out 8 experiments and 8 samples") as caught:
+        assert symarc.merge(twice) == symarc.load(PROFILE)
+        assert symarc.columns(twice, "samples") == symarc.columns(PROFILE, "samples")
+    assert [each.message.kind for each in caught] == 2 * ["repeated-input"]
+
+
+def test_a_merge_is_saved_over_an_input_only_with_all_of_it(run):
     output = run / "all.json"
-    with pytest.warns(symarc.SymarcWarning, match="would count its data twice"):
-        symarc.merge(run).save(output)
+    symarc.merge(run).save(output)
     first_result = output.read_bytes()
-    again = symarc.merge(run)
-    pickled = pickle.loads(pickle.dumps(again))
-    for merged in (again, again.filter(source_scope="project"), symarc.merge([again]), pickled):
-        with pytest.raises(symarc.Error, match="would be read as an input"):
+    with pytest.warns(symarc.SymarcWarning, match="left out 24 experiments"):
+        again = symarc.merge(run)
+    again.save(output)
+
+    part = again.filter(source_scope="project")
+    for merged in (part, symarc.merge([part]), pickle.loads(pickle.dumps(part))):
+        with pytest.raises(symarc.Error, match=r"would lose \d+ experiments"):
             merged.save(output)
     assert output.read_bytes() == first_result
+    part.save(output, force=True)
+    assert symarc.load(output) == part
+
+
+def test_a_conversion_replaces_another_run_only_by_force(run):
+    first, second = (run / f"rank-{rank}/experiments.json" for rank in (1, 2))
+    with pytest.raises(symarc.Error, match=r"would lose 2 runs.*force=True"):
+        symarc.convert(first, second)
+    with pytest.raises(symarc.Error, match="would lose 2 runs"):
+        symarc.convert_all(first, second.parent, format="json")
+    with first.open("rb") as file, pytest.raises(symarc.Error, match="would lose"):
+        symarc.convert(file, first, source_scope="project")
+    assert [first.read_bytes(), second.read_bytes()] == [of_rank(PROFILE, 1), of_rank(PROFILE, 2)]
+
+    symarc.convert_all(first, second.parent, format="json", force=True)
+    symarc.convert(PROFILE, first, force=True)
+    assert [first.read_bytes(), second.read_bytes()] == [PROFILE.read_bytes(), of_rank(PROFILE, 1)]
 
 
 def test_a_file_of_another_kind_is_left_out_even_if_it_comes_first():
@@ -65,8 +90,8 @@ def test_only_symbols_merge_across_layouts():
         assert isinstance(symarc.merge(paths, symbols_only=True), symarc.SymbolTable)
 
 
-def test_mixed_root_keys_are_warned_of():
-    paths = [PROFILE, ARCHIVES / "causal-omnitrace-1.10.json"]
+def test_mixed_root_keys_are_warned_of(run):
+    paths = [run / "rank-1/experiments.json", ARCHIVES / "causal-omnitrace-1.10.json"]
     with pytest.warns(symarc.SymarcWarning, match="root key is `omnitrace`") as caught:
         assert symarc.merge(paths) == symarc.merge(map(symarc.load, paths))
     of_files, of_documents = (each.message for each in caught)
@@ -75,7 +100,7 @@ def test_mixed_root_keys_are_warned_of():
 
 def test_bad_inputs_are_salvaged_or_left_out(run):
     cut, empty = run / "rank-1/experiments.json", run / "rank-2/experiments.json"
-    cut.write_bytes(PROFILE.read_bytes()[:-100])
+    cut.write_bytes(cut.read_bytes()[:-100])
     empty.write_bytes(b"")
     with pytest.raises(symarc.Error) as raised:
         symarc.merge(run)
@@ -84,7 +109,7 @@ def test_bad_inputs_are_salvaged_or_left_out(run):
     errors = []
     with pytest.warns(symarc.SymarcWarning) as caught:
         merged = symarc.merge(run, salvage=True, on_error=errors.append)
-    assert len(merged) == 2 * len(RECORDS) - 1
+    assert [len(record.samples) for record in merged] == [4, 3, 4, 4]
     assert [(each.message.kind, each.message.path) for each in caught] == [("salvaged", str(cut))]
     assert [(error.kind, error.path) for error in errors] == [("unrecognized", str(empty))]
 
@@ -109,15 +134,15 @@ def test_on_error_can_end_the_work():
 
 def test_many_files_convert_in_their_layout(run):
     symarc.convert_all(run, "packed", format="xml.xz")
-    files = list(Path("packed").glob("rank-*/experiments.xml.xz"))
-    assert [lzma.decompress(file.read_bytes()) for file in files] == 3 * [
-        PROFILE.with_suffix(".xml").read_bytes()
+    files = sorted(Path("packed").glob("rank-*/experiments.xml.xz"))
+    assert [lzma.decompress(file.read_bytes()) for file in files] == [
+        of_rank(PROFILE.with_suffix(".xml"), rank) for rank in (1, 10, 2)
     ]
 
 
 def test_a_conversion_says_what_became_of_each_input(run):
     cut, empty, whole = (run / f"rank-{rank}/experiments.json" for rank in (1, 2, 10))
-    assert len(symarc.convert_all(run, "out", format="xml").written) == 3
+    assert len(symarc.convert_all(run, "before", format="xml").written) == 3
     cut.write_bytes(PROFILE.read_bytes()[:-100])
     empty.write_bytes(b"")
 
@@ -157,7 +182,9 @@ def test_a_document_has_the_columns_of_its_file(table):
     path = ARCHIVES / "causal-omnitrace-1.8.json"
     columns = symarc.columns(symarc.load(path), table)
     assert columns == symarc.columns(path, table)
-    assert symarc.columns(2 * [symarc.load(path)], table) == symarc.columns(2 * [path], table)
+    both = [path, Path("other.json")]
+    both[1].write_bytes(of_rank(path, 1))
+    assert symarc.columns(map(symarc.load, both), table) == symarc.columns(both, table)
     assert len(pandas.DataFrame(columns)) == len(columns["input"]) > 0
 
 

@@ -56,6 +56,8 @@ impl Clone for Cause {
 pub enum Remedy {
     /// Pick one code object, with [`Source::code_object`](crate::Source::code_object).
     PickCodeObject,
+    /// Let the output replace the file all the same, with [`Loader::force`](crate::Loader::force).
+    Force,
 }
 
 impl Error {
@@ -79,9 +81,12 @@ impl Error {
 
     /// For a request that cannot be met as it stands.
     pub(crate) fn needing(remedy: Remedy, message: impl fmt::Display) -> Self {
-        let mut error = Self::new(ErrorKind::Unsupported, message);
-        error.0.remedy = Some(remedy);
-        error
+        Self::new(ErrorKind::Unsupported, message).with(remedy)
+    }
+
+    pub(crate) fn with(mut self, remedy: Remedy) -> Self {
+        self.0.remedy = Some(remedy);
+        self
     }
 
     /// For a format whose cargo feature is off.

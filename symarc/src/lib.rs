@@ -68,7 +68,7 @@ pub use loader::{Examination, LazyIndex, Loader, open};
 pub use locate::parse_build_id;
 pub use name_cache::NameCache;
 pub use process::{AddressKind, Agent, Location, MappingRecord, Module, Reason, Stack, Symbolizer};
-pub use save::{Output, OutputFormat, Saved, prepare_to_save, save, save_index, save_table};
+pub use save::{Output, OutputFormat, Saved, save, save_table};
 pub use source::{Compression, Source, SourceKind};
 pub use store::{Cache, CacheEntry};
 pub use warning::{Warning, WarningKind};

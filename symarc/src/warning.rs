@@ -45,7 +45,7 @@ pub enum WarningKind {
     ChangedModule,
     /// An archive holds several modules' symbols, which an index cannot tell apart.
     MixedModules,
-    /// A filter cannot do what it says on this source.
+    /// A filter matches nothing, or cannot do what it says on this source.
     Filter,
     /// Something that a later release of `symarc-extract` warns of, and this crate has no kind for.
     Other,
@@ -69,8 +69,7 @@ pub enum WarningKind {
     NoLineEnding,
     /// Addresses that count from a binary's base were taken for the binary's own.
     RelativeAddresses,
-    /// Two inputs differ only in their extensions, so they may hold the same data. Or a merged file is
-    /// written into an input folder, where it repeats the others.
+    /// Inputs repeat the experiments or samples of a run, which count once.
     RepeatedInput,
     /// An output has replaced a different file inside an input folder.
     Replaced,

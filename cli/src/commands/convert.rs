@@ -1,8 +1,6 @@
 use std::io::Write;
 use std::path::{Path, PathBuf};
 
-use symarc::SourceKind;
-
 use crate::failure::{Failure, Outcome};
 use crate::input;
 use crate::rewriting::Rewriting;
@@ -21,7 +19,7 @@ Examples:
   symarc convert run --out-dir packed --format json.zst --salvage --keep-going"
 )]
 pub(crate) struct Args {
-    /// IN and then OUT, which may be the same file. With --out-dir, any number of files and folders
+    /// IN and then OUT, which may be the same file if nothing is lost. With --out-dir, any number of files and folders
     #[arg(value_name = "PATH", required = true)]
     paths: Vec<PathBuf>,
     /// Write a file for each input under this folder, in the inputs' layout
@@ -52,10 +50,7 @@ fn convert_one(from: &Path, to: &Path, flags: &Rewriting, out: &mut dyn Write) -
             "{name}: a binary, not an archive; use `symarc extract`"
         )));
     }
-    if flags.symbols_only && source.kind() == SourceKind::Archive {
-        return destination.write(loader.table(source)?.into(), out);
-    }
-    destination.convert(&loader, source, out)
+    destination.symbols_only(flags.symbols_only).convert(&loader, source, out)
 }
 
 fn convert_many(inputs: &[PathBuf], folder: &Path, flags: &Rewriting) -> Outcome {

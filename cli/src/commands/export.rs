@@ -8,7 +8,7 @@ use crate::batch::BadInputs;
 use crate::failure::{Failure, Outcome};
 use crate::filters::Filters;
 use crate::input::{self, Reading};
-use crate::output::{terminal_at, write_printable};
+use crate::output::{Force, terminal_at, write_printable};
 use crate::terminal::shown;
 
 /// Write flat rows as CSV or JSON Lines, for pandas, SQLite or a spreadsheet
@@ -32,6 +32,8 @@ pub(crate) struct Args {
     #[arg(long, value_parser = format_parser())]
     format: Option<TableFormat>,
     #[command(flatten)]
+    force: Force,
+    #[command(flatten)]
     bad_inputs: BadInputs,
     #[command(flatten)]
     reading: Reading,
@@ -53,6 +55,7 @@ pub(crate) fn run(args: Args, out: &mut dyn Write) -> Outcome {
     let (table, format) = (args.table, args.format()?);
     let options = args.reading.options().convention(args.filters.convention());
     let loader = args.filters.apply_to(input::loader().extract_options(options))?;
+    let loader = args.force.apply_to(loader);
     let batch = args.bad_inputs.batch(&args.sources, loader.clone(), &args.reading.threads)?;
     let reading = args.reading;
     let job = batch.job.clone();

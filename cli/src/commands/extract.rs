@@ -40,16 +40,13 @@ pub(crate) fn run(args: Args, out: &mut dyn Write) -> Outcome {
     let options = args.reading.options().convention(args.filters.convention());
     let options = options.lines(!args.no_lines).inlines(!args.no_inlines);
     let loader = args.filters.apply_to(input::loader().extract_options(options))?;
+    let loader = args.output.force.apply_to(loader);
     let source = args.reading.open(&args.binary)?;
     let name = shown(&args.binary);
     if !input::is_binary(&source) {
         return Err(Failure::failed(format_args!(
             "{name}: not an ELF file; for an archive, use `symarc convert`"
         )));
-    }
-    let [from, to] = [&args.binary, &args.out].map(|path| path.canonicalize().ok());
-    if from.is_some() && from == to {
-        return Err(Failure::Usage(format!("{name}: the output would replace the binary")));
     }
     destination.convert(&loader, source, out)
 }

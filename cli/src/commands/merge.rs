@@ -7,7 +7,7 @@ use crate::rewriting::Rewriting;
 /// Merge tables of one binary, or causal profiles
 ///
 /// Tables give all their symbols: sorted, without exact duplicates, and with contiguous pieces
-/// joined. Profiles give their records in order.
+/// joined. Profiles give their records in order, with each run once.
 #[derive(clap::Args)]
 #[command(after_help = "\
 Examples:
@@ -28,8 +28,6 @@ pub(crate) struct Args {
 pub(crate) fn run(args: Args, out: &mut dyn Write) -> Outcome {
     let destination = args.flags.output.to(&args.out, args.flags.filters.convention())?;
     let batch = args.flags.batch(&args.inputs)?;
-    batch.job.check_output(&args.out)?;
-    let merged = batch.job.merge().map_err(|error| batch.stopped_by(error))?;
-    destination.write(merged, out)?;
+    destination.merge(&batch.job, |error| batch.stopped_by(error), out)?;
     batch.finish()
 }

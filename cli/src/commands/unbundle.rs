@@ -6,6 +6,7 @@ use symarc::Source;
 use super::info::{code_objects, selectors};
 use crate::failure::{Failure, Outcome};
 use crate::input;
+use crate::output::Force;
 use crate::terminal::shown;
 
 /// Write one of a binary's GPU code objects to a file, for a disassembler
@@ -23,17 +24,20 @@ pub(crate) struct Args {
     /// The target, such as gfx90a, if there are several; ARCH@N picks among several of one target
     #[arg(long, value_name = "ARCH")]
     gpu: Option<String>,
+    #[command(flatten)]
+    force: Force,
 }
 
 pub(crate) fn run(args: &Args) -> Outcome {
     let code = pick(input::open(&args.binary)?, args.gpu.as_deref())?;
+    let loader = args.force.apply_to(input::loader());
     if input::is_standard_stream(&args.out) {
         if io::stdout().is_terminal() {
             return Err(Failure::Usage("a code object is not written to a terminal".to_owned()));
         }
-        return Ok(code.save_elf("/dev/stdout")?);
+        return Ok(loader.save_elf(&code, "/dev/stdout")?);
     }
-    Ok(code.save_elf(&args.out)?)
+    Ok(loader.save_elf(&code, &args.out)?)
 }
 
 fn pick(source: Source, gpu: Option<&str>) -> Outcome<Source> {

@@ -47,7 +47,7 @@ fn class_version_0_says_what_it_drops() {
     shell.ok("symarc extract binaries/mesh-gcc-O2 a.json");
     assert_eq!(shell.json("symarc info a.json --json")["version"], 1);
     shell.fails(
-        "symarc convert a.json a.json --class-version 0",
+        "symarc convert a.json a.json --class-version 0 --force",
         0,
         "note: class version 0 drops: the binary's",
     );
@@ -107,7 +107,7 @@ fn an_index_is_compressed_and_unpacked_as_it_is() {
 }
 
 #[test]
-fn merging_gives_each_symbol_once_and_each_record_in_turn() {
+fn merging_gives_each_symbol_once_and_each_run_once() {
     let shell = Shell::new();
     shell.ok("whole=binaries/expected/mesh-clang-O2.json
         symarc convert $whole part.xml --function-exclude '^_start$'
@@ -117,9 +117,9 @@ fn merging_gives_each_symbol_once_and_each_record_in_turn() {
     shell.fails(
         "symarc merge archives/causal-rocprofsys.{json,xml} -o b.bincode",
         0,
-        "count twice",
+        "left out 8 experiments and 8 samples",
     );
-    assert_eq!(records("b.bincode"), 2 * records("archives/causal-rocprofsys.json"));
+    assert_eq!(records("b.bincode"), records("archives/causal-rocprofsys.json"));
     shell.fails(
         "symarc merge a.json b.bincode -o c.json",
         1,

@@ -51,14 +51,3 @@ fn every_help_has_examples_and_every_command_completes() {
 fn a_mistake_is_named(#[case] command: &str, #[case] status: i32, #[case] message: &str) {
     Shell::new().fails(&format!("symarc {command}"), status, message);
 }
-
-#[test]
-fn extract_does_not_replace_its_binary() {
-    let shell = Shell::new();
-    shell.fails(
-        "cp binaries/plugin.so a; symarc extract a ./a --format json",
-        2,
-        "would replace the binary",
-    );
-    shell.ok("cmp a binaries/plugin.so");
-}

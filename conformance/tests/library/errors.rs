@@ -4,7 +4,7 @@ use std::error::Error as _;
 use std::os::unix::fs::symlink;
 use std::{fs, io};
 
-use symarc::{ErrorKind, Loader, Remedy, Source};
+use symarc::{ErrorKind, Format, Loader, Output, Remedy, Source};
 use symarc_conformance::{Scratch, index_of, plain_bundle};
 
 #[test]
@@ -35,10 +35,15 @@ fn saving_follows_a_link_and_refuses_a_loop() {
     for (link, target) in [("link", "target"), ("a", "b"), ("b", "a")] {
         symlink(target, scratch.path(link)).unwrap();
     }
-    symarc::save_index(scratch.path("link"), &index).unwrap();
+    let (loader, output) = (Loader::new(), Output::new(Format::Index));
+    let save = |name| {
+        let source = Source::from_bytes("index", index.as_bytes().to_vec());
+        loader.convert(source, scratch.path(name), &output)
+    };
+    save("link").unwrap();
     assert_eq!(scratch.read("target"), index.as_bytes());
 
-    let error = symarc::save_index(scratch.path("a"), &index).unwrap_err();
+    let error = save("a").unwrap_err();
     assert!(error.to_string().contains("/a: Too many levels of symbolic links"), "{error}");
     assert!(["link", "a", "b"].iter().all(|name| fs::read_link(scratch.path(name)).is_ok()));
 }

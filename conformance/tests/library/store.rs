@@ -210,7 +210,7 @@ fn an_index_that_was_read_outlives_its_file(#[values("", "file://")] scheme: &st
 ) {
     let scratch = Scratch::default();
     let path = scratch.path("a.symidx");
-    symarc::save_index(&path, &symarc::open(binary("mesh-gcc-O2")).unwrap()).unwrap();
+    fs::write(&path, symarc::open(binary("mesh-gcc-O2")).unwrap().as_bytes()).unwrap();
     let index = index(&Loader::new().map_indexes(false), format!("{scheme}{}", path.display()));
     fs::write(&path, "").unwrap();
     assert_answers(&index, &recorded_answers("mesh-gcc-O2"), "mesh");

@@ -2,7 +2,6 @@
 
 import io
 import os
-from collections.abc import Iterable
 from typing import Any, Literal, Self, TypeVar, Unpack, final, overload
 
 from symarc import _native
@@ -21,17 +20,17 @@ class Document(Items[Item_co]):
     asked for, so `columns` is the quicker way to look at all of a large one.
     """
 
-    __slots__ = ("_document", "_folders", "_name")
+    __slots__ = ("_document", "_inputs", "_name")
 
     def __init__(
-        self, document: _native.Document, name: bytes, folders: Iterable[bytes] = (), /
+        self, document: _native.Document, name: bytes, inputs: list[bytes] | None = None, /
     ) -> None:
         if not isinstance(document, _native.Document):
             raise TypeError("a document is made by symarc.load or symarc.merge")
         self._document = document
         self._name = name
-        # The folders that it was merged from.
-        self._folders = list(folders)
+        # The files and folders that it was merged from, or None if it is no merge.
+        self._inputs = inputs
 
     def filter(
         self,
@@ -71,7 +70,7 @@ class Document(Items[Item_co]):
             rocprof=rocprof,
         )
         filtered = self._document.filter(make_loader(options), self._name)
-        return type(self)(filtered, self._name, self._folders)
+        return type(self)(filtered, self._name, self._inputs)
 
     def save(
         self,
@@ -81,28 +80,34 @@ class Document(Items[Item_co]):
         compact: bool = False,
         class_version: Literal[0, 1] | None = None,
         xml_root: Literal["timemory_xml", "cereal"] = "timemory_xml",
+        force: bool = False,
     ) -> None:
         """Writes a file. A warning says what its format leaves out.
 
+        What `merge` has made replaces only what `convert` would. Any other document replaces
+        whatever file you may write, even the one that it was loaded from.
+
         Args:
-            target: A path, at which the file appears whole or not at all. It may be the one that
-                was loaded. Or a file that is open in binary mode, which needs `format`.
+            target: A path, at which the file appears whole or not at all. Or a file that is open
+                in binary mode, which needs `format`.
             format: `json`, `xml`, `bincode`, `msgpack`, `symidx`, `gsym` or `sym`. A further
                 `.gz`, `.zst` or `.xz` compresses it. The default is told by the path's extensions.
             compact: Writes JSON or XML without indentation.
             class_version: 0 keeps only what rocprofiler-systems saves, in its convention. The
                 default is the lowest version that loses nothing.
             xml_root: The profiler's root element, or `cereal` for stock cereal.
+            force: Replaces a file even if that loses data, or if the file is read-only.
 
         Raises:
-            Error: The file cannot be written, or its format cannot hold a value. Or it is an
-                archive in a folder that this document was merged from, and so an input or an
-                earlier result that has been counted again.
+            Error: The file cannot be written or must not be replaced, or its format cannot hold
+                a value.
         """
         output = make_output(target, format, compact, class_version, xml_root)
-        if isinstance(target, str | bytes | os.PathLike):
-            _native.Job.check_output(self._folders, os.fsencode(target))
-        self._document.save(output)
+        if self._inputs is None and not force:
+            self._document.save(output)
+        else:
+            job = _native.Job(make_loader({}, force=force), self._inputs or [], None, False)
+            job.save(self._document, output)
 
     def to_bytes(
         self,
@@ -132,7 +137,7 @@ class Document(Items[Item_co]):
         return self._document.equals(other._document)
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return unpickle, (self.to_bytes("bincode"), self._name, self._folders)
+        return unpickle, (self.to_bytes("bincode"), self._name, self._inputs)
 
 
 @final
@@ -179,11 +184,11 @@ NOUNS: dict[type, str] = {SymbolTable: "a symbol table", CausalProfile: "a causa
 
 
 def wrap(
-    document: _native.Document, name: bytes, folders: Iterable[bytes] = ()
+    document: _native.Document, name: bytes, inputs: list[bytes] | None = None
 ) -> SymbolTable | CausalProfile:
     """Gives a native document its class. `name` is for messages and for the column `input`."""
     kind = CausalProfile if document.is_profile() else SymbolTable
-    return kind(document, name, folders)
+    return kind(document, name, inputs)
 
 
 def as_expected(
@@ -199,9 +204,11 @@ def as_expected(
     raise make_error(message, None, {"kind": "unrecognized", "path": path})
 
 
-def unpickle(content: bytes, name: bytes, folders: list[bytes]) -> SymbolTable | CausalProfile:
+def unpickle(
+    content: bytes, name: bytes, inputs: list[bytes] | None
+) -> SymbolTable | CausalProfile:
     """Stored pickles name this function, so it must stay here."""
-    return wrap(load(io.BytesIO(content))._document, name, folders)
+    return wrap(load(io.BytesIO(content))._document, name, inputs)
 
 
 @overload

@@ -24,13 +24,15 @@ def make_job(
     symbols_only: bool,
     options: LoadOptions,
     left_out: list[Error] | None = None,
+    force: bool = False,
 ) -> _native.Job:
     """A job on these files and folders. It adds the errors that `on_error` gets to `left_out`."""
     paths = encode_paths(inputs)
     if not paths:
         raise ValueError("there are no inputs")
+    loader = make_loader(options, force=force)
     if on_error is None:
-        return _native.Job(make_loader(options), paths, None, symbols_only)
+        return _native.Job(loader, paths, None, symbols_only)
     if not callable(on_error):
         raise TypeError(f"on_error must be callable, not {type(on_error).__name__}")
 
@@ -39,7 +41,7 @@ def make_job(
             left_out.append(error)
         on_error(error)
 
-    return _native.Job(make_loader(options), paths, leave_out, symbols_only)
+    return _native.Job(loader, paths, leave_out, symbols_only)
 
 
 def sort_out(inputs: Inputs, has_options: bool) -> tuple[list[Path], list[Document[Any]]]:
@@ -71,7 +73,8 @@ def columns(
     """One flat table of all the inputs, as a dict of lists that `pandas.DataFrame` takes.
 
     The columns are those of `symarc export`. Addresses and hashes are integers, and a missing
-    value is None. pandas takes a column that has both as objects, so that it rounds none.
+    value is None. pandas takes a column that has both as objects, so that it rounds none. Each
+    experiment and sample of a run counts once, and a warning says how many repeats were left out.
 
     Args:
         inputs: One path or several. A folder stands for the archives under it, in order of name.
@@ -130,8 +133,9 @@ def merge(
 ) -> SymbolTable | CausalProfile:
     """Makes one document of several causal profiles, or of several tables of one binary.
 
-    Profiles give their records in order, under the first one's root key. Tables give their
-    symbols: sorted, without exact duplicates, and with the pieces of a function joined.
+    Profiles give a record for each run, in order and under the first one's root key. A warning
+    counts the repeated experiments and samples that were left out. Tables give their symbols:
+    sorted, without exact duplicates, and with the pieces of a function joined.
 
     Args:
         inputs: Files and folders, or documents, as for `columns`.
@@ -146,7 +150,7 @@ def merge(
     paths, documents = sort_out(inputs, on_error is not None or symbols_only or bool(options))
     if documents:
         merged = _native.Document.merge(with_names(documents))
-        folders = [folder for document in documents for folder in document._folders]
+        files = [path for document in documents for path in document._inputs or []]
     else:
         job = make_job(paths, on_error, symbols_only, options)
         if expect is SymbolTable:
@@ -155,8 +159,8 @@ def merge(
             merged = job.merge_profiles()
         else:
             merged = job.merge()
-        folders = [os.path.realpath(path) for path in encode_paths(paths) if os.path.isdir(path)]
-    return as_expected(wrap(merged, MERGED_NAME, folders), expect)
+        files = [os.path.realpath(path) for path in encode_paths(paths)]
+    return as_expected(wrap(merged, MERGED_NAME, files), expect)
 
 
 def convert(
@@ -168,6 +172,7 @@ def convert(
     compact: bool = False,
     class_version: Literal[0, 1] | None = None,
     xml_root: Literal["timemory_xml", "cereal"] = "timemory_xml",
+    force: bool = False,
     **options: Unpack[LoadOptions],
 ) -> None:
     """Writes one file in another format. The arguments are as for `load` and `Document.save`.
@@ -175,12 +180,16 @@ def convert(
     Prefer it to those two for making an index, GSYM or Breakpad of a binary. It takes far less
     time and memory, and keeps the binary's layout, which a table has no place for.
 
+    Without `force`, it replaces no file that could not be made again: the source with a part of
+    itself, another run's profile, another binary's symbols in the source's own format, a binary,
+    or a file that you may not write.
+
     Raises:
-        Error: The source cannot be read, or the file cannot be written.
+        Error: The source cannot be read, or the file cannot be written or must not be replaced.
     """
     rocprof = bool(options.get("rocprof"))
     output = make_output(target, format, compact, class_version, xml_root, rocprof)
-    make_loader(options).convert(*name_and_content(source), output, symbols_only)
+    make_loader(options, force=force).convert(*name_and_content(source), output, symbols_only)
 
 
 def convert_all(
@@ -193,14 +202,15 @@ def convert_all(
     compact: bool = False,
     class_version: Literal[0, 1] | None = None,
     xml_root: Literal["timemory_xml", "cereal"] = "timemory_xml",
+    force: bool = False,
     **options: Unpack[LoadOptions],
 ) -> Converted:
     """Writes each input to a file of its own under `folder`, with `format` as its extension.
 
     The layout below the deepest folder that holds all the inputs is kept. Nothing is written if
-    two inputs would get one output, or if an output would replace another input. The other
-    arguments are those of `merge` and `Document.save`. Salvaged inputs are named in the result,
-    and not in warnings.
+    two inputs would get one output, or if an output would replace another input. An input is bad
+    if `convert` would refuse to write its output. The other arguments are those of `merge` and
+    `Document.save`. Salvaged inputs are named in the result, and not in warnings.
 
     Raises:
         Error: An input is bad, or with `on_error` all are. Those before it have been written.
@@ -208,7 +218,7 @@ def convert_all(
     rocprof = bool(options.get("rocprof"))
     output = make_output(b"", format, compact, class_version, xml_root, rocprof)
     left_out: list[Error] = []
-    job = make_job(inputs, on_error, symbols_only, options, left_out)
+    job = make_job(inputs, on_error, symbols_only, options, left_out, force)
     written, salvaged = job.convert(os.fsencode(folder), output)
     return Converted(
         written=written,

@@ -51,7 +51,9 @@ def encode_filter(expressions: Texts) -> list[bytes]:
     return encoded
 
 
-def make_loader(options: LoadOptions, cache: bool | Path | None = False) -> _native.Loader:
+def make_loader(
+    options: LoadOptions, cache: bool | Path | None = False, force: bool = False
+) -> _native.Loader:
     """Checks the options, and gives what reads files by them."""
     for keyword in options:
         if keyword not in LoadOptions.__optional_keys__:
@@ -72,6 +74,7 @@ def make_loader(options: LoadOptions, cache: bool | Path | None = False) -> _nat
             "debuginfod": bool(options.get("debuginfod")),
             "remaps": [(os.fsencode(old), os.fsencode(new)) for old, new in remap.items()],
             "salvage": bool(options.get("salvage")),
+            "force": bool(force),
             "threads": min(threads, MOST_THREADS),
             "uses_user_cache": cache is True,
             "cache_folder": None

@@ -7,7 +7,7 @@ use symarc_model::Document;
 
 use super::{Cell, FlatTable, RowPool, TableFormat, TableWriter};
 use crate::error::{Error, InFile, Result};
-use crate::save::{write_compressed, write_whole};
+use crate::save::{Successor, write_compressed, write_whole};
 use crate::{Compression, Job, Loader, Source, SourceKind, Warning, WarningKind};
 
 impl Job {
@@ -28,7 +28,7 @@ impl Job {
         path: impl AsRef<Path>,
     ) -> Result<(), Error> {
         let path = path.as_ref();
-        self.refuse_to_replace_an_input(path)?;
+        self.loader.guard(path, Successor::FlatTable, || self.input_files())?;
         let write = |out: &mut dyn Write| self.export_to_writer(table, format, out);
         write_whole(path, |file| write_compressed(file, Compression::from_path(path), write))
             .in_file(path)

@@ -5,13 +5,12 @@
 mod target_id;
 mod uri;
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use symarc_extract::{CodeObject, EmbeddedCode};
 use symarc_formats::ErrorKind;
 
 use crate::error::{Error, InFile, Result};
-use crate::save::write_whole;
 use crate::source::Bytes;
 use crate::{Source, SourceKind, Warning, WarningKind};
 use target_id::{TargetId, without_triple};
@@ -68,25 +67,6 @@ impl Source {
     pub fn open_code_object(&self, object: &CodeObject) -> Result<Source, Error> {
         let bytes = object.read(self.bytes()?.as_ref()).in_file(self.name())?;
         Ok(self.with_content(Bytes::new(bytes)))
-    }
-
-    /// Saves an ELF source as a file of its own, such as a code object that a disassembler is to
-    /// read. The file appears whole or not at all.
-    ///
-    /// ```no_run
-    /// symarc::Source::open("libsaxpy.so")?.code_object("gfx90a")?.save_elf("saxpy.hsaco")?;
-    /// # Ok::<(), symarc::Error>(())
-    /// ```
-    pub fn save_elf(&self, path: impl AsRef<Path>) -> Result<(), Error> {
-        if self.kind() != SourceKind::Elf {
-            return Err(symarc_extract::Error::NotElf).in_file(self.name());
-        }
-        let (path, bytes) = (path.as_ref(), self.bytes()?.as_ref());
-        if path.canonicalize().is_ok_and(|path| Some(path) == self.real_path()) {
-            let message = "the output would replace the binary";
-            return Err(Error::new(ErrorKind::Unsupported, message)).in_file(path);
-        }
-        write_whole(path, |file| Ok(file.write_all(bytes)?)).in_file(path)
     }
 
     /// The real path of the file that it was read from, if there is one.

@@ -6,18 +6,12 @@
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use symarc_formats::{ErrorKind, Format};
-use symarc_model::Convention;
-
 use super::Job;
 use super::inputs::Search;
 use super::layout::{self, Conversion};
 use crate::error::{Error, InFile, Result};
-use crate::save::write_whole;
-use crate::{Loader, Output, OutputFormat, Saved, Source, SourceKind, Warning, WarningKind};
-
-/// The warnings which say that a part of an input was left out.
-const LOSSES: &[WarningKind] = &[WarningKind::Salvaged, WarningKind::Skipped, WarningKind::Dropped];
+use crate::save::{InputFile, write_whole};
+use crate::{Loader, Output, Saved, Warning, WarningKind};
 
 /// An output that is ready to be written.
 struct Converted {
@@ -33,8 +27,7 @@ impl Job {
     /// output, or if an output would replace another input. A `folder` that lies inside an input folder
     /// is not searched, and a warning names each file there that is replaced by a different one.
     ///
-    /// An output may replace its own input only if it keeps all of it. Otherwise, as with filters or
-    /// after a salvage, the input is a bad one and stays as it is.
+    /// An input is a bad one if its output [may not replace](Loader::force) what is there.
     ///
     /// It gives the path of each input that was converted, and that of its output, in order. What an
     /// output leaves out goes to the loader's [`on_warning`](Loader::on_warning).
@@ -52,6 +45,7 @@ impl Job {
         output: &Output,
     ) -> Result<Vec<(PathBuf, PathBuf)>, Error> {
         let folder = folder.as_ref();
+        let output = if self.is_symbols_only { &output.clone().symbols_only(true) } else { output };
         let search = Search { takes_indexes: false, left_out: folder.canonicalize().ok() };
         let conversions =
             layout::plan(&self.paths, self.inputs(&search), folder, &output.to_string())?;
@@ -88,37 +82,15 @@ impl Job {
         conversion: &Conversion,
         output: &Output,
     ) -> Result<Converted> {
-        let (source, path) = (self.open(&conversion.input)?, &conversion.output);
-        let is_reduced = self.reduces(&source, output);
+        let path = &conversion.output;
+        let (draft, input) = loader.draft_of(self.open(&conversion.input)?, output, path)?;
+        let earlier_output = conversion.has_earlier_output.then(|| InputFile::at(path));
+        loader.guard(path, draft.successor(), || {
+            Vec::from_iter(earlier_output.into_iter().chain([input]))
+        })?;
         let mut bytes = Vec::new();
-        let (saved, has_left_out) = loader.noticing(LOSSES, |loader| {
-            if self.takes_only_symbols_of(&source) {
-                output.write(path, &mut bytes, &loader.table(source)?.into())
-            } else {
-                loader.convert_to_writer(source, path, &mut bytes, output)
-            }
-        });
-        let saved = saved?;
-        let has_dropped = saved.warnings.iter().any(|warning| LOSSES.contains(&warning.kind()));
-        if (is_reduced || has_left_out || has_dropped) && conversion.replaces_its_input() {
-            let message = "its output would replace it, and may lack a part of it; write elsewhere";
-            return Err(Error::new(ErrorKind::Unsupported, message))
-                .in_file(&conversion.input.path);
-        }
+        let saved = draft.write(path, &mut bytes, output)?;
         Ok(Converted { bytes, saved })
-    }
-
-    /// Whether the job's settings ask for less than all of this source.
-    fn reduces(&self, source: &Source, output: &Output) -> bool {
-        let keeps_kind = match (source.kind(), output.format()) {
-            (SourceKind::Archive, OutputFormat::Own(format)) => format != Format::Index,
-            (SourceKind::Gsym, OutputFormat::Gsym) => true,
-            (SourceKind::Breakpad, OutputFormat::Breakpad) => true,
-            _ => false,
-        };
-        let is_for_cpp =
-            output.class_version == Some(0) || output.convention == Convention::Rocprof;
-        !keeps_kind || is_for_cpp || self.loader.has_filters() || self.takes_only_symbols_of(source)
     }
 
     fn warn_of_losses(&self, path: &Path, saved: &Saved) {

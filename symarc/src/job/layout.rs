@@ -3,7 +3,7 @@
 //! The **base** is the deepest folder that holds all that was named. An output lies under the output
 //! folder as its input lies under the base, so `rank-0/a.json` and `rank-1/a.json` stay apart.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::io;
 use std::path::{Component, Path, PathBuf};
 
@@ -18,6 +18,8 @@ use crate::{Compression, OutputFormat};
 pub(super) struct Conversion {
     pub(super) input: Input,
     pub(super) output: PathBuf,
+    /// The output is there already, and was among the inputs.
+    pub(super) has_earlier_output: bool,
 }
 
 impl Conversion {
@@ -45,8 +47,9 @@ pub(super) fn plan(
         let path = normal(&input.path).in_file(&input.path)?;
         let below_base = path.strip_prefix(&base).unwrap_or(&path);
         let output = folder.join(without_extensions(below_base).with_added_extension(extension));
-        conversions.push(Conversion { input, output });
+        conversions.push(Conversion { input, output, has_earlier_output: false });
     }
+    leave_out_earlier_outputs(&mut conversions);
     refuse_clashes(&conversions)?;
     Ok(conversions)
 }
@@ -62,7 +65,7 @@ pub(super) fn has_symbols_extension(path: &Path) -> bool {
 }
 
 /// Any other extension stays, since it may be what tells two ranks apart: `experiments.json.3`.
-pub(super) fn without_extensions(path: &Path) -> PathBuf {
+fn without_extensions(path: &Path) -> PathBuf {
     let path = without_compression(path);
     if has_symbols_extension(&path) { path.with_extension("") } else { path }
 }
@@ -96,12 +99,26 @@ fn normal(path: &Path) -> io::Result<PathBuf> {
     Ok(normal)
 }
 
+/// A folder that was converted into itself has `a.xml` beside `a.json`. When that is done again, `a.xml`
+/// is the output of `a.json`, and needs no conversion of its own.
+fn leave_out_earlier_outputs(conversions: &mut Vec<Conversion>) {
+    let is_in_place = |each: &Conversion| each.input.fault.is_none() && each.replaces_its_input();
+    let (in_place, others): (Vec<_>, Vec<_>) =
+        conversions.iter().partition(|each| is_in_place(each));
+    let [in_place, others] = [in_place, others]
+        .map(|some| -> HashSet<PathBuf> { some.iter().map(|each| each.output.clone()).collect() });
+    conversions.retain_mut(|each| {
+        each.has_earlier_output = in_place.contains(&each.output) && others.contains(&each.output);
+        !(each.has_earlier_output && is_in_place(each))
+    });
+}
+
 fn refuse_clashes(conversions: &[Conversion]) -> Result<()> {
     let readable = || conversions.iter().filter(|each| each.input.fault.is_none());
     let readers: HashMap<_, _> =
         readable().map(|each| (real_path(&each.input.path), &each.input.path)).collect();
     let mut writers = HashMap::new();
-    for Conversion { input, output } in readable() {
+    for Conversion { input, output, .. } in readable() {
         let (own, real_output) = (printable(path_bytes(&input.path)), real_path(output));
         let replaced = readers.get(&real_output).filter(|_| real_output != real_path(&input.path));
         let message = if let Some(other) = writers.insert(real_output, &input.path) {

@@ -1,5 +1,6 @@
 //! Merges the inputs of a job.
 
+use std::borrow::Cow;
 use std::path::Path;
 
 use symarc_formats::ErrorKind;
@@ -7,9 +8,37 @@ use symarc_model::{CausalProfile, Document, Merger, Profiler, SymbolTable};
 
 use super::{Job, Repeats, no_good_input};
 use crate::error::{Error, InFile, Result};
-use crate::{Loader, Source, SourceKind, Warning, WarningKind};
+use crate::{Loader, Output, Saved, Source, SourceKind, Warning, WarningKind};
 
 impl Job {
+    /// Saves what [`merge`](Self::merge) gives. Without [`Loader::force`], it replaces no file that
+    /// could not be made again.
+    pub fn merge_into(&self, path: impl AsRef<Path>, output: &Output) -> Result<Saved, Error> {
+        self.save_guarded(path.as_ref(), output, Cow::Owned(self.merge()?))
+    }
+
+    /// Saves a document that you have made of this job's inputs, with the care of
+    /// [`merge_into`](Self::merge_into).
+    pub fn save(
+        &self,
+        path: impl AsRef<Path>,
+        output: &Output,
+        document: &Document,
+    ) -> Result<Saved, Error> {
+        self.save_guarded(path.as_ref(), output, Cow::Borrowed(document))
+    }
+
+    fn save_guarded(
+        &self,
+        path: &Path,
+        output: &Output,
+        document: Cow<'_, Document>,
+    ) -> Result<Saved> {
+        let draft = output.draft_of(document, path).in_file(path)?;
+        self.loader.guard(path, draft.successor(), || self.input_files())?;
+        draft.save(path, output)
+    }
+
     /// The inputs as one document, by the rules of [`Loader::merge`]. An input that does not go with
     /// those before it is a bad one.
     pub fn merge(&self) -> Result<Document, Error> {

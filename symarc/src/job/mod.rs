@@ -30,7 +30,7 @@ use symarc_formats::ErrorKind;
 use symarc_model::Document;
 
 use crate::error::{Error, Result};
-use crate::{Loader, Source, SourceKind, Warning};
+use crate::{Loader, Source, Warning};
 use inputs::{Input, Search};
 #[cfg(feature = "export")]
 pub(crate) use layout::without_compression;
@@ -214,10 +214,6 @@ impl Job {
             Some(fault) => Err(fault.clone()),
             None => (self.open)(&input.path),
         }
-    }
-
-    fn takes_only_symbols_of(&self, source: &Source) -> bool {
-        self.is_symbols_only && source.kind() == SourceKind::Archive
     }
 
     /// Reports a bad input if the job keeps going, and otherwise gives the error back.

@@ -2,7 +2,7 @@
 
 use std::io;
 
-use symarc_formats::{ErrorKind, Salvaged};
+use symarc_formats::{ErrorKind, Format, Salvaged};
 use symarc_model::Document;
 
 use crate::error::{Error, InFile};
@@ -34,6 +34,21 @@ impl Loader {
             self.warn(&Warning::new(WarningKind::Skipped, &name, skipped));
         }
         Ok(archive)
+    }
+
+    /// What [`load`](Self::load) or else [`table`](Self::table) gives of an archive, and its format.
+    pub(crate) fn load_archive(
+        &self,
+        source: Source,
+        symbols_only: bool,
+    ) -> Result<(Document, Format), Error> {
+        let name = source.name.clone();
+        let Archive { document, format, .. } = self.archive(source)?;
+        let document = self.remapped(document);
+        if symbols_only {
+            return Ok((self.scoped_table(document, &name)?.into(), format));
+        }
+        Ok((self.scoped(name, document)?, format))
     }
 }
 

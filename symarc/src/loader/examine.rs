@@ -50,7 +50,7 @@ impl Loader {
     }
 
     /// Runs `work` with a loader like this one, and says whether it gave a warning of these kinds.
-    pub(crate) fn noticing<T>(
+    fn noticing<T>(
         &self,
         kinds: &'static [WarningKind],
         work: impl FnOnce(&Loader) -> T,

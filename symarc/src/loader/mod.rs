@@ -72,6 +72,7 @@ pub struct Loader {
     pub(crate) servers: Servers,
     skips_verification: bool,
     salvages: bool,
+    pub(crate) forces: bool,
     on_warning: Option<Arc<OnWarning>>,
     on_progress: Option<Arc<OnProgress>>,
 }
@@ -195,7 +196,8 @@ impl Loader {
         self.index_of(self.load(source)?, &name).in_file(&name)
     }
 
-    pub(crate) fn warn(&self, warning: &Warning) {
+    /// Gives a warning, such as one of a [`Saved`](crate::Saved), to [`on_warning`](Self::on_warning).
+    pub fn warn(&self, warning: &Warning) {
         if let Some(receive) = &self.on_warning {
             receive(warning);
         }

@@ -10,7 +10,8 @@ use symarc_model::Convention;
 
 use super::draft::Draft;
 use super::foreign::{ForeignSink, Origin};
-use super::{Output, OutputFormat, Saved};
+use super::guard::FileFormat;
+use super::{InputFile, Output, OutputFormat, Saved, Successor, write_whole};
 use crate::error::{Error, InFile, Result};
 use crate::{Loader, Source, SourceKind};
 
@@ -20,7 +21,8 @@ const ELFDATA2MSB: u8 = 2;
 
 impl Loader {
     /// Saves what [`load`](Self::load) gives, as [`Output::save`] does. An index converts too, but
-    /// only to other tools' formats, or to itself under another compression.
+    /// only to other tools' formats, or to itself under another compression. Without
+    /// [`force`](Self::force), it replaces no file that could not be made again.
     ///
     /// Without filters, a binary goes into an index, GSYM or Breakpad with no table in between, which
     /// takes far less time and memory. What the input's reader drops goes to
@@ -41,7 +43,9 @@ impl Loader {
         output: &Output,
     ) -> Result<Saved, Error> {
         let path = path.as_ref();
-        self.draft_of(source, output, path)?.save(path, output)
+        let (draft, input) = self.draft_of(source, output, path)?;
+        self.guard(path, draft.successor(), || vec![input])?;
+        draft.save(path, output)
     }
 
     /// [`convert`](Self::convert), to a writer. `name` is for messages.
@@ -53,11 +57,57 @@ impl Loader {
         output: &Output,
     ) -> Result<Saved, Error> {
         let name = name.as_ref();
-        self.draft_of(source, output, name)?.write(name, &mut writer, output)
+        let (draft, _) = self.draft_of(source, output, name)?;
+        draft.write(name, &mut writer, output)
     }
 
-    /// `name` is the output's.
-    fn draft_of(&self, mut source: Source, output: &Output, name: &Path) -> Result<Draft<'static>> {
+    /// Saves an ELF source as a file of its own, such as a code object that a disassembler is to read.
+    /// The file appears whole or not at all, and replaces only what [`convert`](Self::convert) would,
+    /// or an earlier code object.
+    ///
+    /// ```no_run
+    /// let code = symarc::Source::open("libsaxpy.so")?.code_object("gfx90a")?;
+    /// symarc::Loader::new().save_elf(&code, "saxpy.hsaco")?;
+    /// # Ok::<(), symarc::Error>(())
+    /// ```
+    pub fn save_elf(&self, source: &Source, path: impl AsRef<Path>) -> Result<(), Error> {
+        if source.kind() != SourceKind::Elf {
+            return Err(symarc_extract::Error::NotElf).in_file(source.name());
+        }
+        let (path, bytes) = (path.as_ref(), source.bytes()?.as_ref());
+        self.guard(path, Successor::Elf(bytes), || vec![InputFile::of(source)])?;
+        write_whole(path, |file| Ok(file.write_all(bytes)?)).in_file(path)
+    }
+
+    /// The draft, and what the guard needs to know of its source. `name` is the output's.
+    pub(crate) fn draft_of(
+        &self,
+        source: Source,
+        output: &Output,
+        name: &Path,
+    ) -> Result<(Draft<'static>, InputFile)> {
+        let (mut input, input_name) = (InputFile::of(&source), source.name.clone());
+        let document = match source.kind() {
+            SourceKind::Archive => {
+                let (document, format) = self.load_archive(source, output.is_symbols_only)?;
+                input.set_format(FileFormat::Archive(format));
+                document
+            }
+            SourceKind::Index if output.is_symbols_only && is_archive(output.format) => {
+                self.table(source)?.into()
+            }
+            _ => return Ok((self.draft_of_symbols(source, output, name)?, input)),
+        };
+        Ok((output.draft_of(Cow::Owned(document), name).in_file(&input_name)?, input))
+    }
+
+    /// For a source that is no archive.
+    fn draft_of_symbols(
+        &self,
+        mut source: Source,
+        output: &Output,
+        name: &Path,
+    ) -> Result<Draft<'static>> {
         source.is_being_converted = true;
         let (input, kind, format) = (source.name.clone(), source.kind(), output.format);
         // Only the Breakpad writer goes on counting from a base address that is not known.
@@ -99,6 +149,10 @@ impl Loader {
             None => sink.write(&self.index(source)?),
         }
     }
+}
+
+fn is_archive(format: OutputFormat) -> bool {
+    matches!(format, OutputFormat::Own(own) if own != Format::Index)
 }
 
 /// Class version 0 changes a table first, and so does the C++'s convention, unless the table is

@@ -12,7 +12,7 @@ use symarc_interop::Written;
 use symarc_model::{Convention, Document, Loss, SymbolTable};
 
 use super::foreign::{ForeignSink, Origin};
-use super::{Output, OutputFormat, prepare_to_save, write_compressed, write_whole};
+use super::{Output, OutputFormat, Successor, write_compressed, write_whole};
 use crate::error::{InFile, Result};
 use crate::{Warning, WarningKind};
 
@@ -28,7 +28,7 @@ pub struct Saved {
     pub warnings: Vec<Warning>,
 }
 
-pub(super) struct Draft<'a> {
+pub(crate) struct Draft<'a> {
     content: Content<'a>,
     saved: Saved,
 }
@@ -41,17 +41,19 @@ enum Content<'a> {
 
 impl Output {
     /// `name` is the output's.
-    pub(super) fn draft_of<'a>(
+    pub(crate) fn draft_of<'a>(
         &self,
         mut document: Cow<'a, Document>,
         name: &Path,
     ) -> Result<Draft<'a>> {
         let mut saved = Saved::default();
+        if self.is_symbols_only
+            && let Document::Profile(profile) = &*document
+        {
+            document = Cow::Owned(profile.symbol_table().into());
+        }
         if let OutputFormat::Own(format) = self.format {
-            if self.convention == Convention::Rocprof || self.class_version == Some(0) {
-                saved.losses =
-                    prepare_to_save(document.to_mut(), format, self.convention, self.class_version);
-            }
+            saved.losses = self.prepare(&mut document, format);
             if format != Format::Index {
                 saved.is_empty = matches!(&*document, Document::Table(it) if it.symbols.is_empty());
                 return Ok(Draft { content: Content::Archive(document, format), saved });
@@ -68,6 +70,22 @@ impl Output {
         draft.saved.losses = saved.losses;
         draft.saved.warnings.splice(..0, saved.warnings);
         Ok(draft)
+    }
+
+    /// Gives a document the convention and the class version that were asked for.
+    fn prepare(&self, document: &mut Cow<'_, Document>, format: Format) -> Vec<Loss> {
+        let is_for_cpp = self.convention == Convention::Rocprof;
+        let is_class_version_0 = match self.class_version {
+            Some(version) => version == 0,
+            None => is_for_cpp && matches!(format, Format::Json | Format::Xml),
+        };
+        if is_class_version_0 {
+            return document.to_mut().reduce_to_class_version_0();
+        }
+        if is_for_cpp && let Document::Table(table) = document.to_mut() {
+            table.convert_to_rocprof();
+        }
+        Vec::new()
     }
 
     /// An index and other tools' formats hold one module's symbols, and nothing else of a profile.
@@ -119,12 +137,20 @@ impl Draft<'_> {
         Self { content: Content::Foreign(written.bytes), saved }
     }
 
-    pub(super) fn save(self, path: &Path, output: &Output) -> Result<Saved> {
+    pub(crate) fn successor(&self) -> Successor<'_> {
+        match &self.content {
+            Content::Archive(document, _) => Successor::Archive(document),
+            Content::Index(index) => Successor::Symbols(index.as_bytes()),
+            Content::Foreign(bytes) => Successor::Symbols(bytes),
+        }
+    }
+
+    pub(crate) fn save(self, path: &Path, output: &Output) -> Result<Saved> {
         write_whole(path, |file| self.write_content(file, output)).in_file(path)?;
         Ok(self.saved)
     }
 
-    pub(super) fn write(self, name: &Path, out: &mut dyn Write, output: &Output) -> Result<Saved> {
+    pub(crate) fn write(self, name: &Path, out: &mut dyn Write, output: &Output) -> Result<Saved> {
         self.write_content(out, output).in_file(name)?;
         out.flush().in_file(name)?;
         Ok(self.saved)

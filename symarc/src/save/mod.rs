@@ -1,8 +1,16 @@
 //! Writes files. [`Output`] is the way to write any format, with or without compression.
+//!
+//! | file | its job |
+//! |---|---|
+//! | `output`, `output_format` | Say how a file is written |
+//! | `convert`, `foreign` | Take a source to a draft, by the shortest way |
+//! | `draft` | Holds all that will be written |
+//! | `guard` | Says whether it may replace what is there |
 
 mod convert;
 mod draft;
 mod foreign;
+mod guard;
 mod output;
 mod output_format;
 
@@ -11,17 +19,21 @@ use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
 use atomic_write_file::AtomicWriteFile;
-use symarc_formats::{Format, Index, WriteOptions};
-use symarc_model::{Convention, Document, Loss, SymbolTable};
+use symarc_formats::{Format, WriteOptions};
+use symarc_model::{Document, SymbolTable};
 
 use crate::Compression;
 use crate::error::{Error, InFile, Result};
 use crate::locate::MAX_LINKS;
 pub use draft::Saved;
+use guard::refuse_read_only;
+pub(crate) use guard::{InputFile, Successor};
 pub use output::Output;
 pub use output_format::OutputFormat;
 
-/// Saves a document. The file appears whole or not at all, and may be the one that was loaded.
+/// Saves a document. The file appears whole or not at all. It replaces any that the user may write,
+/// even the one that was loaded; [`Loader::convert`](crate::Loader::convert) and a [`Job`](crate::Job)
+/// know their inputs, and [take more care](crate::Loader::force).
 ///
 /// ```no_run
 /// use symarc::{Format, Loader, Source, WriteOptions};
@@ -37,6 +49,7 @@ pub fn save(
     options: &WriteOptions,
 ) -> Result<(), Error> {
     let path = path.as_ref();
+    refuse_read_only(path)?;
     write_whole(path, |file| Ok(symarc_formats::to_writer(file, document, format, options)?))
         .in_file(path)
 }
@@ -58,54 +71,9 @@ pub fn save_table(
     options: &WriteOptions,
 ) -> Result<(), Error> {
     let path = path.as_ref();
+    refuse_read_only(path)?;
     write_whole(path, |file| Ok(symarc_formats::table_to_writer(file, table, format, options)?))
         .in_file(path)
-}
-
-/// Saves an index. The file appears whole or not at all.
-///
-/// ```no_run
-/// symarc::save_index("app.symidx", &symarc::open("app")?)?;
-/// let at_once = symarc::open("app.symidx")?;
-/// # Ok::<(), symarc::Error>(())
-/// ```
-pub fn save_index(path: impl AsRef<Path>, index: &Index) -> Result<(), Error> {
-    let path = path.as_ref();
-    write_whole(path, |file| Ok(file.write_all(index.as_bytes())?)).in_file(path)
-}
-
-/// Changes a document into what is saved of it in `format`, and says what that dropped.
-///
-/// With [`Convention::Rocprof`] a table is converted to the C++'s convention. JSON and XML, which the
-/// C++ can load, then also get its class version 0, unless `class_version` names another. Class
-/// version 0 keeps only what the C++ saves, in any format and whatever the convention.
-///
-/// ```
-/// use symarc::{Convention, Document, Format, Loss, Symbol, SymbolTable};
-///
-/// let table = SymbolTable::from_iter([Symbol::new("main", (0x10..0x20).into())]);
-/// let mut document = Document::from(table);
-/// let losses = symarc::prepare_to_save(&mut document, Format::Json, Convention::Rocprof, None);
-/// assert_eq!(losses, [Loss::SymbolAttributes]);
-/// ```
-pub fn prepare_to_save(
-    document: &mut Document,
-    format: Format,
-    convention: Convention,
-    class_version: Option<u32>,
-) -> Vec<Loss> {
-    let is_for_cpp = convention == Convention::Rocprof;
-    let is_class_version_0 = match class_version {
-        Some(version) => version == 0,
-        None => is_for_cpp && matches!(format, Format::Json | Format::Xml),
-    };
-    if is_class_version_0 {
-        return document.reduce_to_class_version_0();
-    }
-    if is_for_cpp && let Document::Table(table) = document {
-        table.convert_to_rocprof();
-    }
-    Vec::new()
 }
 
 /// The new file has no name until it is complete, so not even a kill leaves a part of it behind.

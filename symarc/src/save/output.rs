@@ -8,7 +8,7 @@ use std::path::Path;
 use symarc_formats::{Format, WriteOptions};
 use symarc_model::{Convention, Document};
 
-use super::{OutputFormat, Saved};
+use super::{OutputFormat, Saved, refuse_read_only};
 use crate::Compression;
 use crate::error::{Error, InFile};
 
@@ -32,8 +32,9 @@ pub struct Output {
     pub(super) format: OutputFormat,
     pub(super) compression: Option<Compression>,
     pub(super) options: WriteOptions,
-    pub(crate) convention: Convention,
-    pub(crate) class_version: Option<u32>,
+    pub(super) convention: Convention,
+    pub(super) class_version: Option<u32>,
+    pub(super) is_symbols_only: bool,
 }
 
 impl Output {
@@ -45,6 +46,7 @@ impl Output {
             options: WriteOptions::default(),
             convention: Convention::Symarc,
             class_version: None,
+            is_symbols_only: false,
         }
     }
 
@@ -80,11 +82,21 @@ impl Output {
         Self { options, ..self }
     }
 
-    /// Has a document changed first, as by [`prepare_to_save`](super::prepare_to_save). That has no
-    /// effect on other tools' formats.
+    /// With [`Convention::Rocprof`], a table is converted to the C++'s convention. JSON and XML, which
+    /// the C++ can load, then also get its class version 0, unless `class_version` names another.
+    ///
+    /// Class version 0 keeps only what the C++ saves, in any of our formats and whatever the
+    /// convention; [`Saved::losses`] says what that dropped. Other tools' formats are not affected.
     #[must_use]
     pub fn prepared_for(self, convention: Convention, class_version: Option<u32>) -> Self {
         Self { convention, class_version, ..self }
+    }
+
+    /// Whether only the symbols of a causal profile are written, as [`Loader::table`](crate::Loader::table)
+    /// gives them. An index then converts to an archive too, with the little that it has.
+    #[must_use]
+    pub fn symbols_only(self, symbols_only: bool) -> Self {
+        Self { is_symbols_only: symbols_only, ..self }
     }
 
     /// Its format.
@@ -104,10 +116,11 @@ impl Output {
         is_text_format && self.compression.is_none()
     }
 
-    /// Saves a document. The file appears whole or not at all, and may be the one that was loaded.
+    /// Saves a document, and replaces what [`save`](super::save) would.
     /// Where [`prepared_for`](Self::prepared_for) asks for a change, it is made to a copy.
     pub fn save(&self, path: impl AsRef<Path>, document: &Document) -> Result<Saved, Error> {
         let path = path.as_ref();
+        refuse_read_only(path)?;
         self.draft_of(Cow::Borrowed(document), path).in_file(path)?.save(path, self)
     }
 

@@ -36,7 +36,7 @@ impl SourceKind {
         matches!(self, Self::Gsym | Self::Breakpad | Self::SymCache | Self::NameList)
     }
 
-    pub(super) fn of(bytes: &[u8]) -> Self {
+    pub(crate) fn of(bytes: &[u8]) -> Self {
         let head = &bytes[..bytes.len().min(HEAD_SIZE)];
         if Compression::of(head).is_some() {
             // Such bytes could pass for a list's lines, and the archives' reader names them.

@@ -14,7 +14,8 @@ fn the_layout_is_kept_and_each_file_comes_back() {
     let shell = run();
     shell.ok("symarc convert run --out-dir packed --format bincode.zst
         symarc convert packed --out-dir back --format json
-        for rank in 1 2 10; do cmp back/rank-$rank/experiments.json archives/causal-rocprofsys.json; done");
+        for rank in 1 2; do gzip -dcf run/rank-$rank/experiments.json* | cmp - back/rank-$rank/experiments.json; done
+        cmp back/rank-10/experiments.json archives/causal-rocprofsys.json");
     assert_eq!(
         files_under(&shell, "packed"),
         "rank-1/experiments.bincode.zst rank-10/experiments.bincode.zst rank-2/experiments.bincode.zst"
@@ -68,36 +69,14 @@ fn nothing_is_written_after_the_input_that_stops_a_job() {
     assert_eq!(shell.0.names("out"), ["a.xml"]);
 }
 
-#[rstest]
-#[case("cat $profile", "a.json", "json --symbols-only")]
-#[case("cat $profile", "a.json", "json --function-scope main")]
-#[case("head -c 40000 $profile", "a.json", "json --salvage")]
-#[case("cat conformance/frozen/1/table.json", "a.json", "json --class-version 0")]
-#[case(r#"echo '{"symbols": [], "colour": 1}'"#, "a.json", "json")]
-#[case("cat conformance/samples/mac.sym", "a.sym", "sym")]
-fn an_input_is_not_replaced_by_a_part_of_itself(
-    #[case] make: &str,
-    #[case] name: &str,
-    #[case] format: &str,
-) {
-    let shell = Shell::new();
-    shell.ok(&format!(
-        "profile=archives/causal-rocprofsys.json; mkdir in; {make} | tee in/{name} >before"
-    ));
-    shell.fails(
-        &format!("symarc convert in --out-dir in --format {format}"),
-        1,
-        "would replace it",
-    );
-    shell.ok(&format!("cmp before in/{name}"));
-}
-
 #[test]
 fn a_different_file_that_is_replaced_inside_the_input_has_a_warning() {
     let shell = Shell::new();
-    shell.ok("mkdir -p in/old; cp archives/empty.json in/e.json; cp archives/raw-bytes.json in/old/e.json");
-    let line = "symarc convert in --out-dir in/old --format json";
-    shell.fails(line, 0, "in/old/e.json: it has replaced a different file");
+    shell.ok(
+        "mkdir -p in/old; cp archives/empty.json in/e.json; cp archives/raw-bytes.xml in/old/e.xml",
+    );
+    let line = "symarc convert in --out-dir in/old --format xml";
+    shell.fails(line, 0, "in/old/e.xml: it has replaced a different file");
     shell.ok(line);
 }
 
@@ -115,23 +94,12 @@ fn symcaches_and_lists_are_known_by_their_extensions() {
 }
 
 #[test]
-fn inputs_that_differ_only_in_their_extensions_have_a_warning() {
-    let shell = Shell::new();
-    shell.ok("mkdir in; cp archives/causal-rocprofsys.json in/a.json
-        symarc convert in --out-dir in --format json.zst");
-    for command in ["merge in -o all.json", "export in --table samples -o all.csv"] {
-        let message = "in/a.json.zst: it differs from the input in/a.json only in its extensions";
-        shell.fails(&format!("symarc {command}"), 0, message);
-    }
-}
-
-#[test]
 fn the_good_and_the_salvaged_are_converted() {
     let shell = run();
     add_killed_ranks(&shell);
     let line =
         "symarc convert run --out-dir out --format xml --keep-going --salvage --symbols-only";
-    shell.fails(line, 1, "rank-3/experiments.json: it is cut off; salvaged 1 whole record\n");
+    shell.fails(line, 1, "rank-3/experiments.json: it is cut off; salvaged 1 whole record, and ");
     assert_eq!(files_under(&shell, "out").split(' ').count(), 4);
     assert_eq!(
         shell.json("symarc info out/rank-3/experiments.xml --json")["document"],

@@ -9,8 +9,8 @@ pub(super) fn run() -> Shell {
     let shell = Shell::new();
     shell.ok(
         r#"mkdir -p run/rank-{1,2,10} run/.snapshot elsewhere; profile=archives/causal-rocprofsys
-        cp $profile.json run/rank-1/experiments.json; cp $profile.json run/.snapshot
-        symarc convert $profile.json run/rank-2/experiments.json.gz
+        sed '/startup_time/s/8/1/' $profile.json >run/rank-1/experiments.json; cp $profile.json run/.snapshot
+        sed '/startup_time/s/8/2/' $profile.json | symarc convert - run/rank-2/experiments.json.gz
         cp $profile.xml elsewhere/experiments.xml; ln -s ../../elsewhere/experiments.xml run/rank-10
         cd run; cp ../binaries/plugin.so app; mkfifo pipe.json; touch rank-1/stderr
         ln -s rank-2 latest; ln -s .. rank-1/up; ln -s ../.. rank-1/far-up; ln -s gone core
@@ -23,7 +23,8 @@ pub(super) fn run() -> Shell {
 /// Adds a rank that was killed while it wrote its second record, and one that was killed before.
 pub(super) fn add_killed_ranks(shell: &Shell) {
     shell.ok("mkdir run/rank-{3,4}; touch run/rank-4/experiments.json
-        head -c 40000 archives/causal-rocprofsys.json >run/rank-3/experiments.json");
+        sed '/startup_time/s/8/3/' archives/causal-rocprofsys.json >whole
+        head -c 40000 whole >run/rank-3/experiments.json");
 }
 
 fn json_lines(text: &str) -> Vec<Value> {
@@ -55,7 +56,7 @@ fn a_bad_input_stops_a_merge_unless_it_keeps_going() {
     assert!(!shell.0.path("all.json").exists());
 
     for (flags, records, count) in
-        [("", 6, "2 of 5 inputs are"), ("--salvage", 7, "1 of 5 inputs is")]
+        [("", 6, "2 of 5 inputs are"), ("--salvage", 8, "1 of 5 inputs is")]
     {
         let ran =
             shell.fails(&format!("symarc merge run -o all.json --keep-going {flags}"), 1, count);
@@ -63,9 +64,9 @@ fn a_bad_input_stops_a_merge_unless_it_keeps_going() {
         assert_eq!(named[..2], [" run/rank-3/experiments.json", " run/rank-4/experiments.json"]);
         assert_eq!(shell.json("symarc info all.json --json")["records"], records);
     }
-    let line = "symarc merge run/rank-1 archives/mesh.json run/rank-2 -o all.json --keep-going";
+    let line = "symarc merge run/rank-1 archives/mesh.json run/rank-2 -o two.json --keep-going";
     shell.fails(line, 1, "mesh.json: it does not go with the inputs before it");
-    assert_eq!(shell.json("symarc info all.json --json")["records"], 4);
+    assert_eq!(shell.json("symarc info two.json --json")["records"], 4);
 }
 
 #[test]
@@ -79,17 +80,6 @@ fn with_no_good_input_the_old_output_stays() {
         assert!(ran.err.contains("killed/b.json: No such file"), "{ran:?}");
     }
     assert_eq!(shell.ok("cat a.json a.csv"), "old\nold\n");
-}
-
-#[test]
-fn an_output_is_not_taken_for_an_input() {
-    let shell = run();
-    shell.fails("cd run && symarc merge . -o all.json", 0, "would count its data twice");
-    shell.ok("cp run/all.json before");
-    shell.fails("symarc merge run -o run/all.json", 1, "would be read as an input");
-    let line = "symarc export run/all.json --table samples --format csv -o run/all.json";
-    shell.fails(line, 1, "would replace an input");
-    shell.ok("cmp before run/all.json; for again in 1 2; do symarc export run --table rows -o run/rows.jsonl 2>err; done");
 }
 
 #[test]

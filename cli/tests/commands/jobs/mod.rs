@@ -4,5 +4,7 @@ mod converting;
 mod filters;
 mod folders;
 mod memory;
+mod replacing;
+mod runs;
 mod salvage;
 mod tables;

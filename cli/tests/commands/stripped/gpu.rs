@@ -53,7 +53,7 @@ fn unbundle_refuses_what_it_cannot_do() {
     shell.0.write("lib.so", bytes_of("gpu/libsaxpy.so"));
     shell.fails("symarc unbundle lib.so out", 1, "pick a code object with --gpu: gfx1030, gfx90a");
     shell.fails("symarc unbundle binaries/plugin.so out", 1, "it embeds no code objects");
-    shell.fails("symarc unbundle lib.so ./lib.so --gpu gfx90a", 1, "would replace the binary");
+    shell.fails("symarc unbundle lib.so ./lib.so --gpu gfx90a", 1, "would lose a binary");
     assert_eq!(shell.0.read("lib.so"), bytes_of("gpu/libsaxpy.so"));
     assert!(!shell.0.path("out").exists());
 }

@@ -59,10 +59,6 @@ impl Loader {
         Ok(ScopeFilter::all_pass(&self.filters, Scope::BINARY, path_bytes(binary))?)
     }
 
-    pub(crate) fn has_filters(&self) -> bool {
-        !self.filters.is_empty()
-    }
-
     pub(super) fn has_filter_for(&self, scope: Scope) -> bool {
         self.filters.iter().any(|filter| filter.scope().intersects(scope))
     }

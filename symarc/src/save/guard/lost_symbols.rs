@@ -1,0 +1,86 @@
+//! Says what one symbol table has and another lacks.
+
+use std::collections::HashSet;
+use std::hash::Hash;
+
+use symarc_model::{Symbol, SymbolTable, Text, is_same_build};
+
+use super::Lost;
+
+/// Anything of `old` that `new` lacks. A merge may have joined `old`'s symbols with others.
+pub(super) fn between(old: &SymbolTable, new: &SymbolTable) -> Option<Lost> {
+    if old == new {
+        return None;
+    }
+    if old.convention != new.convention && !old.is_empty() && !new.is_empty() {
+        return Some(format!("what only the `{}` convention says of its symbols", old.convention));
+    }
+    let holders = Holders::new(new);
+    let mut lost = old.symbols.iter().filter(|symbol| !holders.hold(symbol));
+    if let Some(first) = lost.next() {
+        let name = first.own_function(old.convention).display_readable();
+        return Some(match lost.count() {
+            0 => format!("all or part of the symbol `{name}`"),
+            others => format!("all or part of {} symbols, such as `{name}`", others + 1),
+        });
+    }
+    if !has_all(&new.unattached_rows, &old.unattached_rows) {
+        return Some("rows outside any symbol".to_owned());
+    }
+    let (was, is) = (&old.binary, &new.binary);
+    let is_dropped = |was: &Text, is: &Text| !was.is_empty() && is.is_empty();
+    let keeps_id = was.build_id.is_empty() || is_same_build(&was.build_id, &is.build_id);
+    (!keeps_id
+        || is_dropped(&was.path, &is.path)
+        || is_dropped(&was.architecture, &is.architecture))
+    .then(|| "its binary's path, build id or architecture".to_owned())
+}
+
+/// A table's symbols, arranged for finding those around a range.
+struct Holders<'a> {
+    /// In order of address.
+    symbols: Vec<&'a Symbol>,
+    /// For each, the highest end up to it.
+    reaches: Vec<u64>,
+}
+
+impl<'a> Holders<'a> {
+    fn new(table: &'a SymbolTable) -> Self {
+        let mut symbols = Vec::from_iter(&table.symbols);
+        symbols.sort_by_key(|symbol| symbol.address.low);
+        let reaches = symbols.iter().scan(0, |reach, symbol| {
+            *reach = symbol.address.high.max(*reach);
+            Some(*reach)
+        });
+        Self { reaches: reaches.collect(), symbols }
+    }
+
+    fn hold(&self, part: &Symbol) -> bool {
+        let count = self.symbols.partition_point(|symbol| symbol.address.low <= part.address.low);
+        let around =
+            (0..count).rev().take_while(|&position| self.reaches[position] >= part.address.high);
+        around.map(|position| self.symbols[position]).any(|whole| holds(whole, part))
+    }
+}
+
+/// `whole` does not start after `part`.
+fn holds(whole: &Symbol, part: &Symbol) -> bool {
+    whole.address.high >= part.address.high
+        && (whole.load_address, whole.line, whole.kind) == (part.load_address, part.line, part.kind)
+        && [&whole.name, &whole.function, &whole.file] == [&part.name, &part.function, &part.file]
+        && whole.section == part.section
+        // Of two pieces' attributes the lower stays, and the unknown one is the highest.
+        && whole.binding <= part.binding
+        && whole.visibility <= part.visibility
+        && has_all(&whole.rows, &part.rows)
+        && has_all(&whole.inlines, &part.inlines)
+        && has_all(&whole.breakpoints, &part.breakpoints)
+}
+
+fn has_all<T: Eq + Hash>(whole: &[T], part: &[T]) -> bool {
+    if part.is_empty() || whole == part {
+        return true;
+    }
+    let whole: HashSet<&T> = whole.iter().collect();
+    part.iter().all(|item| whole.contains(item))
+}

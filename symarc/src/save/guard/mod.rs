@@ -1,0 +1,258 @@
+//! The one rule for what an output may replace: nothing that could not be made again.
+//!
+//! The **old** file is the one at the output's path, and its **successor** is what would take its
+//! place. The rule goes by what the two hold, and not by their names or by the settings in use.
+//!
+//! | the old file is | it may be replaced if |
+//! |---|---|
+//! | one that the user may not write | never |
+//! | a binary | its successor is a code object for the same machine, taken from another file |
+//! | an input | its successor has all of it |
+//! | a causal profile | its successor has each of its runs, and what that lacks of them is in the inputs |
+//! | symbols in an input's own format, as when a glob has matched two files | they are of the inputs' binary |
+//! | anything else, such as the output of an earlier build | always |
+//!
+//! | file | its job |
+//! |---|---|
+//! | `input_file` | What is known of the inputs |
+//! | `old_file` | Reads the old file |
+//! | `lost_runs`, `lost_symbols` | Say what its successor lacks |
+
+mod input_file;
+mod lost_runs;
+mod lost_symbols;
+mod old_file;
+
+use std::borrow::Cow;
+use std::fs::{self, Metadata};
+use std::io;
+use std::path::Path;
+
+use rustix::fs::{Access, AtFlags, CWD};
+use symarc_formats::ErrorKind;
+use symarc_model::{CausalProfile, Document, Likeness, Runs, SymbolTable};
+
+use super::file_to_replace;
+use crate::error::{Error, InFile, Result};
+use crate::{Loader, Remedy, Source, SourceKind};
+pub(crate) use input_file::{FileFormat, InputFile};
+use old_file::{Content, OldFile};
+
+/// Where an ELF header says which machine its code is for.
+const E_MACHINE: std::ops::Range<usize> = 18..20;
+
+/// What would take the old file's place.
+#[derive(Clone, Copy)]
+pub(crate) enum Successor<'a> {
+    Archive(&'a Document),
+    /// The bytes of an index, or of another tool's file.
+    Symbols(&'a [u8]),
+    Elf(&'a [u8]),
+    #[cfg(feature = "export")]
+    FlatTable,
+}
+
+/// What a replacement would destroy, in words that follow "would lose".
+type Lost = String;
+
+impl Loader {
+    /// Whether an output may replace any file. By default [`convert`](Self::convert),
+    /// [`save_elf`](Self::save_elf) and a [`Job`](crate::Job) refuse, with [`Remedy::Force`], to replace:
+    ///
+    /// - an input, with a result that lacks any of it;
+    /// - a causal profile that has a run which the result lacks, or measurements that no input has;
+    /// - symbols in an input's own format that are not [of the same binary](SymbolTable::likeness);
+    /// - a binary;
+    /// - a file that the user may not write.
+    #[must_use]
+    pub fn force(mut self, force: bool) -> Self {
+        self.forces = force;
+        self
+    }
+
+    /// An error if `successor` must not replace what is at `path`. `inputs` is called if there is a file.
+    pub(crate) fn guard(
+        &self,
+        path: &Path,
+        successor: Successor<'_>,
+        inputs: impl FnOnce() -> Vec<InputFile>,
+    ) -> Result<()> {
+        let Some(metadata) = fs::metadata(path).ok().filter(|old| old.is_file() && !self.forces)
+        else {
+            return Ok(());
+        };
+        refuse_read_only(path)?;
+        if metadata.len() == 0 {
+            return Ok(());
+        }
+        let guard = Guard { loader: self, path, metadata, successor, inputs: inputs() };
+        let message = match file_to_replace(path).in_file(path)? {
+            Some(_) => guard.lost().map(|lost| format!("replacing it would lose {lost}")),
+            None => guard.is_input().then(|| "the output would be added to an input".to_owned()),
+        };
+        let refusal = |message| Error::needing(Remedy::Force, message);
+        message.map(refusal).map_or(Ok(()), Err).in_file(path)
+    }
+}
+
+/// A file is replaced by renaming, which asks only for the right to write its folder.
+pub(super) fn refuse_read_only(path: &Path) -> Result<()> {
+    let Ok(Some(old)) = file_to_replace(path) else { return Ok(()) };
+    match rustix::fs::accessat(CWD, old, Access::WRITE_OK, AtFlags::EACCESS) {
+        Err(cause @ rustix::io::Errno::ACCESS) => {
+            Err(Error::from(io::Error::from(cause)).with(Remedy::Force)).in_file(path)
+        }
+        // Any other fault shows when the file is written.
+        _ => Ok(()),
+    }
+}
+
+struct Guard<'a> {
+    loader: &'a Loader,
+    /// The old file's, as is `metadata`.
+    path: &'a Path,
+    metadata: Metadata,
+    successor: Successor<'a>,
+    inputs: Vec<InputFile>,
+}
+
+impl Guard<'_> {
+    fn lost(&self) -> Option<Lost> {
+        let old = match OldFile::open(self.path) {
+            Ok(old) => old,
+            Err(error) => return Some(unreadable(&error)),
+        };
+        let Some(format) = old.format else {
+            return self.is_input().then(|| "an input".to_owned());
+        };
+        if matches!(format, FileFormat::Other(SourceKind::Elf | SourceKind::OffloadBundle)) {
+            return (!self.is_earlier_code_object()).then(|| "a binary".to_owned());
+        }
+        if self.is_input() || self.inputs.iter().any(|input| input.may_be_stream_of(format)) {
+            return self.lost_of_input(&old, format);
+        }
+        let has_inputs_format = || self.inputs.iter().any(|input| input.has_format(format));
+        let is_at_risk = old.is_profile || (self.holds_symbols() && has_inputs_format());
+        if is_at_risk { self.lost_of_bystander(&old) } else { None }
+    }
+
+    fn is_input(&self) -> bool {
+        self.inputs.iter().any(|input| input.is_file(&self.metadata))
+    }
+
+    fn holds_symbols(&self) -> bool {
+        matches!(self.successor, Successor::Archive(_) | Successor::Symbols(_))
+    }
+
+    fn is_earlier_code_object(&self) -> bool {
+        let Successor::Elf(new) = self.successor else { return false };
+        let has_same_machine = |old: Source| {
+            let machine = old.bytes().ok().and_then(|bytes| bytes.as_ref().get(E_MACHINE));
+            old.kind() == SourceKind::Elf && machine == new.get(E_MACHINE)
+        };
+        !self.is_input() && Source::open(self.path).is_ok_and(has_same_machine)
+    }
+
+    fn lost_of_input(&self, old: &OldFile<'_>, format: FileFormat) -> Option<Lost> {
+        let keeps_kind = match (format, self.successor) {
+            (FileFormat::Archive(_), Successor::Archive(_)) => true,
+            (FileFormat::Other(kind), Successor::Symbols(bytes)) => SourceKind::of(bytes) == kind,
+            _ => false,
+        };
+        if !keeps_kind {
+            return Some("an input, which the output's format cannot hold".to_owned());
+        }
+        let Content { document, left_out } = match old.read(self.loader) {
+            Ok(content) => content,
+            Err(error) => return Some(unreadable(&error)),
+        };
+        if let Some(left_out) = left_out {
+            return Some(format!("a part of it: {left_out}"));
+        }
+        match &document {
+            Document::Table(table) => lost_symbols::between(table, &self.new_table()),
+            Document::Profile(profile) => lost_runs::between(profile, self.new_profile()),
+            _ => Some("an input".to_owned()),
+        }
+    }
+
+    /// For an old file that is no input.
+    fn lost_of_bystander(&self, old: &OldFile<'_>) -> Option<Lost> {
+        match old.read(self.loader).map(|content| content.document) {
+            Ok(Document::Profile(profile)) => self.lost_of_other_profile(&profile),
+            Ok(document) => self.lost_of_other_table(&document.into_table()),
+            Err(error) => match error.kind() {
+                // Nothing before the cut is whole.
+                ErrorKind::Truncated => None,
+                // Whoever converts a table again means to mend it, but a run cannot be repeated.
+                ErrorKind::Malformed | ErrorKind::Checksum if !old.is_profile => None,
+                _ => Some(unreadable(&error)),
+            },
+        }
+    }
+
+    fn lost_of_other_profile(&self, old: &CausalProfile) -> Option<Lost> {
+        let mut runs = Runs::default();
+        self.new_profile().inspect(|new| runs.add(new));
+        if let Some(lost) = lost_runs::whole_runs(old, &runs) {
+            return Some(lost);
+        }
+        lost_runs::items(old, &runs)?;
+        // Other filters may have made it of the same inputs.
+        for input in self.unfiltered_inputs() {
+            if let Document::Profile(profile) = input {
+                runs.add(&profile);
+            }
+        }
+        lost_runs::items(old, &runs)
+    }
+
+    fn lost_of_other_table(&self, old: &SymbolTable) -> Option<Lost> {
+        let new = self.new_table();
+        match old.likeness(&new) {
+            Likeness::Same => None,
+            _ if old.is_empty() => None,
+            Likeness::Different(difference) => {
+                Some(format!("the symbols of another binary, which differs in {difference}"))
+            }
+            Likeness::Unknown => {
+                lost_symbols::between(old, &new)?;
+                let is_same = |input: Document| old.likeness(&input.into_table()) == Likeness::Same;
+                let message =
+                    "symbols that have no build id and no function in common with the input";
+                (!self.unfiltered_inputs().any(is_same)).then(|| message.to_owned())
+            }
+        }
+    }
+
+    /// Reads them again, one at a time.
+    fn unfiltered_inputs(&self) -> impl Iterator<Item = Document> {
+        let files = self.inputs.iter().filter_map(InputFile::path);
+        files.filter_map(|path| Some(OldFile::open(path).ok()?.read(self.loader).ok()?.document))
+    }
+
+    fn new_profile(&self) -> Option<&CausalProfile> {
+        match self.successor {
+            Successor::Archive(Document::Profile(profile)) => Some(profile),
+            _ => None,
+        }
+    }
+
+    fn new_table(&self) -> Cow<'_, SymbolTable> {
+        match self.successor {
+            Successor::Archive(Document::Table(table)) => Cow::Borrowed(table),
+            Successor::Archive(Document::Profile(profile)) => Cow::Owned(profile.symbol_table()),
+            Successor::Symbols(bytes) => {
+                let read =
+                    old_file::read(&Loader::new(), Source::from_bytes(self.path, bytes.to_vec()));
+                Cow::Owned(read.map(|content| content.document.into_table()).unwrap_or_default())
+            }
+            _ => Cow::default(),
+        }
+    }
+}
+
+fn unreadable(error: &Error) -> Lost {
+    let cause = error.path().map_or(error.clone(), |path| error.clone().without_path(path));
+    format!("whatever it holds, which cannot be read: {cause}")
+}

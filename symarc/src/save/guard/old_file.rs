@@ -1,0 +1,72 @@
+//! Reads a file that is there before an output is written, only as far as the guard needs.
+
+use std::path::Path;
+use std::sync::{Arc, OnceLock};
+
+use symarc_formats::Heading;
+use symarc_model::{Convention, Document, SymbolTable};
+
+use super::FileFormat;
+use crate::error::Result;
+use crate::source::{Stream, open_regular_file};
+use crate::{Loader, Source, SourceKind, WarningKind};
+
+/// The warnings which say that a reader has left out a part of its file.
+const OMISSIONS: &[WarningKind] =
+    &[WarningKind::Salvaged, WarningKind::Skipped, WarningKind::Dropped, WarningKind::Damaged];
+
+pub(super) struct OldFile<'a> {
+    path: &'a Path,
+    /// `None` if it is no binary and holds no symbols.
+    pub(super) format: Option<FileFormat>,
+    pub(super) is_profile: bool,
+}
+
+pub(super) struct Content {
+    pub(super) document: Document,
+    /// What the file holds besides, as its reader's warning puts it.
+    pub(super) left_out: Option<String>,
+}
+
+impl<'a> OldFile<'a> {
+    /// Tells what it is by its start.
+    pub(super) fn open(path: &'a Path) -> Result<Self> {
+        let stream = Stream::open(open_regular_file(path)?)?;
+        if stream.kind() != SourceKind::Archive {
+            return Ok(Self {
+                path,
+                format: Some(FileFormat::Other(stream.kind())),
+                is_profile: false,
+            });
+        }
+        let heading = Heading::of(stream.into_reader());
+        Ok(Self {
+            path,
+            format: heading.map(|heading| FileFormat::Archive(heading.format)),
+            is_profile: heading.is_some_and(|heading| heading.is_profile),
+        })
+    }
+
+    pub(super) fn read(&self, loader: &Loader) -> Result<Content> {
+        read(loader, Source::open(self.path)?)
+    }
+}
+
+/// All that can be had of a source, with no filter. `loader`'s remaps apply, since a path that was
+/// asked to change is not lost.
+pub(super) fn read(loader: &Loader, mut source: Source) -> Result<Content> {
+    let first_omission = Arc::new(OnceLock::new());
+    let noted = first_omission.clone();
+    let loader = loader.clone().filters(Vec::new(), Convention::Symarc).salvage(true);
+    let loader = loader.on_progress(|_, _, _| {}).on_warning(move |warning| {
+        if OMISSIONS.contains(&warning.kind()) {
+            noted.get_or_init(|| warning.message.clone());
+        }
+    });
+    source.is_being_converted = true;
+    let document = match source.kind() {
+        SourceKind::Index => SymbolTable::from_source(&loader.index(source)?).into(),
+        _ => loader.load(source)?,
+    };
+    Ok(Content { document, left_out: first_omission.get().cloned() })
+}
