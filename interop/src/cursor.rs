@@ -82,31 +82,24 @@ impl<'a> Cursor<'a> {
 
     /// An unsigned LEB128 number, as in section 7.6 of DWARF 5.
     pub(crate) fn uleb(&mut self) -> Result<u64> {
-        let start = *self;
-        let (value, _) = self.leb_bits()?;
-        u64::try_from(value).map_err(|_| start.malformed("a number has over 64 bits"))
+        self.leb(leb128::read::unsigned)
     }
 
     /// A signed LEB128 number.
     pub(crate) fn sleb(&mut self) -> Result<i64> {
-        let start = *self;
-        let (value, bit_count) = self.leb_bits()?;
-        let unused = i128::BITS - bit_count;
-        let extended = value << unused >> unused;
-        i64::try_from(extended).map_err(|_| start.malformed("a number has over 64 bits"))
+        self.leb(leb128::read::signed)
     }
 
-    /// The bits of a LEB128 number, and how many there are.
-    fn leb_bits(&mut self) -> Result<(i128, u32)> {
-        let (start, mut value) = (*self, 0);
-        for shift in (0..u64::BITS).step_by(7) {
-            let byte = self.u8()?;
-            value |= i128::from(byte & 0x7f) << shift;
-            if byte < 0x80 {
-                return Ok((value, shift + 7));
-            }
+    fn leb<T>(
+        &mut self,
+        read: impl Fn(&mut &'a [u8]) -> Result<T, leb128::read::Error>,
+    ) -> Result<T> {
+        let mut after = self.rest;
+        match read(&mut after) {
+            Ok(value) => self.bytes((self.rest.len() - after.len()) as u64).map(|_| value),
+            Err(leb128::read::Error::Overflow) => Err(self.malformed("a number has over 64 bits")),
+            Err(leb128::read::Error::IoError(_)) => Err(self.run_out()),
         }
-        Err(start.malformed("a number has over 64 bits"))
     }
 
     /// An error at this place.

@@ -4,7 +4,7 @@
 //! on Windows. For an ELF file the age is 0, and the GUID is the build id, cut or padded to 16 bytes,
 //! with its first three fields read as little-endian numbers. GSYM keeps up to 20 bytes as they are.
 
-use crate::lines::number;
+use debugid::DebugId;
 
 pub(crate) type Guid = [u8; 16];
 
@@ -23,35 +23,19 @@ pub(crate) struct Module {
     pub(crate) base_address: Option<u64>,
 }
 
-/// The GUID of an ELF file.
-pub(crate) fn guid_of(build_id: &[u8]) -> Guid {
-    let mut guid = Guid::default();
-    let length = build_id.len().min(guid.len());
-    guid[..length].copy_from_slice(&build_id[..length]);
-    swap_fields(guid)
+/// The debug id of an ELF file.
+pub(crate) fn debug_id_of(build_id: &[u8]) -> DebugId {
+    let guid: Guid = std::array::from_fn(|position| build_id.get(position).copied().unwrap_or(0));
+    DebugId::from_guid_age(&guid, 0).unwrap_or_default()
 }
 
 /// The first 16 bytes of an ELF file's build id in hex, or nothing if it had none.
 pub(crate) fn build_id_of(guid: Guid) -> String {
-    if guid == Guid::default() { String::new() } else { to_hex(&swap_fields(guid)) }
+    // Reversing the fields a second time undoes it.
+    let unswapped = debug_id_of(&guid);
+    if unswapped.is_nil() { String::new() } else { hex::encode(unswapped.uuid()) }
 }
 
 pub(crate) fn spell_debug_id(guid: Guid, age: u32) -> String {
-    format!("{}{age:x}", to_hex(&guid)).to_ascii_uppercase()
-}
-
-fn swap_fields(mut guid: Guid) -> Guid {
-    for field in [0..4, 4..6, 6..8] {
-        guid[field].reverse();
-    }
-    guid
-}
-
-pub(crate) fn to_hex(bytes: &[u8]) -> String {
-    bytes.iter().map(|byte| format!("{byte:02x}")).collect()
-}
-
-pub(crate) fn from_hex(text: &[u8]) -> Option<Vec<u8>> {
-    let (pairs, []) = text.as_chunks::<2>() else { return None };
-    pairs.iter().map(|pair| Some(number(pair, 16)? as u8)).collect()
+    format!("{}{age:X}", hex::encode_upper(guid))
 }

@@ -3,10 +3,11 @@
 use std::io::Write;
 
 use bstr::ByteSlice;
+use hex::FromHex;
 use symarc_model::Binary;
 
 use super::fields::write_text;
-use crate::debug_id::{Guid, Module, build_id_of, from_hex, guid_of, spell_debug_id};
+use crate::debug_id::{Guid, Module, build_id_of, debug_id_of};
 use crate::error::Result;
 use crate::lines::{Line, number};
 
@@ -55,14 +56,14 @@ pub(super) fn read_info(mut line: Line<'_>, module: &mut Module) -> Result<bool>
 /// The nearest to a build id that the records have, in lower-case hex.
 pub(super) fn build_id(module: &Module) -> String {
     let id = module.debug_id.to_ascii_lowercase();
-    let guid = id.get(..32).and_then(|digits| Guid::try_from(from_hex(digits.as_bytes())?).ok());
+    let guid = id.get(..32).and_then(|digits| Guid::from_hex(digits).ok());
     let is_zero = id.bytes().all(|digit| digit == b'0');
     // On Windows the code id is a time stamp and a size, and the debug id is what tells builds apart.
     if module.system.eq_ignore_ascii_case(b"windows") {
         return if is_zero { String::new() } else { id };
     }
     let code_id = Line::new(&module.code_id, 0).peek();
-    if !code_id.is_empty() && from_hex(code_id).is_some() {
+    if !code_id.is_empty() && hex::decode(code_id).is_ok() {
         return code_id.to_str_lossy().to_ascii_lowercase();
     }
     let is_apple =
@@ -77,10 +78,10 @@ pub(super) fn build_id(module: &Module) -> String {
 
 /// The module of an ELF file.
 pub(super) fn linux_module(binary: &Binary, base_address: u64) -> Module {
-    let build_id = from_hex(&binary.build_id).unwrap_or_default();
+    let build_id = hex::decode(&*binary.build_id).unwrap_or_default();
     let code_id =
         if build_id.is_empty() { Vec::new() } else { binary.build_id.to_ascii_uppercase() };
-    let debug_id = spell_debug_id(guid_of(&build_id), 0);
+    let debug_id = debug_id_of(&build_id).breakpad().to_string();
     Module { system: b"Linux".to_vec(), debug_id, code_id, base_address: Some(base_address) }
 }
 

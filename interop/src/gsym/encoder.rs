@@ -29,20 +29,12 @@ impl Encoder {
         }
     }
 
-    pub(super) fn uleb(&mut self, mut value: u64) {
-        while value >= 0x80 {
-            self.u8(value as u8 | 0x80);
-            value >>= 7;
-        }
-        self.u8(value as u8);
+    pub(super) fn uleb(&mut self, value: u64) {
+        let _infallible = leb128::write::unsigned(&mut self.bytes, value);
     }
 
-    pub(super) fn sleb(&mut self, mut value: i64) {
-        while !(-0x40..0x40).contains(&value) {
-            self.u8(value as u8 | 0x80);
-            value >>= 7;
-        }
-        self.u8(value as u8 & 0x7f);
+    pub(super) fn sleb(&mut self, value: i64) {
+        let _infallible = leb128::write::signed(&mut self.bytes, value);
     }
 
     pub(super) fn align(&mut self, alignment: usize) {

@@ -9,7 +9,7 @@ use super::{VERSION, chunk, inline_tree, line_table};
 use crate::budget::Budget;
 use crate::caveat::Losses;
 use crate::cursor::Cursor;
-use crate::debug_id::{GSYM_ID_SIZE, to_hex};
+use crate::debug_id::GSYM_ID_SIZE;
 use crate::error::{Error, Result};
 use crate::magic::{GSYM_BIG_ENDIAN, is_gsym};
 use crate::symbols::{Symbols, guessed_range, set_start};
@@ -90,7 +90,7 @@ impl Header {
             function_count: cursor.unsigned(4)?,
             strings_offset: cursor.unsigned(4)?,
             strings_size: cursor.unsigned(4)?,
-            build_id: to_hex(&cursor.bytes(GSYM_ID_SIZE as u64)?[..id_size]),
+            build_id: hex::encode(&cursor.bytes(GSYM_ID_SIZE as u64)?[..id_size]),
         })
     }
 }

@@ -6,7 +6,7 @@ use super::encoder::Encoder;
 use super::names::{FILE_SIZE, NameWriter};
 use super::{VERSION, chunk, inline_tree, line_table};
 use crate::Written;
-use crate::debug_id::{GSYM_ID_SIZE, Guid, from_hex};
+use crate::debug_id::{GSYM_ID_SIZE, Guid};
 use crate::error::{Error, Result};
 use crate::magic::{GSYM_BIG_ENDIAN, GSYM_LITTLE_ENDIAN};
 use crate::pieces::{Cutter, Piece};
@@ -111,8 +111,8 @@ impl FunctionSink for GsymWriter {
         self.cutter.finish(|piece| self.body.add(piece, strings))?;
         let binary = provenance.binary;
         // A Windows id is a GUID and an age, whose digits need not make whole bytes.
-        let guid = || from_hex(binary.build_id.get(..2 * size_of::<Guid>())?);
-        let mut build_id = from_hex(&binary.build_id).or_else(guid).unwrap_or_default();
+        let guid = || hex::decode(binary.build_id.get(..2 * size_of::<Guid>())?).ok();
+        let mut build_id = hex::decode(&*binary.build_id).ok().or_else(guid).unwrap_or_default();
         build_id.truncate(GSYM_ID_SIZE);
         let bytes = self.assemble(&build_id)?;
 
