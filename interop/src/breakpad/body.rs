@@ -2,15 +2,18 @@
 //!
 //! The base address may be known only when the stream ends, so they wait as numbers until then.
 
-use foldhash::HashMap;
+use foldhash::{HashMap, HashSet};
 use symarc_model::AddressRange;
 use symarc_model::stream::{Place, StringId, Strings};
 
 use super::fields::{write_field, write_range, write_text};
+use crate::error::{Error, Result};
 use crate::pieces::{Frame, Piece};
 
 /// Breakpad's own reader takes 512 fields in an `INLINE` record.
 const MAX_RANGES_PER_RECORD: usize = 250;
+/// Each `FUNC` spells its name out, which other formats store once however many functions have it.
+const MAX_REPEATED_NAMES: usize = 256 << 20;
 /// The number of a file that is not known. No `FILE` record has it.
 const NO_FILE: u32 = i32::MAX as u32;
 
@@ -88,6 +91,22 @@ impl Body {
 
     fn file(&mut self, place: Place) -> u32 {
         if place.file == StringId::EMPTY { NO_FILE } else { self.files.number(place.file) }
+    }
+
+    pub(super) fn check_repeated_names(&self, strings: &Strings) -> Result<()> {
+        let (mut seen, mut repeated) = (HashSet::default(), 0);
+        for record in &self.records {
+            if let Record::Function { name, .. } = *record
+                && !seen.insert(name)
+            {
+                repeated += strings.get(name).len();
+            }
+        }
+        if repeated > MAX_REPEATED_NAMES {
+            let limit = MAX_REPEATED_NAMES >> 20;
+            return Err(Error::limit(format_args!("repeated names pass the limit of {limit} MiB")));
+        }
+        Ok(())
     }
 
     /// Returns whether all names and paths could be written as they are.

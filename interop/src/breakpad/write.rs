@@ -65,6 +65,7 @@ impl FunctionSink for BreakpadWriter {
             return Err(Error::malformed(message));
         }
 
+        self.body.check_repeated_names(strings)?;
         let mut bytes = Vec::new();
         module_record::write(&mut bytes, &module, &binary)?;
         let is_exact = self.body.write(&mut bytes, base_address, strings);

@@ -10,6 +10,12 @@ use symarc_model::stream::{Call, Inline, Place, StringId};
 
 use crate::error::{Error, Result};
 
+/// Calls that nest properly give one range each. Others multiply: all the calls that hold are
+/// repeated in each piece of their function, and under each caller that they cross.
+const SPARE_RANGES: usize = 1 << 20;
+/// A piece's frames are all in memory at once.
+const MAX_FRAMES: usize = 1 << 20;
+
 /// An inlined function at one call site in one caller.
 #[derive(Debug, Default)]
 pub(crate) struct Frame {
@@ -28,6 +34,9 @@ pub(crate) struct Frames {
     all: Vec<Frame>,
     count: usize,
     numbers: HashMap<(usize, StringId, Place), usize>,
+    /// Of all pieces so far.
+    range_count: usize,
+    pub(super) call_count: usize,
 }
 
 impl Frames {
@@ -70,12 +79,23 @@ impl Frames {
         number
     }
 
-    fn add_range(&mut self, number: usize, range: AddressRange) {
+    fn add_range(&mut self, number: usize, range: AddressRange) -> Result<()> {
         let ranges = &mut self.all[number].ranges;
         match ranges.last_mut() {
             Some(last) if last.high == range.low => last.high = range.high,
-            _ => ranges.push(range),
+            _ => {
+                ranges.push(range);
+                self.range_count += 1;
+            }
         }
+        let limit = if self.range_count > self.call_count + SPARE_RANGES {
+            "are cut into ranges past the limit of their own number and a million more"
+        } else if self.count > MAX_FRAMES {
+            "pass the limit of a million frames in one function"
+        } else {
+            return Ok(());
+        };
+        Err(Error::limit(format_args!("the inlined calls at {:#x} {limit}", range.low)))
     }
 }
 
@@ -128,7 +148,7 @@ impl CallSweep {
             let next_start = self.waiting.last().map(|call| call.address.low);
             let high = ends.chain(next_start).fold(piece.high, u64::min);
             for &number in &numbers {
-                frames.add_range(number, AddressRange { low, high });
+                frames.add_range(number, AddressRange { low, high })?;
             }
             low = high;
         }

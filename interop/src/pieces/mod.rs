@@ -100,6 +100,7 @@ impl Cutter {
     fn advance_to(&mut self, limit: u64, mut take: impl FnMut(&Piece)) -> Result<()> {
         for mut function in mem::take(&mut self.rivals).into_winners() {
             let places = Places::take_from(&mut function);
+            self.piece.frames.call_count += function.calls.len();
             let calls = CallSweep::new(function.calls, function.inlines);
             let owner = Owner { name: function.name, places, calls };
             self.overlay.lay(extent(function.address), owner);
