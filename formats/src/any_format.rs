@@ -2,11 +2,11 @@
 
 use std::io::{Read, Write};
 
-use symarc_model::{Document, SymbolTable};
+use symarc_model::{Document, SampleInfo, SymbolTable};
 
 use crate::document_ref::DocumentRef;
 use crate::error::{Error, Result};
-use crate::{Archive, Format, Index, WriteOptions};
+use crate::{Archive, Format, Index, MemoryLimit, WriteOptions};
 
 /// Reads an archive in any format.
 ///
@@ -17,16 +17,20 @@ use crate::{Archive, Format, Index, WriteOptions};
 /// # Ok::<(), symarc_formats::Error>(())
 /// ```
 pub fn from_slice(bytes: &[u8]) -> Result<Archive, Error> {
+    within(&MemoryLimit::for_size(bytes.len()), |limit| read_slice(bytes, limit))
+}
+
+fn read_slice(bytes: &[u8], limit: &MemoryLimit) -> Result<Archive> {
     match Format::from_magic(bytes) {
         #[cfg(feature = "bincode")]
-        Some(Format::Bincode) => crate::bincode::read(bytes),
+        Some(Format::Bincode) => crate::bincode::read(bytes, limit),
         #[cfg(feature = "msgpack")]
-        Some(Format::MessagePack) => crate::msgpack::read(bytes),
+        Some(Format::MessagePack) => crate::msgpack::read(bytes, limit),
         Some(Format::Index) => Err(Error::unsupported(
             "an index does not convert back; use the archive or the binary that it was made from",
         )),
         Some(format) => Err(format.left_out()),
-        None => read_text(&mut { bytes }),
+        None => read_text(&mut { bytes }, limit),
     }
 }
 
@@ -40,14 +44,45 @@ pub fn from_slice(bytes: &[u8]) -> Result<Archive, Error> {
 /// }
 /// # Ok::<(), symarc_formats::Error>(())
 /// ```
-pub fn from_reader(mut reader: impl Read) -> Result<Archive, Error> {
+pub fn from_reader(reader: impl Read) -> Result<Archive, Error> {
+    let (limit, reader) = MemoryLimit::for_stream(reader);
+    from_reader_within(reader, &limit)
+}
+
+/// [`from_reader`], for bytes that were stored in another size.
+pub fn from_reader_within(mut reader: impl Read, limit: &MemoryLimit) -> Result<Archive, Error> {
     let mut bytes = Vec::new();
     reader.by_ref().take(16).read_to_end(&mut bytes)?;
-    if Format::from_magic(&bytes).is_none() {
-        return read_text(&mut bytes.chain(reader));
+    within(limit, |limit| {
+        if Format::from_magic(&bytes).is_none() {
+            return read_text(&mut bytes.chain(reader), limit);
+        }
+        read_slice(&limit.read_to_end(bytes.chain(reader))?, limit)
+    })
+}
+
+fn within(
+    limit: &MemoryLimit,
+    read: impl FnOnce(&MemoryLimit) -> Result<Archive>,
+) -> Result<Archive> {
+    let archive = read(limit);
+    // On its way through serde or a reader, the limit's error has lost its kind.
+    limit.check()?;
+    let archive = archive?;
+    match &archive.document {
+        Document::Table(table) => limit.spend_on_demangling(table.iter().map(|it| &it.function))?,
+        Document::Profile(profile) => {
+            let selected = profile.experiments().map(|each| &each.selection.info.function);
+            let sampled = profile.samples().filter_map(|sample| match &sample.info {
+                SampleInfo::Symbol(symbol) => Some(&symbol.function),
+                SampleInfo::Frame(frame) => Some(&frame.function),
+                _ => None,
+            });
+            limit.spend_on_demangling(selected.chain(sampled))?;
+        }
+        _ => {}
     }
-    reader.read_to_end(&mut bytes)?;
-    from_slice(&bytes)
+    Ok(archive)
 }
 
 /// Writes a document. It does its own buffering.
@@ -142,9 +177,9 @@ fn write_index(out: &mut dyn Write, table: &SymbolTable) -> Result<()> {
     Ok(out.write_all(Index::build(table)?.as_bytes())?)
 }
 
-fn read_text(reader: &mut dyn Read) -> Result<Archive> {
+fn read_text(reader: &mut dyn Read, limit: &MemoryLimit) -> Result<Archive> {
     #[cfg(any(feature = "json", feature = "xml"))]
-    return crate::text::read_document(reader);
+    return crate::text::read_document(reader, limit);
     #[cfg(not(any(feature = "json", feature = "xml")))]
     Err(Error::unsupported("not a binary archive, and this build leaves out JSON and XML"))
 }

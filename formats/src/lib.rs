@@ -33,6 +33,7 @@ mod format;
 mod index;
 #[cfg(feature = "json")]
 mod json;
+mod memory_limit;
 #[cfg(feature = "msgpack")]
 mod msgpack;
 mod options;
@@ -49,6 +50,8 @@ mod xml;
 #[cfg(any(feature = "json", feature = "xml"))]
 mod zero_tail;
 
+#[doc(hidden)]
+pub use any_format::from_reader_within;
 pub use any_format::{from_reader, from_slice, table_to_writer, to_vec, to_writer};
 pub use archive::Archive;
 pub use error::{Error, ErrorKind, Position};
@@ -56,9 +59,12 @@ pub use format::Format;
 #[doc(hidden)]
 pub use index::ownership;
 pub use index::{Found, Frame, Frames, Index, IndexedSymbol};
+pub use memory_limit::MemoryLimit;
 pub use options::{WriteOptions, XmlRoot};
 #[cfg(any(feature = "json", feature = "xml"))]
 pub use own_types::{value_from_reader, value_to_writer};
 pub use recognize::{Heading, holds_archive};
+#[doc(hidden)]
+pub use salvage::salvage_within;
 pub use salvage::{Salvaged, salvage};
 pub use skipped::Skipped;

@@ -14,7 +14,7 @@ use crate::document_ref::DocumentRef;
 use crate::envelope::{check_checksum, check_version, field};
 use crate::error::{Error, ErrorKind, Position, Result};
 use crate::format::MSGPACK_FORMAT_PAIR;
-use crate::{Archive, Format};
+use crate::{Archive, Format, MemoryLimit};
 
 const VERSION: u32 = 1;
 /// rmp-serde recurses even through the values that it skips, with large frames.
@@ -36,7 +36,7 @@ pub(crate) fn write(out: &mut dyn Write, document: DocumentRef<'_>) -> Result<()
     Ok(out.write_all(&checksum.finalize().to_be_bytes())?)
 }
 
-pub(crate) fn read(file: &[u8]) -> Result<Archive> {
+pub(crate) fn read(file: &[u8], limit: &MemoryLimit) -> Result<Archive> {
     let version_at = expect(file, 1 + MSGPACK_FORMAT_PAIR.len(), VERSION_KEY)?;
     let version = rmp::decode::read_int(&mut &file[version_at..]);
     version
@@ -53,7 +53,7 @@ pub(crate) fn read(file: &[u8]) -> Result<Archive> {
     check_checksum(&file[..checksum_at], u32::from_be_bytes(field(file, checksum_at)?))?;
     expect(file, 0, &[MAP_OF_4])?;
 
-    let mut reading = Reading::default();
+    let mut reading = Reading::within(limit);
     let mut decoder = rmp_serde::Deserializer::new(Cursor::new(&file[start..end]));
     decoder.set_max_depth(MAX_NESTING + 1);
     let result = stacker::maybe_grow(STACK_TO_READ, 4 * STACK_TO_READ, || {

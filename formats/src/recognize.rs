@@ -92,7 +92,7 @@ fn probe_text(text: &mut dyn Read) -> Result<Heading, NoArchive> {
         return Err(NoArchive::OtherContent);
     }
     let (format, mut probe) = (markup.format, Probe::default());
-    let outcome = markup.read(&mut probe, &mut Reading::default());
+    let outcome = markup.read(&mut probe, &mut Reading::within(&crate::MemoryLimit::for_size(0)));
     if probe.has_archive_key {
         return Ok(Heading { format, is_profile: probe.is_in_root });
     }

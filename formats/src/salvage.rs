@@ -3,7 +3,7 @@
 use std::io::{self, Read};
 
 use crate::error::{Error, ErrorKind, Result};
-use crate::{Archive, Format};
+use crate::{Archive, Format, MemoryLimit};
 
 /// What [`salvage`] got out of an archive.
 #[derive(Clone, Debug, PartialEq)]
@@ -37,8 +37,14 @@ pub struct Salvaged {
 /// # Ok::<(), symarc_formats::Error>(())
 /// ```
 pub fn salvage(reader: impl Read) -> Result<Salvaged, Error> {
-    let mut input = Recording { reader: UpToCut::new(reader), bytes: Vec::new() };
-    let cut = match crate::from_reader(&mut input) {
+    let (limit, reader) = MemoryLimit::for_stream(reader);
+    salvage_within(reader, &limit)
+}
+
+/// [`salvage`], for bytes that were stored in another size. The second pass keeps no more than the first.
+pub fn salvage_within(reader: impl Read, limit: &MemoryLimit) -> Result<Salvaged, Error> {
+    let mut input = Recording { reader: UpToCut::new(limit.spending(reader)), bytes: Vec::new() };
+    let cut = match crate::from_reader_within(&mut input, limit) {
         Ok(archive) => {
             let is_cut_off = input.reader.is_cut_off;
             return Ok(Salvaged { archive, is_cut_off, has_cut_record: false });

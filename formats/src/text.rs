@@ -12,7 +12,7 @@ use crate::document_ref::DocumentRef;
 use crate::error::{Error, Result};
 use crate::format::unrecognized;
 use crate::zero_tail::WithoutZeroTail;
-use crate::{Archive, Format, WriteOptions};
+use crate::{Archive, Format, MemoryLimit, WriteOptions};
 
 pub(crate) fn write_document(
     writer: &mut dyn Write,
@@ -45,8 +45,8 @@ pub(crate) fn write_value<T: Serialize + ?Sized>(
     Ok(out.flush()?)
 }
 
-pub(crate) fn read_document(reader: &mut dyn Read) -> Result<Archive> {
-    let mut reading = Reading::default();
+pub(crate) fn read_document(reader: &mut dyn Read, limit: &MemoryLimit) -> Result<Archive> {
+    let mut reading = Reading::within(limit);
     let markup = Markup::open(reader)?;
     let format = markup.format;
     let DocumentIn(document) = markup.read(PhantomData, &mut reading)?;

@@ -86,3 +86,9 @@ impl From<io::Error> for Error {
         Self::new(ErrorKind::Io(error.kind()), error)
     }
 }
+
+impl From<symarc_formats::Error> for Error {
+    fn from(error: symarc_formats::Error) -> Self {
+        Self::new(error.kind(), error)
+    }
+}

@@ -33,6 +33,7 @@ mod lines;
 #[cfg(feature = "lists")]
 mod lists;
 mod magic;
+mod memory;
 mod odd_lines;
 mod pieces;
 mod symbols;
@@ -55,3 +56,17 @@ pub use symbols::Symbols;
 #[cfg(feature = "symcache")]
 pub use symcache::read_symcache;
 pub use written::Written;
+
+/// The readers, for bytes that were stored in another size. This joins symarc's crates, is no part of
+/// the API, and may change in any release.
+#[doc(hidden)]
+pub mod within {
+    #[cfg(feature = "breakpad")]
+    pub use crate::breakpad::read_within as read_breakpad;
+    #[cfg(feature = "gsym")]
+    pub use crate::gsym::read_within as read_gsym;
+    #[cfg(feature = "lists")]
+    pub use crate::lists::read_within as read_list;
+    #[cfg(feature = "symcache")]
+    pub use crate::symcache::read_within as read_symcache;
+}

@@ -2,14 +2,14 @@
 //!
 //! Real files have such lines, and the formats' own readers go on after them. So do ours.
 
-use symarc_formats::{ErrorKind, Position};
+use symarc_formats::{ErrorKind, MemoryLimit, Position};
 
 use crate::Caveat;
 use crate::error::{Error, Result};
 use crate::lines::Line;
 
-#[derive(Default)]
-pub(crate) struct OddLines {
+pub(crate) struct OddLines<'a> {
+    limit: &'a MemoryLimit,
     count: u64,
     /// What is wrong with the one that stands first in the file.
     first: Option<Error>,
@@ -17,7 +17,11 @@ pub(crate) struct OddLines {
     lacks_last_ending: bool,
 }
 
-impl OddLines {
+impl<'a> OddLines<'a> {
+    pub(crate) fn new(limit: &'a MemoryLimit) -> Self {
+        Self { limit, count: 0, first: None, lacks_last_ending: false }
+    }
+
     /// Takes note of how the reading of `line` went. Only a limit ends the reading of the file.
     pub(crate) fn note(&mut self, line: Line<'_>, outcome: Result<()>) -> Result<()> {
         self.lacks_last_ending = outcome.is_ok() && !line.has_ending;
@@ -25,6 +29,8 @@ impl OddLines {
         if fault.kind() == ErrorKind::Limit {
             return Err(fault);
         }
+        // It takes no memory, but as much time as a record.
+        self.limit.spend(MemoryLimit::RECORD)?;
         self.count += 1;
         // A Breakpad file is read in two passes.
         if self.first.as_ref().is_none_or(|first| line_of(&fault) < line_of(first)) {

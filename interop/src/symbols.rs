@@ -61,6 +61,8 @@ impl FunctionSource for Symbols {
         if !self.functions.is_sorted_by_key(|function| function.address.low) {
             self.functions.sort_by_cached_key(|function| function.address.low);
         }
+        // The list stays while the sink grows, and may have room for as many again.
+        self.functions.shrink_to_fit();
         for function in self.functions {
             sink.add(function, &self.strings)?;
         }

@@ -20,6 +20,7 @@ mod interop;
 mod jobs;
 mod lazy_index;
 mod memory;
+mod memory_limit;
 mod merge_and_diff;
 mod model;
 mod modules;

@@ -6,6 +6,7 @@ use bincode::config::standard;
 use bincode::error::{DecodeError, IntegerType};
 use symarc_model::Text;
 
+use crate::MemoryLimit;
 use crate::error::{Error, Result};
 use crate::strings::Strings;
 
@@ -55,26 +56,33 @@ fn append(bytes: &mut Vec<u8>, value: impl bincode::Encode) -> Result<()> {
 pub(super) struct Decoder<'a> {
     rest: &'a [u8],
     strings: Vec<Text>,
+    limit: &'a MemoryLimit,
     pub(super) previous: Previous,
 }
 
 impl<'a> Decoder<'a> {
-    pub(super) fn new(rest: &'a [u8]) -> Self {
-        Self { rest, strings: Vec::new(), previous: Previous::default() }
+    pub(super) fn new(rest: &'a [u8], limit: &'a MemoryLimit) -> Self {
+        Self { rest, strings: Vec::new(), limit, previous: Previous::default() }
     }
 
     pub(super) fn remaining(&self) -> usize {
         self.rest.len()
     }
 
-    /// Reads the table of strings, and the value after it.
-    pub(super) fn first<T: Stored>(&mut self) -> Result<T> {
-        self.strings = self.list(|from| from.take::<&[u8]>().map(Text::from))?;
-        T::decode(self)
+    /// Reads the number that follows the table of strings, and keeps none of those.
+    pub(super) fn first_number(&mut self) -> Result<u32> {
+        for _ in 0..self.take::<usize>()? {
+            self.take::<&[u8]>()?;
+        }
+        self.take()
     }
 
     pub(super) fn whole<T: Stored>(&mut self) -> Result<T> {
-        let value = self.first()?;
+        self.strings = self.list(|from| {
+            let text = from.take::<&[u8]>()?;
+            from.limit.spend_on_text(text).map(|()| Text::from(text))
+        })?;
+        let value = T::decode(self)?;
         if self.rest.is_empty() {
             Ok(value)
         } else {
@@ -104,6 +112,7 @@ impl<'a> Decoder<'a> {
                 "a list claims {length} items, more than the file holds"
             )));
         }
+        self.limit.spend_on_items::<T>(length)?;
         let mut items = Vec::with_capacity(length.min(MAX_RESERVED_ITEMS));
         for _ in 0..length {
             items.push(item(self)?);

@@ -9,7 +9,7 @@ use crate::document_ref::DocumentRef;
 use crate::envelope::{Envelope, HEADER_SIZE};
 use crate::error::Result;
 use crate::format::BINCODE_MAGIC;
-use crate::{Archive, Format};
+use crate::{Archive, Format, MemoryLimit};
 use codec::{Decoder, Encoder};
 
 const ENVELOPE: Envelope = Envelope { name: "bincode archive", magic: BINCODE_MAGIC, version: 1 };
@@ -22,9 +22,9 @@ pub(crate) fn write(out: &mut dyn Write, document: DocumentRef<'_>) -> Result<()
     Ok(out.write_all(&file)?)
 }
 
-pub(crate) fn read(file: &[u8]) -> Result<Archive> {
+pub(crate) fn read(file: &[u8], limit: &MemoryLimit) -> Result<Archive> {
     ENVELOPE.verify(file)?;
-    let mut decoder = Decoder::new(&file[HEADER_SIZE..]);
+    let mut decoder = Decoder::new(&file[HEADER_SIZE..], limit);
     let document =
         decoder.whole().map_err(|error| error.at_byte(file.len() - decoder.remaining()))?;
     Ok(Archive {
@@ -38,5 +38,6 @@ pub(crate) fn read(file: &[u8]) -> Result<Archive> {
 /// It checks nothing, so the file may be damaged after that point.
 pub(crate) fn starts_as_profile(file: &[u8]) -> bool {
     let body = file.get(HEADER_SIZE..).unwrap_or_default();
-    Decoder::new(body).first::<u32>().is_ok_and(|tag| tag == u32::from(layout::PROFILE))
+    let tag = Decoder::new(body, &MemoryLimit::for_size(0)).first_number();
+    tag.is_ok_and(|tag| tag == u32::from(layout::PROFILE))
 }

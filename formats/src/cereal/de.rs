@@ -20,8 +20,8 @@ use serde::de::{
     Unexpected, Visitor,
 };
 
-use super::CLASS_VERSION;
 use super::reading::{Reading, Step};
+use super::{CLASS_VERSION, MAX_KEY_LENGTH, too_long};
 
 /// Reads a value from a format's deserializer by cereal's conventions.
 pub(crate) fn deserialize<'de, T: Deserialize<'de>, D: Deserializer<'de>>(
@@ -188,7 +188,13 @@ impl<'de, V: Visitor<'de>> Visitor<'de> for Wanting<'_, V> {
 
     pass_on! {
         visit_bool(value: bool) visit_u64(value: u64) visit_i64(value: i64)
-        visit_bytes(value: &[u8]) visit_none() visit_unit()
+        visit_none() visit_unit()
+    }
+
+    #[inline]
+    fn visit_bytes<E: Error>(self, text: &[u8]) -> Result<V::Value, E> {
+        self.reading.spend_on_text(text)?;
+        self.visitor.visit_bytes(text)
     }
 
     fn visit_f64<E: Error>(self, value: f64) -> Result<V::Value, E> {
@@ -209,7 +215,10 @@ impl<'de, V: Visitor<'de>> Visitor<'de> for Wanting<'_, V> {
             Want::Float if let Ok(number) = word.parse() => self.visit_f64(number),
             Want::Bool if let Ok(truth) = word.parse() => self.visitor.visit_bool(truth),
             Want::Enum => self.visitor.visit_enum(StrDeserializer::new(text)),
-            _ => self.visitor.visit_str(text),
+            _ => {
+                self.reading.spend_on_text(text.as_bytes())?;
+                self.visitor.visit_str(text)
+            }
         }
     }
 
@@ -265,6 +274,9 @@ impl<'de, A: SeqAccess<'de>> SeqAccess<'de> for Items<'_, A> {
         self.reading.path.push(Step::Item(self.position));
         self.position += 1;
         let item = self.items.next_element_seed(Layer { inner: seed, reading: self.reading })?;
+        if item.is_some() {
+            self.reading.spend_on_item::<S::Value, A::Error>()?;
+        }
         self.reading.path.pop();
         Ok(item)
     }
@@ -303,10 +315,14 @@ impl<A> Entries<'_, A> {
     #[inline]
     #[expect(clippy::ptr_arg, reason = "whether the key is borrowed matters")]
     fn note_key<E: Error>(&mut self, key: &Cow<'static, str>) -> Result<(), E> {
-        if let Cow::Owned(unlisted) = key
-            && !self.unlisted_keys.insert(unlisted.clone())
-        {
-            return Err(E::custom(format_args!("duplicate field `{key}`")));
+        if let Cow::Owned(unlisted) = key {
+            self.reading.spend_on_text(unlisted.as_bytes())?;
+            if unlisted.len() > MAX_KEY_LENGTH {
+                return Err(E::custom(too_long("a key", MAX_KEY_LENGTH)));
+            }
+            if !self.unlisted_keys.insert(unlisted.clone()) {
+                return Err(E::custom(format_args!("duplicate field `{key}`")));
+            }
         }
         if key == CLASS_VERSION {
             self.state = State::AtVersion;

@@ -46,6 +46,11 @@ use crate::error::{Error, ErrorKind};
 /// The deepest real document nests 10 levels.
 pub(crate) const MAX_NESTING: usize = 64;
 
+/// A parser holds a whole string, number or comment before anything can be spent on it.
+pub(crate) const MAX_VALUE_LENGTH: usize = 32 << 20;
+/// The keys of all the open objects are held at once.
+pub(crate) const MAX_KEY_LENGTH: usize = 1 << 20;
+
 /// How many bytes the formats read or write at a time.
 pub(crate) const BUFFER_SIZE: usize = 64 << 10;
 
@@ -62,6 +67,10 @@ pub(crate) enum Owner {
 
 pub(crate) fn too_deep() -> Error {
     Error::new(ErrorKind::Limit, format_args!("nested past the limit of {MAX_NESTING} levels"))
+}
+
+pub(crate) fn too_long(what: &str, limit: usize) -> Error {
+    Error::new(ErrorKind::Limit, format_args!("{what} passes the limit of {} MiB", limit >> 20))
 }
 
 pub(crate) fn raw_control_character(byte: u8) -> Error {

@@ -2,8 +2,12 @@
 
 use std::borrow::Cow;
 use std::fmt::Write;
+use std::hash::BuildHasher;
 
-use crate::Skipped;
+use foldhash::HashSet;
+use serde::de::Error;
+
+use crate::{MemoryLimit, Skipped};
 
 /// Further skipped keys are counted together, under the path `…`.
 const MAX_SKIPPED_PATHS: usize = 100;
@@ -29,6 +33,10 @@ pub(crate) struct Reading {
     pub(super) goes_by_look: bool,
     versions: Vec<ClassVersion>,
     skipped_keys: Vec<SkippedKey>,
+    /// A user's type has none, since nothing is known of what it keeps.
+    limit: Option<MemoryLimit>,
+    /// The hashes of the texts that have been paid for. Equal texts share their memory.
+    paid_texts: HashSet<u64>,
 }
 
 /// The highest version that the archive has given for a class.
@@ -44,6 +52,11 @@ struct SkippedKey {
 }
 
 impl Reading {
+    /// For a document.
+    pub(crate) fn within(limit: &MemoryLimit) -> Self {
+        Self { limit: Some(limit.clone()), ..Self::default() }
+    }
+
     /// For a user's type in XML.
     pub(crate) fn by_look() -> Self {
         Self { goes_by_look: true, ..Self::default() }
@@ -72,6 +85,23 @@ impl Reading {
             skipped.push(Skipped::Key { path, count });
         }
         skipped
+    }
+
+    #[inline]
+    pub(super) fn spend_on_item<T, E: Error>(&self) -> Result<(), E> {
+        let Some(limit) = &self.limit else { return Ok(()) };
+        limit.spend_on_items::<T>(1).map_err(E::custom)
+    }
+
+    #[inline]
+    pub(super) fn spend_on_text<E: Error>(&mut self, text: &[u8]) -> Result<(), E> {
+        let Some(limit) = &self.limit else { return Ok(()) };
+        let hash = self.paid_texts.hasher().hash_one(text);
+        if self.paid_texts.insert(hash) {
+            limit.spend_on_text(text).map_err(E::custom)
+        } else {
+            Ok(())
+        }
     }
 
     pub(super) fn note_version(&mut self, class: &'static str, version: u32) {

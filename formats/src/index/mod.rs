@@ -60,6 +60,7 @@ mod packed;
 mod records;
 mod regions;
 mod source;
+mod unpacking;
 mod v1;
 mod v2;
 

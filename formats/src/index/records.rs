@@ -97,7 +97,12 @@ pub(super) struct SymbolRecord {
 /// and no method gives more records than the size of the file allows for.
 pub(super) trait Tables<'a>: Send + Sync {
     /// All spans, in order of address. The last one is a gap.
-    fn spans(&self) -> Vec<Span>;
+    fn for_each_span(&self, visit: &mut dyn FnMut(Span));
+    fn spans(&self) -> Vec<Span> {
+        let mut spans = Vec::new();
+        self.for_each_span(&mut |span| spans.push(span));
+        spans
+    }
     fn instance(&self, number: u32) -> Option<Instance>;
     fn for_each_hidden_row(&self, visit: &mut dyn FnMut(HiddenRow));
     /// The symbols are in order of address.

@@ -2,11 +2,12 @@
 //!
 //! serde_json limits nesting, but not in the values that it skips. It refuses raw control characters
 //! in a string, but not in one that is read as bytes, as all of ours are. A block of zeros that a
-//! crash left between two strings would then join them, and hide every symbol that it covers.
+//! crash left between two strings would then join them, and hide every symbol that it covers. And it
+//! holds a string or a number of any length in memory.
 
 use std::io::{self, Read};
 
-use crate::cereal::MAX_NESTING;
+use crate::cereal::{MAX_NESTING, MAX_VALUE_LENGTH};
 
 /// Why a [`Guard`] gives no more text.
 #[derive(Clone, Copy)]
@@ -14,6 +15,7 @@ pub(super) enum Stop {
     /// More bytes were asked for than there are.
     End,
     TooDeep,
+    TooLong,
     ControlCharacter(u8),
 }
 
@@ -38,8 +40,14 @@ impl Read for Guard<'_> {
         if length == 0 {
             self.stop = Some(Stop::End);
         }
+        self.nesting.value_length += length;
         match self.nesting.pass(&buffer[..length]) {
-            Ok(()) => Ok(length),
+            Ok(()) => {
+                if self.nesting.value_length > MAX_VALUE_LENGTH {
+                    self.stop = Some(Stop::TooLong);
+                }
+                Ok(length)
+            }
             Err((position, stop)) => {
                 self.stop = Some(stop);
                 Ok(position)
@@ -54,11 +62,16 @@ struct Nesting {
     depth: usize,
     in_string: bool,
     follows_backslash: bool,
+    /// The bytes of the whole reads since one in which a value ended.
+    value_length: usize,
 }
 
 impl Nesting {
     /// Moves past these bytes, or says at which of them the text must stop, and why.
     fn pass(&mut self, bytes: &[u8]) -> Result<(), (usize, Stop)> {
+        if !self.in_string && bytes.contains(&b',') {
+            self.value_length = 0;
+        }
         let mut rest = bytes.iter();
         loop {
             if self.follows_backslash && rest.next().is_some() {
@@ -68,7 +81,7 @@ impl Nesting {
             let Some(&byte) = rest.find(|&&byte| matters[usize::from(byte)]) else { return Ok(()) };
             let position = bytes.len() - rest.len() - 1;
             match byte {
-                b'"' => self.in_string = !self.in_string,
+                b'"' => (self.in_string, self.value_length) = (!self.in_string, 0),
                 b'\\' => self.follows_backslash = true,
                 b'[' | b'{' if self.depth == MAX_NESTING => return Err((position, Stop::TooDeep)),
                 b'[' | b'{' => self.depth += 1,

@@ -6,7 +6,9 @@ use serde::de::DeserializeSeed;
 use serde_json::error::Category;
 
 use super::guard::{Guard, Stop};
-use crate::cereal::{self, BUFFER_SIZE, Reading, raw_control_character, too_deep};
+use crate::cereal::{
+    self, BUFFER_SIZE, MAX_VALUE_LENGTH, Reading, raw_control_character, too_deep, too_long,
+};
 use crate::error::{Error, Position, Result};
 
 pub(crate) fn read<S: DeserializeSeed<'static>>(
@@ -30,6 +32,7 @@ pub(crate) fn read<S: DeserializeSeed<'static>>(
     let message = message.trim_end_matches(&format!(" at line {line} column {column}"));
     let error = match (failure.classify(), guard.stop) {
         (Category::Eof, Some(Stop::TooDeep)) => too_deep(),
+        (_, Some(Stop::TooLong)) => too_long("a value", MAX_VALUE_LENGTH),
         (Category::Eof, Some(Stop::ControlCharacter(byte))) => {
             // serde_json's place is that of the last byte that it was given.
             column += 1;

@@ -12,7 +12,9 @@ use super::kinds::Mark;
 use super::latin1::{Widening, narrow_into};
 use super::leaf::Leaf;
 use crate::XmlRoot;
-use crate::cereal::{MAX_NESTING, raw_control_character, too_deep};
+use crate::cereal::{
+    MAX_KEY_LENGTH, MAX_NESTING, MAX_VALUE_LENGTH, raw_control_character, too_deep, too_long,
+};
 use crate::error::{Error, ErrorKind, Position, Result};
 
 pub(super) struct Elements<'a> {
@@ -144,6 +146,7 @@ impl<'a> Elements<'a> {
     #[inline]
     fn content(&mut self, preserves_space: bool) -> Result<Content> {
         let bytes = self.reader.get_mut();
+        bytes.value_length = 0;
         if let Some(rest) = self.ends_after.take() {
             bytes.consume(rest);
             self.depth -= 1;
@@ -230,6 +233,9 @@ impl Opened {
         self.reset();
         self.is_self_closing = is_self_closing;
         narrow_into(&mut self.name, start.name().as_ref());
+        if self.name.len() > MAX_KEY_LENGTH {
+            return Err(too_long("a key", MAX_KEY_LENGTH));
+        }
         if start.attributes_raw().is_empty() {
             return Ok(());
         }
@@ -278,6 +284,9 @@ fn next_event<'e>(
     let event = reader.read_event_into(buffer);
     if reader.get_ref().has_ended_at_nul() {
         return Err(raw_control_character(0));
+    }
+    if reader.get_ref().is_value_too_long() {
+        return Err(too_long("a value", MAX_VALUE_LENGTH));
     }
     event.map_err(|error| match error {
         quick_xml::Error::Io(error) => Error::new(ErrorKind::Io(error.kind()), error),

@@ -5,13 +5,14 @@ use std::io::{self, BufRead, Read};
 
 use bstr::ByteSlice;
 
-use crate::cereal::BUFFER_SIZE;
+use crate::cereal::{BUFFER_SIZE, MAX_VALUE_LENGTH};
 use crate::error::Position;
 
 /// Widens bytes to characters, and knows its line and column.
 ///
 /// It ends before a NUL, which no writer leaves raw. quick-xml would take a block of zeros that a
-/// crash left between two strings as part of one string, and hide every symbol that it covers.
+/// crash left between two strings as part of one string, and hide every symbol that it covers. It also
+/// ends within a value that is too long.
 pub(super) struct Widening<'a> {
     bytes: &'a mut dyn Read,
     buffer: Vec<u8>,
@@ -20,11 +21,20 @@ pub(super) struct Widening<'a> {
     start: (u64, u64),
     /// The last bytes that were read ended at a NUL.
     has_found_nul: bool,
+    /// How many bytes have been fetched since the latest element started or ended.
+    pub(super) value_length: usize,
 }
 
 impl<'a> Widening<'a> {
     pub(super) fn new(bytes: &'a mut dyn Read) -> Self {
-        Self { bytes, buffer: Vec::new(), consumed: 0, start: (1, 1), has_found_nul: false }
+        Self {
+            bytes,
+            buffer: Vec::new(),
+            consumed: 0,
+            start: (1, 1),
+            has_found_nul: false,
+            value_length: 0,
+        }
     }
 
     pub(super) fn position(&self) -> Position {
@@ -42,6 +52,10 @@ impl<'a> Widening<'a> {
         self.has_found_nul && self.has_ended()
     }
 
+    pub(super) fn is_value_too_long(&self) -> bool {
+        self.value_length > MAX_VALUE_LENGTH
+    }
+
     fn line_and_column(&self) -> (u64, u64) {
         let (line, column) = self.start;
         let consumed = &self.buffer[..self.consumed];
@@ -57,10 +71,10 @@ impl<'a> Widening<'a> {
         self.start = self.line_and_column();
         self.consumed = 0;
         self.buffer.clear();
-        if self.has_found_nul {
+        if self.has_found_nul || self.is_value_too_long() {
             return Ok(());
         }
-        self.bytes.take(BUFFER_SIZE as u64).read_to_end(&mut self.buffer)?;
+        self.value_length += self.bytes.take(BUFFER_SIZE as u64).read_to_end(&mut self.buffer)?;
         if let Some(nul) = self.buffer.find_byte(0) {
             self.buffer.truncate(nul);
             self.has_found_nul = true;

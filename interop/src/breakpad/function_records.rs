@@ -4,6 +4,7 @@
 //! for its function's file. The number of an `INLINE`'s fields tells that *old form*.
 
 use foldhash::HashMap;
+use symarc_formats::MemoryLimit;
 use symarc_formats::ownership::MAX_INLINE_DEPTH;
 use symarc_model::AddressRange;
 use symarc_model::stream::{Call, Function, Inline, Place, Row, StringId};
@@ -29,7 +30,7 @@ impl OpenFunction {
     pub(super) fn read_line(&mut self, mut line: Line<'_>, preamble: &Preamble) -> Result<()> {
         let address = read_range(&mut line, preamble)?;
         let number = line.decimal("a line number")?;
-        let file = read_file(&mut line, preamble)?;
+        let file = preamble.read_file(&mut line)?;
         if address.is_range() {
             self.function.rows.push(Row::new(address, Place::on_line(file, number)));
         }
@@ -42,8 +43,12 @@ impl OpenFunction {
         &mut self,
         mut line: Line<'_>,
         preamble: &mut Preamble,
+        limit: &MemoryLimit,
     ) -> Result<()> {
-        let is_old_form = line.word_count() % 2 == 1;
+        let word_count = line.word_count();
+        // A call for each pair of words at most.
+        limit.spend(word_count.saturating_sub(2) / 2 * MemoryLimit::RECORD)?;
+        let is_old_form = word_count % 2 == 1;
         let start = line;
         let depth = line.decimal("a depth")?;
         if depth as usize >= MAX_INLINE_DEPTH {
@@ -56,12 +61,12 @@ impl OpenFunction {
             Err(error) => fault = Some(error),
         }
         if !is_old_form {
-            site.file = read_file(&mut line, preamble)?;
+            site.file = preamble.read_file(&mut line)?;
         }
 
         let at_origin = line;
         let inline = match read_number(&mut line, "an origin's number") {
-            Ok(origin) if is_old_form => preamble.old_origin(origin),
+            Ok(origin) if is_old_form => preamble.old_origin(origin, limit)?,
             Ok(origin) => preamble.origin(origin),
             Err(_) => None,
         };
@@ -118,14 +123,6 @@ impl OpenFunction {
 /// Moves past the next word even if it is no number.
 fn read_number(line: &mut Line<'_>, what: &str) -> Result<u32> {
     line.decimal(what).inspect_err(|_| _ = line.word())
-}
-
-/// Breakpad gives an artificial function the file -1.
-fn read_file(line: &mut Line<'_>, preamble: &Preamble) -> Result<StringId> {
-    if line.skip_minus_one() {
-        return Ok(StringId::EMPTY);
-    }
-    Ok(preamble.file(line.decimal("a file number")?))
 }
 
 /// Reads an address and a size, and adds the base address.

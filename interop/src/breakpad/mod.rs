@@ -24,7 +24,7 @@ mod publics;
 mod read;
 mod write;
 
-pub use read::read_breakpad;
+pub use read::{read_breakpad, read_within};
 pub use write::BreakpadWriter;
 
 /// What Breakpad's own tools write for an empty name.

@@ -1,7 +1,7 @@
 //! The first pass over a file, for the records that the others refer to. They may stand anywhere.
 
 use foldhash::HashMap;
-use symarc_formats::ErrorKind;
+use symarc_formats::{ErrorKind, MemoryLimit};
 use symarc_model::Binary;
 use symarc_model::stream::{Inline, Place, StringId, Strings};
 
@@ -11,6 +11,7 @@ use crate::debug_id::Module;
 use crate::error::{Error, Result};
 use crate::lines::{Line, Lines, number};
 use crate::magic::is_breakpad;
+use crate::memory::intern;
 use crate::odd_lines::OddLines;
 
 #[derive(Default)]
@@ -22,14 +23,18 @@ pub(super) struct Preamble {
     files: HashMap<u32, StringId>,
     /// What follows each origin's number.
     origins: HashMap<u32, StringId>,
-    /// The origins that have been read in the old form.
-    old_origins: HashMap<u32, Inline>,
+    /// What the texts of origins have given when read in the old form.
+    old_origins: HashMap<StringId, Option<Inline>>,
     /// Whether some origin cannot be in the old form.
     has_new_origin: bool,
 }
 
 impl Preamble {
-    pub(super) fn read(bytes: &[u8], odd_lines: &mut OddLines) -> Result<Self> {
+    pub(super) fn read(
+        bytes: &[u8],
+        odd_lines: &mut OddLines<'_>,
+        limit: &MemoryLimit,
+    ) -> Result<Self> {
         if !is_breakpad(bytes) {
             return Err(Error::new(ErrorKind::Unrecognized, "not a Breakpad file"));
         }
@@ -49,8 +54,8 @@ impl Preamble {
                 },
                 // Without its base, every address of the file would be wrong.
                 b"INFO" => Ok(this.read_info(line)?),
-                b"FILE" => read_numbered(line, &mut this.files, &mut this.strings),
-                _ => this.read_origin(line),
+                b"FILE" => read_numbered(line, &mut this.files, &mut this.strings, limit),
+                _ => this.read_origin(line, limit),
             };
             odd_lines.note(start, outcome)?;
         }
@@ -79,8 +84,8 @@ impl Preamble {
         Ok(())
     }
 
-    fn read_origin(&mut self, mut line: Line<'_>) -> Result<()> {
-        read_numbered(line, &mut self.origins, &mut self.strings)?;
+    fn read_origin(&mut self, mut line: Line<'_>, limit: &MemoryLimit) -> Result<()> {
+        read_numbered(line, &mut self.origins, &mut self.strings, limit)?;
         line.word();
         self.has_new_origin |= !line.skip_minus_one() && number(line.peek(), 10).is_none();
         Ok(())
@@ -91,9 +96,12 @@ impl Preamble {
         !self.has_new_origin
     }
 
-    /// A number without a record is how the format says that a file is not known.
-    pub(super) fn file(&self, number: u32) -> StringId {
-        self.files.get(&number).copied().unwrap_or_default()
+    /// Reads a file's number. A file that is not known has -1, or a number without a record.
+    pub(super) fn read_file(&self, line: &mut Line<'_>) -> Result<StringId> {
+        if line.skip_minus_one() {
+            return Ok(StringId::EMPTY);
+        }
+        Ok(self.files.get(&line.decimal("a file number")?).copied().unwrap_or_default())
     }
 
     pub(super) fn origin(&self, number: u32) -> Option<Inline> {
@@ -101,20 +109,26 @@ impl Preamble {
     }
 
     /// In the old form, an origin has its file's number, or -1, before its name.
-    pub(super) fn old_origin(&mut self, origin: u32) -> Option<Inline> {
-        if let Some(&known) = self.old_origins.get(&origin) {
-            return Some(known);
+    pub(super) fn old_origin(
+        &mut self,
+        origin: u32,
+        limit: &MemoryLimit,
+    ) -> Result<Option<Inline>> {
+        let Some(&text) = self.origins.get(&origin) else { return Ok(None) };
+        if let Some(&known) = self.old_origins.get(&text) {
+            return Ok(known);
         }
-        let text = self.strings.get(*self.origins.get(&origin)?).to_vec();
-        let mut line = Line::new(&text, 0);
-        let file = match line.word() {
-            b"-1" => StringId::EMPTY,
-            digits => self.file(number(digits, 10)?.try_into().ok()?),
+        let spelling = self.strings.get(text).to_vec();
+        let mut line = Line::new(&spelling, 0);
+        let inline = match self.read_file(&mut line) {
+            Ok(file) => {
+                let name = intern_name(&mut self.strings, line.rest(), limit)?;
+                Some(Inline::new(name, Place::on_line(file, 0)))
+            }
+            Err(_) => None,
         };
-        let name = intern_name(&mut self.strings, line.rest());
-        let inline = Inline::new(name, Place::on_line(file, 0));
-        self.old_origins.insert(origin, inline);
-        Some(inline)
+        self.old_origins.insert(text, inline);
+        Ok(inline)
     }
 }
 
@@ -123,16 +137,22 @@ fn read_numbered(
     mut line: Line<'_>,
     table: &mut HashMap<u32, StringId>,
     strings: &mut Strings,
+    limit: &MemoryLimit,
 ) -> Result<()> {
+    limit.spend(MemoryLimit::RECORD)?;
     let at_number = line;
     let number = line.decimal("a number")?;
-    let text = intern_name(strings, line.rest());
+    let text = intern_name(strings, line.rest(), limit)?;
     if *table.entry(number).or_insert(text) != text {
         return Err(at_number.expected("a number that is not in use"));
     }
     Ok(())
 }
 
-pub(super) fn intern_name(strings: &mut Strings, name: &[u8]) -> StringId {
-    if name == NO_NAME { StringId::EMPTY } else { strings.intern(name) }
+pub(super) fn intern_name(
+    strings: &mut Strings,
+    name: &[u8],
+    limit: &MemoryLimit,
+) -> Result<StringId> {
+    if name == NO_NAME { Ok(StringId::EMPTY) } else { intern(strings, name, limit) }
 }

@@ -1,5 +1,6 @@
 //! Reads a Breakpad file.
 
+use symarc_formats::MemoryLimit;
 use symarc_model::stream::Function;
 use symarc_model::{AddressRange, SymbolKind};
 
@@ -27,10 +28,15 @@ use crate::symbols::Symbols;
 /// # Ok::<(), Box<dyn std::error::Error>>(())
 /// ```
 pub fn read_breakpad(bytes: &[u8]) -> Result<Symbols, Error> {
-    let mut odd_lines = OddLines::default();
-    let preamble = Preamble::read(bytes, &mut odd_lines)?;
+    read_within(bytes, &MemoryLimit::for_size(bytes.len()))
+}
+
+/// [`read_breakpad`], within this limit.
+pub fn read_within(bytes: &[u8], limit: &MemoryLimit) -> Result<Symbols, Error> {
+    let mut odd_lines = OddLines::new(limit);
+    let preamble = Preamble::read(bytes, &mut odd_lines, limit)?;
     let mut reader =
-        Reader { preamble, open: None, functions: Vec::new(), publics: Publics::default() };
+        Reader { limit, preamble, open: None, functions: Vec::new(), publics: Publics::default() };
     let mut lines = Lines::new(bytes);
     while let Some(line) = lines.next()? {
         odd_lines.note(line, reader.read_record(line))?;
@@ -52,14 +58,15 @@ pub fn read_breakpad(bytes: &[u8]) -> Result<Symbols, Error> {
     Ok(symbols)
 }
 
-struct Reader {
+struct Reader<'a> {
+    limit: &'a MemoryLimit,
     preamble: Preamble,
     open: Option<OpenFunction>,
     functions: Vec<Function>,
     publics: Publics,
 }
 
-impl Reader {
+impl Reader<'_> {
     fn read_record(&mut self, mut line: Line<'_>) -> Result<()> {
         let start = line;
         if let Err(fault) = line.refuse_nul() {
@@ -71,6 +78,7 @@ impl Reader {
             (keyword, _) if Preamble::reads(keyword) => {}
             (b"STACK", _) => self.preamble.losses.add("unwind records"),
             (keyword @ (b"FUNC" | b"PUBLIC"), _) => {
+                self.limit.spend(MemoryLimit::FUNCTION)?;
                 self.close_function();
                 self.skip_folding_mark(&mut line);
                 let outcome =
@@ -80,8 +88,9 @@ impl Reader {
                 }
                 outcome?;
             }
-            (b"INLINE", Some(open)) => open.read_inline(line, &mut self.preamble)?,
+            (b"INLINE", Some(open)) => open.read_inline(line, &mut self.preamble, self.limit)?,
             ([first, ..], Some(open)) if first.is_ascii_hexdigit() => {
+                self.limit.spend(MemoryLimit::RECORD)?;
                 open.read_line(start, &self.preamble)?;
             }
             (word, _) if word == b"INLINE" || number(word, 16).is_some() => {
@@ -121,7 +130,7 @@ impl Reader {
     fn read_name(&mut self, mut line: Line<'_>, address: AddressRange) -> Result<Function> {
         let has_parameters = line.hex("the size of the parameters")? != 0;
         self.preamble.losses.add_if(has_parameters, "the sizes of parameters");
-        let name = intern_name(&mut self.preamble.strings, line.rest());
+        let name = intern_name(&mut self.preamble.strings, line.rest(), self.limit)?;
         let mut function = Function::new(name, address);
         function.kind = SymbolKind::Function;
         Ok(function)

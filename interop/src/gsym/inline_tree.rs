@@ -4,6 +4,7 @@
 //! children follow it, and a node without ranges ends them. Ranges count from the parent's first.
 
 use foldhash::HashMap;
+use symarc_formats::MemoryLimit;
 use symarc_formats::ownership::MAX_INLINE_DEPTH;
 use symarc_model::AddressRange;
 use symarc_model::stream::{Call, Function, Inline, Place, Strings};
@@ -26,7 +27,8 @@ pub(super) fn read(
     let mut ranges = Vec::new();
     loop {
         let node = tree;
-        read_ranges(&mut tree, bases.last().copied().unwrap_or(function.address.low), &mut ranges)?;
+        let base = bases.last().copied().unwrap_or(function.address.low);
+        read_ranges(&mut tree, base, &mut ranges, names.limit)?;
         if ranges.is_empty() {
             bases.pop();
         } else {
@@ -54,9 +56,15 @@ pub(super) fn read(
     }
 }
 
-fn read_ranges(tree: &mut Cursor<'_>, base: u64, ranges: &mut Vec<AddressRange>) -> Result<()> {
+fn read_ranges(
+    tree: &mut Cursor<'_>,
+    base: u64,
+    ranges: &mut Vec<AddressRange>,
+    limit: &MemoryLimit,
+) -> Result<()> {
     ranges.clear();
     for _ in 0..tree.uleb()? {
+        limit.spend(MemoryLimit::RECORD)?;
         let place = *tree;
         let low = base.wrapping_add(tree.uleb()?);
         let Some(high) = low.checked_add(tree.uleb()?) else {

@@ -3,6 +3,7 @@
 //! It starts with the least and the greatest change of line that a *special* opcode can make, and the
 //! first line. A special opcode changes the address and the line at once, and adds a row.
 
+use symarc_formats::MemoryLimit;
 use symarc_model::AddressRange;
 use symarc_model::stream::{Function, Place, Row, Strings};
 
@@ -57,6 +58,7 @@ pub(super) fn read(
             }
         };
         address = address.saturating_add(distance);
+        names.limit.spend(MemoryLimit::RECORD)?;
         add_row(function, address, Place::on_line(names.path(file, &at_opcode)?, line));
     }
 }

@@ -18,7 +18,7 @@ mod names;
 mod read;
 mod write;
 
-pub use read::read_gsym;
+pub use read::{read_gsym, read_within};
 pub use write::GsymWriter;
 
 const VERSION: u32 = 1;

@@ -2,11 +2,13 @@
 
 use bstr::ByteSlice;
 use foldhash::HashMap;
+use symarc_formats::MemoryLimit;
 use symarc_model::stream::{StringId, Strings};
 
 use crate::budget::Budget;
 use crate::cursor::Cursor;
 use crate::error::Result;
+use crate::memory::intern;
 
 /// The bytes of an entry of the file table.
 pub(super) const FILE_SIZE: u64 = 8;
@@ -24,13 +26,19 @@ pub(super) struct NameReader<'a> {
     /// By file number; `None` until it is asked for.
     paths: Vec<Option<StringId>>,
     budget: Budget,
+    pub(super) limit: &'a MemoryLimit,
 }
 
 impl<'a> NameReader<'a> {
-    pub(super) fn new(string_table: &'a [u8], file_table: Cursor<'a>, budget: Budget) -> Self {
+    pub(super) fn new(
+        string_table: &'a [u8],
+        file_table: Cursor<'a>,
+        budget: Budget,
+        limit: &'a MemoryLimit,
+    ) -> Self {
         let paths = vec![None; file_table.rest().len() / FILE_SIZE as usize];
         let (strings, names) = Default::default();
-        Self { string_table, file_table, strings, names, paths, budget }
+        Self { string_table, file_table, strings, names, paths, budget, limit }
     }
 
     /// Reads the offset of a name.
@@ -41,7 +49,7 @@ impl<'a> NameReader<'a> {
             return Ok(name);
         }
         let name = self.string(&mut again)?;
-        let name = self.strings.intern(name);
+        let name = intern(&mut self.strings, name, self.limit)?;
         self.names.insert(offset, name);
         Ok(name)
     }
@@ -64,7 +72,7 @@ impl<'a> NameReader<'a> {
             _ if folder.contains(&b'\\') && !folder.contains(&b'/') => b"\\",
             _ => b"/",
         };
-        let path = self.strings.intern(&[folder, separator, name].concat());
+        let path = intern(&mut self.strings, &[folder, separator, name].concat(), self.limit)?;
         self.paths[number as usize] = Some(path);
         Ok(path)
     }

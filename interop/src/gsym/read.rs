@@ -1,6 +1,7 @@
 //! Reads a GSYM file.
 
 use symarc_formats::ErrorKind;
+use symarc_formats::MemoryLimit;
 use symarc_model::stream::Function;
 use symarc_model::{AddressRange, SymbolKind};
 
@@ -22,13 +23,18 @@ use crate::symbols::{Symbols, guessed_range, set_start};
 /// # Ok::<(), Box<dyn std::error::Error>>(())
 /// ```
 pub fn read_gsym(bytes: &[u8]) -> Result<Symbols, Error> {
+    read_within(bytes, &MemoryLimit::for_size(bytes.len()))
+}
+
+/// [`read_gsym`], within this limit.
+pub fn read_within(bytes: &[u8], limit: &MemoryLimit) -> Result<Symbols, Error> {
     if !is_gsym(bytes) {
         return Err(Error::new(ErrorKind::Unrecognized, "not a GSYM file"));
     }
     let file = Cursor::new(bytes, bytes.starts_with(GSYM_BIG_ENDIAN));
     let mut cursor = file;
     let header = Header::read(&mut cursor)?;
-    let starts = read_starts(&mut cursor, &header)?;
+    let starts = read_starts(&mut cursor, &header, limit)?;
     cursor.align(4);
     let mut offsets = cursor.split_off(header.function_count * 4, "the offset table")?;
     let mut cursor = cursor.ahead(0, "the file table")?;
@@ -38,7 +44,7 @@ pub fn read_gsym(bytes: &[u8]) -> Result<Symbols, Error> {
     let string_table = cursor.bytes(header.strings_size)?;
 
     let mut reader = Reader {
-        names: NameReader::new(string_table, file_table, Budget::for_texts(bytes)),
+        names: NameReader::new(string_table, file_table, Budget::for_texts(bytes), limit),
         budget: Budget::for_records(bytes),
         functions: Vec::with_capacity(starts.len()),
         losses: Losses::default(),
@@ -95,9 +101,10 @@ impl Header {
     }
 }
 
-fn read_starts(cursor: &mut Cursor<'_>, header: &Header) -> Result<Vec<u64>> {
+fn read_starts(cursor: &mut Cursor<'_>, header: &Header, limit: &MemoryLimit) -> Result<Vec<u64>> {
     let size = header.function_count * u64::from(header.address_width);
     let mut table = cursor.split_off(size, "the address table")?;
+    limit.spend((header.function_count as usize).saturating_mul(MemoryLimit::FUNCTION))?;
     let mut starts: Vec<u64> = Vec::with_capacity(header.function_count as usize);
     for _ in 0..header.function_count {
         let place = table;
@@ -168,6 +175,7 @@ impl Reader<'_> {
     fn read_merged(&mut self, mut list: Cursor<'_>, address: AddressRange) -> Result<()> {
         self.losses.add("the lines of merged functions");
         for _ in 0..list.u32()? {
+            self.names.limit.spend(MemoryLimit::FUNCTION)?;
             let length = list.u32()?;
             let mut record = list.split_off(length.into(), "a merged function")?;
             let _size = record.u32()?;

@@ -7,6 +7,8 @@ use crate::lines::{Line, Lines};
 
 /// The vote ends after this many lines that are either odd or of one kind only.
 const ENOUGH_LINES: usize = 64;
+/// And in any case after this many that could be a list's.
+const MOST_LINES: usize = 4096;
 
 #[derive(Clone, Copy, PartialEq)]
 pub(super) enum ListKind {
@@ -37,6 +39,7 @@ pub(super) fn kind_of(bytes: &[u8]) -> Option<ListKind> {
     let (mut fitting_count, mut odd_count) = (0, 0);
     let mut starts_as_list = None;
     while sure.len() + odd_count < ENOUGH_LINES
+        && fitting_count < MOST_LINES
         && let Ok(Some(line)) = lines.next()
     {
         match vote_of(line) {

@@ -19,6 +19,8 @@ mod other_numbers;
 mod perf_map;
 mod special_names;
 
+use symarc_formats::MemoryLimit;
+
 use crate::{Error, Symbols};
 use kind::{ListKind, kind_of};
 pub use name_list::read_name_list;
@@ -39,8 +41,13 @@ pub fn is_list(head: &[u8]) -> bool {
 /// # Ok::<(), symarc_interop::Error>(())
 /// ```
 pub fn read_list(bytes: &[u8]) -> Result<Symbols, Error> {
+    read_within(bytes, &MemoryLimit::for_size(bytes.len()))
+}
+
+/// [`read_list`], within this limit.
+pub fn read_within(bytes: &[u8], limit: &MemoryLimit) -> Result<Symbols, Error> {
     match kind_of(bytes) {
-        Some(ListKind::PerfMap) => read_perf_map(bytes),
-        Some(ListKind::Names(_)) | None => read_name_list(bytes),
+        Some(ListKind::PerfMap) => perf_map::read_within(bytes, limit),
+        Some(ListKind::Names(_)) | None => name_list::read_within(bytes, limit),
     }
 }

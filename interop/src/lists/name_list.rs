@@ -1,6 +1,7 @@
 //! Reads `nm` output, `System.map` and kallsyms.
 
 use bstr::ByteSlice;
+use symarc_formats::MemoryLimit;
 use symarc_model::stream::{Function, Place, Row, StringId, Strings};
 use symarc_model::{AddressRange, Binding, SymbolKind};
 
@@ -31,16 +32,26 @@ use crate::{Caveat, Error, Symbols};
 /// # Ok::<(), Box<dyn std::error::Error>>(())
 /// ```
 pub fn read_name_list(bytes: &[u8]) -> Result<Symbols, Error> {
+    read_within(bytes, &MemoryLimit::for_size(bytes.len()))
+}
+
+/// [`read_name_list`], within this limit.
+pub(super) fn read_within(bytes: &[u8], limit: &MemoryLimit) -> Result<Symbols, Error> {
     let layout = match kind_of(bytes) {
         Some(ListKind::Names(layout)) => layout,
         Some(ListKind::PerfMap) | None => Layout::Bsd,
     };
-    let (mut reader, mut odd_lines) = (Reader::default(), OddLines::default());
+    let (mut reader, mut odd_lines) = (Reader::default(), OddLines::new(limit));
     let mut lines = Lines::new(bytes);
     while let Some(line) = lines.next()? {
+        limit.spend(MemoryLimit::FUNCTION)?;
         let outcome = match NameLine::parse(line, layout) {
             Ok(parsed) => {
+                let earlier_count = reader.strings.count();
                 reader.add(parsed);
+                if reader.strings.count() > earlier_count {
+                    limit.spend_on_text(line.rest())?;
+                }
                 Ok(())
             }
             Err(fault) => Err(reader.leave_out(line, fault)?),

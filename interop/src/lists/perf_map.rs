@@ -1,11 +1,13 @@
 //! Reads the `/tmp/perf-PID.map` of a JIT compiler.
 
 use rangemap::RangeMap;
+use symarc_formats::MemoryLimit;
 use symarc_model::stream::{Function, StringId};
 use symarc_model::{AddressRange, SymbolKind};
 
 use crate::error::Result;
 use crate::lines::{Line, Lines};
+use crate::memory::intern;
 use crate::odd_lines::OddLines;
 use crate::{Error, Symbols};
 
@@ -55,16 +57,26 @@ impl<'a> PerfMapEntry<'a> {
 /// # Ok::<(), Box<dyn std::error::Error>>(())
 /// ```
 pub fn read_perf_map(bytes: &[u8]) -> Result<Symbols, Error> {
+    read_within(bytes, &MemoryLimit::for_size(bytes.len()))
+}
+
+/// [`read_perf_map`], within this limit.
+pub(super) fn read_within(bytes: &[u8], limit: &MemoryLimit) -> Result<Symbols, Error> {
     let mut symbols = Symbols::default();
-    let mut odd_lines = OddLines::default();
+    let mut odd_lines = OddLines::new(limit);
     // With its range beside its name, an entry is not joined to a neighbour of the same name.
-    let mut entries = RangeMap::new();
+    let (mut entries, mut most) = (RangeMap::new(), 0);
     let mut lines = Lines::new(bytes);
     while let Some(line) = lines.next()? {
-        let outcome = PerfMapEntry::from_line(line).map(|PerfMapEntry { address, name }| {
+        let outcome = PerfMapEntry::from_line(line).and_then(|PerfMapEntry { address, name }| {
             if address.is_range() {
-                entries.insert(address.into(), (symbols.strings.intern(name), address));
+                // A JIT compiler names the same memory again and again, so only growth is paid for.
+                entries
+                    .insert(address.into(), (intern(&mut symbols.strings, name, limit)?, address));
+                limit.spend(entries.len().saturating_sub(most) * MemoryLimit::FUNCTION)?;
+                most = most.max(entries.len());
             }
+            Ok(())
         });
         odd_lines.note(line, outcome)?;
     }

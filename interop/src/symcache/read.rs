@@ -1,6 +1,7 @@
 //! Turns a SymCache's ranges back into functions.
 
 use foldhash::HashMap;
+use symarc_formats::MemoryLimit;
 use symarc_formats::ownership::MAX_INLINE_DEPTH;
 use symarc_model::stream::{Call, Function, Inline, Place, Row, StringId};
 use symarc_model::{AddressRange, SymbolKind};
@@ -21,9 +22,14 @@ use crate::symbols::{Symbols, guessed_range, set_start};
 /// # Ok::<(), Box<dyn std::error::Error>>(())
 /// ```
 pub fn read_symcache(bytes: &[u8]) -> Result<Symbols, Error> {
+    read_within(bytes, &MemoryLimit::for_size(bytes.len()))
+}
+
+/// [`read_symcache`], within this limit.
+pub fn read_within(bytes: &[u8], limit: &MemoryLimit) -> Result<Symbols, Error> {
     let mut cursor = Cursor::new(bytes, false);
     let header = Header::read(&mut cursor)?;
-    let mut tables = Tables::read(cursor, &header, Budget::for_texts(bytes))?;
+    let mut tables = Tables::read(cursor, &header, Budget::for_texts(bytes), limit)?;
 
     let mut builder = Builder::default();
     let mut budget = Budget::for_records(bytes);
@@ -48,7 +54,12 @@ pub fn read_symcache(bytes: &[u8]) -> Result<Symbols, Error> {
             _ => AddressRange { low, high: guessed_range(low, next_start).high.max(low + 1) },
         };
         // Ranges may take turns between deep stacks, each of which the file holds only once.
+        let earlier_functions = builder.functions.len();
         let new_calls = builder.add(address, &stack);
+        let new_functions = builder.functions.len() - earlier_functions;
+        // Each frame counts a little, since a deep stack takes time even if it adds no call.
+        let records = (1 + new_calls) * MemoryLimit::RECORD + stack.len();
+        limit.spend(new_functions * MemoryLimit::FUNCTION + records)?;
         let size = new_calls * LOCATION_SIZE as usize;
         budget.spend(size).map_err(|error| error.at_byte(entry.offset()))?;
     }

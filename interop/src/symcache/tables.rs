@@ -1,6 +1,7 @@
 //! The tables of a SymCache, whose entries are read as they are asked for.
 
 use foldhash::HashMap;
+use symarc_formats::MemoryLimit;
 use symarc_model::stream::{Place, StringId, Strings};
 
 use super::header::Header;
@@ -9,6 +10,7 @@ use crate::budget::Budget;
 use crate::caveat::Losses;
 use crate::cursor::Cursor;
 use crate::error::Result;
+use crate::memory::intern;
 
 /// In place of an entry's number or a string's offset, this says that there is none.
 const NONE: u32 = u32::MAX;
@@ -29,6 +31,7 @@ pub(super) struct Tables<'a> {
     names: HashMap<u32, StringId>,
     paths: HashMap<u32, StringId>,
     budget: Budget,
+    limit: &'a MemoryLimit,
 }
 
 /// One frame of an address.
@@ -71,7 +74,12 @@ impl<'a> Table<'a> {
 }
 
 impl<'a> Tables<'a> {
-    pub(super) fn read(mut file: Cursor<'a>, header: &Header, budget: Budget) -> Result<Self> {
+    pub(super) fn read(
+        mut file: Cursor<'a>,
+        header: &Header,
+        budget: Budget,
+        limit: &'a MemoryLimit,
+    ) -> Result<Self> {
         let file_size = if header.version >= FIRST_WITH_SOURCE_SERVERS { 24 } else { 12 };
         let mut table = |count, entry_size, name| Table::read(&mut file, count, entry_size, name);
         Ok(Self {
@@ -86,6 +94,7 @@ impl<'a> Tables<'a> {
             names: HashMap::default(),
             paths: HashMap::default(),
             budget,
+            limit,
         })
     }
 
@@ -111,7 +120,7 @@ impl<'a> Tables<'a> {
         let name = self.string(&mut function)?;
         let (_folder, _address, language) = (function.u32()?, function.u32()?, function.u32()?);
         self.losses.add_if(!matches!(language, 0 | NONE), "the languages of functions");
-        let name = self.strings.intern(name);
+        let name = intern(&mut self.strings, name, self.limit)?;
         self.names.insert(offset, name);
         Ok(name)
     }
@@ -128,7 +137,7 @@ impl<'a> Tables<'a> {
         if self.version >= FIRST_WITH_SOURCE_SERVERS && !self.string(entry)?.is_empty() {
             self.losses.add("paths on a source server");
         }
-        let path = self.strings.intern(&full_path(parts));
+        let path = intern(&mut self.strings, &full_path(parts), self.limit)?;
         self.paths.insert(file, path);
         Ok(path)
     }

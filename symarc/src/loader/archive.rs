@@ -54,8 +54,9 @@ impl Loader {
 
 fn salvage(source: Source) -> Result<Salvaged, Error> {
     let is_compressed = source.compression().is_some();
+    let memory_limit = source.memory_limit.clone();
     let mut reader = source.into_reader()?;
-    let salvaged = symarc_formats::salvage(&mut reader);
+    let salvaged = symarc_formats::salvage_within(&mut reader, &memory_limit);
     // Damage may upset the parser long before the checksum shows it, and is then the real cause. So is
     // a cut that leaves too little to recognize.
     let is_unrecognized =

@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use symarc_formats::Index;
-use symarc_interop::{Caveat, Symbols};
+use symarc_interop::{Caveat, Symbols, within};
 use symarc_model::SymbolTable;
 
 use crate::error::{Error, InFile, Result};
@@ -11,7 +11,10 @@ use crate::{Loader, Source, SourceKind, Warning, WarningKind};
 
 impl Loader {
     pub(super) fn foreign_table(&self, source: Source) -> Result<SymbolTable> {
-        Ok(SymbolTable::from_source(self.foreign_symbols(&source)?))
+        let table = SymbolTable::from_source(self.foreign_symbols(&source)?);
+        let functions = table.iter().map(|symbol| &symbol.function);
+        source.memory_limit.spend_on_demangling(functions).in_file(source.name())?;
+        Ok(table)
     }
 
     pub(super) fn foreign_index(&self, source: Source) -> Result<Index> {
@@ -19,7 +22,7 @@ impl Loader {
     }
 
     pub(crate) fn foreign_symbols(&self, source: &Source) -> Result<Symbols> {
-        let symbols = read(source.kind(), source.bytes()?.as_ref()).in_file(source.name())?;
+        let symbols = read(source).in_file(source.name())?;
         for caveat in symbols.caveats() {
             let matters = match caveat {
                 // A lookup loses nothing by the records that it has no use for.
@@ -36,15 +39,17 @@ impl Loader {
     }
 }
 
-fn read(kind: SourceKind, bytes: &[u8]) -> Result<Symbols> {
+fn read(source: &Source) -> Result<Symbols> {
+    let (kind, bytes) = (source.kind(), source.bytes()?.as_ref());
+    let limit = &source.memory_limit;
     match kind {
         #[cfg(feature = "gsym")]
-        SourceKind::Gsym => Ok(symarc_interop::read_gsym(bytes)?),
+        SourceKind::Gsym => Ok(within::read_gsym(bytes, limit)?),
         #[cfg(feature = "breakpad")]
-        SourceKind::Breakpad => Ok(symarc_interop::read_breakpad(bytes)?),
+        SourceKind::Breakpad => Ok(within::read_breakpad(bytes, limit)?),
         #[cfg(feature = "symcache")]
-        SourceKind::SymCache => Ok(symarc_interop::read_symcache(bytes)?),
-        SourceKind::NameList => Ok(symarc_interop::read_list(bytes)?),
+        SourceKind::SymCache => Ok(within::read_symcache(bytes, limit)?),
+        SourceKind::NameList => Ok(within::read_list(bytes, limit)?),
         // Each format's feature has the name of its kind.
         _ => Err(Error::left_out(&format!("{kind:?}").to_lowercase())),
     }

@@ -8,6 +8,7 @@ mod filtering;
 mod foreign;
 mod heap;
 mod lazy;
+mod unpacking;
 
 pub use examine::Examination;
 pub use lazy::LazyIndex;
@@ -158,7 +159,7 @@ impl Loader {
                     let message = "in an index, filters see no rows and no inlined functions";
                     self.warn(&Warning::new(WarningKind::Filter, &name, message));
                 }
-                self.remapped(self.index(source)?.outline().into())
+                self.remapped(self.outline(source)?.into())
             }
             _ => self.unfiltered(source)?,
         };

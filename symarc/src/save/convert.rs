@@ -146,7 +146,7 @@ impl Loader {
         match symbols {
             Some(symbols) => sink.write(symbols),
             None if source.kind() == SourceKind::Elf => sink.write(self.extracted(&source)?.0),
-            None => sink.write(&self.index(source)?),
+            None => sink.write(&self.index_to_stream(source)?),
         }
     }
 }

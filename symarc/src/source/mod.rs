@@ -17,7 +17,7 @@ use std::io::{self, Cursor, Read, Seek};
 use std::os::fd::AsRawFd;
 use std::path::{Path, PathBuf};
 
-use symarc_formats::{Archive, ErrorKind};
+use symarc_formats::{Archive, ErrorKind, MemoryLimit};
 
 use crate::Warning;
 use crate::error::{Error, InFile, Result, path_bytes};
@@ -36,7 +36,8 @@ pub(crate) use uri::process_memory;
 /// tool's symbol file. Its kind and its [`Compression`] are told by its content.
 ///
 /// A compressed source may expand to 128 MiB and 1,000 times its own size. An archive is decompressed
-/// as it is parsed, and any other kind into memory at once.
+/// as it is parsed, and any other kind into memory at once. What is kept of a symbol file may take
+/// 256 MiB and 128 times the size that the file is stored in.
 ///
 /// ```
 /// use symarc::{Loader, Source, SourceKind};
@@ -60,6 +61,7 @@ pub struct Source {
     pub(crate) leaves_its_format: bool,
     /// Where a process has the binary that is asked for, if the caller has said so.
     pub(crate) load_address: Option<u64>,
+    pub(crate) memory_limit: MemoryLimit,
     kind: SourceKind,
     compression: Option<Compression>,
     content: Content,
@@ -127,8 +129,8 @@ impl Source {
     ) -> Result<Self, Error> {
         let name = name.as_ref();
         let stream = Stream::open(reader).in_file(name)?;
-        let compression = stream.compression;
-        Ok(Self { compression, ..Self::from_stream(name, stream).in_file(name)? })
+        let (compression, memory_limit) = (stream.compression, stream.memory_limit.clone());
+        Ok(Self { compression, memory_limit, ..Self::from_stream(name, stream).in_file(name)? })
     }
 
     /// Says where a process has loaded the binary. Of an archive with several binaries, the index
@@ -162,7 +164,7 @@ impl Source {
             Content::Stream(reader) => reader,
             Content::Unreadable(error) => return Err(error),
         };
-        let archive = symarc_formats::from_reader(&mut reader);
+        let archive = symarc_formats::from_reader_within(&mut reader, &self.memory_limit);
         if self.compression.is_some() {
             // Damage may upset the parser long before the checksum shows it, and is the real cause.
             io::copy(&mut reader, &mut io::sink()).in_file(&self.name)?;
@@ -217,6 +219,10 @@ impl Source {
     }
 
     fn new(name: &Path, kind: SourceKind, content: Content) -> Self {
+        let stored_size = match &content {
+            Content::InPlace(bytes) | Content::MappedIndex(bytes, _) => bytes.as_ref().len(),
+            Content::Stream(_) | Content::Unreadable(_) => 0,
+        };
         Self {
             name: name.to_owned(),
             location: None,
@@ -225,6 +231,7 @@ impl Source {
             is_being_converted: false,
             leaves_its_format: false,
             load_address: None,
+            memory_limit: MemoryLimit::for_size(stored_size),
             kind,
             compression: None,
             content,
@@ -233,14 +240,15 @@ impl Source {
 
     /// Keeps an archive as a stream, and reads any other kind to its end.
     fn from_stream(name: &Path, stream: Stream) -> Result<Self> {
-        let kind = stream.kind();
-        let mut reader = stream.into_reader();
+        let (kind, memory_limit) = (stream.kind(), stream.memory_limit.clone());
+        let reader = stream.into_reader();
         if kind == SourceKind::Archive {
             return Ok(Self::new(name, kind, Content::Stream(Box::new(reader))));
         }
-        let mut bytes = Vec::new();
-        reader.read_to_end(&mut bytes)?;
-        Ok(Self::in_place(name, Bytes::new(bytes)))
+        let bytes = memory_limit.read_to_end(reader);
+        // The error of the limit has come inside an `io::Error`, as the decoder's own do.
+        memory_limit.check()?;
+        Ok(Self::in_place(name, Bytes::new(bytes?)))
     }
 
     /// Maps a binary or an index, and streams an archive and whatever cannot be mapped.

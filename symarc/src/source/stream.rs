@@ -2,6 +2,8 @@
 
 use std::io::{Cursor, Read};
 
+use symarc_formats::MemoryLimit;
+
 use super::kind::HEAD_SIZE;
 use super::{Compression, SourceKind};
 use crate::error::Result;
@@ -9,21 +11,24 @@ use crate::error::Result;
 /// The decompressed bytes of an input, of which only the head has been read.
 pub(crate) struct Stream {
     pub(super) compression: Option<Compression>,
+    /// It grows as the stored bytes are read.
+    pub(super) memory_limit: MemoryLimit,
     head: Vec<u8>,
     rest: Box<dyn Read + Send>,
 }
 
 impl Stream {
-    pub(crate) fn open(mut reader: impl Read + Send + 'static) -> Result<Self> {
+    pub(crate) fn open(reader: impl Read + Send + 'static) -> Result<Self> {
+        let (memory_limit, mut reader) = MemoryLimit::for_stream(reader);
         let head = read_head(&mut reader)?;
         let Some(compression) = Compression::of(&head) else {
-            return Ok(Self { compression: None, head, rest: Box::new(reader) });
+            return Ok(Self { compression: None, memory_limit, head, rest: Box::new(reader) });
         };
         let mut decoder = compression.decoder(Cursor::new(head).chain(reader))?;
         // The decoder repeats its error, so a reader gets the good bytes first and the error then.
         let mut head = Vec::new();
         let _ = decoder.by_ref().take(HEAD_SIZE as u64).read_to_end(&mut head);
-        Ok(Self { compression: Some(compression), head, rest: Box::new(decoder) })
+        Ok(Self { compression: Some(compression), memory_limit, head, rest: Box::new(decoder) })
     }
 
     pub(crate) fn kind(&self) -> SourceKind {

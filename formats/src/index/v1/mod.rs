@@ -114,10 +114,10 @@ impl<'a> View<'a> {
 }
 
 impl<'a> Tables<'a> for View<'a> {
-    fn spans(&self) -> Vec<Span> {
-        let starts = self.layout.span_starts.all(self.file);
-        let span = |(number, start)| Span { start, position: self.position_of(number) };
-        (0..).zip(starts).map(span).collect()
+    fn for_each_span(&self, visit: &mut dyn FnMut(Span)) {
+        for (number, start) in (0..).zip(self.layout.span_starts.all(self.file)) {
+            visit(Span { start, position: self.position_of(number) });
+        }
     }
 
     #[inline]

@@ -203,12 +203,10 @@ fn range(low: u64, size: u64) -> AddressRange {
 }
 
 impl<'a> Tables<'a> for View<'a> {
-    fn spans(&self) -> Vec<Span> {
-        let mut spans = Vec::new();
+    fn for_each_span(&self, visit: &mut dyn FnMut(Span)) {
         self.layout.pages.for_each_span(self.file, |start, position| {
-            spans.push(Span { start, position: position.and_then(|coded| self.decode(coded)) });
+            visit(Span { start, position: position.and_then(|coded| self.decode(coded)) });
         });
-        spans
     }
 
     fn instance(&self, number: u32) -> Option<Instance> {

@@ -65,7 +65,7 @@ pub(super) fn read(loader: &Loader, mut source: Source) -> Result<Content> {
     });
     source.is_being_converted = true;
     let document = match source.kind() {
-        SourceKind::Index => SymbolTable::from_source(&loader.index(source)?).into(),
+        SourceKind::Index => SymbolTable::from_source(&loader.index_to_stream(source)?).into(),
         _ => loader.load(source)?,
     };
     Ok(Content { document, left_out: first_omission.get().cloned() })
