@@ -15,6 +15,7 @@ numbered! {
     /// | inlines | all that is inlined in it, with the calls | the callers of that frame |
     /// | rows | in line-table order | sorted by address, file and line |
     /// | a source is excluded if found in | `file` or `file:line` | `file` and `file:line` |
+    /// | a row is filtered by | the innermost function at its address | its symbol's function |
     /// | the C function `f` is filtered as | `f` | `float` |
     Convention {
         /// The C++'s. A file that does not say follows this one.

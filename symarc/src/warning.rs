@@ -29,7 +29,8 @@ pub struct Warning {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub enum WarningKind {
-    /// An archive holds keys or class versions that this release does not know.
+    /// An archive holds keys or class versions that this release does not know, or a text file has
+    /// lines that cannot be used.
     Skipped,
     /// A binary has no debug information, so there are names but no lines.
     NoDebugInfo,
@@ -43,7 +44,7 @@ pub enum WarningKind {
     UnreadableModule,
     /// A module's file is newer than the saved maps that list it.
     ChangedModule,
-    /// An archive holds several modules' symbols, which an index cannot tell apart.
+    /// A file holds the symbols of several binaries, whose own addresses overlap.
     MixedModules,
     /// A filter matches nothing, or cannot do what it says on this source.
     Filter,
@@ -63,7 +64,7 @@ pub enum WarningKind {
     PerfMap,
     /// A debuginfod server cannot be asked, or has sent a wrong file.
     Server,
-    /// A list of names has neither sizes nor local symbols, so local code gets the name before it.
+    /// A list of names has neither sizes nor local symbols, so each name has only its first byte.
     OnlyExported,
     /// A text file's last line has no ending, so it may be cut off.
     NoLineEnding,
