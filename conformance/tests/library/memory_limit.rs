@@ -153,3 +153,20 @@ fn deep_calls_are_not_repeated_for_each_piece_without_end(#[values("sym", "gsym"
     let nested = (1..20_000).map(|at| Symbol::new("nested", (2 * at..2 * at + 1).into()));
     assert_refused("a million more", || convert(saved(nested.chain([outer])), format));
 }
+
+/// Each outer call makes a new stack of every call within it.
+#[rstest]
+fn crossing_calls_do_not_multiply_without_end(#[values(1, 100)] function_count: u64) {
+    let size = 100_000 / function_count;
+    let function = |number| {
+        let mut symbol = Symbol::new("outer", (number * size..(number + 1) * size).into());
+        let (mut inlined, code) = (InlinedSymbol::new("inlined", "", 0), symbol.address);
+        inlined.calls.extend((1..15).map(|depth| InlineCall::new(code, depth, "", 1)));
+        let outer = |at| InlineCall::new((at..at + 1).into(), 0, "", at as u32);
+        inlined.calls.extend((code.low..code.high).map(outer));
+        symbol.inlines.push(inlined);
+        symbol
+    };
+    let source = saved((0..function_count).map(function));
+    assert_refused("stacks past the limit of a million", || Loader::new().index(source));
+}

@@ -14,6 +14,8 @@ use crate::index::v2::Writer;
 /// Calls that nest properly need one instance each. Others multiply: each time that an outer call
 /// changes under inner ones, all of those need new instances.
 const MAX_INSTANCES_PER_CALL: usize = 16;
+/// The most that one function may have, and that a whole index may have beyond one for each call.
+const SPARE_INSTANCES: usize = 1 << 20;
 
 /// A stretch of an inlined function's code, in the index's numbers.
 #[derive(Clone, Copy)]
@@ -45,6 +47,9 @@ pub(super) fn add_calls(
     writer: &mut Writer,
 ) -> Result<Vec<InstanceChange>> {
     let most_instances = writer.instance_count() + calls.len() * MAX_INSTANCES_PER_CALL;
+    writer.call_count += calls.len();
+    let most_in_memory =
+        writer.instance_count().min(writer.root_count() + writer.call_count) + SPARE_INSTANCES;
     let mut changes = Vec::with_capacity(1 + 2 * calls.len());
     changes.push(InstanceChange { address: 0, instance: root });
     let mut known = HashMap::with_capacity_and_hasher(calls.len(), Default::default());
@@ -61,6 +66,9 @@ pub(super) fn add_calls(
         if writer.instance_count() > most_instances {
             let limit = format!("cross past the limit of {MAX_INSTANCES_PER_CALL} stacks per call");
             return Err(past_limit(address, &limit));
+        }
+        if writer.instance_count() > most_in_memory {
+            return Err(past_limit(address, "make stacks past the limit of a million"));
         }
         let instance = stack.last().map_or(root, |innermost| innermost.instance);
         changes.push(InstanceChange { address, instance });

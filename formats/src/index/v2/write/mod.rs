@@ -20,6 +20,8 @@ use catalog::Catalog;
 #[derive(Default)]
 pub(in crate::index) struct Writer {
     pub(in crate::index) catalog: Catalog,
+    /// How many inlined calls the instances were made from.
+    pub(in crate::index) call_count: usize,
     instances: Vec<StoredInstance>,
     roots: Vec<Root>,
     blocks: BlockWriter,
@@ -46,6 +48,10 @@ struct Root {
 impl Writer {
     pub(in crate::index) fn instance_count(&self) -> usize {
         self.instances.len()
+    }
+
+    pub(in crate::index) fn root_count(&self) -> usize {
+        self.roots.len()
     }
 
     pub(in crate::index) fn span_count(&self) -> usize {
