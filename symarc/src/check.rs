@@ -131,7 +131,9 @@ impl Loader {
         for symbol in &ours.symbols {
             code.insert_range(symbol.address);
         }
-        ours.extend(self.extract(binary, &self.options.clone().convention(Convention::Rocprof))?);
+        // The binary has had its warnings.
+        let quiet = self.clone().on_warning(|_| {});
+        ours.extend(quiet.extract(binary, &self.options.clone().convention(Convention::Rocprof))?);
         present.extend(ours.symbols.iter().map(|symbol| symbol.address));
         // A causal experiment on one line saves that line's row as a symbol.
         let is_row = |each: &Symbol| {

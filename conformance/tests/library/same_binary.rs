@@ -2,7 +2,10 @@
 
 use rstest::rstest;
 use symarc::model::{Difference, Likeness};
-use symarc::{Convention, Document, Loader, Source, Symbol, SymbolTable};
+use symarc::{
+    Convention, Document, FilterMode, Index, Loader, Output, Scope, ScopeFilter, Source, Symbol,
+    SymbolTable,
+};
 use symarc_conformance::{BINARIES, recorded, table_of};
 
 /// The ways in which a binary's table may have been saved without its id.
@@ -88,6 +91,55 @@ fn no_two_parts_of_one_table_contradict(
     }
 }
 
+/// A filter cuts rows and drops frames, and more is lost on the way to class version 0 or an index.
+#[rstest]
+fn what_filters_leave_of_a_binary_belongs_to_it(
+    #[values("ledger-gcc-O2", "mesh-clang-O2", "libtally-gcc-O2.so")] binary: &str,
+    #[values(Form::Ours, Form::ClassVersion0, Form::Rocprof)] form: Form,
+) {
+    let whole = saved(binary, if let Form::Rocprof = form { form } else { Form::Ours });
+    let (loader, source) =
+        (Loader::new(), Source::open(recorded("binaries").join(binary)).unwrap());
+    for (scope, expression) in [
+        (Scope::FUNCTION, "^std::|_to$|^_init"),
+        (Scope::SOURCE, r"\.h$"),
+        (Scope::SOURCE, ":.?9$"),
+    ] {
+        let parts = [FilterMode::Include, FilterMode::Exclude].map(|mode| {
+            let filters = [ScopeFilter::new(mode, scope, expression).unwrap()];
+            let mut part =
+                Document::from(whole.clone().scoped(&filters, whole.convention).unwrap());
+            if let Form::ClassVersion0 = form {
+                part.reduce_to_class_version_0();
+            }
+            part.into_table()
+        });
+        assert!(!is_different(&parts[0], &parts[1]), "{expression}");
+        for part in parts.iter().filter(|part| !part.is_empty()) {
+            assert!(!is_stale(part, binary), "{expression}");
+            let index = Index::build(part).unwrap().as_bytes().to_vec();
+            let found = loader.examine(Source::from_bytes("index", index)).unwrap();
+            assert!(!loader.check_examined(&found, &source).unwrap().is_stale, "{expression}");
+        }
+    }
+}
+
+#[rstest]
+fn a_file_in_any_format_is_stale_if_its_lines_have_moved(
+    #[values("symidx", "gsym", "sym")] format: &str,
+) {
+    let (loader, binary) =
+        (Loader::new(), Source::open(recorded("binaries/ledger-gcc-O2")).unwrap());
+    for shift in [0, 3] {
+        let mut table = saved("ledger-gcc-O2", Form::Ours);
+        table.iter_mut().flat_map(|symbol| &mut symbol.rows).for_each(|row| row.line += shift);
+        let mut bytes = Vec::new();
+        Output::from_extension(format).unwrap().write("saved", &mut bytes, &table.into()).unwrap();
+        let found = loader.examine(Source::from_bytes("saved", bytes)).unwrap();
+        assert_eq!(loader.check_examined(&found, &binary).unwrap().is_stale, shift != 0);
+    }
+}
+
 fn rename(symbol: &mut Symbol) {
     let callers = symbol.inlines.iter_mut().map(|inline| &mut inline.function);
     for name in callers.chain([&mut symbol.name, &mut symbol.function]) {
@@ -128,6 +180,16 @@ fn one_edit_of_a_function_shows_in_a_merge_and_in_a_check(
     assert!(matches!(&likeness, Likeness::Different(it) if is_expected(it)), "{likeness:?}");
     assert!(original.clone().merge(&edited).is_err());
     assert_eq!([&original, &edited].map(|it| is_stale(it, "ledger-gcc-O2")), [false, true]);
+}
+
+#[test]
+fn another_name_shows_without_lines_too() {
+    let mut original = saved("ledger-gcc-O0-dwarf4", Form::Rocprof);
+    original.iter_mut().for_each(|symbol| (symbol.line, symbol.rows) = (0, Vec::new()));
+    let mut edited = original.clone();
+    edited.iter_mut().for_each(rename);
+    assert!(is_different(&original, &edited));
+    assert_eq!([&original, &edited].map(|it| is_stale(it, "ledger-gcc-O0-dwarf4")), [false, true]);
 }
 
 #[test]

@@ -9,7 +9,8 @@ use std::ops::Bound::{Excluded, Unbounded};
 
 use foldhash::HashMap;
 
-use super::source_facts::{Name, SourceFacts};
+use super::name::Name;
+use super::source_facts::{SourceFacts, Topic};
 use super::{Difference, Likeness};
 use crate::fingerprint::{Fingerprint, fingerprint, has_own_key, name_key};
 use crate::{AddressRange, Binding, Convention, Symbol, SymbolKind, SymbolTable, Text};
@@ -91,34 +92,35 @@ impl Layout {
                 Some(mine) if mine.differs_in_size(theirs) => return Err(contradiction()),
                 Some(mine) if mine.differs_in_name(theirs) => {
                     // Without its DWARF, a binary lacks the names that the C++ takes from there.
-                    let has_all_names = extent == Extent::Whole && mine.source.has_rows();
-                    if has_all_names && theirs.is_exact() {
+                    let has_all_names = mine.source.has_rows() || !theirs.source.has_rows();
+                    if extent == Extent::Whole && has_all_names && theirs.is_exact() {
                         return Err(contradiction());
                     }
                     renamed.push((mine, theirs));
                 }
+                // The linker may have folded two functions, each of which keeps its own lines.
+                Some(mine) if extent == Extent::Part && !mine.shares_name_with(theirs) => {}
                 Some(mine) => {
-                    mine.source.compare(&theirs.source, extent, &theirs.label)?;
+                    mine.compare_source(theirs, extent)?;
                     agreeing += 1;
                 }
             }
         }
 
         // A filter that parts aliases mostly leaves each table with functions that the other lacks.
-        let in_common = agreeing + renamed.len();
-        let have_same_starts =
-            in_common == self.functions.len() && in_common == other.functions.len();
+        let have_same_starts = || self.functions.keys().eq(other.functions.keys());
         let is_no_alias = |(mine, theirs): &&(&Function, &Function)| {
             if mine.has_elf_name && theirs.has_elf_name {
                 // Otherwise it leaves little but those aliases.
                 return agreeing > renamed.len();
             }
             // The C++ saves a function's aliases under one name, but a variable under any label's.
-            mine.source.has_rows() || agreeing == 0
+            mine.source.has_rows()
+                || !(is_linker_label(&mine.label) || is_linker_label(&theirs.label))
         };
         if extent == Extent::Part
-            && have_same_starts
             && let Some((_, theirs)) = renamed.iter().find(is_no_alias)
+            && have_same_starts()
         {
             return Err(Difference::Layout(theirs.label.clone()));
         }
@@ -191,10 +193,28 @@ impl Function {
         let (Some(mine), Some(theirs)) = (self.names.first(), other.names.first()) else {
             return false;
         };
-        mine.is_comparable_to(*theirs)
-            && self.names.is_disjoint(&other.names)
-            && self.names.is_disjoint(&other.inner_names)
-            && other.names.is_disjoint(&self.inner_names)
+        mine.is_comparable_to(*theirs) && !self.shares_name_with(other)
+    }
+
+    fn shares_name_with(&self, other: &Function) -> bool {
+        !self.names.is_disjoint(&other.names)
+            || !self.names.is_disjoint(&other.inner_names)
+            || !other.names.is_disjoint(&self.inner_names)
+    }
+
+    /// `extent` is that of `self`.
+    fn compare_source(&self, other: &Function, extent: Extent) -> Result<(), Difference> {
+        if self.source.differs_in(Topic::Lines, &other.source, extent) {
+            return Err(Difference::Lines(other.label.clone()));
+        }
+        // libbfd names an inlined function that has no linkage name after the symbol around it.
+        let is_inlined = |&name: &Name| self.source.inlines(name) || other.source.inlines(name);
+        if self.source.differs_in(Topic::Inlines, &other.source, extent)
+            && !self.names.iter().chain(&other.names).any(is_inlined)
+        {
+            return Err(Difference::Inlines(other.label.clone()));
+        }
+        Ok(())
     }
 
     /// Whether no binary has both this function and a `later` one at `later_start`.
@@ -216,6 +236,11 @@ impl Function {
 fn is_evidence(symbol: &Symbol) -> bool {
     let is_stub = symbol.function.ends_with(b"@plt");
     symbol.kind != SymbolKind::Data && !is_stub && symbol.address.len() > 1
+}
+
+/// Such as `__bss_start` and `_edata`.
+fn is_linker_label(name: &[u8]) -> bool {
+    name == b"data_start" || (name.starts_with(b"_") && !name.starts_with(b"_Z"))
 }
 
 fn is_exact(symbol: &Symbol, convention: Convention) -> bool {

@@ -17,10 +17,12 @@
 //! |---|---|
 //! | `build_id` | Compares ids |
 //! | `layout` | Compares where the functions lie, and what they are called |
+//! | `name` | Compares names |
 //! | `source_facts` | Compares one function's lines and inlined names |
 
 mod build_id;
 mod layout;
+mod name;
 mod source_facts;
 
 use std::fmt;

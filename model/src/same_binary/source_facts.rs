@@ -6,47 +6,10 @@
 
 use std::collections::BTreeSet;
 
-use bstr::ByteSlice;
-
-use super::Difference;
 use super::layout::Extent;
-use crate::fingerprint::{Fingerprint, file_name, fingerprint, head, name_key};
-use crate::{Convention, Symbol, Text};
-
-/// A function's name, without a version or a compiler's suffix such as `.cold`.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub(super) struct Name {
-    spelling: Spelling,
-    fingerprint: Fingerprint,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
-enum Spelling {
-    Mangled,
-    Plain,
-    /// Each tool demangles in its own way.
-    Demangled,
-}
-
-impl Name {
-    pub(super) fn of(name: &[u8]) -> Self {
-        let start = head(name);
-        let spelling = if start.find_byteset(" (:<").is_some() {
-            Spelling::Demangled
-        } else if start.starts_with(b"_Z") || start.starts_with(b"_R") {
-            Spelling::Mangled
-        } else {
-            Spelling::Plain
-        };
-        let bare = start.find_byteset("@.").map_or(name, |suffix| &name[..suffix]);
-        Self { spelling, fingerprint: fingerprint(name_key(bare)) }
-    }
-
-    /// Whether the two names would be equal if they were one function's.
-    pub(super) fn is_comparable_to(self, other: Self) -> bool {
-        self.spelling == other.spelling && self.spelling != Spelling::Demangled
-    }
-}
+use super::name::{Name, Spelling};
+use crate::fingerprint::{Fingerprint, file_name, fingerprint};
+use crate::{Convention, LineRow, Symbol, Text};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 enum Question {
@@ -56,19 +19,40 @@ enum Question {
     Line { address: u64, file: Fingerprint },
     /// Which function does this line call, whose code starts at this address?
     Callee { address: u64, depth: u32, line: u32, spelling: Spelling },
-    /// In the C++'s stack of frames at the first byte, which inlined function is on this line?
-    FirstFrame { line: u32, spelling: Spelling },
+    /// In the C++'s stack of frames at the first byte, which function is the innermost?
+    Innermost(Spelling),
+    /// Which inlined functions are in that stack?
+    InStack(Spelling),
 }
+
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Topic {
+    Lines,
+    Inlines,
+}
+
+impl Question {
+    fn topic(self) -> Topic {
+        match self {
+            Self::StartLine { .. } | Self::Line { .. } => Topic::Lines,
+            Self::Callee { .. } | Self::Innermost(_) | Self::InStack(_) => Topic::Inlines,
+        }
+    }
+}
+
+/// A line, or the fingerprint of a name.
+type Answer = u64;
 
 #[derive(Debug, Default)]
 pub(super) struct SourceFacts {
-    /// Each answer is a line, or a name's fingerprint.
-    facts: BTreeSet<(Question, u64)>,
+    facts: BTreeSet<(Question, Answer)>,
     /// Each file and line that an answer has.
-    lines: BTreeSet<(Fingerprint, u64)>,
+    lines: BTreeSet<(Fingerprint, Answer)>,
+    /// Each name that an answer has.
+    names: BTreeSet<Answer>,
     has_rows: bool,
-    /// Its rows leave out none of its code, so no filter has picked single lines.
-    has_rows_throughout: bool,
+    /// A filter may have taken some of its lines away.
+    may_lack_lines: bool,
 }
 
 impl SourceFacts {
@@ -80,41 +64,68 @@ impl SourceFacts {
         end: u64,
         is_exact: bool,
     ) {
-        let is_rocprof = convention == Convention::Rocprof;
-        if is_exact && symbol.line != 0 {
-            self.facts.insert((Question::StartLine { is_rocprof }, symbol.line.into()));
-        }
         self.add_rows(symbol, end);
-        if is_rocprof {
-            self.add_first_frames(symbol);
-        } else {
-            self.add_calls(symbol);
+        self.may_lack_lines |= may_lack_lines(symbol, convention, end);
+        if convention == Convention::Rocprof {
+            return self.add_first_frames(symbol);
         }
-        if is_exact && !is_rocprof {
+        self.add_calls(symbol);
+        if is_exact {
+            self.add_start_line(symbol, convention);
             self.add_outer_lines(symbol);
         }
     }
 
     fn add_rows(&mut self, symbol: &Symbol, end: u64) {
-        let mut covered_to = symbol.address.low;
-        for row in symbol.rows.iter().filter(|row| row.address.low < end && !row.file.is_empty()) {
+        for row in symbol.rows.iter().filter(|row| row.address.low < end) {
             self.has_rows = true;
-            if row.address.low <= covered_to {
-                covered_to = covered_to.max(row.address.high);
-            }
             self.add_line(row.address.low, &row.file, row.line);
         }
-        self.has_rows_throughout |= covered_to >= end;
+    }
+
+    fn add_start_line(&mut self, symbol: &Symbol, convention: Convention) {
+        if symbol.line != 0 {
+            let is_rocprof = convention == Convention::Rocprof;
+            self.facts.insert((Question::StartLine { is_rocprof }, symbol.line.into()));
+        }
     }
 
     /// A file without rows or without inlined calls has these lines in their place.
     fn add_outer_lines(&mut self, symbol: &Symbol) {
-        if symbol.rows.is_empty() {
-            return;
-        }
         self.add_line(symbol.address.low, &symbol.file, symbol.line);
         for call in symbol.inlines.iter().flat_map(|inline| &inline.calls) {
             self.add_line(call.address.low, &call.file, call.line);
+        }
+    }
+
+    fn add_calls(&mut self, symbol: &Symbol) {
+        for inline in &symbol.inlines {
+            let Some(name) = inlined_name(&inline.function) else { continue };
+            for call in &inline.calls {
+                let (address, depth, line) = (call.address.low, call.depth, call.line);
+                self.add_name(
+                    Question::Callee { address, depth, line, spelling: name.spelling },
+                    name,
+                );
+            }
+        }
+    }
+
+    fn add_first_frames(&mut self, symbol: &Symbol) {
+        // A table that was filtered before it got this convention may have lost the innermost frame.
+        let is_first =
+            |row: &LineRow| (row.address.low, row.line) == (symbol.address.low, symbol.line);
+        let has_innermost = symbol.line != 0 && symbol.rows.iter().any(is_first);
+        if has_innermost {
+            self.add_start_line(symbol, Convention::Rocprof);
+        }
+        let Some((_, callers)) = symbol.inlines.split_last() else { return };
+        let stack = callers.iter().map(|caller| &caller.function).chain([&symbol.function]);
+        for name in stack.filter_map(inlined_name) {
+            self.add_name(Question::InStack(name.spelling), name);
+        }
+        if let Some(name) = inlined_name(&symbol.function).filter(|_| has_innermost) {
+            self.add_name(Question::Innermost(name.spelling), name);
         }
     }
 
@@ -126,72 +137,75 @@ impl SourceFacts {
         }
     }
 
-    fn add_calls(&mut self, symbol: &Symbol) {
-        for inline in &symbol.inlines {
-            let Some(name) = inlined_name(&inline.function, &symbol.function) else { continue };
-            for call in &inline.calls {
-                let (address, depth, line) = (call.address.low, call.depth, call.line);
-                let question = Question::Callee { address, depth, line, spelling: name.spelling };
-                self.facts.insert((question, name.fingerprint));
-            }
-        }
-    }
-
-    fn add_first_frames(&mut self, symbol: &Symbol) {
-        let Some((outermost, inner)) = symbol.inlines.split_last() else { return };
-        let callers = inner.iter().map(|caller| (&caller.function, caller.line));
-        for (function, line) in callers.chain([(&symbol.function, symbol.line)]) {
-            if let Some(name) = inlined_name(function, &outermost.function) {
-                let question = Question::FirstFrame { line, spelling: name.spelling };
-                self.facts.insert((question, name.fingerprint));
-            }
-        }
+    fn add_name(&mut self, question: Question, name: Name) {
+        self.facts.insert((question, name.fingerprint));
+        self.names.insert(name.fingerprint);
     }
 
     pub(super) fn has_rows(&self) -> bool {
         self.has_rows
     }
 
-    /// `extent` is that of `self`, and `function` is for the message.
-    pub(super) fn compare(
-        &self,
-        other: &Self,
-        extent: Extent,
-        function: &Text,
-    ) -> Result<(), Difference> {
-        let compares_rows =
-            extent == Extent::Whole || (self.has_rows_throughout && other.has_rows_throughout);
-        let facts = Vec::from_iter(&other.facts);
-        for answers in facts.chunk_by(|one, next| one.0 == next.0) {
-            let question = answers[0].0;
-            let is_answered =
-                self.facts.range((question, 0)..=(question, u64::MAX)).next().is_some();
-            let agreeing = answers.iter().filter(|fact| self.facts.contains(fact)).count();
-            let needed = if extent == Extent::Whole { answers.len() } else { 1 };
-            if !is_answered || agreeing >= needed {
-                continue;
-            }
-            match question {
-                Question::Line { .. } if !compares_rows => {}
-                // A filter cuts rows, and other tools put some at the wrong addresses in their function.
-                Question::Line { file, .. }
-                    if answers.iter().all(|fact| self.lines.contains(&(file, fact.1))) => {}
-                Question::Line { .. } | Question::StartLine { .. } => {
-                    return Err(Difference::Lines(function.clone()));
-                }
-                Question::Callee { .. } | Question::FirstFrame { .. } => {
-                    return Err(Difference::Inlines(function.clone()));
-                }
-            }
+    pub(super) fn inlines(&self, name: Name) -> bool {
+        self.names.contains(&name.fingerprint)
+    }
+
+    /// Whether `other` contradicts these facts in that topic. `extent` is that of `self`.
+    pub(super) fn differs_in(&self, topic: Topic, other: &Self, extent: Extent) -> bool {
+        let facts =
+            Vec::from_iter(other.facts.iter().copied().filter(|fact| fact.0.topic() == topic));
+        facts.chunk_by(|one, next| one.0 == next.0).any(|facts| {
+            let question = facts[0].0;
+            let mut fits = facts.iter().map(|&(_, answer)| self.allows(question, answer));
+            let is_contradicted = match extent {
+                Extent::Whole => !fits.all(|fits| fits),
+                Extent::Part => self.can_compare_parts(other, question) && !fits.any(|fits| fits),
+            };
+            is_contradicted && self.answers(question)
+        })
+    }
+
+    fn answers(&self, question: Question) -> bool {
+        self.facts.range((question, Answer::MIN)..=(question, Answer::MAX)).next().is_some()
+    }
+
+    /// It is enough that the function has the line or the name somewhere. Filters cut rows and drop
+    /// frames, and other tools put some lines at the wrong addresses.
+    fn allows(&self, question: Question, answer: Answer) -> bool {
+        match question {
+            Question::StartLine { .. } => self.facts.contains(&(question, answer)),
+            Question::Line { file, .. } => self.lines.contains(&(file, answer)),
+            _ => self.names.contains(&answer),
         }
-        Ok(())
+    }
+
+    /// False if two filters may have left different answers.
+    fn can_compare_parts(&self, other: &Self, question: Question) -> bool {
+        match question {
+            Question::Line { .. } => !self.may_lack_lines && !other.may_lack_lines,
+            Question::InStack(_) => false,
+            _ => true,
+        }
     }
 }
 
-/// `None` if the name proves nothing. libbfd names an inlined function that has no linkage name after
-/// the function around it.
-fn inlined_name(inlined: &Text, outermost: &Text) -> Option<Name> {
-    let name = Name::of(inlined);
-    let is_sure = !inlined.is_empty() && name.spelling != Spelling::Demangled;
-    (is_sure && name != Name::of(outermost)).then_some(name)
+/// Our filters leave a gap or a row of line 0 where they drop a row. The C++'s can pick one line
+/// of several at the same addresses, and leave no trace.
+fn may_lack_lines(symbol: &Symbol, convention: Convention, end: u64) -> bool {
+    let rows = || symbol.rows.iter().filter(|row| row.address.low < end);
+    let mut covered_to = symbol.address.low;
+    for row in rows() {
+        if row.line == 0 || row.address.low > covered_to {
+            return true;
+        }
+        covered_to = covered_to.max(row.address.high);
+    }
+    let has_one_line = || rows().all(|row| row.line == symbol.rows[0].line);
+    covered_to < end || (convention == Convention::Rocprof && has_one_line())
+}
+
+/// `None` if the name proves nothing.
+fn inlined_name(function: &Text) -> Option<Name> {
+    Some(Name::of(function))
+        .filter(|name| !function.is_empty() && name.spelling != Spelling::Demangled)
 }
