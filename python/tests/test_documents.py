@@ -208,7 +208,7 @@ def test_convert_takes_only_the_symbols_of_a_profile():
 
 def test_convert_does_not_replace_a_binary():
     Path("app").write_bytes(LEDGER.read_bytes())
-    with pytest.raises(ValueError, match="replace the binary"):
+    with pytest.raises(symarc.Error, match="would lose a binary"):
         symarc.convert("app", "./app", format="json")
     assert Path("app").read_bytes() == LEDGER.read_bytes()
 
@@ -231,7 +231,9 @@ def test_each_filter_has_its_own_scope():
     table = symarc.load(LEDGER)
     assert [symbol.function for symbol in table.filter(function_scope="^main$")] == ["main"]
     assert len(table.filter(binary_scope="ledger")) == len(table) > 0
-    assert len(table.filter(binary_exclude="ledger")) == len(table.filter(binary_scope="mesh")) == 0
+    for filters in ({"binary_exclude": "ledger"}, {"binary_scope": "mesh"}):
+        with pytest.warns(symarc.SymarcWarning, match="keep none of its symbols"):
+            assert len(table.filter(**filters)) == 0
 
 
 def test_bytes_that_are_not_utf8_go_both_ways():
@@ -256,7 +258,8 @@ def test_pythons_anchors_are_refused(expression):
 
 
 def test_a_backslash_before_a_letter_can_be_sought():
-    assert len(symarc.load(MESH, source_exclude=r"\\Zeta")) == len(parsed(MESH)["symbols"])
+    with pytest.warns(symarc.SymarcWarning, match="matches nothing"):
+        assert len(symarc.load(MESH, source_exclude=r"\\Zeta")) == len(parsed(MESH)["symbols"])
 
 
 def test_a_profiles_repr_counts_what_a_filter_leaves():

@@ -26,10 +26,11 @@ def test_profiles_merge_in_order(run):
 @pytest.mark.parametrize("read", [str, symarc.load])
 def test_a_run_counts_once(read):
     twice = [read(PROFILE), read(PROFILE.with_suffix(".xml"))]
-    with pytest.warns(symarc.SymarcWarning, match="left out 8 experiments and 8 samples") as caught:
-        assert symarc.merge(twice) == symarc.load(PROFILE)
-        assert symarc.columns(twice, "samples") == symarc.columns(PROFILE, "samples")
-    assert [each.message.kind for each in caught] == 2 * ["repeated-input"]
+    for pool in (symarc.merge, lambda inputs: symarc.columns(inputs, "samples")):
+        with pytest.warns(symarc.SymarcWarning, match="out 8 experiments and 8 samples") as caught:
+            pooled = pool(twice)
+        assert pooled == pool(PROFILE)
+        assert [each.message.kind for each in caught] == ["repeated-input"]
 
 
 def test_a_merge_is_saved_over_an_input_only_with_all_of_it(run):
