@@ -97,13 +97,35 @@ impl Loader {
         let detailed =
             index.map_or(Cow::Borrowed(saved), |index| Cow::Owned(SymbolTable::from_source(index)));
         let belongs = if is_exact {
-            let has_same_source = index.is_none() || !differs_in_source(&detailed, &ours);
+            let has_same_source = index.is_none()
+                || !differs_in_source(&detailed, &ours)
+                || self.has_source_as_the_cpp_reads_it(saved, &detailed, binary)?;
             self.has_symbols(saved, ours, binary)? && has_same_source
         } else {
             let shift = shift_to_named_starts(saved, &ours, identity.base_address)?;
             shift.is_some_and(|shift| !differs_in_source(&moved_up(detailed, shift), &ours))
         };
         Ok(Verdict { is_stale: !belongs, evidence: Evidence::Ranges })
+    }
+
+    /// An index in the C++'s convention may have rows and names that ours leaves out.
+    fn has_source_as_the_cpp_reads_it(
+        &self,
+        outline: &SymbolTable,
+        detailed: &SymbolTable,
+        binary: &Source,
+    ) -> Result<bool> {
+        Ok(outline.convention == Convention::Rocprof
+            && !differs_in_source(
+                detailed,
+                &SymbolTable::from_source(&self.read_as_the_cpp(binary)?),
+            ))
+    }
+
+    /// For a binary that has had its warnings.
+    fn read_as_the_cpp(&self, binary: &Source) -> Result<SymbolTable> {
+        let quiet = self.clone().on_warning(|_| {});
+        quiet.extract(binary, &self.options.clone().convention(Convention::Rocprof))
     }
 
     /// `ours` is the binary's table, in our convention.
@@ -131,9 +153,7 @@ impl Loader {
         for symbol in &ours.symbols {
             code.insert_range(symbol.address);
         }
-        // The binary has had its warnings.
-        let quiet = self.clone().on_warning(|_| {});
-        ours.extend(quiet.extract(binary, &self.options.clone().convention(Convention::Rocprof))?);
+        ours.extend(self.read_as_the_cpp(binary)?);
         present.extend(ours.symbols.iter().map(|symbol| symbol.address));
         // A causal experiment on one line saves that line's row as a symbol.
         let is_row = |each: &Symbol| {
