@@ -79,6 +79,12 @@ fn shell() -> Shell {
     "out/rank0.json",
     "2 runs"
 )]
+#[case(
+    r#"sed '1s/{/{"host": 7,/' in/rank0.json >raw.json"#,
+    "convert in/rank0.json raw.json",
+    "raw.json",
+    "the unknown key `host`"
+)]
 // The result lacks a part of an input.
 #[case("true", "convert app.sym app.sym", "app.sym", "unwind records")]
 #[case("true", "merge app.sym -o app.sym", "app.sym", "unwind records")]
@@ -201,6 +207,10 @@ fn what_loses_nothing_can_be_done_twice(#[case] command: &str) {
 #[case::other_experiments(
     "convert in/rank0.json a.json",
     "convert in/rank0.json a.json --source-scope /project/"
+)]
+#[case::mended(
+    "convert in/rank0.json a.json && truncate -s 30000 a.json",
+    "convert in/rank0.json a.json"
 )]
 #[case::more_runs("merge in/rank0.json -o a.json", "merge in -o a.json")]
 #[case::recompressed("extract app a.symidx", "convert a.symidx a.symidx --format symidx.gz")]

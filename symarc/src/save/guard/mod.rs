@@ -34,7 +34,7 @@ use symarc_model::{CausalProfile, Document, Likeness, Runs, SymbolTable};
 
 use super::file_to_replace;
 use crate::error::{Error, InFile, Result};
-use crate::{Loader, Remedy, Source, SourceKind};
+use crate::{Loader, Remedy, Source, SourceKind, Warning, WarningKind};
 pub(crate) use input_file::{FileFormat, InputFile};
 use old_file::{Content, OldFile};
 
@@ -162,12 +162,12 @@ impl Guard<'_> {
         if !keeps_kind {
             return Some("an input, which the output's format cannot hold".to_owned());
         }
-        let Content { document, left_out } = match old.read(self.loader) {
+        let Content { document, omission } = match old.read(self.loader) {
             Ok(content) => content,
             Err(error) => return Some(unreadable(&error)),
         };
-        if let Some(left_out) = left_out {
-            return Some(format!("a part of it: {left_out}"));
+        if let Some(omission) = omission {
+            return Some(omitted(&omission));
         }
         match &document {
             Document::Table(table) => lost_symbols::between(table, &self.new_table()),
@@ -178,9 +178,14 @@ impl Guard<'_> {
 
     /// For an old file that is no input.
     fn lost_of_bystander(&self, old: &OldFile<'_>) -> Option<Lost> {
-        match old.read(self.loader).map(|content| content.document) {
-            Ok(Document::Profile(profile)) => self.lost_of_other_profile(&profile),
-            Ok(document) => self.lost_of_other_table(&document.into_table()),
+        match old.read(self.loader) {
+            Ok(Content { document: Document::Profile(profile), omission }) => {
+                // A profile that is cut off may be mended from a whole copy.
+                let unknown_keys =
+                    omission.filter(|warning| warning.kind() == WarningKind::Skipped);
+                self.lost_of_other_profile(&profile).or(unknown_keys.as_ref().map(omitted))
+            }
+            Ok(content) => self.lost_of_other_table(&content.document.into_table()),
             Err(error) => match error.kind() {
                 // Nothing before the cut is whole.
                 ErrorKind::Truncated => None,
@@ -250,6 +255,10 @@ impl Guard<'_> {
             _ => Cow::default(),
         }
     }
+}
+
+fn omitted(omission: &Warning) -> Lost {
+    format!("a part of it: {}", omission.message)
 }
 
 fn unreadable(error: &Error) -> Lost {

@@ -9,7 +9,7 @@ use symarc_model::{Convention, Document, SymbolTable};
 use super::FileFormat;
 use crate::error::Result;
 use crate::source::{Stream, open_regular_file};
-use crate::{Loader, Source, SourceKind, WarningKind};
+use crate::{Loader, Source, SourceKind, Warning, WarningKind};
 
 /// The warnings which say that a reader has left out a part of its file.
 const OMISSIONS: &[WarningKind] =
@@ -24,8 +24,8 @@ pub(super) struct OldFile<'a> {
 
 pub(super) struct Content {
     pub(super) document: Document,
-    /// What the file holds besides, as its reader's warning puts it.
-    pub(super) left_out: Option<String>,
+    /// Its reader's first warning of something that `document` lacks.
+    pub(super) omission: Option<Warning>,
 }
 
 impl<'a> OldFile<'a> {
@@ -60,7 +60,7 @@ pub(super) fn read(loader: &Loader, mut source: Source) -> Result<Content> {
     let loader = loader.clone().filters(Vec::new(), Convention::Symarc).salvage(true);
     let loader = loader.on_progress(|_, _, _| {}).on_warning(move |warning| {
         if OMISSIONS.contains(&warning.kind()) {
-            noted.get_or_init(|| warning.message.clone());
+            noted.get_or_init(|| warning.clone());
         }
     });
     source.is_being_converted = true;
@@ -68,5 +68,5 @@ pub(super) fn read(loader: &Loader, mut source: Source) -> Result<Content> {
         SourceKind::Index => SymbolTable::from_source(&loader.index_to_stream(source)?).into(),
         _ => loader.load(source)?,
     };
-    Ok(Content { document, left_out: first_omission.get().cloned() })
+    Ok(Content { document, omission: first_omission.get().cloned() })
 }
