@@ -3,6 +3,7 @@
 //! `nm -t d` and `nm -t o` print another radix, and `nm --size-sort` prints sizes. Nothing in the
 //! text says so, and only the numbers themselves can tell.
 
+use foldhash::HashSet;
 use symarc_model::SymbolKind;
 use symarc_model::stream::Strings;
 
@@ -10,8 +11,10 @@ use super::extents::Listed;
 use super::special_names::is_sizeless_extra;
 use crate::error::{Error, Result};
 
-/// Another radix must make the list this many bits simpler, so 64 times as likely.
-const MIN_ADVANTAGE: f64 = 6.0;
+/// Another radix must make the list this many bits simpler, so 16 times as likely.
+const MIN_ADVANTAGE: f64 = 4.0;
+/// So many addresses in hex would have a digit above 7 among them.
+const MANY_ADDRESSES: usize = 32;
 /// The headers of a linked ELF file take more than this, and most functions less.
 const LOWEST_CODE: u64 = 0x100;
 
@@ -25,7 +28,7 @@ pub(super) fn refuse_other_numbers(listed: &[Listed], strings: &Strings) -> Resu
     let Some(in_hex) = complexity(listed, 16) else { return Ok(()) };
     let is_simpler =
         |radix| complexity(listed, radix).is_some_and(|it| it + MIN_ADVANTAGE < in_hex);
-    if is_simpler(10) || is_simpler(8) {
+    if is_simpler(10) || is_simpler(8) || has_many_octal_addresses(listed) {
         return Err(other_radix());
     }
     Ok(())
@@ -37,19 +40,36 @@ pub(super) fn other_radix() -> Error {
     )
 }
 
-/// How many bits it takes to go from each start or end of a symbol to the next, if the numbers are
-/// in this radix. In the right one, symbols are aligned and follow one another closely. `None` if
-/// some digit is not of this radix.
+/// How many bits it takes to tell each symbol's size and its distance from the one before, if the
+/// numbers are in this radix. In the right one, symbols are aligned and follow one another closely.
+/// `None` if some digit is not of this radix.
 fn complexity(listed: &[Listed], radix: u64) -> Option<f64> {
-    let mut edges = vec![0];
-    for symbol in listed {
-        let low = in_radix(symbol.address.low, radix)?;
-        edges.extend([low, low.checked_add(in_radix(symbol.address.len(), radix)?)?]);
+    let mut symbols = Vec::new();
+    for Listed { address, .. } in listed {
+        symbols.push((in_radix(address.low, radix)?, in_radix(address.len(), radix)?));
     }
-    edges.sort_unstable();
-    edges.dedup();
-    let steps = edges.array_windows().map(|[from, to]| to - from);
-    Some(steps.map(|step| ((step >> step.trailing_zeros()) as f64).log2()).sum())
+    symbols.sort_unstable();
+    symbols.dedup();
+
+    // Zeros at the end of an address or a size cost nothing.
+    let in_units_of =
+        |number: u64, aligned: u64| (number >> (aligned.trailing_zeros() % 64)) as f64;
+    let (mut bits, mut end) = (0.0, 0);
+    for (low, size) in symbols {
+        if low != end {
+            bits += (2.0 + in_units_of(low.abs_diff(end), low)).log2();
+        }
+        bits += in_units_of(size, size).max(1.0).log2();
+        end = low.saturating_add(size);
+    }
+    Some(bits)
+}
+
+/// Evenly spaced functions are as simple in octal as in hex.
+fn has_many_octal_addresses(listed: &[Listed]) -> bool {
+    let addresses: Option<HashSet<_>> =
+        listed.iter().map(|it| in_radix(it.address.low, 8)).collect();
+    addresses.is_some_and(|addresses| addresses.len() >= MANY_ADDRESSES)
 }
 
 /// The value that the hex digits of `number` have in another radix.
@@ -71,6 +91,9 @@ fn has_sizes_for_addresses(listed: &[Listed], strings: &Strings) -> bool {
     }
     let is_sorted = listed.is_sorted_by_key(value) || listed.iter().rev().is_sorted_by_key(value);
     let code = listed.iter().filter(|symbol| symbol.kind == SymbolKind::Function);
-    let has_small_code = code.map(value).any(|size| size < LOWEST_CODE && size % 16 != 0);
+    let small = Vec::from_iter(code.map(value).filter(|&size| size < LOWEST_CODE));
+    // Addresses that were written by hand are round, and differ.
+    let has_small_code = small.iter().any(|size| size % 16 != 0)
+        || small.array_windows().any(|[first, _, third]| first == third);
     listed.len() > 1 && is_sorted && has_small_code && (is_zero_a_size || !has_zero)
 }

@@ -76,7 +76,9 @@ fn without_local_symbols_a_name_has_only_its_first_byte(#[case] text: &str) {
      00010000 t _init\n00040030 00000004 B counter\n00010453 00000013 T last\n",
     "-t o"
 )]
+#[case::even_octal(&String::from_iter((64..100).map(|n| format!("{:08o} t f{n}\n", 64 * n))), "-t o")]
 #[case::sizes("00000004 B counter\n0000000f T first\n00000013 t hidden\n", "--size-sort")]
+#[case::equal_sizes("00000020 T a\n00000020 T b\n00000020 T c\n", "--size-sort")]
 #[case::llvm_sizes("00000000 t _init\n         U puts\n0000000f T first\n", "--size-sort")]
 #[case::llvm_posix_sizes("_init t 0 0\nfirst T 0 f\nhidden t 0 13\n", "--size-sort")]
 fn numbers_that_are_no_addresses_in_hex_are_refused(#[case] text: &str, #[case] cause: &str) {
@@ -88,6 +90,11 @@ fn numbers_that_are_no_addresses_in_hex_are_refused(#[case] text: &str, #[case] 
 #[rstest]
 #[case::no_letters("00001000 t _init\n00001109 T first\n00001118 t hidden\n00004010 d x\n", 0x1110)]
 #[case::object_file("00000000 T zero\n0000000f T first\n00000022 t hidden\n", 0x21)]
+#[case::short_and_aligned(
+    "00001100 00000003 T first\n00001110 00000003 T b\n00001120 00000003 T c\n00001130 00000001 T d\n\
+     00001140 00000001 T e\n00001150 00000001 T f\n00001160 00000001 T g\n00001170 00000001 T h\n",
+    0x1102
+)]
 #[case::by_size("00004010 00000004 d x\n00001109 0000000f T first\n", 0x1110)]
 fn addresses_in_hex_are_not_taken_for_those(#[case] text: &str, #[case] address: u64) {
     assert_stacks(&index(text), &[(address, "first")]);
