@@ -18,6 +18,7 @@
 mod attributes;
 mod causal;
 mod class_version_0;
+mod convention;
 mod demangle;
 mod diff;
 mod document;
@@ -49,6 +50,7 @@ pub use causal::{
     SampleInfo, SampledFrame, Selection,
 };
 pub use class_version_0::Loss;
+pub use convention::Convention;
 pub use demangle::{readable_name, set_cpp_demangler};
 pub use diff::{Change, ChangeKind};
 pub use document::Document;
@@ -64,5 +66,5 @@ pub use same_binary::{Difference, Likeness, is_same_build};
 pub use sampled_frames::LookupTable;
 pub use sharing::share_texts;
 pub use symbol::Symbol;
-pub use table::{Binary, Convention, SymbolTable};
+pub use table::{Binary, SymbolTable};
 pub use text::Text;

@@ -11,16 +11,9 @@ use foldhash::HashMap;
 
 use super::name::Name;
 use super::source_facts::{SourceFacts, Topic};
-use super::{Difference, Likeness};
+use super::verdict::{Difference, Extent, Likeness};
 use crate::fingerprint::{Fingerprint, fingerprint, has_own_key, name_key};
 use crate::{AddressRange, Binding, Convention, Symbol, SymbolKind, SymbolTable, Text};
-
-/// How much of its binary a table describes.
-#[derive(Clone, Copy, PartialEq)]
-pub(super) enum Extent {
-    Part,
-    Whole,
-}
 
 #[derive(Debug, Default)]
 pub(super) struct Layout {

@@ -6,8 +6,8 @@
 
 use std::collections::BTreeSet;
 
-use super::layout::Extent;
 use super::name::{Name, Spelling};
+use super::verdict::Extent;
 use crate::fingerprint::{Fingerprint, file_name, fingerprint};
 use crate::{Convention, LineRow, Symbol, Text};
 
