@@ -3,7 +3,7 @@
 use foldhash::HashSet;
 
 use super::name_query::{Closeness, NameQuery, plain_name};
-use super::{Found, Search};
+use super::search::{Found, Search};
 use crate::index::IndexedSymbol;
 use crate::index::records::Tables;
 

@@ -2,7 +2,7 @@
 
 use bstr::ByteSlice;
 
-use super::{Found, Run, Search};
+use super::search::{Found, Run, Search};
 use crate::index::records::{Instance, SourceLine, Tables};
 
 pub(super) fn find<'a>(tables: &dyn Tables<'a>, file: &[u8], line: u32) -> Vec<Found<'a>> {
