@@ -4,7 +4,11 @@ use symarc_model::stream::Provenance;
 use symarc_model::{Binary, Convention};
 
 use super::packed::{TableReader, TableWriter, to_u32};
+use crate::envelope::Envelope;
 use crate::error::{Error, Result};
+use crate::format::INDEX_MAGIC;
+
+pub(super) const ENVELOPE: Envelope = Envelope { name: "index", magic: INDEX_MAGIC, version: 2 };
 
 pub(super) fn write(tables: &mut TableWriter, provenance: &Provenance) -> Result<()> {
     let Binary { path, build_id, architecture, .. } = &provenance.binary;

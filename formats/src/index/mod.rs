@@ -44,7 +44,8 @@
 //! # The files
 //!
 //! - `records` defines the terms above as types, whatever their layout in a file.
-//! - `build` is the sink that turns a stream of functions into those records.
+//! - `build` turns a stream of functions into those records, a `part` at a time, each with a
+//!   `catalog` of its own. `in_parts` lets several threads do that.
 //! - `v2` writes and reads those records, and `v1` reads the older layout. Both stand on `packed`,
 //!   `regions` and `about`.
 //! - `lookup` and `find` answer questions, `frame` shows an answer, and `source` turns an index back into a stream.
@@ -53,10 +54,13 @@
 
 mod about;
 mod build;
+mod catalog;
 mod find;
 mod frame;
+mod in_parts;
 mod lookup;
 mod packed;
+mod part;
 mod records;
 mod regions;
 mod source;
@@ -70,12 +74,11 @@ use std::sync::Arc;
 use symarc_model::stream::{FunctionSource, Provenance};
 use symarc_model::{AddressRange, Binary, Convention, SymbolKind, SymbolTable};
 
-use crate::envelope::Envelope;
 use crate::error::{Error, Result};
-use crate::format::INDEX_MAGIC;
-use build::IndexBuilder;
+use about::ENVELOPE;
 pub use find::Found;
 pub use frame::Frame;
+pub use in_parts::{IndexPart, IndexWriter};
 pub use lookup::Frames;
 use packed::TableReader;
 use records::{SymbolRecord, Tables};
@@ -88,8 +91,6 @@ pub mod ownership {
     pub use super::build::owners::{Rivals, is_label};
     pub use super::records::MAX_INLINE_DEPTH;
 }
-
-const ENVELOPE: Envelope = Envelope { name: "index", magic: INDEX_MAGIC, version: 2 };
 
 /// Answers a profiler's questions: address → frames, name → ranges, line → ranges.
 ///
@@ -151,7 +152,7 @@ impl Index {
 
     /// Indexes the functions of any [source](symarc_model::stream), holding few of them at a time.
     pub fn from_source(source: impl FunctionSource) -> Result<Self, Error> {
-        Self::from_bytes_unverified(source.stream_into(IndexBuilder::default())?)
+        Self::from_bytes_unverified(build::whole(source)?)
     }
 
     /// Opens saved bytes, such as a `Vec<u8>` or a mapped file, after verifying their checksum.

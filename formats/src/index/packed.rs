@@ -167,8 +167,10 @@ pub(super) struct TableWriter {
 }
 
 impl TableWriter {
-    pub(super) fn new(table_count: usize) -> Self {
-        let file = vec![0; HEADER_SIZE + table_count * DESCRIPTOR_SIZE];
+    /// The file will most likely not pass `capacity`.
+    pub(super) fn new(table_count: usize, capacity: usize) -> Self {
+        let mut file = Vec::with_capacity(capacity);
+        file.resize(HEADER_SIZE + table_count * DESCRIPTOR_SIZE, 0);
         Self { file, next_descriptor: HEADER_SIZE }
     }
 

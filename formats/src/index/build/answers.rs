@@ -9,8 +9,8 @@ use symarc_model::{AddressRange, SymbolKind};
 use super::instances::{Call, InstanceChange, add_calls};
 use super::overlay::{Overlay, extent};
 use crate::error::Result;
+use crate::index::part::{Part, PartInstance};
 use crate::index::records::{Place, Position, SourceLine};
-use crate::index::v2::Writer;
 
 /// One symbol's answers, as if it owned all of its addresses.
 pub(super) struct Answers {
@@ -43,14 +43,15 @@ struct Row {
 }
 
 impl Answers {
-    pub(super) fn new(function: &Function, writer: &mut Writer) -> Result<Self> {
-        let own_function = writer.catalog.function(function.name, function.start);
-        let root = writer.add_root(own_function, function.address);
-        let calls = sorted_calls(function, writer);
-        let changes = add_calls(root, &calls, writer)?;
+    pub(super) fn new(function: &Function, part: &mut Part) -> Result<Self> {
+        let own_function = part.catalog.function(function.name, function.start);
+        let root = part
+            .add_instance(PartInstance::Root { function: own_function, symbol: function.address });
+        let calls = sorted_calls(function, part);
+        let changes = add_calls(root, &calls, part)?;
 
-        let rows = sorted_rows(function, writer);
-        let start = writer.catalog.place(function.start);
+        let rows = sorted_rows(function, part);
+        let start = part.catalog.place(function.start);
         // A file without a line is the ELF symbol table's, and holds for the whole symbol.
         let place_between_rows = if start.line == 0 { start } else { Place::default() };
         let mut steps =
@@ -73,10 +74,10 @@ fn start_stands_for_rows(function: &Function) -> bool {
         && !function.section_address.is_range()
 }
 
-fn sorted_rows(function: &Function, writer: &mut Writer) -> Vec<Row> {
+fn sorted_rows(function: &Function, part: &mut Part) -> Vec<Row> {
     let mut rows = Vec::with_capacity(function.rows.len());
     for row in &function.rows {
-        let (address, place) = (extent(row.address), writer.catalog.place(row.place));
+        let (address, place) = (extent(row.address), part.catalog.place(row.place));
         rows.push(Row { address, place, discriminator: row.discriminator });
     }
     // The sort is stable, because the last of the rows at one address is the one that answers.
@@ -84,8 +85,8 @@ fn sorted_rows(function: &Function, writer: &mut Writer) -> Vec<Row> {
     rows
 }
 
-fn sorted_calls(function: &Function, writer: &mut Writer) -> Vec<Call> {
-    let catalog = &mut writer.catalog;
+fn sorted_calls(function: &Function, part: &mut Part) -> Vec<Call> {
+    let catalog = &mut part.catalog;
     let inlines = function.inlines.iter().map(|inline| catalog.function(inline.name, inline.start));
     let inlines: Vec<u32> = inlines.collect();
 

@@ -8,8 +8,8 @@ use foldhash::HashMap;
 use symarc_model::AddressRange;
 
 use crate::error::{Error, ErrorKind, Result};
+use crate::index::part::{Part, PartInstance};
 use crate::index::records::{MAX_INLINE_DEPTH, Place, Position};
-use crate::index::v2::Writer;
 
 /// Calls that nest properly need one instance each. Others multiply: each time that an outer call
 /// changes under inner ones, all of those need new instances.
@@ -41,15 +41,10 @@ struct Level {
 
 /// Adds the instances of the `calls` that lie in `root`, which are sorted by address and depth. The
 /// first of the changes that it returns is at address 0.
-pub(super) fn add_calls(
-    root: u32,
-    calls: &[Call],
-    writer: &mut Writer,
-) -> Result<Vec<InstanceChange>> {
-    let most_instances = writer.instance_count() + calls.len() * MAX_INSTANCES_PER_CALL;
-    writer.call_count += calls.len();
-    let most_in_memory =
-        writer.instance_count().min(writer.root_count() + writer.call_count) + SPARE_INSTANCES;
+pub(super) fn add_calls(root: u32, calls: &[Call], part: &mut Part) -> Result<Vec<InstanceChange>> {
+    let most_instances = part.instances.len() + calls.len() * MAX_INSTANCES_PER_CALL;
+    let first = part.instances.len();
+    part.surplus -= calls.len() as isize;
     let mut changes = Vec::with_capacity(1 + 2 * calls.len());
     changes.push(InstanceChange { address: 0, instance: root });
     let mut known = HashMap::with_capacity_and_hasher(calls.len(), Default::default());
@@ -60,19 +55,21 @@ pub(super) fn add_calls(
         for level in unchanged..stack.len() {
             let (function, caller) = (stack[level].call.function, call_site(&stack, level, root));
             let instance = known.entry((function, caller));
-            stack[level].instance =
-                *instance.or_insert_with(|| writer.add_inlined(function, caller));
+            stack[level].instance = *instance.or_insert_with(|| {
+                part.add_instance(PartInstance::Inlined { function, called_from: caller })
+            });
         }
-        if writer.instance_count() > most_instances {
+        if part.instances.len() > most_instances {
             let limit = format!("cross past the limit of {MAX_INSTANCES_PER_CALL} stacks per call");
             return Err(past_limit(address, &limit));
         }
-        if writer.instance_count() > most_in_memory {
+        if part.instances.len() - first + part.surplus.max(0) as usize > SPARE_INSTANCES {
             return Err(past_limit(address, "make stacks past the limit of a million"));
         }
         let instance = stack.last().map_or(root, |innermost| innermost.instance);
         changes.push(InstanceChange { address, instance });
     }
+    part.surplus += (part.instances.len() - first) as isize;
     Ok(changes)
 }
 

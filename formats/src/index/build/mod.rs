@@ -1,4 +1,4 @@
-//! The sink that builds an index.
+//! The sink that works out the records of an index.
 //!
 //! Functions arrive in order of their first addresses, and pass through four steps:
 //!
@@ -7,7 +7,7 @@
 //!    address. The overlay gives out *pieces*: ranges that have one owner. A symbol that another
 //!    interrupts, as a second entry point may, owns several pieces.
 //! 3. At a symbol's first piece, `answers` works out its frames at each address, with `instances`.
-//! 4. `spans` cuts those answers to the piece, and gives them to the writer of the layout.
+//! 4. `spans` cuts those answers to the piece, and adds them to a part.
 
 mod answers;
 mod instances;
@@ -17,34 +17,30 @@ mod spans;
 
 use std::mem;
 
-use symarc_model::stream::{self, Function, FunctionSink, Provenance, StringId, Strings};
-use symarc_model::{AddressRange, SymbolKind};
+use symarc_model::stream::{Function, FunctionSink, FunctionSource, Provenance, Strings};
 
-use super::records::SymbolRecord;
+use super::part::{ListedSymbol, Part};
 use super::v2::Writer;
 use crate::error::{Error, Result};
 use answers::Answers;
 use overlay::{Overlay, extent};
 use owners::{Rivals, is_label};
-use spans::Spans;
+
+/// A long stream's records are packed whenever there are about this many spans.
+const SPANS_PER_PART: usize = 1 << 15;
+
+/// The bytes of the index of a whole stream.
+pub(super) fn whole(source: impl FunctionSource) -> Result<Vec<u8>> {
+    source.stream_into(WholeBuilder::default())
+}
 
 #[derive(Default)]
-pub(super) struct IndexBuilder {
-    /// Every symbol so far, whether or not it owns an address.
-    symbols: Vec<ListedSymbol>,
+pub(super) struct PartBuilder {
     /// The address where the latest function starts, and the best of those that start there.
     latest_start: u64,
     rivals: Rivals,
     overlay: Overlay<Owner>,
-    spans: Spans,
-    writer: Writer,
-}
-
-struct ListedSymbol {
-    address: AddressRange,
-    name: StringId,
-    kind: SymbolKind,
-    start: stream::Place,
+    part: Part,
 }
 
 /// A symbol that may own some of the addresses to come.
@@ -54,11 +50,8 @@ struct Owner {
     answers: Option<Answers>,
 }
 
-impl FunctionSink for IndexBuilder {
-    type Output = Vec<u8>;
-    type Error = Error;
-
-    fn add(&mut self, function: Function, strings: &Strings) -> Result<()> {
+impl PartBuilder {
+    pub(super) fn add(&mut self, function: Function, strings: &Strings) -> Result<()> {
         let Function { address, name, kind, start, .. } = function;
         if address.low < self.latest_start {
             let (name, latest) = (strings.text(name), self.latest_start);
@@ -67,11 +60,9 @@ impl FunctionSink for IndexBuilder {
                 address.low
             )));
         }
-        if address.low > self.latest_start {
-            self.advance_to(address.low)?;
-        }
+        self.advance_to(address.low)?;
         if extent(address).is_range() {
-            self.symbols.push(ListedSymbol { address, name, kind, start });
+            self.part.symbols.push(ListedSymbol { address, name, kind, start });
             let is_inside_another = !self.overlay.is_empty();
             if !(is_inside_another && is_label(&function)) {
                 self.rivals.add(function, strings);
@@ -80,37 +71,60 @@ impl FunctionSink for IndexBuilder {
         Ok(())
     }
 
-    fn finish(mut self, provenance: Provenance, strings: &Strings) -> Result<Vec<u8>> {
+    pub(super) fn finish(mut self, strings: &Strings) -> Result<Part> {
         self.advance_to(u64::MAX)?;
-        self.spans.add_gap(&mut self.writer);
-
-        self.symbols.sort_by_key(|symbol| (symbol.address, strings.get(symbol.name)));
-        let mut symbols = Vec::with_capacity(self.symbols.len());
-        for &ListedSymbol { address, name, kind, start } in &self.symbols {
-            let function = self.writer.catalog.function(name, start);
-            let start = self.writer.catalog.place(start).source_line();
-            symbols.push(SymbolRecord { address, function, kind, start });
-        }
-        symbols.dedup();
-        self.writer.finish(&symbols, &provenance, strings)
+        Ok(self.take_part(strings))
     }
-}
 
-impl IndexBuilder {
+    fn take_part(&mut self, strings: &Strings) -> Part {
+        self.part.symbols.sort_by_key(|symbol| (symbol.address, strings.get(symbol.name)));
+        let next = Part { surplus: self.part.surplus, ..Part::default() };
+        mem::replace(&mut self.part, next)
+    }
+
     /// Adds the spans below `address`, which no function that is still to come can change.
     fn advance_to(&mut self, address: u64) -> Result<()> {
+        if address <= self.latest_start {
+            return Ok(());
+        }
         for function in mem::take(&mut self.rivals).into_winners() {
             self.overlay.lay(extent(function.address), Owner { function, answers: None });
         }
         while let Some((piece, owner)) = self.overlay.next_piece(address) {
             let answers = match owner.answers.take() {
                 Some(answers) => answers,
-                None => Answers::new(&owner.function, &mut self.writer)?,
+                None => Answers::new(&owner.function, &mut self.part)?,
             };
-            self.spans.add_piece(piece, &answers, &mut self.writer);
+            spans::add_piece(piece, &answers, &mut self.part);
             owner.answers = Some(answers);
         }
         self.latest_start = address;
         Ok(())
+    }
+}
+
+#[derive(Default)]
+struct WholeBuilder {
+    parts: PartBuilder,
+    writer: Writer,
+}
+
+impl FunctionSink for WholeBuilder {
+    type Output = Vec<u8>;
+    type Error = Error;
+
+    fn add(&mut self, function: Function, strings: &Strings) -> Result<()> {
+        let Self { parts, writer } = self;
+        let starts_later = function.address.low > parts.latest_start;
+        parts.advance_to(function.address.low)?;
+        if starts_later && parts.overlay.is_empty() && parts.part.spans.len() >= SPANS_PER_PART {
+            writer.add(&parts.take_part(strings), strings);
+        }
+        parts.add(function, strings)
+    }
+
+    fn finish(mut self, provenance: Provenance, strings: &Strings) -> Result<Vec<u8>> {
+        self.writer.add(&self.parts.finish(strings)?, strings);
+        self.writer.finish(&provenance)
     }
 }

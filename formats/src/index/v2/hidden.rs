@@ -10,33 +10,57 @@
 //! - for each row, twice the distance of its first span from that of the row before. If the row
 //!   covers more spans, that number is 1 higher, and their count follows.
 
+use foldhash::HashMap;
+
 use crate::index::records::{HiddenRow, SourceLine};
 
-/// `rows` are in order of their first spans.
-pub(super) fn write(mut rows: Vec<HiddenRow>) -> Vec<u8> {
-    // The sort is stable, so each line's rows keep that order.
-    rows.sort_by_key(|row| u64::from(row.line.file) << 32 | u64::from(row.line.line));
-    let mut bytes = Vec::new();
-    let mut previous = SourceLine::default();
-    for list in rows.chunk_by(|a, b| a.line == b.line) {
-        let line = list[0].line;
-        let base_line = if line.file == previous.file { previous.line } else { 0 };
-        write_number(&mut bytes, (line.file - previous.file).into());
-        write_number(&mut bytes, (line.line - base_line).into());
-        write_number(&mut bytes, list.len() as u64);
-        previous = line;
+/// Packs each row as it arrives.
+#[derive(Default)]
+pub(super) struct HiddenWriter {
+    lists: HashMap<SourceLine, List>,
+    row_count: usize,
+}
 
-        let mut previous_span = 0;
-        for row in list {
-            let distance = u64::from(row.first_span - previous_span);
-            write_number(&mut bytes, distance << 1 | u64::from(row.more_spans > 0));
-            if row.more_spans > 0 {
-                write_number(&mut bytes, row.more_spans.into());
-            }
-            previous_span = row.first_span;
+#[derive(Default)]
+struct List {
+    rows: Vec<u8>,
+    count: u32,
+    previous_span: u32,
+}
+
+impl HiddenWriter {
+    /// Rows come in order of their first spans.
+    #[inline]
+    pub(super) fn add(&mut self, row: HiddenRow) {
+        let list = self.lists.entry(row.line).or_default();
+        let distance = u64::from(row.first_span.wrapping_sub(list.previous_span));
+        write_number(&mut list.rows, distance << 1 | u64::from(row.more_spans > 0));
+        if row.more_spans > 0 {
+            write_number(&mut list.rows, row.more_spans.into());
         }
+        (list.count, list.previous_span) = (list.count.wrapping_add(1), row.first_span);
+        self.row_count += 1;
     }
-    bytes
+
+    /// About how many bytes it takes.
+    pub(super) fn size(&self) -> usize {
+        self.lists.len() * 2 * size_of::<List>() + 2 * self.row_count
+    }
+
+    pub(super) fn finish(self) -> Vec<u8> {
+        let mut lists = Vec::from_iter(self.lists);
+        lists.sort_unstable_by_key(|(line, _)| u64::from(line.file) << 32 | u64::from(line.line));
+        let (mut bytes, mut previous) = (Vec::new(), SourceLine::default());
+        for (line, list) in lists {
+            let base_line = if line.file == previous.file { previous.line } else { 0 };
+            write_number(&mut bytes, (line.file - previous.file).into());
+            write_number(&mut bytes, (line.line - base_line).into());
+            write_number(&mut bytes, list.count.into());
+            bytes.extend_from_slice(&list.rows);
+            previous = line;
+        }
+        bytes
+    }
 }
 
 /// Shows `visit` each row. Damage ends the reading.
@@ -69,26 +93,13 @@ fn add(base: u32, distance: u64) -> Option<u32> {
     base.checked_add(distance.try_into().ok()?)
 }
 
-/// Each byte holds 7 bits, the lowest first. Its top bit says that another byte follows.
 #[inline]
-fn write_number(bytes: &mut Vec<u8>, mut number: u64) {
-    while number >= 0x80 {
-        bytes.push(number as u8 | 0x80);
-        number >>= 7;
-    }
-    bytes.push(number as u8);
+fn write_number(bytes: &mut Vec<u8>, number: u64) {
+    leb128::write::unsigned(bytes, number).expect("a vector takes any write");
 }
 
 #[inline]
 fn read_number(bytes: &mut &[u8]) -> Option<u64> {
-    let mut number = 0;
-    // No number here has more than 33 bits.
-    for shift in [0, 7, 14, 21, 28] {
-        let byte = *bytes.split_off_first()?;
-        number |= u64::from(byte & 0x7f) << shift;
-        if byte < 0x80 {
-            return Some(number);
-        }
-    }
-    None
+    // No number here needs more than five bytes.
+    leb128::read::unsigned(bytes).ok().filter(|&number| number < 1 << 35)
 }

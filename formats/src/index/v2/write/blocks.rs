@@ -38,6 +38,10 @@ impl BlockWriter {
         self.rows.push(position);
     }
 
+    pub(super) fn size(&self) -> usize {
+        self.blocks.len() + size_of_val(&*self.block_offsets)
+    }
+
     pub(super) fn finish(mut self, tables: &mut TableWriter) -> Result<()> {
         if self.open_page.is_some() {
             self.write_block();

@@ -1,32 +1,42 @@
-//! Takes an index's records as they are worked out, and packs the spans at once.
+//! Takes an index's records a part at a time, renumbers them, and packs the spans at once.
 
 mod blocks;
-mod catalog;
+mod texts;
 
 use foldhash::HashMap;
 use symarc_model::AddressRange;
-use symarc_model::stream::{Provenance, Strings};
+use symarc_model::stream::{self, Provenance, Strings};
 
+use super::TABLE_COUNT;
+use super::hidden::HiddenWriter;
 use super::pages::CodedPosition;
-use super::{TABLE_COUNT, hidden};
+use super::place_code::PlaceCode;
 use crate::error::Result;
+use crate::index::about::{self, ENVELOPE};
+use crate::index::catalog::{Catalog, Function};
 use crate::index::packed::{TableWriter, halves, to_u32};
-use crate::index::records::{HiddenRow, Position, SourceLine, Span, SymbolRecord};
-use crate::index::{ENVELOPE, about};
+use crate::index::part::{ListedSymbol, Part, PartInstance};
+use crate::index::records::{HiddenRow, Place, Position, SourceLine};
 use blocks::BlockWriter;
-use catalog::Catalog;
 
 /// A count that does not fit in 32 bits is refused in [`finish`](Self::finish).
 #[derive(Default)]
 pub(in crate::index) struct Writer {
-    pub(in crate::index) catalog: Catalog,
-    /// How many inlined calls the instances were made from.
-    pub(in crate::index) call_count: usize,
+    strings: Strings,
+    text_size: usize,
+    catalog: Catalog,
+    /// The places that a [`PlaceCode`] does not hold itself, and their rows.
+    places: Vec<Place>,
+    place_rows: HashMap<Place, u32>,
     instances: Vec<StoredInstance>,
-    roots: Vec<Root>,
+    /// The roots and their symbols, which have no rows yet: their functions are numbered last.
+    roots: Vec<(usize, AddressRange)>,
     blocks: BlockWriter,
     span_count: usize,
-    hidden_rows: Vec<HiddenRow>,
+    /// Where the last span ends.
+    end: Option<u64>,
+    hidden_rows: HiddenWriter,
+    symbols: Vec<ListedSymbol>,
 }
 
 struct StoredInstance {
@@ -35,80 +45,143 @@ struct StoredInstance {
     rows_back: u32,
     /// The code of the call site. For a root, the row of its symbol.
     site_or_symbol: u32,
-    /// That of its function. It is not stored here, but each place in the instance is coded by it.
-    start: SourceLine,
 }
 
-/// A root whose symbol has no row yet, since the symbols are sorted at the end.
-struct Root {
-    instance: usize,
-    symbol: AddressRange,
+/// From the numbers of a part to those of the index.
+struct Numbers {
+    files: Vec<u32>,
+    functions: Vec<u32>,
+    first_instance: u32,
+    /// For each instance of the part that has been added, where its function starts. Each place in
+    /// the instance is coded by that.
+    starts: Vec<SourceLine>,
 }
 
 impl Writer {
-    pub(in crate::index) fn instance_count(&self) -> usize {
-        self.instances.len()
+    pub(in crate::index) fn has_room_for(&self, part: &Part) -> bool {
+        part.spans.first().is_none_or(|first| self.end <= Some(first.start))
     }
 
-    pub(in crate::index) fn root_count(&self) -> usize {
-        self.roots.len()
+    /// `strings` are those of the part's ids.
+    pub(in crate::index) fn add(&mut self, part: &Part, strings: &Strings) {
+        let mut numbers = self.numbers_for(part, strings);
+        if let Some(first) = part.spans.first()
+            && let Some(end) =
+                std::mem::replace(&mut self.end, part.end).filter(|&end| end != first.start)
+        {
+            self.blocks.add_span(end, None);
+            self.span_count += 1;
+        }
+
+        for span in &part.spans {
+            let position = span.position.map(|position| {
+                if position.instance as usize >= numbers.starts.len() {
+                    self.add_next_root(part, &mut numbers);
+                }
+                self.code(position, &numbers)
+            });
+            self.blocks.add_span(span.start, position);
+        }
+        for row in &part.hidden_rows {
+            let line = SourceLine { file: numbers.files[row.line.file as usize], ..row.line };
+            let first_span = row.first_span.wrapping_add(self.span_count as u32);
+            self.hidden_rows.add(HiddenRow { line, first_span, ..*row });
+        }
+        self.span_count += part.spans.len();
+
+        for symbol in &part.symbols {
+            let start =
+                stream::Place { file: self.intern(strings.get(symbol.start.file)), ..symbol.start };
+            let name = self.intern(strings.get(symbol.name));
+            self.symbols.push(ListedSymbol { name, start, ..*symbol });
+        }
     }
 
-    pub(in crate::index) fn span_count(&self) -> usize {
-        self.span_count
+    fn numbers_for(&mut self, part: &Part, strings: &Strings) -> Numbers {
+        let files = Vec::from_iter(part.catalog.files.iter().map(|&path| {
+            let path = self.intern(strings.get(path));
+            self.catalog.file(path)
+        }));
+        let functions = Vec::from_iter(part.catalog.functions.iter().map(|function| {
+            let start = SourceLine { file: files[function.start.file as usize], ..function.start };
+            let name = self.intern(strings.get(function.name));
+            self.catalog.number(Function { name, start })
+        }));
+        let starts = Vec::with_capacity(part.instances.len());
+        Numbers { files, functions, first_instance: self.instances.len() as u32, starts }
     }
 
-    /// Adds the root of the symbol that has this function and these addresses. Returns its number.
-    pub(in crate::index) fn add_root(&mut self, function: u32, symbol: AddressRange) -> u32 {
-        self.roots.push(Root { instance: self.instances.len(), symbol });
-        self.add_instance(function, 0, 0)
+    fn intern(&mut self, text: &[u8]) -> stream::StringId {
+        let count = self.strings.count();
+        let id = self.strings.intern(text);
+        self.text_size += if self.strings.count() > count { text.len() } else { 0 };
+        id
     }
 
-    /// Adds an inlined instance, and returns its number.
-    pub(in crate::index) fn add_inlined(&mut self, function: u32, called_from: Position) -> u32 {
-        let rows_back = (self.instances.len() as u32).wrapping_sub(called_from.instance);
-        let call_site = self.code(called_from).place;
-        self.add_instance(function, rows_back, call_site.0)
+    /// Adds the part's next root with all that is inlined into it. That is due at the root's first
+    /// span, so that listed places get their rows in an order that no cut between parts can change.
+    fn add_next_root(&mut self, part: &Part, numbers: &mut Numbers) {
+        let first = numbers.starts.len();
+        for (number, &instance) in part.instances.iter().enumerate().skip(first) {
+            let (function, rows_back, site_or_symbol) = match instance {
+                PartInstance::Root { .. } if number > first => return,
+                PartInstance::Root { function, symbol } => {
+                    self.roots.push((self.instances.len(), symbol));
+                    (function, 0, 0)
+                }
+                PartInstance::Inlined { function, called_from } => (
+                    function,
+                    number as u32 - called_from.instance,
+                    self.code(called_from, numbers).place.0,
+                ),
+            };
+            let function = numbers.functions[function as usize];
+            self.instances.push(StoredInstance { function, rows_back, site_or_symbol });
+            numbers.starts.push(self.catalog.functions[function as usize].start);
+        }
     }
 
-    fn add_instance(&mut self, function: u32, rows_back: u32, site_or_symbol: u32) -> u32 {
-        let start = self.catalog.start_of(function);
-        self.instances.push(StoredInstance { function, rows_back, site_or_symbol, start });
-        (self.instances.len() - 1) as u32
-    }
-
-    /// Spans come in order of address.
     #[inline]
-    pub(in crate::index) fn add_span(&mut self, span: Span) {
-        let position = span.position.map(|position| self.code(position));
-        self.blocks.add_span(span.start, position);
-        self.span_count += 1;
-    }
-
-    /// Hidden rows come in order of their first spans.
-    #[inline]
-    pub(in crate::index) fn add_hidden_row(&mut self, row: HiddenRow) {
-        self.hidden_rows.push(row);
-    }
-
-    #[inline]
-    fn code(&mut self, position: Position) -> CodedPosition {
+    fn code(&mut self, position: Position, numbers: &Numbers) -> CodedPosition {
         let Position { instance, place, discriminator } = position;
-        let start = self.instances[instance as usize].start;
-        CodedPosition { instance, place: self.catalog.code(place, start), discriminator }
+        let place = Place { file: numbers.files[place.file as usize], ..place };
+        let place =
+            PlaceCode::near(place, numbers.starts[instance as usize]).unwrap_or_else(|| {
+                PlaceCode::listed(*self.place_rows.entry(place).or_insert_with(|| {
+                    self.places.push(place);
+                    (self.places.len() - 1) as u32
+                }))
+            });
+        CodedPosition {
+            instance: instance.wrapping_add(numbers.first_instance),
+            place,
+            discriminator,
+        }
     }
 
-    /// The whole file. `symbols` are in order of address.
-    pub(in crate::index) fn finish(
-        mut self,
-        symbols: &[SymbolRecord],
-        provenance: &Provenance,
-        strings: &Strings,
-    ) -> Result<Vec<u8>> {
-        to_u32(self.span_count)?;
-        self.link_roots_to(symbols);
+    pub(in crate::index) fn memory(&self) -> usize {
+        /// A string, a function or a place, with its entry in a hash table.
+        const PER_NUMBERED: usize = 48;
+        let numbered = self.strings.count() + self.catalog.functions.len() + self.places.len();
+        let lists = size_of_val(&*self.instances) + size_of_val(&*self.symbols);
+        self.text_size
+            + numbered * PER_NUMBERED
+            + lists
+            + self.blocks.size()
+            + self.hidden_rows.size()
+    }
 
-        let mut tables = TableWriter::new(TABLE_COUNT);
+    /// The whole file.
+    pub(in crate::index) fn finish(mut self, provenance: &Provenance) -> Result<Vec<u8>> {
+        if let Some(end) = self.end {
+            self.blocks.add_span(end, None);
+        }
+        to_u32(self.span_count + 1)?;
+        // A code takes one of the row's 32 bits.
+        to_u32(self.places.len().saturating_mul(2))?;
+        let symbols = self.link_roots_to_symbols();
+
+        let mut tables = TableWriter::new(TABLE_COUNT, self.memory());
         about::write(&mut tables, provenance)?;
         tables.table(provenance.segments.iter().map(|segment| {
             let ([a, b, c, d], [e, f]) =
@@ -118,26 +191,36 @@ impl Writer {
         self.blocks.finish(&mut tables)?;
         let instances = self.instances.iter();
         tables.table(instances.map(|each| [each.function, each.rows_back, each.site_or_symbol]))?;
-        self.catalog.write_places(&mut tables)?;
-        tables.bytes([&*hidden::write(self.hidden_rows)])?;
-        tables.table(symbols.iter().map(|symbol| {
-            let [a, b, c, d] = start_and_size(symbol.address);
-            [a, b, c, d, symbol.function, u8::from(symbol.kind).into()]
+        tables.table(self.places.iter().map(|place| [place.file, place.line, place.column]))?;
+        tables.bytes([&*self.hidden_rows.finish()])?;
+        tables.table(symbols.iter().map(|&(address, function, kind)| {
+            let [a, b, c, d] = start_and_size(address);
+            [a, b, c, d, function, kind.into()]
         }))?;
-        self.catalog.write_texts(&mut tables, strings)?;
+        texts::write(&mut tables, &self.catalog, &self.strings)?;
 
         let mut file = tables.finish();
         ENVELOPE.seal(&mut file);
         Ok(file)
     }
 
-    fn link_roots_to(&mut self, symbols: &[SymbolRecord]) {
-        let keys = symbols.iter().map(|symbol| (symbol.address, symbol.function));
+    /// Returns the rows of the symbols: their addresses, functions and kinds.
+    fn link_roots_to_symbols(&mut self) -> Vec<(AddressRange, u32, u8)> {
+        let mut symbols = Vec::from_iter(self.symbols.iter().map(|symbol| {
+            (
+                symbol.address,
+                self.catalog.function(symbol.name, symbol.start),
+                u8::from(symbol.kind),
+            )
+        }));
+        symbols.dedup();
+        let keys = symbols.iter().map(|&(address, function, _)| (address, function));
         let rows: HashMap<_, u32> = keys.zip(0..).collect();
-        for root in &self.roots {
-            let instance = &mut self.instances[root.instance];
-            instance.site_or_symbol = rows[&(root.symbol, instance.function)];
+        for &(instance, symbol) in &self.roots {
+            let instance = &mut self.instances[instance];
+            instance.site_or_symbol = rows[&(symbol, instance.function)];
         }
+        symbols
     }
 }
 
