@@ -13,16 +13,17 @@
 // Growth.    A struct that starts with `size` may get more fields in a later release.
 // Threads.   Any number of threads may use one index, process or agent at once, but not while it
 //            is closed. Options may be shared once they are no longer changed. Threads that symarc
-//            starts end before the call returns. Only symarc_lookup may be called from a signal
-//            handler, and only with valid arguments.
+//            starts block your signals, and end before the call returns. Only symarc_lookup may be
+//            called from a signal handler, and only with valid arguments.
 // Fork.      A program may fork while other threads are in symarc, but not from a warning handler.
 //            The child may use and close the handles that it inherits. A symarc_process still
 //            describes the parent there, until symarc_process_set_pid is given the child's id.
 // Stack.     128 KiB of stack are enough for any call, except that a regex with dozens of nested
 //            groups needs 256 KiB.
-// Memory.    If malloc fails, the program is aborted. A file that cannot be mapped, or that claims
-//            more than the stated limits, gives a status instead.
-// Files.     Binaries and indexes are mapped. While one is open, replace it only by renaming.
+// Memory.    If malloc fails, the program is aborted. A file that claims more than the stated
+//            limits gives a status instead.
+// Files.     Without SYMARC_MMAP, a file that is cut short or overwritten at any moment gives an
+//            answer or an error, and never a signal.
 
 #ifndef SYMARC_H
 #define SYMARC_H
@@ -43,6 +44,10 @@
 // Lookup flag: the addresses are offsets in the binary's file.
 #define SYMARC_FILE_OFFSETS 8
 
+// Lookup flag: read no file, and wait for no thread that does. An address that needs what has not
+// been read gets `SYMARC_REASON_NOT_YET`.
+#define SYMARC_NEVER_WAIT 16
+
 // Flag: keep binaries' indexes in the user's cache folder, or in the one that is set.
 #define SYMARC_USE_CACHE 1
 
@@ -61,8 +66,7 @@
 // Flag: write JSON and XML without indentation.
 #define SYMARC_COMPACT 32
 
-// Flag: read index files and the cache's entries into memory, and do not map them. A mapped file
-// that is rewritten in place, as `cp` does, gives garbage or `SIGBUS`.
+// Flag: do not map indexes. That is the default, and overrides `SYMARC_MMAP`.
 #define SYMARC_NO_MMAP 64
 
 // Flag: as the last place for debug files, ask the servers that `$DEBUGINFOD_URLS` names.
@@ -70,6 +74,10 @@
 
 // Flag: let `symarc_convert` replace a file even if that loses data, or if the file is read-only.
 #define SYMARC_FORCE 256
+
+// Flag: map index files and the cache's entries, so that many processes share one copy. A mapped
+// file that is rewritten in place, as `cp` does, gives garbage or `SIGBUS`.
+#define SYMARC_MMAP 1024
 
 // Setting: the cache's folder. It implies `SYMARC_USE_CACHE`.
 #define SYMARC_SETTING_CACHE_DIR 1001
@@ -88,6 +96,12 @@
 
 // Setting, may repeat: a binary's path must match none of these regexes.
 #define SYMARC_SETTING_BINARY_EXCLUDE 1006
+
+// Setting: the most threads that read one binary, in decimal. With "1", symarc starts none.
+#define SYMARC_SETTING_THREADS 1007
+
+// Setting, may repeat: "FROM=TO" replaces the folder FROM with TO at the start of source paths.
+#define SYMARC_SETTING_REMAP 1008
 
 // How a call ended. Later releases may add codes.
 typedef enum symarc_status {
@@ -127,6 +141,8 @@ typedef enum symarc_reason {
   SYMARC_REASON_UNREADABLE = 4,
   // None of the module's symbols holds the address.
   SYMARC_REASON_NO_SYMBOL = 5,
+  // With `SYMARC_NEVER_WAIT`: what the address needs has not been read yet.
+  SYMARC_REASON_NOT_YET = 6,
 } symarc_reason;
 
 // Any number of this machine's processes, in bounded memory. It takes hold of each binary as soon
@@ -143,9 +159,8 @@ typedef struct symarc_index symarc_index;
 // How sources are read and archives written. Null stands for the defaults.
 typedef struct symarc_options symarc_options;
 
-// The modules of a process. Each is opened at its first lookup. The texts that it returns live
-// until it is closed, so a module that is removed or replaced keeps its memory until then.
-// A program that runs for long should take a `symarc_agent`.
+// The modules of one process, or of saved maps, in 64 MiB. It also keeps a copy of each text that it
+// has returned, until it is closed. For a running process, take a `symarc_agent`.
 typedef struct symarc_process symarc_process;
 
 // One executable mapping, as perf's PERF_RECORD_MMAP or PERF_RECORD_MMAP2 gives it.
@@ -167,6 +182,22 @@ typedef struct symarc_mapping {
   // How many bytes that has.
   size_t build_id_size;
 } symarc_mapping;
+
+// What an agent has read and kept, since it was made.
+typedef struct symarc_counters {
+  // Set it to `sizeof(symarc_counters)`.
+  size_t size;
+  // How many bytes of the budget are in use now.
+  uint64_t bytes_held;
+  // How many units of DWARF were parsed. One that was evicted and parsed again counts again.
+  uint64_t units_parsed;
+  // How many things were evicted to keep the budget.
+  uint64_t evictions;
+  // How many indexes were taken from the cache on disk.
+  uint64_t cache_hits;
+  // How many whole indexes were built from binaries.
+  uint64_t indexes_built;
+} symarc_counters;
 
 // Bytes that are NOT followed by a NUL. Print them with `printf("%.*s", (int)t.length, t.data)`.
 typedef struct symarc_text {
@@ -268,7 +299,7 @@ typedef struct symarc_location {
 extern "C" {
 #endif // __cplusplus
 
-// Makes an agent that keeps up to `budget` bytes of indexes. The one that was used longest ago goes
+// Makes an agent that keeps up to `budget` bytes of what it reads. What was used longest ago goes
 // first, and is read again when it is next needed; `SYMARC_USE_CACHE` makes that quick.
 enum symarc_status symarc_agent_new(const struct symarc_options *options,
                                     size_t budget,
@@ -277,6 +308,11 @@ enum symarc_status symarc_agent_new(const struct symarc_options *options,
 // Takes hold of the modules that a running process has now. Call it again after a `dlopen`, a
 // `dlclose` or an `exec`, unless you pass on perf's records. If it fails, nothing changes.
 enum symarc_status symarc_agent_set_process(const struct symarc_agent *agent, uint32_t pid);
+
+// Reads all of a process's modules, and returns when that is done. As far as they fit in the budget,
+// no later lookup in them reads anything. A module that cannot be read gets a warning.
+enum symarc_status symarc_agent_prefetch(const struct symarc_agent *agent,
+                                         uint32_t pid);
 
 // Adds an executable mapping of a process, in place of whatever lay there. Pass on those of anonymous
 // memory too. If the file cannot be read, its answers say so.
@@ -318,13 +354,17 @@ enum symarc_status symarc_agent_fork(const struct symarc_agent *agent,
 enum symarc_status symarc_agent_remove_process(const struct symarc_agent *agent, uint32_t pid);
 
 // Answers `count` addresses of a process, or of the kernel. `flags` may have
-// `SYMARC_RETURN_ADDRESSES` or `SYMARC_CALL_STACK`, and `SYMARC_LOCATE_ONLY`.
+// `SYMARC_RETURN_ADDRESSES` or `SYMARC_CALL_STACK`, and `SYMARC_LOCATE_ONLY` or `SYMARC_NEVER_WAIT`.
 enum symarc_status symarc_agent_lookup(const struct symarc_agent *agent,
                                        uint32_t pid,
                                        const uint64_t *addresses,
                                        size_t count,
                                        uint32_t flags,
                                        struct symarc_answers **out);
+
+// Fills `counters`, whose `size` you have set.
+enum symarc_status symarc_agent_counters(const struct symarc_agent *agent,
+                                         struct symarc_counters *counters);
 
 // Closes an agent. Its answers stay valid.
 void symarc_agent_close(struct symarc_agent *agent);

@@ -5,7 +5,8 @@ use std::mem::MaybeUninit;
 
 use symarc::{Agent, MappingRecord, Module};
 
-use crate::answers::{Asked, SYMARC_LOCATE_ONLY, symarc_answers};
+use crate::answers::{Asked, SYMARC_LOCATE_ONLY, SYMARC_NEVER_WAIT, symarc_answers};
+use crate::counters::symarc_counters;
 use crate::options::symarc_options;
 use crate::pointers::{self, bytes, hand_over, items, range, release, required};
 use crate::status::{Failure, Result, bad_argument, guarded, symarc_status};
@@ -57,7 +58,7 @@ impl symarc_mapping {
     }
 }
 
-/// Makes an agent that keeps up to `budget` bytes of indexes. The one that was used longest ago goes
+/// Makes an agent that keeps up to `budget` bytes of what it reads. What was used longest ago goes
 /// first, and is read again when it is next needed; `SYMARC_USE_CACHE` makes that quick.
 #[unsafe(no_mangle)]
 pub extern "C" fn symarc_agent_new(
@@ -78,6 +79,16 @@ pub extern "C" fn symarc_agent_set_process(
     pid: u32,
 ) -> symarc_status {
     guarded(|| Ok(required(agent, "agent")?.0.set_process(pid)?))
+}
+
+/// Reads all of a process's modules, and returns when that is done. As far as they fit in the budget,
+/// no later lookup in them reads anything. A module that cannot be read gets a warning.
+#[unsafe(no_mangle)]
+pub extern "C" fn symarc_agent_prefetch(agent: Option<&symarc_agent>, pid: u32) -> symarc_status {
+    guarded(|| {
+        required(agent, "agent")?.0.prefetch(pid);
+        Ok(())
+    })
 }
 
 /// Adds an executable mapping of a process, in place of whatever lay there. Pass on those of anonymous
@@ -178,7 +189,7 @@ pub extern "C" fn symarc_agent_remove_process(
 }
 
 /// Answers `count` addresses of a process, or of the kernel. `flags` may have
-/// `SYMARC_RETURN_ADDRESSES` or `SYMARC_CALL_STACK`, and `SYMARC_LOCATE_ONLY`.
+/// `SYMARC_RETURN_ADDRESSES` or `SYMARC_CALL_STACK`, and `SYMARC_LOCATE_ONLY` or `SYMARC_NEVER_WAIT`.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn symarc_agent_lookup(
     agent: Option<&symarc_agent>,
@@ -192,14 +203,30 @@ pub unsafe extern "C" fn symarc_agent_lookup(
         let agent = &required(agent, "agent")?.0;
         // SAFETY: by the header's rules, `addresses` has `count` items.
         let addresses = unsafe { items(addresses, count, "addresses") }?;
-        let asked = Asked::new(addresses, flags, SYMARC_LOCATE_ONLY)?.with_kinds();
-        if flags & SYMARC_LOCATE_ONLY == 0 {
-            return Ok(symarc_answers::of_stacks(agent.lookup_all(pid, asked)));
-        }
-        let locations = asked.map(|(address, kind)| agent.locate(pid, address, kind));
-        Ok(symarc_answers::of_locations(locations.collect()))
+        let mode =
+            if flags & SYMARC_NEVER_WAIT != 0 { SYMARC_NEVER_WAIT } else { SYMARC_LOCATE_ONLY };
+        let asked = Asked::new(addresses, flags, mode)?.with_kinds();
+        Ok(match flags & mode {
+            SYMARC_LOCATE_ONLY => symarc_answers::of_locations(
+                asked.map(|(address, kind)| agent.locate(pid, address, kind)).collect(),
+            ),
+            SYMARC_NEVER_WAIT => symarc_answers::of_stacks(
+                asked.map(|(address, kind)| agent.try_lookup(pid, address, kind)).collect(),
+            ),
+            _ => symarc_answers::of_stacks(agent.lookup_all(pid, asked)),
+        })
     };
     guarded(|| hand_over(out, answer))
+}
+
+/// Fills `counters`, whose `size` you have set.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn symarc_agent_counters(
+    agent: Option<&symarc_agent>,
+    counters: *mut symarc_counters,
+) -> symarc_status {
+    // SAFETY: by the header's rules, `counters` is valid.
+    guarded(|| unsafe { symarc_counters::write(counters, required(agent, "agent")?.0.counters()) })
 }
 
 /// Closes an agent. Its answers stay valid.

@@ -25,6 +25,8 @@ pub enum symarc_reason {
     SYMARC_REASON_UNREADABLE = 4,
     /// None of the module's symbols holds the address.
     SYMARC_REASON_NO_SYMBOL = 5,
+    /// With `SYMARC_NEVER_WAIT`: what the address needs has not been read yet.
+    SYMARC_REASON_NOT_YET = 6,
 }
 
 /// One function that an address is in, and the place in it.
@@ -120,6 +122,7 @@ impl From<&Reason> for symarc_reason {
             Reason::NoModule => Self::SYMARC_REASON_NO_MODULE,
             Reason::OutOfScope => Self::SYMARC_REASON_OUT_OF_SCOPE,
             Reason::NoSymbol => Self::SYMARC_REASON_NO_SYMBOL,
+            Reason::NotYet => Self::SYMARC_REASON_NOT_YET,
             // `Reason` may grow. The message then says more.
             _ => Self::SYMARC_REASON_UNREADABLE,
         }

@@ -17,6 +17,9 @@ pub const SYMARC_CALL_STACK: u32 = 2;
 pub const SYMARC_LOCATE_ONLY: u32 = 4;
 /// Lookup flag: the addresses are offsets in the binary's file.
 pub const SYMARC_FILE_OFFSETS: u32 = 8;
+/// Lookup flag: read no file, and wait for no thread that does. An address that needs what has not
+/// been read gets `SYMARC_REASON_NOT_YET`.
+pub const SYMARC_NEVER_WAIT: u32 = 16;
 
 /// The answers of one lookup. They and their texts live until they are freed, whatever is removed or
 /// closed meanwhile. Until then they keep their indexes in memory, so do not keep them for long.

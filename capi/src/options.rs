@@ -1,6 +1,7 @@
 use std::collections::HashMap;
-use std::ffi::{CString, c_char, c_void};
+use std::ffi::{CString, OsStr, c_char, c_void};
 use std::mem::{self, MaybeUninit};
+use std::os::unix::ffi::OsStrExt;
 
 use symarc::{Cache, Convention, ExtractOptions, FilterMode, Loader, Scope, ScopeFilter, Source};
 
@@ -30,14 +31,17 @@ pub const SYMARC_NO_INLINES: u32 = 8;
 pub const SYMARC_NO_VERIFY: u32 = 16;
 /// Flag: write JSON and XML without indentation.
 pub const SYMARC_COMPACT: u32 = 32;
-/// Flag: read index files and the cache's entries into memory, and do not map them. A mapped file
-/// that is rewritten in place, as `cp` does, gives garbage or `SIGBUS`.
+/// Flag: do not map indexes. That is the default, and overrides `SYMARC_MMAP`.
 pub const SYMARC_NO_MMAP: u32 = 64;
 /// Flag: as the last place for debug files, ask the servers that `$DEBUGINFOD_URLS` names.
 pub const SYMARC_DEBUGINFOD: u32 = 128;
 /// Flag: let `symarc_convert` replace a file even if that loses data, or if the file is read-only.
 pub const SYMARC_FORCE: u32 = 256;
-const ALL_FLAGS: u32 = 511;
+/// Flag: map index files and the cache's entries, so that many processes share one copy. A mapped
+/// file that is rewritten in place, as `cp` does, gives garbage or `SIGBUS`.
+pub const SYMARC_MMAP: u32 = 1024;
+/// 512 is no flag, so that a setting is never taken for flags.
+const ALL_FLAGS: u32 = 511 | 1024;
 
 /// Setting: the cache's folder. It implies `SYMARC_USE_CACHE`.
 pub const SYMARC_SETTING_CACHE_DIR: u32 = 1001;
@@ -51,6 +55,10 @@ pub const SYMARC_SETTING_GPU: u32 = 1004;
 pub const SYMARC_SETTING_BINARY_SCOPE: u32 = 1005;
 /// Setting, may repeat: a binary's path must match none of these regexes.
 pub const SYMARC_SETTING_BINARY_EXCLUDE: u32 = 1006;
+/// Setting: the most threads that read one binary, in decimal. With "1", symarc starts none.
+pub const SYMARC_SETTING_THREADS: u32 = 1007;
+/// Setting, may repeat: "FROM=TO" replaces the folder FROM with TO at the start of source paths.
+pub const SYMARC_SETTING_REMAP: u32 = 1008;
 
 /// Receives a warning, on the thread that is opening a file. `message` is valid during the call. It
 /// must not call symarc, throw or `longjmp`.
@@ -104,7 +112,8 @@ pub extern "C" fn symarc_options_new(
             return Err(bad_argument(format_args!("unknown flags in {flags:#x}")));
         }
         // This is set once, because setting it parts a loader from the indexes that it shares.
-        let mut loader = Loader::new().map_indexes(flags & SYMARC_NO_MMAP == 0);
+        let mut loader =
+            Loader::new().map_indexes(flags & (SYMARC_MMAP | SYMARC_NO_MMAP) == SYMARC_MMAP);
         if flags & SYMARC_USE_CACHE != 0
             && let Ok(cache) = Cache::for_user()
         {
@@ -140,6 +149,21 @@ pub unsafe extern "C" fn symarc_options_set(
             SYMARC_SETTING_GPU => options.gpu = Some(String::from_utf8_lossy(text).into_owned()),
             SYMARC_SETTING_BINARY_SCOPE => options.add_alternative(FilterMode::Include, text)?,
             SYMARC_SETTING_BINARY_EXCLUDE => options.add_alternative(FilterMode::Exclude, text)?,
+            SYMARC_SETTING_THREADS => {
+                let count = String::from_utf8_lossy(text).parse::<u8>();
+                let count =
+                    count.map_err(|_| bad_argument("expected a number of threads, up to 255"))?;
+                options.extract = mem::take(&mut options.extract).threads(count.into())
+            }
+            SYMARC_SETTING_REMAP => {
+                let at = text
+                    .iter()
+                    .position(|&byte| byte == b'=')
+                    .ok_or_else(|| bad_argument("expected FROM=TO"))?;
+                let (from, to) =
+                    (OsStr::from_bytes(&text[..at]), OsStr::from_bytes(&text[at + 1..]));
+                options.extract = mem::take(&mut options.extract).remap(from, to)
+            }
             _ => return Err(bad_argument(format_args!("unknown setting {setting}"))),
         }
         Ok(())

@@ -1,18 +1,18 @@
 use std::ffi::c_char;
 use std::mem::MaybeUninit;
 
-use symarc::{AddressKind, Module, Stack, Symbolizer};
+use symarc::{AddressKind, Module, Reason, Symbolizer};
 
 use crate::index::symarc_frame;
 use crate::options::symarc_options;
 use crate::pointers::{self, fill, hand_over, range, release, required};
 use crate::status::{Failure, guarded, symarc_status};
 use crate::text::symarc_text;
+use crate::text_set::TextSet;
 
-/// The modules of a process. Each is opened at its first lookup. The texts that it returns live
-/// until it is closed, so a module that is removed or replaced keeps its memory until then.
-/// A program that runs for long should take a `symarc_agent`.
-pub struct symarc_process(Symbolizer);
+/// The modules of one process, or of saved maps, in 64 MiB. It also keeps a copy of each text that it
+/// has returned, until it is closed. For a running process, take a `symarc_agent`.
+pub struct symarc_process(Symbolizer, TextSet);
 
 /// Where an address of a process lies.
 #[repr(C)]
@@ -25,18 +25,6 @@ pub struct symarc_location {
     is_open: bool,
 }
 
-impl From<&Stack> for symarc_location {
-    fn from(stack: &Stack) -> Self {
-        let path = stack.module().map(|module| module.path().as_os_str().as_encoded_bytes());
-        let address = stack.binary_address();
-        Self {
-            module: path.unwrap_or_default().into(),
-            address: address.unwrap_or(0),
-            is_open: address.is_some(),
-        }
-    }
-}
-
 /// Makes a process with no modules yet.
 #[unsafe(no_mangle)]
 pub extern "C" fn symarc_process_new(
@@ -44,9 +32,8 @@ pub extern "C" fn symarc_process_new(
     out: Option<&mut MaybeUninit<*mut symarc_process>>,
 ) -> symarc_status {
     guarded(|| {
-        // Any thread may still hold a text of a module that is removed.
-        let symbolizer = Symbolizer::new(symarc_options::loader(options)).keep_removed_modules();
-        hand_over(out, || Ok(symarc_process(symbolizer)))
+        let symbolizer = Symbolizer::new(symarc_options::loader(options));
+        hand_over(out, || Ok(symarc_process(symbolizer, TextSet::default())))
     })
 }
 
@@ -121,12 +108,27 @@ pub unsafe extern "C" fn symarc_process_lookup(
 ) -> symarc_status {
     guarded(|| {
         let kind = if is_return_address { AddressKind::Return } else { AddressKind::Instruction };
-        let stack = required(process, "process")?.0.lookup(address, kind);
+        let symarc_process(symbolizer, texts) = required(process, "process")?;
+        let stack = symbolizer.lookup(address, kind);
         if let Some(location) = location {
-            location.write((&stack).into());
+            let path = stack.module().map(|module| module.path().as_os_str().as_encoded_bytes());
+            let (module, address) =
+                (texts.copy_of(path.unwrap_or_default()).into(), stack.binary_address());
+            let is_open =
+                address.is_some() && !matches!(stack.reason(), Some(Reason::Unreadable(_)));
+            location.write(symarc_location {
+                module,
+                address: address.filter(|_| is_open).unwrap_or(0),
+                is_open,
+            });
         }
+        let lasting = stack.frames().map(|mut frame| {
+            (frame.function, frame.file) =
+                (texts.copy_of(frame.function), texts.copy_of(frame.file));
+            frame.into()
+        });
         // SAFETY: by the header's rules, `frames` has room for `capacity`.
-        unsafe { fill(frames, capacity, count, stack.frames().map(Into::into)) }
+        unsafe { fill(frames, capacity, count, lasting) }
     })
 }
 

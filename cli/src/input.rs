@@ -7,15 +7,15 @@ use std::path::{Path, PathBuf};
 
 use bstr::ByteSlice;
 use clap::builder::{OsStringValueParser, PathBufValueParser, TypedValueParser};
-use symarc::{Cache, ExtractOptions, Index, Loader, Source, SourceKind};
+use symarc::{Cache, ExtractOptions, Loader, Resolver, Source, SourceKind};
 
+use crate::budgets::SYMBOL_BUDGET;
 use crate::failure::{Failure, Outcome};
 use crate::terminal::{self, shown};
 
 pub(crate) fn loader() -> Loader {
-    // `lookup` may stay on a pipe for days, and nothing stops a `cp` onto its index meanwhile.
     Loader::new()
-        .map_indexes(false)
+        .memory_budget(SYMBOL_BUDGET)
         .debuginfod(true)
         .on_warning(terminal::warn)
         .on_progress(terminal::progress)
@@ -52,7 +52,7 @@ pub(crate) fn open_with(path: &Path, loader: &Loader) -> Result<Source, symarc::
     if !is_standard_stream(path) {
         return Source::open(path);
     }
-    // As a file, it can be mapped and its debug files found if it was redirected from one.
+    // As a file, it is read by range, and its debug files are found, if it was redirected from one.
     match io::stdin().as_fd().try_clone_to_owned() {
         Ok(descriptor) => Source::from_file("<stdin>", descriptor.into()),
         Err(error) => Err(io::Error::other(format!("<stdin>: {error}")).into()),
@@ -208,7 +208,7 @@ impl CacheFolder {
 pub(crate) struct Indexing {
     /// Neither use the cache for a binary nor fill it
     #[arg(long)]
-    pub(crate) no_cache: bool,
+    no_cache: bool,
     #[command(flatten)]
     folder: CacheFolder,
     /// Open an index file without verifying its checksum
@@ -221,18 +221,17 @@ pub(crate) struct Indexing {
 }
 
 impl Indexing {
-    /// The index of a SOURCE.
-    pub(crate) fn index(&self, path: &Path) -> Outcome<Index> {
+    /// What answers for a SOURCE. `load_address` picks one binary of an archive that has several.
+    pub(crate) fn resolver(&self, path: &Path, load_address: Option<u64>) -> Outcome<Resolver> {
         let loader = self.loader();
-        match build_id(path)? {
+        let source = match build_id(path)? {
             Some(build_id) if self.reading.gpu.is_none() => {
-                Ok(loader.index_by_build_id(&build_id)?)
+                return Ok(loader.lazy_index_by_build_id(&build_id)?);
             }
-            Some(build_id) => {
-                Ok(loader.index(self.reading.pick(loader.source_by_build_id(&build_id)?)?)?)
-            }
-            None => Ok(loader.index(self.reading.open(path)?)?),
-        }
+            Some(build_id) => self.reading.pick(loader.source_by_build_id(&build_id)?)?,
+            None => self.reading.open(path)?,
+        };
+        Ok(loader.lazy_index(load_address.into_iter().fold(source, Source::loaded_at))?)
     }
 
     pub(crate) fn loader(&self) -> Loader {

@@ -1,6 +1,7 @@
 //! The `symarc` command: arguments and printing only.
 
 mod batch;
+mod budgets;
 mod commands;
 mod drop_in;
 mod failure;
@@ -21,9 +22,6 @@ use commands::{
     cache, check, convert, diff, export, extract, find, fuzz, info, list, lookup, merge,
 };
 use failure::{Failure, Outcome};
-
-/// The bytes of demangled names that a command keeps while binaries come and go.
-const NAME_BUDGET: usize = 32 << 20;
 
 /// Convert rocprofiler-systems symbol archives, read symbols from binaries, and look addresses up.
 ///

@@ -61,14 +61,11 @@ static void indexes(void) {
 }
 
 static void an_index_that_was_read_outlives_its_file(void) {
-    symarc_options* options;
     symarc_index* index;
     const char* from = join(recorded, "binaries/ledger-gcc-O2");
     const char* path = join(scratch, "rewritten.symidx");
     assert(symarc_convert(from, path, NULL) == SYMARC_OK);
-    assert(symarc_options_new(SYMARC_NO_MMAP, &options) == SYMARC_OK);
-    assert(symarc_open(path, options, &index) == SYMARC_OK);
-    symarc_options_free(options);
+    assert(symarc_open(path, NULL, &index) == SYMARC_OK);
 
     // This empties the file in place, so a lookup in a mapping of it would raise SIGBUS.
     FILE* emptied = fopen(path, "wb");
@@ -239,6 +236,40 @@ static void agents(void) {
     symarc_options_free(options);
 }
 
+static void an_embedder_decides_when_to_read(void) {
+    enum { PID = 5 << 20 };
+    symarc_options* options;
+    symarc_agent* agent;
+    symarc_answers *early, *late;
+    assert(symarc_options_new(SYMARC_MMAP, &options) == SYMARC_OK);
+    assert(symarc_options_set(options, SYMARC_SETTING_THREADS, "many") == SYMARC_ERROR_ARGUMENT);
+    assert(symarc_options_set(options, SYMARC_SETTING_THREADS, "1") == SYMARC_OK);
+    assert(symarc_options_set(options, SYMARC_SETTING_REMAP, "/project") == SYMARC_ERROR_ARGUMENT);
+    assert(symarc_options_set(options, SYMARC_SETTING_REMAP, "/project=/src") == SYMARC_OK);
+    assert(symarc_agent_new(options, 1 << 20, &agent) == SYMARC_OK);
+    symarc_options_free(options);
+    const char* ledger = join(recorded, "binaries/ledger-gcc-O2");
+    assert(symarc_agent_add_module(agent, PID, ledger, 0x10000, 0x14000, 0x10000) == SYMARC_OK);
+
+    const uint64_t address = 0x121f0;
+    symarc_counters counters;
+    counters.size = 0;
+    assert(symarc_agent_counters(agent, &counters) == SYMARC_ERROR_ARGUMENT);
+    counters.size = sizeof counters;
+    assert(symarc_agent_lookup(agent, PID, &address, 1, SYMARC_NEVER_WAIT, &early) == SYMARC_OK);
+    assert(symarc_answers_at(early, 0)->reason == SYMARC_REASON_NOT_YET);
+    assert(symarc_agent_counters(agent, &counters) == SYMARC_OK && counters.bytes_held == 0);
+
+    assert(symarc_agent_prefetch(agent, PID) == SYMARC_OK);
+    assert(symarc_agent_lookup(agent, PID, &address, 1, SYMARC_NEVER_WAIT, &late) == SYMARC_OK);
+    assert(is(symarc_answers_at(late, 0)->frame->file, "/src/align.h"));
+    assert(symarc_agent_counters(agent, &counters) == SYMARC_OK && counters.bytes_held > 0);
+    assert(counters.units_parsed == 1 && counters.indexes_built == 1 && counters.evictions == 0);
+    symarc_answers_free(early);
+    symarc_answers_free(late);
+    symarc_agent_close(agent);
+}
+
 int main(int count, char** arguments) {
     assert(count == 3 && strchr(symarc_version(), '.'));
     recorded = arguments[1], scratch = arguments[2];
@@ -249,4 +280,5 @@ int main(int count, char** arguments) {
     gpu_code_and_names();
     processes();
     agents();
+    an_embedder_decides_when_to_read();
 }

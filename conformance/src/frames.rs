@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 use std::path::Path;
 
-use symarc::{Frames, Index, Loader, Source};
+use symarc::{ExtractOptions, Frames, Index, Loader, Resolver, Source};
 
 /// Each frame's mangled function and its `file:line:column`, innermost first.
 pub type Answer = Vec<(String, String)>;
@@ -69,15 +69,42 @@ pub fn assert_answers(index: &Index, expected: &[(u64, Answer)], what: &str) {
     assert!(wrong.is_empty(), "{what}: {count} of {total} differ, such as {:#x?}", wrong[0]);
 }
 
-/// Asserts that the first answer at each address, which is read lazily, is the whole index's.
+/// Asserts that a resolver answers as the whole index does: as its first answer, and in a shuffled order
+/// with no room, with little, and with enough.
 #[track_caller]
 pub fn assert_lazy_answers(binary: &Path, addresses: impl IntoIterator<Item = u64>) {
     let whole = symarc::open(binary).unwrap();
-    for address in addresses {
-        let mut lazy = Loader::new().lazy_index(Source::open(binary).unwrap()).unwrap();
-        let part = lazy.index_for(&[address]).unwrap();
-        let [ours, expected] = [&part, &whole].map(|index| Vec::from_iter(index.lookup(address)));
-        assert_eq!(ours, expected, "{binary:?} {address:#x}");
-        assert_eq!(part.symbol_at(address), whole.symbol_at(address), "{binary:?} {address:#x}");
+    assert_lazy_answers_with(&ExtractOptions::default(), binary, &whole, Vec::from_iter(addresses));
+}
+
+/// As [`assert_lazy_answers`], where `whole` was read with `options`.
+#[track_caller]
+pub fn assert_lazy_answers_with(
+    options: &ExtractOptions,
+    binary: &Path,
+    whole: &Index,
+    mut addresses: Vec<u64>,
+) {
+    let open = |budget| {
+        Loader::new()
+            .extract_options(options.clone())
+            .memory_budget(budget)
+            .lazy_index(Source::open(binary).unwrap())
+            .unwrap()
+    };
+    let check = |resolver: &Resolver, address| {
+        let answer = resolver.lookup(address);
+        assert_eq!(
+            Vec::from_iter(answer.frames()),
+            Vec::from_iter(whole.lookup(address)),
+            "{binary:?} {address:#x}"
+        );
+        assert_eq!(answer.symbol(), whole.symbol_at(address), "{binary:?} {address:#x}");
+    };
+    addresses.iter().for_each(|&address| check(&open(1 << 30), address));
+    for budget in [0, 100 << 10, 1 << 30] {
+        fastrand::Rng::with_seed(budget as u64).shuffle(&mut addresses);
+        let resolver = open(budget);
+        addresses.iter().for_each(|&address| check(&resolver, address));
     }
 }

@@ -3,13 +3,14 @@
 use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
 use std::os::unix::ffi::OsStrExt;
 use std::path::Path;
+use std::sync::Arc;
 
-use symarc::extract::{Extractor, NoFiles, code_objects};
+use symarc::extract::{Extractor, NoFiles};
 use symarc::formats::{self, from_reader, from_slice, to_vec};
 use symarc::{
-    AddressRange, Convention, Document, ErrorKind, ExtractOptions, FilterMode, Format, Index,
-    Loader, Scope, ScopeFilter, Symbol, SymbolTable, Symbolizer, Text, WriteOptions, XmlRoot,
-    readable_name,
+    AddressRange, CodeObject, Convention, Document, ErrorKind, ExtractOptions, FilterMode, Format,
+    Index, Loader, Scope, ScopeFilter, Source, Symbol, SymbolTable, Symbolizer, Text, WriteOptions,
+    XmlRoot, readable_name,
 };
 use symarc_testkit::Generator;
 
@@ -179,17 +180,43 @@ fn open_index(index: &Index) {
     table(&SymbolTable::new(index.convention(), symbols.collect()));
 }
 
-/// What is extracted from an ELF file is sorted, comes back from an archive, and can be indexed.
+/// What is extracted from an ELF file is sorted, comes back from an archive, and can be indexed. A
+/// resolver with no room to keep anything answers as that index does.
 pub fn extract(bytes: &[u8]) {
     for convention in [Convention::Symarc, Convention::Rocprof] {
         let options = ExtractOptions::default().convention(convention).threads(1);
-        let extractor = Extractor::new(bytes, Path::new("fuzzed"), &options, &NoFiles);
-        let Ok(extraction) = extractor.and_then(Extractor::run) else { return };
-        assert!(extraction.table.symbols.is_sorted());
-        table(&extraction.table);
-        let document = extraction.table.into();
+        let extractor =
+            Extractor::new(bytes.to_vec(), Path::new("fuzzed"), &options, Arc::new(NoFiles));
+        let Ok(extracted) = extractor.and_then(|extractor| extractor.read(&|_, _| {})?.table())
+        else {
+            return;
+        };
+        assert!(extracted.symbols.is_sorted());
+        table(&extracted);
+        let document = extracted.into();
         assert_eq!(read(write(&document, Format::Bincode)), document);
     }
+
+    let loader =
+        || Loader::new().extract_options(ExtractOptions::default().threads(1)).memory_budget(0);
+    let source = || Source::from_bytes("fuzzed", bytes.to_vec());
+    let (Ok(whole), Ok(resolver)) = (loader().index(source()), loader().lazy_index(source()))
+    else {
+        return;
+    };
+    let step = whole.symbols().count() / 4 + 1;
+    for address in whole.symbols().step_by(step).map(|symbol| symbol.address.low) {
+        let answer = resolver.lookup(address);
+        assert!(
+            resolver.error().is_some() || answer.frames().eq(whole.lookup(address)),
+            "{address:#x}"
+        );
+    }
+}
+
+/// The code objects in an offload bundle, or in an ELF file's bundles.
+pub fn code_objects(bytes: &[u8]) -> Result<Vec<CodeObject>, symarc::extract::Error> {
+    symarc::extract::embedded_code(bytes.to_vec())?.into_objects()
 }
 
 /// Each code object that is listed has a target that is text, can be read, and comes back from a
@@ -199,14 +226,14 @@ pub fn bundle(bytes: &[u8]) {
     for object in objects.iter().take(8) {
         let found = object.target();
         assert!(found.bytes().all(|byte| (b' '..=b'~').contains(&byte)), "{found:?}");
-        let contents = object.read(bytes).unwrap();
+        let contents = object.read(bytes.to_vec()).unwrap();
         assert_eq!(contents.len(), object.size());
 
         // An offload binary holds any target, and a plain bundle's id does not.
         let target = if fits_in_an_id(found) { found } else { "gfx90a" };
         let rebundled = plain_bundle(&[(target, contents.clone())]);
         let [again] = &code_objects(&rebundled).unwrap()[..] else { panic!("not one object") };
-        assert_eq!((again.target(), again.read(&rebundled).unwrap()), (target, contents));
+        assert_eq!((again.target(), again.read(rebundled).unwrap()), (target, contents));
     }
 }
 

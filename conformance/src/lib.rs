@@ -16,8 +16,8 @@ pub use archives::{assert_same_bytes, read, refusal, write};
 pub use bundles::plain_bundle;
 pub use encodings::utf16;
 pub use frames::{
-    Answer, assert_answers, assert_lazy_answers, frames_at, parse_symbolizer_output,
-    recorded_answers,
+    Answer, assert_answers, assert_lazy_answers, assert_lazy_answers_with, frames_at,
+    parse_symbolizer_output, recorded_answers,
 };
 pub use hard_names::{deep_names, endless_names, nest, on_small_stack};
 pub use recorded::{BINARIES, bytes_of, index_of, recorded, table_of, tree};

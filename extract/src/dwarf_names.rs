@@ -20,6 +20,17 @@ pub(crate) fn dwarf_names(symbol: &[u8]) -> Vec<&[u8]> {
     names
 }
 
+/// The other names that `symbol` has if it is a constructor or a destructor. The C++ ABI gives each
+/// several, such as `C1` and `C2`, and DWARF knows only one of them.
+pub(crate) fn structor_variants(symbol: &[u8]) -> impl Iterator<Item = Vec<u8>> {
+    let pairs = symbol.windows(2).enumerate();
+    let marks = pairs.filter(|(_, pair)| matches!(pair, [b'C' | b'D', b'1' | b'2']));
+    marks.take(MAX_IDENTIFIERS).map(move |(position, pair)| {
+        let other = if pair[1] == b'1' { b"2" } else { b"1" };
+        [&symbol[..=position], other, &symbol[position + 2..]].concat()
+    })
+}
+
 /// The identifiers in a mangled name, where each follows its length: `N4Grid3addEi` has two.
 fn identifiers(mut mangled: &[u8]) -> Vec<&[u8]> {
     let mut identifiers = Vec::new();

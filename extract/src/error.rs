@@ -1,6 +1,7 @@
+use std::io;
 use std::path::PathBuf;
 
-use crate::files::shown;
+use crate::paths::shown;
 
 pub(crate) type Result<T, E = Error> = std::result::Result<T, E>;
 
@@ -41,10 +42,31 @@ pub enum Error {
         /// Whether there is no such file.
         is_missing: bool,
     },
-    /// No thread could be started. It is never returned, since the calling thread then works alone,
-    /// but programs may name it.
-    #[error("cannot start a thread: {0}")]
-    Threads(String),
+    /// The system could not read the file, or the file changed while it was being read.
+    #[error("{reason}")]
+    #[non_exhaustive]
+    Unreadable {
+        /// What [`ReadAt`](crate::ReadAt) gave.
+        kind: io::ErrorKind,
+        /// Its message.
+        reason: String,
+    },
+}
+
+impl Error {
+    pub(crate) fn unreadable(error: &io::Error) -> Self {
+        Self::Unreadable { kind: error.kind(), reason: error.to_string() }
+    }
+
+    pub(crate) fn no_memory(size: u64, what: &str) -> Self {
+        Self::Limit(format!("no memory for the {size} bytes of {what}"))
+    }
+}
+
+impl From<io::Error> for Error {
+    fn from(error: io::Error) -> Self {
+        Self::unreadable(&error)
+    }
 }
 
 pub(crate) fn damaged(what: impl std::fmt::Display) -> Error {

@@ -1,58 +1,289 @@
-//! What came of reading a binary: a source for the stream.
+//! Reads a whole binary, which is the same steps as for one window, on all cores.
+//!
+//! First the threads share the units among them, and then they share the windows.
 
 use std::fmt;
+use std::ops::Range;
+use std::sync::atomic::{AtomicU64, Ordering};
+use std::sync::{Arc, Mutex, OnceLock};
 
+use bytes::Bytes;
 use symarc_model::SymbolTable;
 use symarc_model::stream::{Function, FunctionSink, FunctionSource, Provenance, Strings};
 
-use crate::Warning;
-use crate::functions::Functions;
+use crate::directory::Directory;
+use crate::dwarf::{Aranges, Dwarf, Limits, Listed, Piece, Unit, Wanted};
+use crate::error::{Error, Result};
+use crate::extractor::Extractor;
+use crate::join::{self, Functions, Texts, Units, Variables, rocprof};
+use crate::symbols::Named;
+use crate::threads::{Threads, lock};
+use crate::warning::{self, Warning};
 
-/// A binary's symbols with its DWARF, in a compact form that no longer borrows the file.
-///
-/// It is a [source](symarc_model::stream), so it can become an index with no table in between.
-pub struct ExtractedSymbols {
-    pub(crate) contents: Contents,
-    pub(crate) provenance: Provenance,
-    pub(crate) warnings: Vec<Warning>,
-    pub(crate) share_of_the_whole: Option<f64>,
+/// Windows are joined in batches of about this many bytes of code, which share their strings.
+const BATCH_SIZE: u64 = 64 << 10;
+
+/// A binary whose units have all been read. Its names are read as its functions are given out.
+pub struct ExtractedSymbols<'a> {
+    extractor: &'a Extractor,
+    dwarf: Dwarf,
+    directory: Directory,
+    units: Vec<Mutex<Arc<Unit>>>,
+    variables: Arc<Variables>,
+    limits: Limits,
+    threads: Threads,
+    warnings: Mutex<Vec<Warning>>,
 }
 
-pub(crate) enum Contents {
-    Functions(Functions),
-    /// The C++'s convention is defined by operations on whole tables.
-    Rocprof(SymbolTable),
-}
+impl Extractor {
+    /// Reads all units, and tells `progress`, from any thread, how much is done and of what total.
+    pub fn read(
+        &self,
+        progress: &(dyn Fn(u64, u64) + Sync),
+    ) -> Result<ExtractedSymbols<'_>, Error> {
+        progress(0, 1);
+        let mut dwarf = self.find_sections()?;
+        let threads = self.threads_for(dwarf.size_of_units());
+        let (named, aranges) = self.prepare(&dwarf, threads);
+        let named = self.confirmed(&dwarf, named)?;
 
-impl ExtractedSymbols {
-    /// What was missing or damaged.
-    pub fn warnings(&self) -> &[Warning] {
-        &self.warnings
+        let limits = self.limits(&dwarf, &named.symbols, &named.go);
+        let read = self.read_units(&dwarf, &named, &aranges, &limits, threads, progress);
+        self.confirmed(&dwarf, limits.check())?;
+        dwarf.keep_only_texts();
+        progress(1, 1);
+
+        let (reach, units): (Vec<_>, Vec<_>) =
+            read.into_iter().map(|each| ((each.listed, each.reach), Arc::new(each.unit))).unzip();
+        let mut warnings = named.warnings.clone();
+        let of_units = units.iter().flat_map(|unit| unit.warnings());
+        of_units.for_each(|each| warning::add(&mut warnings, each.clone()));
+        let (directory, warnings) = (Directory::new(named, reach), Mutex::new(warnings));
+        let variables = Arc::new(Variables::new(units.iter().map(|unit| &**unit)));
+        let units = units.into_iter().map(Mutex::new).collect();
+        Ok(ExtractedSymbols {
+            extractor: self,
+            dwarf,
+            directory,
+            units,
+            variables,
+            limits,
+            threads,
+            warnings,
+        })
     }
 
-    /// If these are only the symbols [around](crate::Extractor::read_around) some addresses, about
-    /// what share of the reading of all symbols they took. `None` if they are all.
-    pub fn share_of_the_whole(&self) -> Option<f64> {
-        self.share_of_the_whole
+    /// Reads the symbols, and meanwhile inflates the sections that every unit needs.
+    fn prepare(&self, dwarf: &Dwarf, threads: Threads) -> (Result<Named>, Aranges) {
+        let (named, aranges) = (OnceLock::new(), OnceLock::new());
+        let mut tasks: Vec<Box<dyn Fn() + Send + '_>> =
+            vec![Box::new(|| _ = named.set(self.named()))];
+        let compressed = dwarf.sections().skip(2).filter(|section| section.is_deflated());
+        tasks.extend(compressed.map(|section| Box::new(|| _ = section.inflate()) as _));
+        tasks.push(Box::new(|| _ = aranges.set(Aranges::read(dwarf))));
+        threads.share(tasks.into_iter(), |tasks| tasks.for_each(|task| task()));
+        (
+            named.into_inner().unwrap_or_else(|| self.named()),
+            aranges.into_inner().unwrap_or_default(),
+        )
+    }
+
+    /// In the order of the file.
+    fn read_units(
+        &self,
+        dwarf: &Dwarf,
+        named: &Named,
+        aranges: &Aranges,
+        limits: &Limits,
+        threads: Threads,
+        progress: &(dyn Fn(u64, u64) + Sync),
+    ) -> Vec<ReadUnit> {
+        let (done, total) = (AtomicU64::new(0), dwarf.size_of_units());
+        // No unit needs its names yet, so one thread inflates those while the others start.
+        let strings = Mutex::new(dwarf.sections().nth(1));
+        let read = threads.share(in_groups(units_in_order(dwarf, limits)), |groups| {
+            let strings = strings.lock().ok().and_then(|mut strings| strings.take());
+            strings.inspect(|strings| _ = strings.inflate());
+            let reader = self.unit_reader(dwarf, &named.symbols, limits, Wanted::All);
+            Vec::from_iter(groups.flatten().map(|(number, (listed, bytes))| {
+                // Reading the unit gives the warning that this would.
+                let reach = reader.reach(listed, bytes.clone(), aranges).unwrap_or_default();
+                let unit = reader.read(listed, bytes);
+                let size = listed.map_or(0, |header| header.size);
+                progress(done.fetch_add(size, Ordering::Relaxed).min(total), total);
+                ReadUnit { number, listed, reach, unit }
+            }))
+        });
+        let mut read = Vec::from_iter(read.into_iter().flatten());
+        read.sort_by_cached_key(|each| each.number);
+        read
+    }
+}
+
+struct ReadUnit {
+    number: usize,
+    listed: Listed,
+    reach: Vec<Piece>,
+    unit: Unit,
+}
+
+/// Each unit, with its bytes if they come from a stream.
+fn units_in_order<'a>(
+    dwarf: &'a Dwarf,
+    limits: &'a Limits,
+) -> impl Iterator<Item = (Listed, Option<Bytes>)> + Send {
+    let mut stream = dwarf.stream();
+    (0..).map_while(move |number| {
+        match stream.as_mut().map(|stream| stream.next()) {
+            Some(Ok(unit)) => return unit.map(|(header, bytes)| (Ok(header), Some(bytes))),
+            Some(Err(_)) => stream = None,
+            None => {}
+        }
+        Some((*dwarf.units(limits).get(number)?, None))
+    })
+}
+
+/// Numbers the units, and joins small ones. Handing over a unit of C would take as long as reading it.
+fn in_groups<T: Send>(
+    units: impl Iterator<Item = (Listed, T)> + Send,
+) -> impl Iterator<Item = Vec<(usize, (Listed, T))>> + Send {
+    const GROUP_SIZE: u64 = 64 << 10;
+    let mut units = units.fuse().enumerate();
+    std::iter::from_fn(move || {
+        let (mut group, mut size) = (Vec::new(), 0);
+        while size < GROUP_SIZE
+            && let Some((number, unit)) = units.next()
+        {
+            size += unit.0.map_or(1, |header| header.size);
+            group.push((number, unit));
+        }
+        (!group.is_empty()).then_some(group)
+    })
+}
+
+impl ExtractedSymbols<'_> {
+    /// What was missing or damaged. Giving out the functions may add to that.
+    pub fn warnings(&self) -> Vec<Warning> {
+        lock(&self.warnings).clone()
+    }
+
+    /// How many units were read.
+    pub fn unit_count(&self) -> usize {
+        self.units.len()
+    }
+
+    /// Gives `consume`, in order of address, what `produce` makes of each batch of functions on any
+    /// thread, and returns the warnings. It is only for an extractor that
+    /// [has windows](Extractor::has_windows).
+    pub fn into_batches<T: Send, E: From<Error>>(
+        self,
+        produce: impl Fn(Functions) -> T + Sync,
+        mut consume: impl FnMut(T) -> Result<(), E>,
+    ) -> Result<Vec<Warning>, E> {
+        // What is made of the units grows as they are dropped, and so takes their place in memory.
+        let mut last_uses = self.directory.last_uses().into_iter().peekable();
+        self.for_each_batch(produce, |product, end| {
+            while let Some((_, unit)) = last_uses.next_if(|&(window, _)| window < end) {
+                *lock(&self.units[unit]) = Arc::default();
+            }
+            consume(product)
+        })?;
+        Ok(self.warnings())
+    }
+
+    /// `consume` also gets the first window after its batch.
+    fn for_each_batch<T: Send, E: From<Error>>(
+        &self,
+        produce: impl Fn(Functions) -> T + Sync,
+        mut consume: impl FnMut(T, usize) -> Result<(), E>,
+    ) -> Result<(), E> {
+        let (directory, count) = (&self.directory, self.directory.window_count());
+        let batch_from = |first| (first < count).then(|| directory.windows_from(first, BATCH_SIZE));
+        let batches =
+            Vec::from_iter(std::iter::successors(batch_from(0), |last| batch_from(last.end)));
+        let join = |windows: &Range<usize>| -> Result<_> {
+            let inputs = self.extractor.inputs(&self.dwarf, directory, &self.limits);
+            let mut functions = join::join(inputs, windows.clone(), &mut &*self)?;
+            Ok((std::mem::take(&mut functions.warnings), produce(functions), windows.end))
+        };
+        let consumed = self.threads.pipe(&batches, join, |joined| {
+            let (new_warnings, product, end) = joined?;
+            let mut warnings = lock(&self.warnings);
+            new_warnings.into_iter().for_each(|each| warning::add(&mut warnings, each));
+            consume(product, end)
+        });
+        self.extractor.confirmed(&self.dwarf, Ok(consumed))?
+    }
+
+    /// Lends `consume` the functions as a [source](symarc_model::stream). What it makes of them is
+    /// void if the reading fails on the way, and is then not returned.
+    pub fn stream<T>(&self, consume: impl FnOnce(ExtractedStream<'_>) -> T) -> Result<T, Error> {
+        let mut failure = None;
+        let output = consume(ExtractedStream { symbols: self, failure: &mut failure });
+        failure.map_or(Ok(output), Err)
     }
 
     /// The table, in the convention that was asked for.
-    pub fn into_table(self) -> SymbolTable {
-        match self.contents {
-            Contents::Rocprof(table) => table,
-            Contents::Functions(_) => SymbolTable::from_source(self),
+    pub fn table(&self) -> Result<SymbolTable, Error> {
+        if self.extractor.has_windows() {
+            return self.stream(|functions| SymbolTable::from_source(functions));
         }
+        let texts = Texts::new(self.extractor.inputs(&self.dwarf, &self.directory, &self.limits));
+        let units = Vec::from_iter(self.units.iter().map(|unit| Arc::clone(&lock(unit))));
+        let table = rocprof::table(&units, &self.variables, texts);
+        let mut table = self.extractor.confirmed(&self.dwarf, self.limits.check().and(table))?;
+        table.binary = self.extractor.provenance().binary.clone();
+        Ok(table)
     }
 }
 
-impl FunctionSource for ExtractedSymbols {
-    fn stream_into<S: FunctionSink>(self, sink: S) -> Result<S::Output, S::Error> {
-        match self.contents {
-            Contents::Functions(functions) => functions.stream_into(sink, self.provenance),
-            Contents::Rocprof(table) => {
-                table.stream_into(WithProvenance { sink, provenance: self.provenance })
-            }
+impl Units for &ExtractedSymbols<'_> {
+    fn unit(&mut self, number: usize) -> Result<Arc<Unit>> {
+        Ok(Arc::clone(&lock(&self.units[number])))
+    }
+
+    fn variables(&mut self) -> Result<Arc<Variables>> {
+        Ok(Arc::clone(&self.variables))
+    }
+}
+
+/// A binary's functions as a source: see [`ExtractedSymbols::stream`].
+#[derive(Debug)]
+pub struct ExtractedStream<'a> {
+    symbols: &'a ExtractedSymbols<'a>,
+    failure: &'a mut Option<Error>,
+}
+
+/// Why a stream ends early.
+enum Stop<E> {
+    Reading(Error),
+    Sink(E),
+}
+
+impl<E> From<Error> for Stop<E> {
+    fn from(error: Error) -> Self {
+        Self::Reading(error)
+    }
+}
+
+impl FunctionSource for ExtractedStream<'_> {
+    fn stream_into<S: FunctionSink>(self, mut sink: S) -> Result<S::Output, S::Error> {
+        let provenance = self.symbols.extractor.provenance().clone();
+        if !self.symbols.extractor.has_windows() {
+            let table = self.symbols.table().map_err(|error| *self.failure = Some(error));
+            return table.unwrap_or_default().stream_into(WithProvenance { sink, provenance });
         }
+        let mut strings = Strings::default();
+        let add_all = |functions: Functions, _| {
+            let mut functions = functions.renumbered(&mut strings).into_iter();
+            functions.try_for_each(|function| sink.add(function, &strings).map_err(Stop::Sink))
+        };
+        match self.symbols.for_each_batch(|functions| functions, add_all) {
+            Ok(()) => {}
+            Err(Stop::Reading(error)) => *self.failure = Some(error),
+            Err(Stop::Sink(error)) => return Err(error),
+        }
+        sink.finish(provenance, &strings)
     }
 }
 
@@ -75,11 +306,10 @@ impl<S: FunctionSink> FunctionSink for WithProvenance<S> {
     }
 }
 
-impl fmt::Debug for ExtractedSymbols {
+impl fmt::Debug for ExtractedSymbols<'_> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.debug_struct("ExtractedSymbols")
-            .field("provenance", &self.provenance)
-            .field("warnings", &self.warnings)
+            .field("extractor", self.extractor)
             .finish_non_exhaustive()
     }
 }

@@ -1,259 +1,268 @@
+use std::fmt;
 use std::num::NonZero;
+use std::ops::Range;
 use std::path::Path;
-use std::{fmt, mem};
+use std::sync::Arc;
 
-use object::{Object, ObjectKind, ObjectSegment};
+use object::elf;
 use symarc_model::stream::Provenance;
-use symarc_model::{Binary, Convention, SymbolTable};
+use symarc_model::{Binary, Convention};
 
-use crate::companions::{self, Companion, Companions};
-use crate::coverage::Coverage;
-use crate::elf::{CodeMap, Elf, hex};
+use crate::companions::Companions;
+use crate::directory::Directory;
+use crate::dwarf::{Aranges, Dwarf, Limits, Unit, UnitReader, Wanted};
+use crate::elf::{Elf, segments_of};
 use crate::error::{Error, Result, damaged};
-use crate::extracted::{Contents, ExtractedSymbols};
-use crate::files::as_bytes;
-use crate::focus::Focus;
-use crate::functions::Functions;
-use crate::names::{self, Names};
+use crate::files::Files;
+use crate::go::{self, GoFunctions};
+use crate::join::{self, Functions, Inputs, Units, Variables};
+use crate::options::Options;
+use crate::paths::as_bytes;
+use crate::read::ReadAt;
+use crate::symbols::{self, Named, Symbols};
 use crate::threads::Threads;
-use crate::{Carryover, Files, Options, Warning, discarded, dwarf, go, rocprof};
+use crate::warning::Warning;
 
-/// A thread is not worth starting for less of `.debug_info` than this.
-const BYTES_PER_THREAD: u64 = 256 << 10;
+/// A thread is not worth starting for less DWARF than this.
+const BYTES_PER_THREAD: u64 = 512 << 10;
 
-/// Even a focused reading that parses no new unit goes through all symbols and units.
-const LEAST_SHARE: f64 = 0.01;
-/// Go's functions are not carried over.
-const LEAST_SHARE_WITH_GO: f64 = 0.2;
-
-/// A binary whose debug files have been found, but not yet read.
+/// A binary whose debug files have been found. It keeps nothing that it reads.
 ///
-/// ```no_run
-/// use symarc_extract::{Extractor, NoFiles, Options};
-///
-/// let (bytes, options) = (std::fs::read("app")?, Options::default());
-/// let extraction = Extractor::new(&bytes, "app".as_ref(), &options, &NoFiles)?.run()?;
-/// println!("{} symbols, {} warnings", extraction.table.len(), extraction.warnings.len());
-/// # Ok::<(), Box<dyn std::error::Error>>(())
-/// ```
-pub struct Extractor<'a> {
-    elf: Elf<'a>,
-    binary: Binary,
-    companions: Companions,
-    options: &'a Options,
-    files: &'a dyn Files,
+/// [`read`](Self::read) takes the whole binary. For a few addresses, take the steps one by one and
+/// keep what you can afford: [`open_dwarf`](Self::open_dwarf), [`directory`](Self::directory), and
+/// [`functions`](Self::functions) for the window of each address. Each step fails if a file has
+/// changed, and so does every later one.
+pub struct Extractor {
+    elf: Elf,
+    provenance: Provenance,
+    pub(crate) companions: Companions,
+    pub(crate) options: Options,
 }
 
-/// A binary's table, and why it knows less than it could.
-#[derive(Clone, Debug, PartialEq, Eq)]
+/// What reading a binary takes, in bytes.
+#[derive(Clone, Copy, Debug)]
 #[non_exhaustive]
-pub struct Extraction {
-    /// The table.
-    pub table: SymbolTable,
-    /// What was missing or damaged.
-    pub warnings: Vec<Warning>,
+pub struct Workload {
+    /// The size of its units, once inflated.
+    pub units: u64,
+    /// What must be in memory whole before any window can be read: compressed sections, and Go's tables.
+    pub bulk: u64,
 }
 
-impl<'a> Extractor<'a> {
-    /// Checks an ELF file, and finds its debug files from its `path`. No DWARF is read yet.
+impl Extractor {
+    /// Checks an ELF file, and finds its debug files from its `path`. Only headers are read.
     pub fn new(
-        bytes: &'a [u8],
+        bytes: impl ReadAt + 'static,
         path: &Path,
-        options: &'a Options,
-        files: &'a dyn Files,
+        options: &Options,
+        files: Arc<dyn Files>,
     ) -> Result<Self, Error> {
-        let elf = Elf::parse(bytes)?;
-        let has_only_split_dwarf = elf.stored_size(".debug_info.dwo") > 0
-            && elf.loaded_sections().iter().all(Option::is_none);
-        match elf.file.kind() {
-            _ if has_only_split_dwarf => return Err(Error::SplitDwarf),
-            ObjectKind::Relocatable => return Err(Error::Unlinked),
-            ObjectKind::Core => return Err(Error::CoreDump),
+        let elf = Elf::open(Box::new(bytes))?;
+        let loads_nothing = || elf.loaded_sections().iter().all(Option::is_none);
+        match elf.headers.kind {
+            _ if elf.has(".debug_info.dwo") && loads_nothing() => return Err(Error::SplitDwarf),
+            elf::ET_REL => return Err(Error::Unlinked),
+            elf::ET_CORE => return Err(Error::CoreDump),
             _ => {}
         }
-        if !elf.has_section_headers() && elf.loaded_sections().is_empty() {
+        if !elf.has_section_headers() && loads_nothing() {
             return Err(damaged("the file has neither section headers nor segments"));
         }
         let mut binary = Binary::default();
         binary.path = as_bytes(path).into();
-        binary.build_id = hex(elf.build_id().unwrap_or_default()).into();
+        binary.build_id = hex::encode(elf.build_id.as_deref().unwrap_or_default()).into();
         binary.architecture = elf.architecture().into();
-        let companions = companions::find(&elf, path, options, files)?;
-        Ok(Self { elf, binary, companions, options, files })
+        let mut provenance = Provenance::new(binary, options.convention);
+        provenance.segments = segments_of(&elf);
+        let companions = Companions::find(&elf, path, options, files)?;
+        Ok(Self { elf, provenance, companions, options: options.clone() })
     }
 
-    /// The binary's path, build id and architecture.
-    pub fn binary(&self) -> &Binary {
-        &self.binary
-    }
-
-    /// The address of the binary's first segment, or 0. Some symbol files count addresses from it.
-    pub fn base_address(&self) -> u64 {
-        self.elf.file.segments().next().map_or(0, |segment| segment.address())
+    /// The binary's path, build id, architecture and segments.
+    pub fn provenance(&self) -> &Provenance {
+        &self.provenance
     }
 
     /// Whether neither the binary nor its debug file has a full symbol table or DWARF. It may still
     /// have some names: dynamic symbols, MiniDebugInfo or Go's tables.
-    pub fn is_stripped(&self) -> Result<bool, Error> {
-        let debug = self.companions.debug.as_ref().map(Companion::elf).transpose()?;
-        let mut files = debug.iter().chain([&self.elf]);
-        Ok(files.all(|file| file.stored_size(".symtab") == 0 && !file.has_dwarf()))
+    pub fn is_stripped(&self) -> bool {
+        self.symbol_files().all(|file| !file.has(".symtab") && !file.has_dwarf())
     }
 
-    /// What shapes the table besides the build id and `.dwo` files: the options, the symbol tables, and
-    /// which debug files were found. A cache can key on it; it means nothing across releases.
-    pub fn fingerprint(&self) -> Vec<u8> {
-        self.companions.fingerprint(&self.elf, self.options)
+    /// Whether some of its DWARF may lie in `.dwo` files, which are sought only as they are needed.
+    pub fn may_be_split(&self) -> bool {
+        self.dwarf_file().is_some_and(|file| file.has(".debug_addr"))
     }
 
-    /// Reads the table.
-    pub fn run(self) -> Result<Extraction, Error> {
-        self.run_with_progress(&|_, _| {})
+    /// Whether it can be read a window at a time. The C++'s convention is defined on whole tables.
+    pub fn has_windows(&self) -> bool {
+        self.options.convention != Convention::Rocprof
     }
 
-    /// Reads the table, and tells `progress`, from any thread, how much is done and of what total.
-    pub fn run_with_progress(
-        self,
-        progress: &(dyn Fn(u64, u64) + Sync),
-    ) -> Result<Extraction, Error> {
-        let symbols = self.read(progress)?;
-        let warnings = symbols.warnings().to_vec();
-        Ok(Extraction { table: symbols.into_table(), warnings })
+    /// The binary, and then each debug file that was found. `.dwo` files are not among them.
+    pub fn files(&self) -> impl Iterator<Item = &dyn ReadAt> {
+        let companions = self.companions.found().map(|companion| &companion.elf);
+        [&self.elf].into_iter().chain(companions).map(|elf| elf.file.bytes())
     }
 
-    /// Reads the symbols for any sink, which takes far less memory than a table. `progress` is as in
-    /// [`run_with_progress`](Self::run_with_progress).
-    pub fn read(self, progress: &(dyn Fn(u64, u64) + Sync)) -> Result<ExtractedSymbols, Error> {
-        let debug = self.companions.debug.as_ref().map(Companion::elf).transpose()?;
-        let files = Vec::from_iter(debug.iter().chain([&self.elf]));
-        let mut carryover = Carryover::default();
-        let names =
-            names::read(&self.elf, &files, self.options.convention, &mut carryover.strings)?;
-        self.read_for(&files, names, None, &mut carryover, progress)
+    /// The debug files that were passed over or missed.
+    pub fn warnings(&self) -> &[Warning] {
+        &self.companions.warnings
     }
 
-    /// Like [`read`](Self::read), but it may leave out the symbols that do not hold any of
-    /// `addresses`, and then parses only the units that describe the others. An index of the result
-    /// answers at those addresses just as the whole one does. Give each call for one binary the same
-    /// `carryover`, and the later ones do less.
-    ///
-    /// It gives `None` if nothing can be left out: with no debug information, in the C++'s convention,
-    /// and for an address in a variable.
-    pub fn read_around(
-        self,
-        addresses: &[u64],
-        carryover: &mut Carryover,
-        progress: &(dyn Fn(u64, u64) + Sync),
-    ) -> Result<Option<ExtractedSymbols>, Error> {
-        // The C++'s convention gives a symbol rows from any unit, even from discarded code.
-        if self.options.convention == Convention::Rocprof || !self.options.needs_dwarf() {
-            return Ok(None);
-        }
-        let debug = self.companions.debug.as_ref().map(Companion::elf).transpose()?;
-        let files = Vec::from_iter(debug.iter().chain([&self.elf]));
-        let companions = self.companions.outline();
-        if carryover.companions != companions {
-            *carryover = Carryover { companions, ..Carryover::default() };
-        }
-        let names = carryover.names(&self.elf, &files, self.options.convention)?;
-        if names.go.is_none() && !files.iter().any(|file| file.has_dwarf()) {
-            return Ok(None);
-        }
-        let Some(focus) = Focus::on(addresses, &names.symbols) else { return Ok(None) };
-        self.read_for(&files, names, Some(focus), carryover, progress).map(Some)
+    /// What reading it takes.
+    pub fn workload(&self) -> Result<Workload, Error> {
+        let dwarf = self.find_sections()?;
+        let compressed = dwarf.sections().map(|section| section.size_to_inflate());
+        let go_tables = if go::may_be_go(&self.elf) { self.elf.file.size() } else { 0 };
+        let bulk = compressed.fold(go_tables, u64::saturating_add);
+        self.confirmed(&dwarf, Ok(Workload { units: dwarf.size_of_units(), bulk }))
     }
 
-    /// `symbol_files` are the debug file, if there is one, and the binary.
-    fn read_for(
+    /// Opens the debug sections, and inflates those that are compressed.
+    pub fn open_dwarf(&self) -> Result<Dwarf, Error> {
+        let dwarf = self.find_sections()?;
+        let compressed = Vec::from_iter(dwarf.sections().filter(|section| section.is_deflated()));
+        let threads = self.threads_for(compressed.iter().map(|section| section.size()).sum());
+        threads.share(compressed.iter(), |sections| sections.for_each(|each| _ = each.inflate()));
+        self.confirmed(&dwarf, Ok(()))?;
+        Ok(dwarf)
+    }
+
+    /// Reads the symbols, and where each unit's code lies.
+    pub fn directory(&self, dwarf: &Dwarf) -> Result<Directory, Error> {
+        let directory = self.named().and_then(|mut named| {
+            let (limits, aranges) =
+                (self.limits(dwarf, &named.symbols, &named.go), Aranges::read(dwarf));
+            let reader = self.unit_reader(dwarf, &named.symbols, &limits, Wanted::All);
+            let mut units = Vec::new();
+            for &listed in dwarf.units(&limits) {
+                let reach = reader.reach(listed, None, &aranges);
+                units.push((
+                    listed,
+                    reach.map_err(|damage| named.warnings.push(damage)).unwrap_or_default(),
+                ));
+            }
+            limits.check()?;
+            drop(reader);
+            Ok(Directory::new(named, units))
+        });
+        self.confirmed(dwarf, directory)
+    }
+
+    /// Reads one unit of the `directory`.
+    pub fn unit(&self, dwarf: &Dwarf, directory: &Directory, number: usize) -> Result<Unit, Error> {
+        let limits = self.limits(dwarf, &directory.symbols, &directory.go);
+        let reader = self.unit_reader(dwarf, &directory.symbols, &limits, Wanted::All);
+        let unit = reader.read(directory.units[number], None);
+        self.confirmed(dwarf, limits.check().map(|()| unit))
+    }
+
+    /// Goes through all units for their variables, which is far less work than reading them.
+    pub fn variables(&self, dwarf: &Dwarf, directory: &Directory) -> Result<Variables, Error> {
+        let limits = self.limits(dwarf, &directory.symbols, &directory.go);
+        let found =
+            self.threads_for(dwarf.size_of_units()).share(directory.units.iter(), |units| {
+                let reader =
+                    self.unit_reader(dwarf, &directory.symbols, &limits, Wanted::Variables);
+                let units = units.map(|&listed| reader.read(listed, None));
+                Vec::from_iter(units.filter(|unit| !unit.variables.is_empty()))
+            });
+        let mut units = Vec::from_iter(found.into_iter().flatten());
+        units.sort_by_key(|unit| unit.id);
+        self.confirmed(dwarf, limits.check().map(|()| Variables::new(units.iter())))
+    }
+
+    /// The functions of these `windows`, for which it asks `units`.
+    pub fn functions(
         &self,
-        symbol_files: &[&Elf<'_>],
-        names: Names<'_>,
-        focus: Option<Focus>,
-        carryover: &mut Carryover,
-        progress: &(dyn Fn(u64, u64) + Sync),
-    ) -> Result<ExtractedSymbols> {
-        let Self { elf, binary, companions, options, files } = self;
-        let Carryover { strings, dwarf: memo, .. } = carryover;
-        let Names { symbols, go, warnings } = names;
-        let mut warnings = [companions.warnings.clone(), warnings].concat();
-        let go = go.filter(|_| options.needs_dwarf());
-        let code = CodeMap::new(elf, &symbols, strings);
-
-        let dwarf_file = symbol_files.iter().copied().find(|file| file.has_dwarf());
-        let dwarf_file = dwarf_file.filter(|_| options.needs_dwarf());
-        let threads = dwarf_file.map_or(Threads(1), |file| self.threads_for(file));
-        let mut read = dwarf::Units::default();
-        let least_share = if go.is_some() { LEAST_SHARE_WITH_GO } else { LEAST_SHARE };
-        if let Some(file) = dwarf_file {
-            let focus = focus.as_ref();
-            let job = dwarf::Job {
-                companions,
-                options,
-                files: *files,
-                code: &code,
-                focus,
-                threads,
-                progress,
-            };
-            read = job.read(file, strings, memo, &mut warnings)?;
-        } else if options.needs_dwarf() && go.is_none() {
-            warnings.push(Warning::NoDebugInfo);
-        }
-
-        for file in symbol_files {
-            files.release(file.bytes());
-        }
-
-        let mut units = read.units;
-        discarded::remove(&mut units, &symbols, strings);
-        if !options.lines {
-            // The rows were read only as evidence of what is live.
-            units.iter_mut().for_each(|unit| unit.sequences.clear());
-        }
-        let mut coverage = Coverage::new(units);
-        if let Some(go) = go {
-            // DWARF also knows columns and prologues, so Go's tables only fill in for it.
-            let is_wanted = |range| {
-                coverage.claim(range).origin.is_none()
-                    && focus.as_ref().is_none_or(|focus| focus.overlaps(range))
-            };
-            let unit = go.unit(is_wanted, options, strings);
-            coverage = coverage.with_unit(names::or_warn(unit, go::NAME, &mut warnings));
-        }
-
-        let strings = if focus.is_some() { strings.clone() } else { mem::take(strings) };
-        let contents = if options.convention == Convention::Rocprof {
-            let mut table = rocprof::table(&symbols, &coverage, &strings)?;
-            table.binary = binary.clone();
-            Contents::Rocprof(table)
-        } else {
-            Contents::Functions(Functions::new(
-                symbols,
-                coverage,
-                &code,
-                focus.as_ref(),
-                strings,
-                threads,
-            )?)
-        };
-        let mut provenance = Provenance::new(binary.clone(), options.convention);
-        provenance.segments = elf.segments();
-        let share_of_the_whole = focus.map(|_| read.share_of_the_work.max(least_share));
-        Ok(ExtractedSymbols { contents, provenance, warnings, share_of_the_whole })
+        dwarf: &Dwarf,
+        directory: &Directory,
+        windows: Range<usize>,
+        units: &mut dyn Units,
+    ) -> Result<Functions, Error> {
+        let limits = self.limits(dwarf, &directory.symbols, &directory.go);
+        self.confirmed(dwarf, join::join(self.inputs(dwarf, directory, &limits), windows, units))
     }
 
-    fn threads_for(&self, dwarf_file: &Elf<'_>) -> Threads {
-        if self.options.threads != 0 {
-            return Threads(self.options.threads);
+    /// The debug file, if there is one, and the binary.
+    fn symbol_files(&self) -> impl Iterator<Item = &Elf> {
+        self.companions.debug.iter().map(|debug| &debug.elf).chain([&self.elf])
+    }
+
+    fn dwarf_file(&self) -> Option<&Elf> {
+        self.symbol_files().find(|file| file.has_dwarf()).filter(|_| self.options.needs_dwarf())
+    }
+
+    /// Nothing of them is read yet.
+    pub(crate) fn find_sections(&self) -> Result<Dwarf> {
+        let Companions { shared, package, .. } = &self.companions;
+        let [shared, package] = [shared, package].map(|each| each.as_ref().map(|each| &each.elf));
+        match self.dwarf_file() {
+            Some(main) => Dwarf::new(main, shared, package),
+            None => Dwarf::new(&Elf::empty(), None, None),
         }
-        let cores = std::thread::available_parallelism().map_or(1, NonZero::get);
-        let worth_starting = dwarf_file.stored_size(".debug_info") / BYTES_PER_THREAD;
-        Threads(cores.min(worth_starting as usize + 1))
+    }
+
+    pub(crate) fn named(&self) -> Result<Named> {
+        let debug = self.companions.debug.as_ref().map(|debug| &debug.elf);
+        let mut named = symbols::read(&self.elf, debug, self.options.convention)?;
+        named.warnings.splice(..0, self.warnings().iter().cloned());
+        if self.options.needs_dwarf() && self.dwarf_file().is_none() && named.go.is_none() {
+            named.warnings.push(Warning::NoDebugInfo);
+        }
+        Ok(named)
+    }
+
+    pub(crate) fn limits(
+        &self,
+        dwarf: &Dwarf,
+        symbols: &Symbols,
+        go: &Option<GoFunctions>,
+    ) -> Limits {
+        dwarf.limits(symbols.memory() + go.as_ref().map_or(0, GoFunctions::memory))
+    }
+
+    pub(crate) fn unit_reader<'a>(
+        &'a self,
+        dwarf: &'a Dwarf,
+        symbols: &'a Symbols,
+        limits: &'a Limits,
+        wanted: Wanted,
+    ) -> UnitReader<'a> {
+        UnitReader::new(dwarf, symbols, &self.companions, &self.options, limits, wanted)
+    }
+
+    pub(crate) fn inputs<'a>(
+        &'a self,
+        dwarf: &'a Dwarf,
+        directory: &'a Directory,
+        limits: &'a Limits,
+    ) -> Inputs<'a> {
+        Inputs { directory, dwarf, options: &self.options, files: &*self.companions.files, limits }
+    }
+
+    /// `result`, unless what it was read from cannot be trusted. That explains any other error.
+    pub(crate) fn confirmed<T>(&self, dwarf: &Dwarf, result: Result<T>) -> Result<T> {
+        self.elf.file.confirm()?;
+        self.companions.found().try_for_each(|companion| companion.confirm())?;
+        dwarf.sections().try_for_each(|section| section.check())?;
+        result
+    }
+
+    /// For work on this many bytes of DWARF.
+    pub(crate) fn threads_for(&self, bytes: u64) -> Threads {
+        let worth_starting = (bytes / BYTES_PER_THREAD) as usize + 1;
+        Threads(match self.options.threads {
+            _ if worth_starting == 1 => 1,
+            0 => std::thread::available_parallelism().map_or(1, NonZero::get).min(worth_starting),
+            most => most.min(worth_starting),
+        })
     }
 }
 
-impl fmt::Debug for Extractor<'_> {
+impl fmt::Debug for Extractor {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_struct("Extractor").field("binary", &self.binary).finish_non_exhaustive()
+        f.debug_struct("Extractor").field("binary", &self.provenance.binary).finish_non_exhaustive()
     }
 }

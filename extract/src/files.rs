@@ -1,25 +1,17 @@
+use std::io;
 use std::path::{Path, PathBuf};
-use std::{fmt, io};
 
-use bstr::ByteSlice;
-use symarc_model::printable;
-
-/// A file's contents, such as a `Vec<u8>` or a mapping.
-pub type FileBytes = Box<dyn AsRef<[u8]> + Send + Sync>;
+use crate::ReadAt;
 
 /// The files around a binary: its debug file, dwz's shared file, `.dwo` and `.dwp`.
-pub trait Files: Sync {
-    /// The contents of a file. The paths come from the binary, so serve regular files only.
-    fn read(&self, path: &Path) -> io::Result<FileBytes>;
+pub trait Files: Send + Sync {
+    /// Opens a file. The paths come from the binary, so serve regular files only.
+    fn open(&self, path: &Path) -> io::Result<Box<dyn ReadAt>>;
 
     /// The path with its symbolic links resolved, if it exists.
     fn real_path(&self, _path: &Path) -> Option<PathBuf> {
         None
     }
-
-    /// Says that `bytes` will not be read again soon. They are a part of the binary, or of a file that
-    /// was read here. If that is mapped, dropping those pages lowers the peak of memory by its size.
-    fn release(&self, _bytes: &[u8]) {}
 
     /// The other paths that lead to the file at `path`, ending with its real one. Debug files are
     /// looked for beside each of them.
@@ -34,7 +26,7 @@ pub trait Files: Sync {
 
     /// The path and the contents of the debug file with this build id, from a place such as a
     /// server. It is asked for only when no path has led to that file.
-    fn fetch_debug_file(&self, _build_id: &[u8]) -> Option<(PathBuf, FileBytes)> {
+    fn fetch_debug_file(&self, _build_id: &[u8]) -> Option<(PathBuf, Box<dyn ReadAt>)> {
         None
     }
 }
@@ -44,29 +36,7 @@ pub trait Files: Sync {
 pub struct NoFiles;
 
 impl Files for NoFiles {
-    fn read(&self, _: &Path) -> io::Result<FileBytes> {
+    fn open(&self, _: &Path) -> io::Result<Box<dyn ReadAt>> {
         Err(io::ErrorKind::NotFound.into())
     }
-}
-
-pub(crate) fn as_path(bytes: &[u8]) -> PathBuf {
-    bytes.to_path_lossy().into_owned()
-}
-
-pub(crate) fn as_bytes(path: &Path) -> &[u8] {
-    path.as_os_str().as_encoded_bytes()
-}
-
-pub(crate) fn shown(path: &Path) -> impl fmt::Display {
-    printable(as_bytes(path))
-}
-
-/// These are the paths of the machine that compiled, so this machine's `Path` has no say.
-pub(crate) fn join(path: &mut Vec<u8>, part: &[u8]) {
-    if matches!(part, [b'/', ..] | [_, b':', b'\\' | b'/', ..]) {
-        path.clear();
-    } else if !part.is_empty() && path.last().is_some_and(|&last| last != b'/') {
-        path.push(b'/');
-    }
-    path.extend_from_slice(part);
 }

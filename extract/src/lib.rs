@@ -1,32 +1,32 @@
-//! ELF, DWARF and AMDGPU offload bundles → symarc's model, as a table or as a stream.
+//! ELF, DWARF and AMDGPU offload bundles → symarc's model, whole or a window at a time.
 //!
-//! This crate works on bytes, and asks its caller for any further [`Files`]. The `symarc` crate
-//! puts the file system behind it.
+//! This crate reads bytes by range from whatever has them ([`ReadAt`]), and asks its caller for any
+//! further [`Files`]. The `symarc` crate puts the file system behind it.
 //!
 //! ```
+//! use std::sync::Arc;
 //! use symarc_extract::{Extractor, NoFiles, Options};
 //!
 //! let path = std::env::current_exe()?;
-//! let bytes = std::fs::read(&path)?;
-//! let options = Options::default();
-//! let table = Extractor::new(&bytes, &path, &options, &NoFiles)?.run()?.table;
+//! let extractor = Extractor::new(std::fs::read(&path)?, &path, &Options::default(), Arc::new(NoFiles))?;
+//! let table = extractor.read(&|_done, _total| {})?.table()?;
 //! assert!(table.symbols.iter().any(|symbol| symbol.name == "main"));
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 
 // A binary passes through these modules in turn:
 //
-// 1. `companions` finds its debug files, and `names` gathers its symbols from `elf` and `go`.
-// 2. `dwarf` reads the units, or with a `focus` only some of them. `go` stands in for missing ones.
-// 3. `discarded` takes out what describes code that the linker dropped.
-// 4. `coverage` and `folding` say which DWARF describes which symbol.
-// 5. `functions` streams the result. Or else `rocprof` makes the table that "the C++" would, which
-//    is the code of rocprofiler-systems. `symarc_model::Convention` lists the differences.
-mod budget;
-mod carryover;
+// 1. `read` gets at its bytes, `elf` reads its headers, and `companions` finds its debug files.
+// 2. `symbols` gathers its names from `elf` and `go`.
+// 3. `directory` cuts its addresses into windows, and says which units each needs.
+// 4. `dwarf` reads a unit. `go` stands in for missing ones.
+// 5. `join` makes a window's functions of its symbols and units. Or else it makes the table that "the
+//    C++" would, which is the code of rocprofiler-systems. `symarc_model::Convention` lists the
+//    differences.
+//
+// `extractor` offers those steps one by one, and `extracted` takes them for a whole binary.
 mod companions;
-mod coverage;
-mod discarded;
+mod directory;
 mod dwarf;
 mod dwarf_names;
 mod elf;
@@ -34,26 +34,30 @@ mod error;
 mod extracted;
 mod extractor;
 mod files;
-mod focus;
-mod folding;
-mod functions;
 mod go;
-mod inflate;
-mod names;
+mod intervals;
+mod join;
+mod limit;
 mod offload;
 mod options;
-mod rocprof;
+mod paths;
+mod read;
 mod segments;
+mod symbols;
 mod threads;
 mod warning;
 
-pub use carryover::Carryover;
-pub use elf::{build_id, is_elf};
+pub use directory::Directory;
+pub use dwarf::{Dwarf, Unit};
+pub use elf::{Identity, is_elf};
 pub use error::Error;
-pub use extracted::ExtractedSymbols;
-pub use extractor::{Extraction, Extractor};
-pub use files::{FileBytes, Files, NoFiles};
-pub use offload::{CodeObject, EmbeddedCode, code_objects, embedded_code, is_offload_bundle};
+pub use extracted::{ExtractedStream, ExtractedSymbols};
+pub use extractor::{Extractor, Workload};
+pub use files::{Files, NoFiles};
+pub use join::{Functions, Units, Variables};
+pub use offload::{CodeObject, EmbeddedCode, embedded_code, is_offload_bundle};
 pub use options::Options;
-pub use segments::{FileMapping, Segments, load_address};
+pub use read::ReadAt;
+pub use segments::{FileMapping, Segments};
+pub use threads::spawn_without_signals;
 pub use warning::Warning;

@@ -4,8 +4,7 @@ use std::path::PathBuf;
 use symarc_model::Convention;
 use twox_hash::XxHash3_64;
 
-use crate::elf::hex;
-use crate::files::{as_bytes, join};
+use crate::paths::{as_bytes, join};
 
 /// What to extract, and where to look. The default is everything, in [`Convention::Symarc`].
 ///
@@ -81,8 +80,9 @@ impl Options {
         self
     }
 
-    /// How many threads to use; 0 chooses by the cores and the size of the DWARF. The table is the
-    /// same for any number, and the threads end with the extraction.
+    /// The most threads to use, the calling one included; 0 chooses by the cores and the size of the
+    /// DWARF. The result is the same for any number. The threads block signals, and end before the
+    /// call that started them returns.
     #[must_use]
     pub fn threads(self, threads: usize) -> Self {
         Self { threads, ..self }
@@ -109,7 +109,7 @@ impl Options {
     /// The name that each debug folder has for this build id.
     pub(crate) fn in_debug_dirs(&self, build_id: &[u8], ending: &str) -> Vec<PathBuf> {
         let Some((first, rest)) = build_id.split_at_checked(1) else { return Vec::new() };
-        let name = format!(".build-id/{}/{}{ending}", hex(first), hex(rest));
+        let name = format!(".build-id/{}/{}{ending}", hex::encode(first), hex::encode(rest));
         self.debug_dirs.iter().map(|folder| folder.join(&name)).collect()
     }
 

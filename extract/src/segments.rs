@@ -16,12 +16,11 @@
 //! The last mapping shows both code segments, so it alone allows the load addresses 0x5000 and
 //! 0x6000. Only 0x5000 also puts the other segments where the process has them.
 
-use object::read::elf::{FileHeader, ProgramHeader};
-use object::{Endianness, FileKind, elf};
-use symarc_model::{AddressRange, stream};
+use symarc_model::{AddressRange, Text, stream};
 
-use crate::elf::is_elf;
-use crate::error::{Error, Result, damaged};
+use crate::elf::headers::{BuildIdNotes, Headers, ProgramHeader};
+use crate::error::Error;
+use crate::read::{File, ReadAt};
 
 /// The page sizes that Linux uses, smallest first.
 const PAGE_SIZES: [u64; 3] = [4 << 10, 16 << 10, 64 << 10];
@@ -37,27 +36,17 @@ pub struct FileMapping {
     pub is_executable: bool,
 }
 
-/// What the program headers of one binary say.
-#[derive(Clone, Debug)]
-pub struct Segments<'a> {
-    loaded: Vec<Segment>,
-    build_id_notes: Option<(u64, &'a [u8])>,
-    build_id: Option<&'a [u8]>,
+/// What the program headers of one binary say. The default is for a file that is no binary.
+///
+/// Its addresses are the binary's own, so every process that has the binary can share it.
+#[derive(Clone, Debug, Default)]
+pub struct Segments {
+    /// Their offsets count from the binary's own start.
+    loaded: Vec<ProgramHeader>,
+    notes: Option<BuildIdNotes>,
+    build_id: Text,
     /// The offset of the binary in its file.
     start: u64,
-}
-
-#[derive(Clone, Copy, Debug)]
-struct Segment {
-    /// Its address in the binary, without any load address.
-    address: u64,
-    /// Its size in memory, which includes `.bss`.
-    memory_size: u64,
-    /// The offset of its first byte in the file.
-    offset: u64,
-    /// How many of its bytes come from the file.
-    file_size: u64,
-    is_executable: bool,
 }
 
 /// How well a load address explains a process's mappings. More is better, field by field.
@@ -69,91 +58,64 @@ struct Fit {
     is_whole_segment: bool,
 }
 
-/// What the loader added to the addresses of `binary`, given one executable mapping of it: its
-/// addresses and its offset in the file. `None` if no code segment lies there, or if several do and
-/// the mapping fits them equally well.
-///
-/// [`Segments::load_addresses`] can take the file's other mappings into account.
-pub fn load_address(
-    binary: &[u8],
-    mapping: AddressRange,
-    offset: u64,
-) -> Result<Option<u64>, Error> {
-    let mapping = FileMapping { address: mapping, offset, is_executable: true };
-    match Segments::parse(binary, 0)?.load_addresses(mapping, &[mapping])[..] {
-        [only] => Ok(Some(only)),
-        _ => Ok(None),
-    }
-}
-
-impl<'a> Segments<'a> {
-    /// Reads the program headers of the binary that starts at offset `start` in `file`. That is 0,
+impl Segments {
+    /// Reads the program headers of a `binary` that lies at offset `start` of its file. That is 0,
     /// unless the binary is mapped from inside an archive.
-    pub fn parse(file: &'a [u8], start: usize) -> Result<Self, Error> {
-        let binary = file.get(start..).unwrap_or_default();
-        if !is_elf(binary) {
-            return Err(Error::NotElf);
-        }
-        let segments = match FileKind::parse(binary) {
-            Ok(FileKind::Elf32) => Self::read::<elf::FileHeader32<Endianness>>(binary, start),
-            _ => Self::read::<elf::FileHeader64<Endianness>>(binary, start),
-        };
-        segments.map_err(damaged)
-    }
-
-    fn read<Header: FileHeader>(binary: &'a [u8], start: usize) -> object::Result<Self> {
-        let file_header = Header::parse(binary)?;
-        let endian = file_header.endian()?;
-        let mut segments =
-            Self { loaded: Vec::new(), build_id_notes: None, build_id: None, start: start as u64 };
-        for header in file_header.program_headers(endian, binary)? {
-            let address = header.p_vaddr(endian).into();
-            if header.p_type(endian) == elf::PT_LOAD {
-                let (offset, file_size) = header.file_range(endian);
-                segments.loaded.push(Segment {
-                    address,
-                    memory_size: header.p_memsz(endian).into(),
-                    offset: offset.saturating_add(start as u64),
-                    file_size,
-                    is_executable: header.p_flags(endian).contains(elf::PF_X),
-                });
-            } else if segments.build_id_notes.is_none()
-                && let Some(build_id) = build_id_in(header, endian, binary)
-                && let Ok(notes) = header.data(endian, binary)
-            {
-                segments.build_id_notes = Some((address, notes));
-                segments.build_id = Some(build_id).filter(|id| !id.is_empty());
+    pub fn read(binary: impl ReadAt + 'static, start: u64) -> Result<Self, Error> {
+        let file = File::new(Box::new(binary));
+        let segments = Headers::read(&file, false).map(|headers| {
+            let notes = headers.build_id_notes(&file);
+            let build_id =
+                notes.as_ref().map(|notes| hex::encode(&notes.build_id)).unwrap_or_default();
+            Self {
+                loaded: headers.segments().cloned().collect(),
+                notes,
+                build_id: build_id.into(),
+                start,
             }
-        }
-        Ok(segments)
+        });
+        file.confirm().and(segments)
     }
 
-    /// The binary's own addresses that each segment takes up in memory.
-    pub fn addresses(&self) -> impl Iterator<Item = AddressRange> {
-        self.loaded.iter().map(|segment| AddressRange {
-            low: segment.address,
-            high: segment.address.saturating_add(segment.memory_size),
-        })
+    /// Whether one of them holds this address of the binary's, in memory.
+    pub fn covers(&self, address: u64) -> bool {
+        self.loaded.iter().any(|each| (each.address.low..each.address.high).contains(&address))
     }
 
-    /// The part of each segment that comes from the file, with its offset from the binary's own start.
-    pub fn in_file(&self) -> impl Iterator<Item = stream::Segment> {
-        self.loaded.iter().map(|segment| {
-            let high = segment.address.saturating_add(segment.file_size);
-            let address = AddressRange { low: segment.address, high };
-            stream::Segment::new(address, segment.offset - self.start)
-        })
+    /// The part of each that comes from the file, with its offset from the binary's own start.
+    pub fn in_file(&self) -> impl DoubleEndedIterator<Item = stream::Segment> + Clone {
+        self.loaded.iter().map(ProgramHeader::segment)
     }
 
-    /// The build id, if a note segment holds one.
-    pub fn build_id(&self) -> Option<&'a [u8]> {
-        self.build_id
+    /// The build id in lower-case hex, or empty.
+    pub fn build_id(&self) -> &Text {
+        &self.build_id
     }
 
     /// The address and the bytes of the notes that hold the build id. A process that has loaded
     /// this build has the same bytes in its memory.
-    pub fn build_id_notes(&self) -> Option<(u64, &'a [u8])> {
-        self.build_id_notes
+    pub fn build_id_notes(&self) -> Option<(u64, &[u8])> {
+        self.notes.as_ref().map(|notes| (notes.address, &*notes.bytes))
+    }
+
+    /// Whether the file's `mappings` show the binary loaded at `load_address`, and not just a piece of
+    /// it. V8 maps some of its own code a second time, in the midst of the code that it compiles.
+    ///
+    /// Either end is enough, since the other may have been moved to huge pages.
+    pub fn is_whole_at(&self, load_address: u64, mappings: &[FileMapping]) -> bool {
+        let is_mapped = |own: u64| mapping_at(mappings, own.wrapping_add(load_address)).is_some();
+        let mut parts = self.in_file().map(|part| part.address).filter(|part| part.is_range());
+        parts.clone().next().is_some_and(|first| is_mapped(first.low))
+            || parts.next_back().is_some_and(|last| is_mapped(last.high - 1))
+    }
+
+    fn segments(&self) -> impl Iterator<Item = Segment> {
+        self.loaded.iter().map(|header| Segment {
+            address: header.address.low,
+            offset: header.in_file.start.saturating_add(self.start),
+            file_size: header.file_size(),
+            is_executable: header.is_code,
+        })
     }
 
     /// The load addresses that best explain `mapping`, given `all` the known mappings of its file
@@ -165,7 +127,7 @@ impl<'a> Segments<'a> {
 
         let mut best = Vec::new();
         let mut best_fit = None;
-        let candidates = self.loaded.iter().filter(|segment| segment.may_be_shown_by(mapping));
+        let candidates = self.segments().filter(|segment| segment.may_be_shown_by(mapping));
         for segment in candidates.take(MAX_CANDIDATES) {
             let load_address = segment.load_address_if_shown_by(mapping);
             let fit = Some(Fit {
@@ -185,7 +147,7 @@ impl<'a> Segments<'a> {
 
     fn ends_in_place(&self, load_address: u64, mappings: &[FileMapping]) -> usize {
         let mut count = 0;
-        for segment in &self.loaded {
+        for segment in self.segments() {
             let Some(last_byte) = segment.file_size.checked_sub(1) else { continue };
             for byte in [0, last_byte] {
                 let address = load_address.wrapping_add(segment.address).wrapping_add(byte);
@@ -200,6 +162,15 @@ impl<'a> Segments<'a> {
         }
         count
     }
+}
+
+/// A segment, with its offset in the whole file.
+#[derive(Clone, Copy)]
+struct Segment {
+    address: u64,
+    offset: u64,
+    file_size: u64,
+    is_executable: bool,
 }
 
 impl Segment {
@@ -240,22 +211,4 @@ fn mapping_at(mappings: &[FileMapping], address: u64) -> Option<FileMapping> {
     let position = mappings.partition_point(|mapping| mapping.address.high <= address);
     let mapping = *mappings.get(position)?;
     (mapping.address.low <= address).then_some(mapping)
-}
-
-/// Damaged notes count as no build id, since the segments are of use without one.
-fn build_id_in<'a, Header: ProgramHeader>(
-    header: &Header,
-    endian: Header::Endian,
-    binary: &'a [u8],
-) -> Option<&'a [u8]> {
-    // The build id is among the first notes, and a crafted file could list its notes many times.
-    const MAX_NOTES: usize = 64;
-
-    let notes = header.notes(endian, binary).ok()??;
-    for note in notes.take(MAX_NOTES).map_while(Result::ok) {
-        if note.name() == elf::ELF_NOTE_GNU && note.n_type(endian) == elf::NT_GNU_BUILD_ID {
-            return Some(note.desc());
-        }
-    }
-    None
 }

@@ -1,6 +1,7 @@
 use std::path::PathBuf;
 
-use crate::files::shown;
+use crate::error::{Error, Result};
+use crate::paths::shown;
 
 /// Why a table knows less than it could.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
@@ -55,3 +56,33 @@ pub enum Warning {
         reason: String,
     },
 }
+
+/// What was read of the table `name`, or else nothing and a warning.
+pub(crate) fn or_warn<T: Default>(read: Result<T>, name: &str, warnings: &mut Vec<Warning>) -> T {
+    read.unwrap_or_else(|error| {
+        let reason = match error {
+            Error::Damaged(reason) => reason,
+            other => other.to_string(),
+        };
+        warnings.push(Warning::DamagedTable { name: name.to_owned(), reason });
+        T::default()
+    })
+}
+
+/// Adds a warning to a list, in which each fault stands once however often it is met.
+pub(crate) fn add(warnings: &mut Vec<Warning>, new: Warning) {
+    use Warning::{DamagedTable, MissingSplitUnits};
+    for known in warnings.iter_mut().rev().take(MAX_COMPARED) {
+        match (known, &new) {
+            (MissingSplitUnits { count, .. }, MissingSplitUnits { .. }) => return *count += 1,
+            (DamagedTable { name, .. }, DamagedTable { name: other, .. }) if name == other => {
+                return;
+            }
+            _ => {}
+        }
+    }
+    warnings.push(new);
+}
+
+/// A file may have a million damaged units.
+const MAX_COMPARED: usize = 64;

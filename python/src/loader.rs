@@ -59,8 +59,6 @@ impl Loader {
             .debuginfod(options.debuginfod)
             .salvage(options.salvage)
             .force(options.force)
-            // A notebook stays open for days, and a mapped index that is written over would kill it.
-            .map_indexes(false)
             .on_warning(warning::keep);
         if let Some(folder) = &options.cache_folder {
             inner = inner.cache(Cache::at(path_of(folder)));

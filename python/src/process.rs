@@ -13,8 +13,8 @@ use crate::loader::Loader;
 use crate::value::{self, text, value};
 use crate::{error, work};
 
-/// How many bytes of indexes a running process keeps.
-const INDEX_BUDGET: usize = 1 << 30;
+/// How many bytes a process keeps of what it reads.
+const BUDGET: usize = 1 << 30;
 
 /// It has no modules until it is refreshed.
 #[pyclass(frozen, module = "symarc._native")]
@@ -36,15 +36,12 @@ enum Target {
 impl Process {
     #[staticmethod]
     fn running(loader: &Loader, pid: u32) -> Self {
-        Self(Target::Running {
-            agent: Box::new(Agent::new(loader.inner.clone(), INDEX_BUDGET)),
-            pid,
-        })
+        Self(Target::Running { agent: Box::new(Agent::new(loader.inner.clone(), BUDGET)), pid })
     }
 
     #[staticmethod]
     fn saved(loader: &Loader, maps: &[u8]) -> Self {
-        let symbolizer = Box::new(Symbolizer::new(loader.inner.clone()));
+        let symbolizer = Box::new(Symbolizer::new(loader.inner.clone().memory_budget(BUDGET)));
         Self(Target::Saved { symbolizer, maps: path_of(maps).to_owned() })
     }
 

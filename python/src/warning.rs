@@ -72,6 +72,7 @@ fn kind_name(kind: WarningKind) -> &'static str {
         WarningKind::MixedProfiles => "mixed-profiles",
         WarningKind::HiddenKernel => "hidden-kernel",
         WarningKind::PerfMap => "perf-map",
+        WarningKind::Budget => "budget",
         WarningKind::Server => "server",
         WarningKind::OnlyExported => "only-exported",
         WarningKind::NoLineEnding => "no-line-ending",

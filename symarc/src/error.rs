@@ -111,6 +111,16 @@ impl Error {
         self
     }
 
+    /// Whether we were only short of descriptors or memory. Such a failure is not remembered.
+    pub(crate) fn may_pass(&self) -> bool {
+        let cause = std::error::Error::source(self).and_then(|cause| cause.downcast_ref());
+        cause.is_some_and(is_shortage)
+            || matches!(
+                self.kind(),
+                ErrorKind::Io(io::ErrorKind::ResourceBusy | io::ErrorKind::OutOfMemory)
+            )
+    }
+
     /// The cause.
     pub fn kind(&self) -> ErrorKind {
         self.0.kind
@@ -150,6 +160,10 @@ impl<T, E: Into<Error>> InFile<T> for Result<T, E> {
             error
         })
     }
+}
+
+pub(crate) fn is_shortage(error: &io::Error) -> bool {
+    matches!(error.raw_os_error(), Some(libc::EMFILE | libc::ENFILE | libc::ENOMEM))
 }
 
 pub(crate) fn path_bytes(path: &Path) -> &[u8] {
@@ -230,8 +244,11 @@ impl From<symarc_extract::Error> for Error {
             DebugFile { is_missing: true, .. } => ErrorKind::Io(io::ErrorKind::NotFound),
             NotElf | DebugFile { .. } => ErrorKind::Unrecognized,
             Unlinked | CoreDump | SplitDwarf => ErrorKind::Unsupported,
-            Limit(_) | Threads(_) => ErrorKind::Limit,
-            Damaged(_) => ErrorKind::Malformed,
+            Limit(_) => ErrorKind::Limit,
+            Damaged(_) | Unreadable { kind: io::ErrorKind::InvalidData, .. } => {
+                ErrorKind::Malformed
+            }
+            Unreadable { kind, .. } => ErrorKind::Io(kind),
             _ => UNKNOWN_KIND,
         };
         Self::caused_by(kind, cause)

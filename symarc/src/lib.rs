@@ -8,10 +8,10 @@
 //! |---|---|
 //! | look up addresses in one binary, archive or index | [`open`], [`Index`] |
 //! | load, filter, convert or save symbols | [`Loader`], [`Document`], [`save`] |
-//! | symbolize a whole process, or GPU code | [`Symbolizer`], [`Source`] |
-//! | watch many processes for a long time | [`Agent`] |
+//! | symbolize running processes, and GPU code | [`Agent`], [`Source`] |
+//! | symbolize saved maps | [`Symbolizer`] |
 //! | convert, merge or export many files | [`Job`], [`Output`] |
-//! | answer a few addresses at once, with no index | [`LazyIndex`] |
+//! | answer a few addresses at once, with no index | [`Resolver`] |
 //! | read each binary only once | [`Cache`] |
 //!
 //! ```
@@ -23,7 +23,7 @@
 //! ```
 
 // `loader` is the front. Behind it, `source` tells what an input is, `locate` finds its debug files,
-// `store` keeps its index, and `process` turns a process's addresses into those of its modules.
+// `resolver` answers for it, `store` keeps what that reads, and `process` turns a process's addresses into those of its modules.
 // `save` writes any format, `job` works on many inputs, and `export` makes flat tables.
 mod check;
 mod error;
@@ -33,10 +33,14 @@ mod gpu;
 mod job;
 #[cfg(feature = "libstdcxx")]
 mod libstdcxx;
+mod listener;
 mod loader;
 mod locate;
 mod name_cache;
+mod per_process;
 mod process;
+mod reason;
+mod resolver;
 mod save;
 mod source;
 mod store;
@@ -64,11 +68,13 @@ pub use export::{Cell, Column, ColumnKind, FlatTable, RowPool, TableFormat, Tabl
 pub use job::Job;
 #[cfg(feature = "libstdcxx")]
 pub use libstdcxx::use_libstdcxx_demangler;
-pub use loader::{Examination, LazyIndex, Loader, open};
+pub use loader::{BinaryName, Examination, Loader, Resolvers, open};
 pub use locate::parse_build_id;
 pub use name_cache::NameCache;
-pub use process::{AddressKind, Agent, Location, MappingRecord, Module, Reason, Stack, Symbolizer};
+pub use process::{AddressKind, Agent, Location, MappingRecord, Module, Stack, Symbolizer};
+pub use reason::Reason;
+pub use resolver::{Answer, Resolver};
 pub use save::{Output, OutputFormat, Saved, save, save_table};
 pub use source::{Compression, Source, SourceKind};
-pub use store::{Cache, CacheEntry};
+pub use store::{Cache, CacheEntry, Counters};
 pub use warning::{Warning, WarningKind};

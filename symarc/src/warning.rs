@@ -40,6 +40,8 @@ pub enum WarningKind {
     Damaged,
     /// An index could not be stored in the cache.
     Cache,
+    /// The memory budget is too small for an index that is in steady use, which is then kept on top of it.
+    Budget,
     /// A process's module could not be opened, so its addresses have no frames.
     UnreadableModule,
     /// A module's file is newer than the saved maps that list it.

@@ -79,7 +79,7 @@ pub(crate) fn run(args: Args, out: &mut dyn Write) -> Outcome {
 /// then the source's own. A library may embed hundreds, so they are not all held at once.
 fn for_each_index(args: &Args, mut search: impl FnMut(&Index, Option<&str>)) -> Outcome {
     if input::build_id(&args.source)?.is_some() {
-        search(&args.indexing.index(&args.source)?, None);
+        search(&args.indexing.resolver(&args.source, None)?.index()?, None);
         return Ok(());
     }
     let (loader, source) = (args.indexing.loader(), args.indexing.reading.open(&args.source)?);

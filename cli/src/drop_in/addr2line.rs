@@ -5,11 +5,11 @@ use std::io::{self, Write};
 use std::path::PathBuf;
 
 use bstr::ByteSlice;
-use symarc::{ExtractOptions, Frame, NameCache};
+use symarc::{BinaryName, ExtractOptions, Frame, NameCache};
 
-use super::modules::{Code, ModuleName, Modules, Prepared};
-use super::{base_name, serve, write_text};
-use crate::NAME_BUDGET;
+use super::client::{base_name, serve, write_text};
+use super::modules::{Code, Modules, Prepared};
+use crate::budgets::NAME_BUDGET;
 use crate::failure::{Failure, Outcome};
 
 pub(super) const NAME: &str = "addr2line";
@@ -77,7 +77,7 @@ struct Printer<'a> {
 
 pub(crate) fn run(args: &Args, out: &mut dyn Write) -> Outcome {
     let mut modules = Modules::new(ExtractOptions::default(), true);
-    let name = ModuleName::Path(args.exe.clone());
+    let name = BinaryName::Path(args.exe.clone());
     modules.prepare(&name, &[]).map_err(|_| Failure::No)?;
 
     let printer = Printer { args, names: NameCache::new(NAME_BUDGET) };

@@ -6,17 +6,12 @@
 //! `modules` has the binaries that both look in.
 
 pub(crate) mod addr2line;
+mod client;
 pub(crate) mod llvm;
 mod modules;
 
 use std::ffi::OsString;
-use std::io::{self, Write};
 use std::path::Path;
-
-use symarc::printable;
-
-use crate::failure::Outcome;
-use crate::lines::Lines;
 
 /// The command's arguments as its parser takes them. A link that has a tool's name, perhaps with a
 /// version or a target in it, stands for that subcommand.
@@ -34,36 +29,4 @@ pub(crate) fn arguments() -> Vec<OsString> {
         words.extend(flags);
     }
     words
-}
-
-/// Has `answer` write the answers to the lines of standard input, all that have arrived at a time.
-fn serve<Request>(
-    parse: impl Fn(&[u8]) -> Request,
-    mut answer: impl FnMut(&[Request], &mut dyn Write) -> Outcome,
-    out: &mut dyn Write,
-) -> Outcome {
-    // To the real tools, a lone CR is part of its line.
-    let mut lines = Lines::new(io::stdin().lock(), b"\n");
-    while let Some(requests) = lines.next_batch(|line, _| Some(parse(line)))? {
-        answer(&requests, out)?;
-        out.flush()?;
-    }
-    Ok(())
-}
-
-/// Writes a name or a path, or `??` for none. Clients open the paths, so their bytes stay as they
-/// are, unless one is a control character: a line end would put the client out of step.
-fn write_text(text: &[u8], out: &mut dyn Write) -> io::Result<()> {
-    if text.is_empty() {
-        out.write_all(b"??")
-    } else if text.iter().any(u8::is_ascii_control) {
-        write!(out, "{}", printable(text))
-    } else {
-        out.write_all(text)
-    }
-}
-
-/// `path` without its folders.
-fn base_name(path: &[u8]) -> &[u8] {
-    path.rsplit(|&byte| byte == b'/').next().unwrap_or(path)
 }

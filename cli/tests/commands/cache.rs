@@ -36,13 +36,19 @@ fn lookup_and_find_fill_it_and_prune_empties_it() {
 #[test]
 fn sixteen_processes_wait_for_a_builder_that_is_killed() {
     let (shell, (expected, addresses)) = (Shell::new(), recorded_text("mesh-clang-O2"));
-    shell.0.write("addresses", addresses);
+    // Addresses in so many places need the whole index. Nothing lies there.
+    let expected = expected + &"??\n??:0:0\n\n".repeat(100);
+    shell.0.write(
+        "addresses",
+        addresses + &String::from_iter((1..=100).map(|n| format!("{n}00000\n"))),
+    );
     let lookup = "exec symarc lookup binaries/mesh-clang-O2 --no-demangle <addresses";
     shell.ok(lookup);
 
-    // The victim stands for a builder that has locked the entry, and has stored half of it.
+    // The victim stands for a builder that has locked the entry, and has stored half of it. It shows
+    // that it is at work by writing to the lock.
     let lock_and_stop = "index=$(echo cache/*.symidx); rm cache/*.notes
-        exec 3>${index%symidx}lock; flock 3; echo locked; exec sleep 600";
+        exec 3>${index%symidx}lock; flock 3; echo locked; while sleep 0.02; do echo >&3; done";
     let mut victim = shell.command(lock_and_stop).stdout(Stdio::piped()).spawn().unwrap();
     victim.stdout.take().unwrap().read_exact(&mut [0; 7]).unwrap();
 

@@ -130,7 +130,7 @@ fn a_program_that_was_rebuilt_after_its_process_ended_gives_no_names() {
         follow; ask 1; exec 3>&-; wait $pid
         cp other first; ask $address";
     let shell = Shell::new();
-    let ran = shell.fails(unprivileged(&shell, script), 0, "it was rewritten after it was loaded");
+    let ran = shell.fails(unprivileged(&shell, script), 0, "it was rewritten while it was in use");
     assert_eq!(ran.out, "??\n??\n");
 }
 

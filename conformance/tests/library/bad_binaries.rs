@@ -2,14 +2,20 @@
 
 use std::ops::Range;
 use std::path::Path;
+use std::sync::Arc;
 
 use rstest::rstest;
-use symarc::extract::{Error, Extraction, Extractor, NoFiles, Warning};
-use symarc::{Convention, ExtractOptions, FilterMode, Loader, Scope, ScopeFilter, Source};
+use symarc::extract::{Error, Extractor, NoFiles, Warning};
+use symarc::{
+    Convention, ExtractOptions, FilterMode, Loader, Scope, ScopeFilter, Source, SymbolTable,
+};
 use symarc_conformance::{bytes_of, invariants, section_range};
 
-fn extract(bytes: &[u8], options: &ExtractOptions) -> Result<Extraction, Error> {
-    Extractor::new(bytes, Path::new("sample"), options, &NoFiles)?.run()
+fn extract(bytes: &[u8], options: &ExtractOptions) -> Result<(SymbolTable, Vec<Warning>), Error> {
+    let extractor =
+        Extractor::new(bytes.to_vec(), Path::new("sample"), options, Arc::new(NoFiles))?;
+    let symbols = extractor.read(&|_, _| {})?;
+    Ok((symbols.table()?, symbols.warnings()))
 }
 
 #[test]
@@ -37,9 +43,9 @@ fn symbols_alone_need_no_dwarf() {
     let debug_info = section_range(&bytes, ".debug_info");
     bytes[debug_info].fill(0xee);
     assert_eq!(extract(&bytes, &symbols_only).unwrap(), expected);
-    assert_eq!(expected.warnings, []);
+    assert_eq!(expected.1, []);
 
-    let warnings = extract(&bytes, &ExtractOptions::default()).unwrap().warnings;
+    let warnings = extract(&bytes, &ExtractOptions::default()).unwrap().1;
     assert!(matches!(warnings[..], [Warning::DamagedUnit { offset: 0, .. }]), "{warnings:?}");
 }
 

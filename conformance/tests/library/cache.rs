@@ -3,7 +3,7 @@
 use std::fs;
 use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicBool, Ordering};
-use std::sync::{Arc, mpsc};
+use std::sync::{Arc, Barrier, mpsc};
 use std::time::{Duration, SystemTime};
 
 use rstest::rstest;
@@ -128,8 +128,9 @@ fn pruning_takes_the_damaged_the_old_and_the_least_used_and_nothing_else() {
     let scratch = Scratch::default();
     let cache = Cache::at(scratch.path("cache"));
     let names = ["plugin.so", "plugin-shifted.so", "ledger-gcc-O2", "mesh-gcc-O2"];
+    let untrimmed = Loader::new().cache(cache.clone().limits(Duration::MAX, u64::MAX));
     for (name, age) in names.into_iter().zip([YEAR * 2, YEAR / 2, YEAR / 4, Duration::ZERO]) {
-        open(&scratch, &recorded("binaries").join(name));
+        untrimmed.index(Source::open(recorded("binaries").join(name)).unwrap()).unwrap();
         let newest = cache.entries().unwrap().remove(0).path;
         for file in [newest.with_extension("notes"), newest] {
             fs::File::open(file).unwrap().set_modified(SystemTime::now() - age).unwrap();
@@ -225,4 +226,62 @@ fn two_files_of_one_build_and_size_are_told_apart_by_their_sections() {
     scratch.write("app.debug", whole);
     let opened = open_with(&scratch, &stripped, options);
     assert_answers(&opened.index, &recorded_answers("plugin.so"), "plugin");
+}
+
+#[test]
+fn other_dwarf_under_one_build_id_and_size_is_not_answered_from_the_old_entry() {
+    let (scratch, original) = (Scratch::default(), bytes_of("binaries/ledger-gcc-O2"));
+    // It is only ever inlined, so no symbol has its name.
+    for name in ["ceil_to", "lift_to", "ceil_to"] {
+        let binary = scratch.write("app", bstr::ByteSlice::replace(&original[..], "ceil_to", name));
+        let index = open(&scratch, &binary).index;
+        assert_eq!(index.lookup(0x21f0).next().unwrap().function, name.as_bytes());
+    }
+}
+
+#[rstest]
+#[case::by_age(YEAR, u64::MAX, 2)]
+#[case::by_size(YEAR * 9, 1, 1)]
+#[case::within_both(YEAR * 9, u64::MAX, 3)]
+fn whoever_writes_an_entry_trims_the_cache(
+    #[case] max_age: Duration,
+    #[case] max_size: u64,
+    #[case] left: usize,
+) {
+    let scratch = Scratch::default();
+    let cache = Cache::at(scratch.path("cache")).limits(max_age, max_size);
+    open(&scratch, &plugin());
+    open(&scratch, &recorded("binaries/plugin-shifted.so"));
+    let old = cache.entries().unwrap().remove(0).path;
+    for file in [old.with_extension("notes"), old] {
+        fs::File::open(file).unwrap().set_modified(SystemTime::now() - YEAR * 2).unwrap();
+    }
+
+    let ledger = Source::open(recorded("binaries/ledger-gcc-O2")).unwrap();
+    Loader::new().cache(cache.clone()).index(ledger).unwrap();
+    let entries = cache.entries().unwrap();
+    assert_eq!(entries.len(), left);
+    assert!(entries[0].binary.as_ref().unwrap().path.ends_with(b"ledger-gcc-O2"));
+}
+
+#[test]
+fn a_builder_that_has_stopped_is_not_waited_for() {
+    let (scratch, gate) = (Scratch::default(), Arc::new(Barrier::new(2)));
+    let (held_up, has_stopped) = (Arc::clone(&gate), AtomicBool::new(false));
+    let stopping =
+        Loader::new().cache(Cache::at(scratch.path("cache"))).on_progress(move |_, _, _| {
+            if !has_stopped.swap(true, Ordering::Relaxed) {
+                held_up.wait();
+                held_up.wait();
+            }
+        });
+    let meanwhile = std::thread::scope(|scope| {
+        scope.spawn(|| stopping.index(Source::open(plugin()).unwrap()).unwrap());
+        gate.wait();
+        let meanwhile = open(&scratch, &plugin());
+        gate.wait();
+        meanwhile
+    });
+    assert!(meanwhile.read_dwarf);
+    assert_answers(&meanwhile.index, &recorded_answers("plugin.so"), "plugin");
 }

@@ -2,6 +2,7 @@
 
 use rstest::rstest;
 use symarc::{AddressKind, AddressRange, ErrorKind, Loader, Module, Source, Symbolizer};
+use symarc_conformance::invariants::code_objects;
 use symarc_conformance::{
     Scratch, assert_answers, bytes_of, frames_at, index_of, plain_bundle, recorded,
     recorded_answers, section_range,
@@ -54,7 +55,7 @@ fn several_bundles_of_either_kind_lie_one_after_another() {
 #[test]
 fn a_damaged_compressed_bundle_never_gives_other_code() {
     let bundle = fatbin("libsaxpy-compressed.so");
-    let read = |bundle: &[u8]| symarc::extract::code_objects(bundle)?[1].read(bundle);
+    let read = |bundle: &[u8]| code_objects(bundle)?[1].read(bundle.to_vec());
     let expected = read(&bundle).unwrap();
     for at in (0..bundle.len()).step_by(23) {
         let mut flipped = bundle.clone();
@@ -125,7 +126,7 @@ fn code_after_the_last_line_sequence_has_no_line() {
 fn a_target_of_any_name_is_listed_without_its_triple() {
     for target in ["gfx10-3-generic", "future"] {
         let bundle = plain_bundle(&[(target, bytes_of(format!("binaries/{OBJECT}")))]);
-        assert_eq!(symarc::extract::code_objects(&bundle).unwrap()[0].target(), target);
+        assert_eq!(code_objects(&bundle).unwrap()[0].target(), target);
     }
 }
 
@@ -136,7 +137,7 @@ fn bundle_for(targets: &[&str]) -> Vec<u8> {
 }
 
 fn listed(bundles: &[u8]) -> Vec<String> {
-    let objects = symarc::extract::code_objects(bundles).unwrap();
+    let objects = code_objects(bundles).unwrap();
     objects.iter().map(|object| object.target().to_owned()).collect()
 }
 
@@ -216,12 +217,12 @@ fn version_2_of_offload_binaries_holds_several_files() {
     .concat();
     assert_eq!(listed(&binary), ["gfx90a"]);
     for length in 4..object_at + 4 {
-        assert!(symarc::extract::code_objects(&binary[..length]).is_err(), "{length}");
+        assert!(code_objects(&binary[..length]).is_err(), "{length}");
     }
     for (name, name_at) in [("a triple", strings_at + 12), ("a target id", strings_at + 36)] {
         let mut flipped = binary.clone();
         flipped[name_at] ^= 0x80;
-        let error = symarc::extract::code_objects(&flipped).unwrap_err().to_string();
+        let error = code_objects(&flipped).unwrap_err().to_string();
         assert!(error.contains(&format!("{name} has the byte")), "{error}");
     }
     assert_saxpy(Source::from_bytes("fat", binary).code_object("gfx90a").unwrap(), OBJECT);
@@ -269,7 +270,7 @@ fn an_id_that_runs_past_its_end_is_refused(#[case] id: &str) {
     let id_at = bundle.windows(id.len()).position(|bytes| bytes == id.as_bytes()).unwrap();
     for false_length in id.len() + 1..=256 {
         bundle[id_at - 8..id_at].copy_from_slice(&words(&[false_length]));
-        let error = symarc::extract::code_objects(&bundle).unwrap_err().to_string();
+        let error = code_objects(&bundle).unwrap_err().to_string();
         let cause = "a file's id has the byte 0x00, which is not printable ASCII";
         assert!(error.contains(cause), "{false_length}: {error}");
     }
@@ -277,7 +278,7 @@ fn an_id_that_runs_past_its_end_is_refused(#[case] id: &str) {
 
 #[test]
 fn endless_bad_bundles_name_the_limit() {
-    let code = symarc::extract::embedded_code(&b"CCOB".repeat(100_000)).unwrap();
+    let code = symarc::extract::embedded_code(b"CCOB".repeat(100_000)).unwrap();
     assert_eq!(code.errors.len(), 2);
     assert!(code.errors[1].to_string().ends_with("past the limit of 256 bad bundles"));
 }

@@ -218,8 +218,7 @@ fn eight_mappings_of_one_library_cost_one_index() {
 
     // Each index stays open, so two that were built apart could not lie at one address.
     let stacks = symbolizer.lookup_all(starts.iter().map(|at| (BASE + at + 0x1040, Instruction)));
-    let bytes =
-        |stack: &symarc::Stack| stack.module().unwrap().index().unwrap().as_bytes().as_ptr();
+    let bytes = |stack: &symarc::Stack| stack.frames().next().unwrap().function.as_ptr();
     for stack in &stacks {
         assert_eq!(stack.frames().next().unwrap().function, b"main");
         assert_eq!(bytes(stack), bytes(&stacks[0]));
@@ -259,7 +258,7 @@ fn a_refresh_keeps_a_module_until_its_file_is_replaced() {
         assert_eq!(&frames_at(symbolizer.lookup(BASE + address, Instruction).frames()), expected);
 
         symbolizer.set_maps("maps", maps.as_bytes()).unwrap();
-        assert!(symbolizer.modules()[0].index().is_some());
+        assert!(symbolizer.modules()[0].resolver().is_some());
     }
 }
 
@@ -278,7 +277,7 @@ fn code_that_was_moved_to_huge_pages_keeps_its_module(#[case] code: &[(u64, u64,
     symbolizer.set_maps("maps", maps.as_bytes()).unwrap();
 
     assert!(symbolizer.lookup(BASE + 0x6010, Instruction).module().is_none());
-    assert!(symbolizer.modules().iter().all(|module| module.index().is_none()));
+    assert!(symbolizer.modules().iter().all(|module| module.resolver().is_none()));
     assert_ledger(&symbolizer, "ledger-gcc-O2");
 }
 
@@ -332,12 +331,41 @@ fn endless_maps_are_refused(#[case] text: &str, #[case] expected: &str) {
 }
 
 #[test]
-fn a_removed_module_is_freed_unless_it_is_to_be_kept() {
-    let new = || Symbolizer::new(Loader::new());
-    for (symbolizer, is_kept) in [(new(), false), (new().keep_removed_modules(), true)] {
-        symbolizer.add_module(Module::new("gone", range(0, 0x4000), BASE));
-        let module = Arc::downgrade(&symbolizer.modules()[0]);
-        symbolizer.remove_module(BASE);
-        assert_eq!(module.upgrade().is_some(), is_kept);
+fn a_removed_module_is_freed() {
+    let symbolizer = Symbolizer::new(Loader::new());
+    symbolizer.add_module(Module::new("gone", range(0, 0x4000), BASE));
+    let module = Arc::downgrade(&symbolizer.modules()[0]);
+    symbolizer.remove_module(BASE);
+    assert!(module.upgrade().is_none());
+}
+
+/// The expected modules are those of a plain list, in which a module takes the place of all that it overlaps.
+#[test]
+fn thousands_of_modules_come_and_go_in_any_order() {
+    let (symbolizer, mut random) = (Symbolizer::new(Loader::new()), fastrand::Rng::with_seed(4));
+    let mut expected = Vec::<AddressRange>::new();
+    for round in 0..4000 {
+        let low = random.u64(..40_000);
+        let new = AddressRange {
+            low,
+            high: low + if round % 500 == 0 { 9000 } else { random.u64(1..20) },
+        };
+        if round % 4 == 3 {
+            assert_eq!(symbolizer.remove_module(low), expected.iter().any(|old| old.contains(low)));
+            expected.retain(|old| !old.contains(low));
+        } else {
+            symbolizer.add_module(Module::new("absent", new, 0));
+            expected.retain(|old| old.high <= new.low || new.high <= old.low);
+            expected.push(new);
+        }
+        let asked = random.u64(..40_000);
+        let found = symbolizer.try_lookup(asked, Instruction).module().map(Module::address);
+        assert_eq!(found, expected.iter().copied().find(|each| each.contains(asked)));
     }
+    expected.sort_by_key(|each| each.low);
+    assert!(expected.len() > 500);
+    assert_eq!(
+        Vec::from_iter(symbolizer.modules().iter().map(|module| module.address())),
+        expected
+    );
 }

@@ -62,23 +62,27 @@ fn clones_of_a_loader_share_by_content_and_options() {
 }
 
 #[test]
-fn eight_mappings_of_a_library_cost_one_index() {
+fn eight_mappings_of_a_library_cost_one_reading() {
     let symbolizer = Symbolizer::new(Loader::new().memory_budget(0));
-    for low in (1..=8).map(|number| number << 20) {
-        let address = AddressRange { low, high: low + 0x4000 };
-        symbolizer.add_module(Module::new(binary("plugin.so"), address, low));
-        assert_eq!(symbolizer.lookup(low + 0x1100, AddressKind::Instruction).frames().count(), 1);
-    }
-    let modules = symbolizer.modules();
-    let first = modules[0].index().unwrap();
-    assert_eq!(modules.iter().filter(|each| is_shared(first, each.index().unwrap())).count(), 8);
+    let stacks = Vec::from_iter((1..=8).map(|number| {
+        let low = number << 20;
+        symbolizer.add_module(Module::new(
+            binary("plugin.so"),
+            AddressRange { low, high: low + 0x4000 },
+            low,
+        ));
+        symbolizer.lookup(low + 0x1100, AddressKind::Instruction)
+    }));
+    assert!(stacks.iter().all(|stack| stack.frames().count() == 1));
+    assert_eq!(symbolizer.counters().units_parsed, 1);
 }
 
 #[test]
 fn the_budget_keeps_the_most_recently_asked_for() {
-    // An index counts for 16 KiB at least, which is more than these have. So two of them fit.
-    let watched = Watched::new(Loader::new().memory_budget(40 << 10));
-    let [a, b, c] = ["plugin.so", "plugin-shifted.so", "ledger-gcc-O2"];
+    let ([a, b, c], roomy) = (["plugin.so", "plugin-shifted.so", "ledger-gcc-O2"], Loader::new());
+    [a, b, c].iter().for_each(|name| drop(index(&roomy, binary(name))));
+    // Any two of them fit.
+    let watched = Watched::new(Loader::new().memory_budget(roomy.counters().bytes_held - 1));
     let built = [a, b, a, c, a, b].map(|name| watched.builds(name));
     assert_eq!(built, [true, true, false, true, false, true]);
 }
@@ -194,7 +198,7 @@ fn mapped_file(index: &Index) -> Option<PathBuf> {
 }
 
 #[rstest]
-fn whoever_fills_the_cache_maps_its_file_unless_told_not_to(#[values(true, false)] map: bool) {
+fn whoever_fills_the_cache_maps_its_file_if_told_to(#[values(true, false)] map: bool) {
     let scratch = Scratch::default();
     let cache = Cache::at(scratch.path("cache"));
     for _filling_then_using in 0..2 {
@@ -211,7 +215,7 @@ fn an_index_that_was_read_outlives_its_file(#[values("", "file://")] scheme: &st
     let scratch = Scratch::default();
     let path = scratch.path("a.symidx");
     fs::write(&path, symarc::open(binary("mesh-gcc-O2")).unwrap().as_bytes()).unwrap();
-    let index = index(&Loader::new().map_indexes(false), format!("{scheme}{}", path.display()));
+    let index = index(&Loader::new(), format!("{scheme}{}", path.display()));
     fs::write(&path, "").unwrap();
     assert_answers(&index, &recorded_answers("mesh-gcc-O2"), "mesh");
 }

@@ -103,6 +103,7 @@ fn after_dwz_inlined_functions_keep_their_names(#[values("", "--dwarf-5")] flags
 #[case("g++", 5, "llvm-dwp-22")]
 #[case("clang++-22", 4, "llvm-dwp-22")]
 #[case("clang++-22", 5, "llvm-dwp-22")]
+#[case::wide_string_offsets("clang++-22", 5, "llvm-dwp-22 --dwarf64-str-offsets-promotion=always")]
 #[ignore = "needs gcc, clang-22 and llvm-22"]
 fn split_dwarf_gives_the_frames_of_the_unsplit_build(
     #[case] compiler: &str,

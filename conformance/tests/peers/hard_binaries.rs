@@ -155,12 +155,14 @@ fn symbols_that_all_cover_all_rows_name_the_limit(
 #[ignore = "needs gcc"]
 fn entries_that_all_share_one_list_of_ranges_name_the_limit() {
     let scratch = Scratch::default();
-    // A DWARF 4 unit of 3,000 subprograms, each with `DW_AT_ranges` 0.
+    // A DWARF 4 unit of 3,000 subprograms, each with `DW_AT_ranges` 0. The strings are there so
+    // that the limit on records, which goes by the size of all sections, is not met first.
     let code = "code: nop
         .section .debug_abbrev; .byte 1, 0x11, 1, 0, 0, 2, 0x2e, 0, 0x55, 0x17, 0, 0, 0
         .section .debug_info; .long 2f - 1f; 1: .short 4; .long 0; .byte 8, 1
         .rept 3000; .byte 2; .long 0; .endr; .byte 0; 2:
-        .section .debug_ranges; .rept 1000; .quad code, code + 1; .endr; .quad 0, 0\n";
+        .section .debug_ranges; .rept 1000; .quad code, code + 1; .endr; .quad 0, 0
+        .section .debug_str; .fill 200000\n";
     scratch.write("code.s", code);
     scratch.shell("gcc -nostdlib -shared code.s -o app");
     let error = symarc::open(scratch.path("app")).unwrap_err().to_string();

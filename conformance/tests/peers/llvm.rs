@@ -4,7 +4,9 @@ use std::path::Path;
 use std::sync::mpsc;
 
 use symarc::{ExtractOptions, Index, Loader, Source, Warning};
-use symarc_conformance::{Answer, Scratch, assert_answers, parse_symbolizer_output};
+use symarc_conformance::{
+    Answer, Scratch, assert_answers, assert_lazy_answers_with, parse_symbolizer_output,
+};
 
 /// Every byte of every function that has a size, by llvm-readelf.
 pub(crate) fn function_bytes(binary: &Path) -> Vec<u64> {
@@ -47,11 +49,14 @@ pub(crate) fn index_and_warnings(binary: &Path, options: ExtractOptions) -> (Ind
 }
 
 /// `ours` gives, with no warning, the frames that llvm-symbolizer finds in `theirs`, some of which
-/// are inlined.
+/// are inlined. Its resolver agrees with its index.
 #[track_caller]
 pub(crate) fn assert_frames(ours: &Path, options: ExtractOptions, theirs: &Path) {
-    let (expected, (index, warnings)) = (answers(theirs), index_and_warnings(ours, options));
+    let (expected, (index, warnings)) =
+        (answers(theirs), index_and_warnings(ours, options.clone()));
     assert!(expected.iter().any(|(_, frames)| frames.len() > 1), "nothing is inlined");
     assert_eq!(warnings, []);
     assert_answers(&index, &expected, "frames");
+    let some = expected.iter().step_by(expected.len() / 8 + 1).map(|(address, _)| *address);
+    assert_lazy_answers_with(&options, ours, &index, some.collect());
 }

@@ -1,8 +1,8 @@
 //! GPU code as LLVM's own tools embed it.
 
 use symarc::Source;
-use symarc::extract::code_objects;
 use symarc_conformance::Scratch;
+use symarc_conformance::invariants::code_objects;
 
 /// Builds `k.hsaco`, a code object with an array of this many numbers, nearly all zero.
 fn build_code_object(scratch: &Scratch, array_length: usize) {
@@ -34,7 +34,7 @@ fn an_openmp_library_gives_the_code_objects_that_llvm_extracts() {
     assert_eq!(targets, ["gfx1030", "gfx90a:xnack+"]);
     for object in &objects {
         let expected = scratch.read(&format!("{}.hsaco", object.target()));
-        assert!(object.read(&library).unwrap() == expected, "{}", object.target());
+        assert!(object.read(library.clone()).unwrap() == expected, "{}", object.target());
     }
 }
 
@@ -75,5 +75,5 @@ fn a_bundle_of_mostly_zeros_is_read() {
     );
     let (bundle, expected) = (scratch.read("bundle"), scratch.read("k.hsaco"));
     assert!(expected.len() > 10_000 * bundle.len());
-    assert!(code_objects(&bundle).unwrap()[0].read(&bundle).unwrap() == expected);
+    assert!(code_objects(&bundle).unwrap()[0].read(bundle).unwrap() == expected);
 }

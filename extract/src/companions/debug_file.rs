@@ -4,25 +4,24 @@
 
 use std::path::{Path, PathBuf};
 
-use object::Object;
+use bstr::ByteSlice;
+use gimli::Endianity;
 
-use super::Companion;
-use super::search::{self, Fit, Miss, Search, folder_of, with_fallbacks};
+use super::search::{self, Companion, Fit, Miss, Search, folder_of, with_fallbacks};
 use crate::elf::Elf;
 use crate::error::{Error, Result};
-use crate::files::as_path;
+use crate::paths::as_path;
 
 /// Looks by build id, then by the name in the binary's `.gnu_debuglink` section, and then by the
 /// binary's own name.
 pub(super) fn find(
     search: &mut Search<'_>,
-    binary: &Elf<'_>,
+    binary: &Elf,
     binary_names: &[PathBuf],
 ) -> Option<Companion> {
     let mut candidates =
-        search.options.in_debug_dirs(binary.build_id().unwrap_or_default(), ".debug");
-    if let Ok(Some((linked, _))) = binary.file.gnu_debuglink() {
-        let linked = as_path(linked);
+        search.options.in_debug_dirs(binary.build_id.as_deref().unwrap_or_default(), ".debug");
+    if let Some((linked, _)) = debuglink(binary) {
         for name in binary_names {
             let home = folder_of(name);
             candidates.push(home.join(&linked));
@@ -40,7 +39,7 @@ pub(super) fn find(
     }
     // People split a binary with objcopy and forget the link. A name alone proves nothing, so this
     // is only for a binary whose build id can vouch for the file.
-    if binary.build_id().is_some() {
+    if binary.build_id.is_some() {
         for name in binary_names.iter().filter_map(|name| name.file_name()) {
             for folder in &search.options.debug_dirs {
                 candidates.push(folder.join(name).with_added_extension("debug"));
@@ -49,28 +48,26 @@ pub(super) fn find(
     }
     // A debug file that is kept in another folder often has its binary's name.
     candidates.retain(|candidate| !binary_names.contains(candidate));
-    search.best(candidates, binary.build_id(), |debug, bytes| judge(binary, debug, bytes))
+    search.best(candidates, binary.build_id.as_deref(), |debug| judge(binary, debug))
 }
 
 /// Opens the debug file that the user named. It is an error if that is not the binary's.
-pub(super) fn open_given(search: &Search<'_>, binary: &Elf<'_>, path: &Path) -> Result<Companion> {
+pub(super) fn open_given(search: &Search<'_>, binary: &Elf, path: &Path) -> Result<Companion> {
     // The user's paths are the host's, whose files come last.
     let host = with_fallbacks(search.files).last().unwrap_or(search.files);
-    let (reason, is_missing) =
-        match search::open(host, path, |debug, bytes| judge(binary, debug, bytes)) {
-            Ok((companion, Fit::Whole | Fit::Partial)) => return Ok(companion),
-            Ok((_, Fit::Wrong(reason))) | Err(Miss::Unusable(reason)) => (reason, false),
-            Err(Miss::Absent) => ("does not exist".to_owned(), true),
-        };
+    let (reason, is_missing) = match search::open(host, path, |debug| judge(binary, debug)) {
+        Ok((companion, Fit::Whole | Fit::Partial)) => return Ok(companion),
+        Ok((_, Fit::Wrong(reason))) | Err(Miss::Unusable(reason)) => (reason, false),
+        Err(Miss::Absent) => ("does not exist".to_owned(), true),
+    };
     Err(Error::DebugFile { path: path.to_owned(), reason, is_missing })
 }
 
 /// Compares by the best evidence that both files have.
-fn judge(binary: &Elf<'_>, debug: &Elf<'_>, debug_bytes: &[u8]) -> Fit {
-    let debuglink = binary.file.gnu_debuglink();
-    let (is_same_build, evidence) = match (binary.build_id(), debug.build_id(), debuglink) {
+fn judge(binary: &Elf, debug: &Elf) -> Fit {
+    let (is_same_build, evidence) = match (&binary.build_id, &debug.build_id, debuglink(binary)) {
         (Some(wanted), Some(found), _) => (wanted == found, "build id"),
-        (_, _, Ok(Some((_, checksum)))) => (checksum == crc32fast::hash(debug_bytes), "checksum"),
+        (_, _, Some((_, checksum))) => (checksum == checksum_of(debug), "checksum"),
         _ => (have_same_layout(binary, debug), "layout of sections"),
     };
     if !is_same_build {
@@ -80,8 +77,25 @@ fn judge(binary: &Elf<'_>, debug: &Elf<'_>, debug_bytes: &[u8]) -> Fit {
     if debug.has_dwarf() { Fit::Whole } else { Fit::Partial }
 }
 
-fn have_same_layout(binary: &Elf<'_>, debug: &Elf<'_>) -> bool {
-    let addresses = |elf: &Elf<'_>| {
+/// The name and the checksum that the binary gives its debug file.
+fn debuglink(binary: &Elf) -> Option<(PathBuf, u32)> {
+    let link = binary.contents(".gnu_debuglink").ok()?;
+    let length = link.find_byte(0)?;
+    let checksum = link.get((length + 1).next_multiple_of(4)..)?.get(..4)?;
+    Some((as_path(&link[..length]), binary.endian().read_u32(checksum)))
+}
+
+fn checksum_of(debug: &Elf) -> u32 {
+    const STEP: u64 = 256 << 10;
+    let (mut hasher, size) = (crc32fast::Hasher::new(), debug.file.size());
+    for start in (0..size).step_by(STEP as usize) {
+        hasher.update(&debug.file.read(start..size.min(start + STEP)).unwrap_or_default());
+    }
+    hasher.finalize()
+}
+
+fn have_same_layout(binary: &Elf, debug: &Elf) -> bool {
+    let addresses = |elf: &Elf| {
         Vec::from_iter(elf.loaded_sections().into_iter().flatten().map(|section| section.address))
     };
     addresses(binary) == addresses(debug)

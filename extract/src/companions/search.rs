@@ -4,9 +4,27 @@ use std::collections::HashSet;
 use std::io::ErrorKind::{NotADirectory, NotFound};
 use std::path::{Path, PathBuf};
 
-use super::Companion;
 use crate::elf::Elf;
-use crate::{Files, Options, Warning};
+use crate::error::Error;
+use crate::files::Files;
+use crate::options::Options;
+use crate::warning::Warning;
+
+/// One file that was found.
+pub(crate) struct Companion {
+    pub(super) path: PathBuf,
+    pub(crate) elf: Elf,
+}
+
+impl Companion {
+    /// Fails if what has been read of it cannot be trusted.
+    pub(crate) fn confirm(&self) -> Result<(), Error> {
+        self.elf.file.confirm().map_err(|error| {
+            let reason = format!("cannot be read: {error}");
+            Error::DebugFile { path: self.path.clone(), reason, is_missing: false }
+        })
+    }
+}
 
 /// One binary's search for its companions.
 pub(super) struct Search<'a> {
@@ -55,7 +73,7 @@ impl<'a> Search<'a> {
         &mut self,
         candidates: Vec<PathBuf>,
         build_id: Option<&[u8]>,
-        judge: impl Fn(&Elf<'_>, &[u8]) -> Fit,
+        judge: impl Fn(&Elf) -> Fit,
     ) -> Option<Companion> {
         let candidates = distinct(candidates);
         let mut partial = None;
@@ -74,11 +92,11 @@ impl<'a> Search<'a> {
         let Some((path, bytes)) = build_id.and_then(|id| self.files.fetch_debug_file(id)) else {
             return partial;
         };
-        let fetched = Companion { path, bytes };
-        match fetched.elf().map(|elf| judge(&elf, fetched.bytes())) {
-            Ok(Fit::Whole) => Some(fetched),
-            Ok(Fit::Partial) => partial.or(Some(fetched)),
-            Ok(Fit::Wrong(_)) | Err(_) => partial,
+        let Ok(elf) = Elf::open(bytes) else { return partial };
+        match judge(&elf) {
+            Fit::Whole => Some(Companion { path, elf }),
+            Fit::Partial => partial.or(Some(Companion { path, elf })),
+            Fit::Wrong(_) => partial,
         }
     }
 
@@ -94,19 +112,19 @@ impl<'a> Search<'a> {
 pub(super) fn open(
     files: &dyn Files,
     path: &Path,
-    judge: impl Fn(&Elf<'_>, &[u8]) -> Fit,
+    judge: impl Fn(&Elf) -> Fit,
 ) -> Result<(Companion, Fit), Miss> {
-    let bytes = match files.read(path) {
+    let bytes = match files.open(path) {
         Ok(bytes) => bytes,
         Err(error) if matches!(error.kind(), NotFound | NotADirectory) => return Err(Miss::Absent),
         Err(error) => return Err(Miss::Unusable(format!("cannot be read: {error}"))),
     };
-    let companion = Companion { path: path.to_owned(), bytes };
-    let fit = match companion.elf() {
-        Ok(elf) => judge(&elf, companion.bytes()),
-        Err(error) => return Err(Miss::Unusable(format!("is {error}"))),
-    };
-    Ok((companion, fit))
+    let elf = Elf::open(bytes).map_err(|error| match error {
+        Error::Unreadable { .. } => Miss::Unusable(format!("cannot be read: {error}")),
+        _ => Miss::Unusable(format!("is {error}")),
+    })?;
+    let fit = judge(&elf);
+    Ok((Companion { path: path.to_owned(), elf }, fit))
 }
 
 /// `files`, and then each [`Files::fallback`] in turn.

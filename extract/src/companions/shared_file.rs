@@ -4,13 +4,11 @@
 use std::path::{Path, PathBuf};
 
 use bstr::ByteSlice;
-use object::Object;
 
-use super::Companion;
-use super::search::{Fit, Search, folder_of};
-use crate::Warning;
+use super::search::{Companion, Fit, Search, folder_of};
 use crate::elf::Elf;
-use crate::files::as_path;
+use crate::paths::as_path;
+use crate::warning::Warning;
 
 /// How a file with DWARF refers to its shared file.
 struct Link {
@@ -23,7 +21,7 @@ struct Link {
 /// `None` if `dwarf_file` has no shared file; also, with a warning, if that is missing.
 pub(super) fn find(
     search: &mut Search<'_>,
-    dwarf_file: &Elf<'_>,
+    dwarf_file: &Elf,
     dwarf_names: &[PathBuf],
 ) -> Option<Companion> {
     let link = gnu_link(dwarf_file).or_else(|| standard_link(dwarf_file))?;
@@ -44,15 +42,15 @@ pub(super) fn find(
 
     // Servers know files only by build id, and a standard link holds none.
     let build_id = gnu_link(dwarf_file).is_some().then_some(&link.id[..]);
-    let found = search.best(candidates, build_id, |shared, _| judge(&link, shared));
+    let found = search.best(candidates, build_id, |shared| judge(&link, shared));
     if found.is_none() {
         search.warnings.push(Warning::MissingSharedFile(link.path));
     }
     found
 }
 
-fn judge(wanted: &Link, shared: &Elf<'_>) -> Fit {
-    let has_build_id = shared.build_id() == Some(&wanted.id);
+fn judge(wanted: &Link, shared: &Elf) -> Fit {
+    let has_build_id = shared.build_id.as_ref() == Some(&wanted.id);
     let has_checksum = standard_link(shared).is_some_and(|own| own.id == wanted.id);
     if has_build_id || has_checksum {
         Fit::Whole
@@ -62,14 +60,15 @@ fn judge(wanted: &Link, shared: &Elf<'_>) -> Fit {
 }
 
 /// The link in `.gnu_debugaltlink`.
-fn gnu_link(elf: &Elf<'_>) -> Option<Link> {
-    let (path, build_id) = elf.file.gnu_debugaltlink().ok()??;
+fn gnu_link(elf: &Elf) -> Option<Link> {
+    let section = elf.contents(".gnu_debugaltlink").ok()?;
+    let (path, build_id) = section.split_once_str(b"\0")?;
     Some(Link { path: as_path(path), id: build_id.to_vec() })
 }
 
 /// The link in `.debug_sup` (DWARF 5, section 7.3.6).
-fn standard_link(elf: &Elf<'_>) -> Option<Link> {
-    let section = elf.section(".debug_sup").ok()?;
+fn standard_link(elf: &Elf) -> Option<Link> {
+    let section = elf.contents(".debug_sup").ok()?;
     // Two bytes of version and a flag come before the path.
     let (path, rest) = section.get(3..)?.split_once_str(b"\0")?;
     let (&length, rest) = rest.split_first()?;

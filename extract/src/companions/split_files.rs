@@ -6,11 +6,11 @@
 use std::cell::LazyCell;
 use std::path::PathBuf;
 
-use super::search::{Fit, Search, distinct, folder_of, with_fallbacks};
-use super::{Companion, Companions, unit_ids};
+use super::search::{Companion, Fit, Search, distinct, folder_of};
+use super::unit_ids;
 use crate::elf::Elf;
-use crate::files::as_path;
-use crate::{Files, Options};
+use crate::options::Options;
+use crate::paths::as_path;
 
 /// The `.dwo` file that a skeleton unit names.
 pub(crate) struct SplitFile<'a> {
@@ -30,7 +30,7 @@ pub(super) fn folders(names: &[PathBuf], options: &Options) -> Vec<PathBuf> {
 /// `app.debug.dwp`, for `app` and `app.debug` alike.
 pub(super) fn find_package(
     search: &mut Search<'_>,
-    dwarf_file: &Elf<'_>,
+    dwarf_file: &Elf,
     names: &[PathBuf],
     folders: &[PathBuf],
 ) -> Option<Companion> {
@@ -49,11 +49,11 @@ pub(super) fn find_package(
     }
     // Most binaries have no package, and their DWARF should not be inflated for nothing.
     let ids = LazyCell::new(|| unit_ids::of_skeletons(dwarf_file));
-    search.best(candidates, None, |package, _| judge(&ids, package))
+    search.best(candidates, None, |package| judge(&ids, package))
 }
 
 /// A package from an earlier build still has the units that were not compiled again.
-fn judge(ids: &[u64], package: &Elf<'_>) -> Fit {
+fn judge(ids: &[u64], package: &Elf) -> Fit {
     match unit_ids::count_in_package(ids, package) {
         None => Fit::Wrong("is no package of split DWARF".to_owned()),
         Some(count) if count == ids.len() => Fit::Whole,
@@ -61,36 +61,18 @@ fn judge(ids: &[u64], package: &Elf<'_>) -> Fit {
     }
 }
 
-impl Companions {
-    /// Offers `read` each file that may be the wanted one, until it takes one by returning `Some`.
-    /// The error is the path where the file was built.
-    pub(crate) fn read_split_file<T>(
-        &self,
-        wanted: &SplitFile<'_>,
-        options: &Options,
-        files: &dyn Files,
-        mut read: impl FnMut(&[u8]) -> Option<T>,
-    ) -> Result<T, PathBuf> {
-        let name = as_path(wanted.name);
-        let as_built = as_path(wanted.built_in).join(&name);
-        let mut candidates = vec![as_built.clone()];
-        if let Some(folder) = options.remapped(wanted.built_in) {
+impl SplitFile<'_> {
+    /// The paths where it may lie, starting with the one where it was built.
+    pub(super) fn candidates(&self, folders: &[PathBuf], options: &Options) -> Vec<PathBuf> {
+        let name = as_path(self.name);
+        let mut candidates = vec![as_path(self.built_in).join(&name)];
+        if let Some(folder) = options.remapped(self.built_in) {
             candidates.push(as_path(&folder).join(&name));
         }
-        for folder in &self.folders {
+        for folder in folders {
             candidates.push(folder.join(&name));
             candidates.extend(name.file_name().map(|file_name| folder.join(file_name)));
         }
-
-        let candidates = distinct(candidates);
-        for files in with_fallbacks(files) {
-            for path in &candidates {
-                let Ok(bytes) = files.read(path) else { continue };
-                if let Some(found) = read((*bytes).as_ref()) {
-                    return Ok(found);
-                }
-            }
-        }
-        Err(as_built)
+        distinct(candidates)
     }
 }

@@ -6,13 +6,14 @@ use crate::elf::Elf;
 
 /// Before DWARF 5 an id costs a table of abbreviations to read, so only the first units are asked.
 const MAX_UNITS: usize = 256;
+const MAX_BYTES: u64 = 4 << 20;
 
 /// The ids of the skeletons among a file's first units. Damage ends the list; reading the DWARF
 /// reports it later.
-pub(super) fn of_skeletons(elf: &Elf<'_>) -> Vec<u64> {
+pub(super) fn of_skeletons(elf: &Elf) -> Vec<u64> {
     let mut ids = Vec::new();
-    let (Ok(info), Ok(abbreviations)) = (elf.section(".debug_info"), elf.section(".debug_abbrev"))
-    else {
+    let first_units = elf.section(".debug_info").and_then(|info| info.read(0..MAX_BYTES));
+    let (Ok(info), Ok(abbreviations)) = (first_units, elf.contents(".debug_abbrev")) else {
         return ids;
     };
     let abbreviations = DebugAbbrev::new(&abbreviations, elf.endian());
@@ -25,8 +26,8 @@ pub(super) fn of_skeletons(elf: &Elf<'_>) -> Vec<u64> {
 }
 
 /// How many of `ids` the package has a unit for. `None` if it is no package.
-pub(super) fn count_in_package(ids: &[u64], package: &Elf<'_>) -> Option<usize> {
-    let section = package.section(".debug_cu_index").ok()?;
+pub(super) fn count_in_package(ids: &[u64], package: &Elf) -> Option<usize> {
+    let section = package.contents(".debug_cu_index").ok()?;
     if section.is_empty() {
         return None;
     }

@@ -1,15 +1,17 @@
 //! A unit's table of abbreviations, which give the shapes of its entries (DWARF 5, section 7.5.3).
 //!
 //! Nine entries in ten describe types and declarations, and most of those have a fixed size. gimli's
-//! table does not note that size. This one does, so such an entry is skipped by one addition.
+//! table does not note that size. This one does, so such an entry is skipped by one addition. In the
+//! other entries, so is each run of attributes that are of no use.
 
 use std::ops::Range;
 
 use foldhash::HashMap;
-use gimli::{Attribute, AttributeSpecification, EntriesRaw, Reader as _, UnitHeader, UnitOffset};
+use gimli::{DwAt, DwForm, Encoding, Reader as _};
 
-use super::Reader;
+use super::forms::{self, Value};
 use super::limits::Limits;
+use super::sections::{Cursor, Reader, Sections, ShortNumbers};
 
 /// Real entries have a few dozen at most. An attribute may take no bytes in an entry, so without a
 /// limit one byte of an entry could ask for any amount of work.
@@ -23,57 +25,56 @@ pub(super) struct Abbreviation {
     /// The size of all attributes, if it is the same in every entry.
     fixed_size: Option<u16>,
     /// Positions in [`Abbreviations::attributes`].
-    attributes: Range<usize>,
+    attributes: Range<u32>,
+    /// How many bytes are skipped after the last of those.
+    skipped_at_end: u16,
+}
+
+/// An attribute that is of use, or whose size is not fixed.
+#[derive(Clone, Copy)]
+struct Attribute {
+    skipped_before: u16,
+    name: DwAt,
+    form: DwForm,
+    constant: i64,
 }
 
 pub(super) struct Abbreviations {
     /// Those whose codes count up from 1, as compilers write them.
     in_order: Vec<Abbreviation>,
     others: HashMap<u64, Abbreviation>,
-    attributes: Vec<AttributeSpecification>,
-    encoding: gimli::Encoding,
-    /// gimli's reader of attributes asks for a table, but does not use it.
-    unused_table: gimli::Abbreviations,
+    attributes: Vec<Attribute>,
+    encoding: Encoding,
 }
 
 impl Abbreviations {
-    /// Reads the table that `unit` names from `section`, which is `.debug_abbrev`.
+    /// Reads the table at `offset` of `.debug_abbrev`.
     pub(super) fn parse(
-        section: Reader<'_>,
-        unit: &UnitHeader<Reader<'_>>,
+        sections: &Sections,
+        offset: u64,
+        encoding: Encoding,
         limits: &Limits,
     ) -> gimli::Result<Self> {
         limits.check_reading()?;
-        let mut input = section;
-        input.skip(unit.debug_abbrev_offset().0)?;
-        let mut table = Self {
-            in_order: Vec::new(),
-            others: HashMap::default(),
-            attributes: Vec::new(),
-            encoding: unit.encoding(),
-            unused_table: gimli::Abbreviations::default(),
-        };
-        let available = input.len();
-        let outcome = table.read_all(&mut input, unit);
-        limits.spend_reading(available - input.len())?;
+        let (in_order, attributes) = (Vec::with_capacity(64), Vec::with_capacity(192));
+        let mut table = Self { in_order, others: HashMap::default(), attributes, encoding };
+        let mut input = sections.cursor(&sections.abbreviations, offset);
+        let outcome = table.read_all(&mut input);
+        limits.spend_reading((input.offset() - offset) as usize)?;
         outcome.map(|()| table)
     }
 
-    fn read_all(
-        &mut self,
-        input: &mut Reader<'_>,
-        unit: &UnitHeader<Reader<'_>>,
-    ) -> gimli::Result<()> {
+    fn read_all(&mut self, input: &mut Cursor<'_>) -> gimli::Result<()> {
         // Some linkers leave out the zero that ends the section's last table.
-        while !input.is_empty() {
-            let code = input.read_uleb128()?;
+        while !input.record().is_empty() {
+            let code = input.record().read_number()?;
             if code == 0 {
                 break;
             }
             if self.get(code).is_some() {
                 return Err(gimli::Error::DuplicateAbbreviationCode(code));
             }
-            let abbreviation = self.read_one(input, unit)?;
+            let abbreviation = self.read_one(input)?;
             if code == self.in_order.len() as u64 + 1 {
                 self.in_order.push(abbreviation);
             } else {
@@ -83,108 +84,136 @@ impl Abbreviations {
         Ok(())
     }
 
-    fn read_one(
-        &mut self,
-        input: &mut Reader<'_>,
-        unit: &UnitHeader<Reader<'_>>,
-    ) -> gimli::Result<Abbreviation> {
-        let tag = gimli::DwTag(input.read_uleb128_u16()?);
+    fn read_one(&mut self, input: &mut Cursor<'_>) -> gimli::Result<Abbreviation> {
+        let tag = gimli::DwTag(input.record().read_code()?);
         if tag == gimli::DW_TAG_null {
             return Err(gimli::Error::AbbreviationTagZero);
         }
-        let has_children = match gimli::DwChildren(input.read_u8()?) {
+        let has_children = match gimli::DwChildren(input.record().read_u8()?) {
             gimli::DW_CHILDREN_no => false,
             gimli::DW_CHILDREN_yes => true,
             other => return Err(gimli::Error::InvalidAbbreviationChildren(other)),
         };
-        let first = self.attributes.len();
-        let mut has_address = false;
-        let mut fixed_size = Some(0);
-        while let Some(attribute) = read_specification(input)? {
-            if self.attributes.len() - first == MAX_ATTRIBUTES {
-                return Err(gimli::Error::TooManyIterations);
+        let first = self.attributes.len() as u32;
+        let (mut has_address, mut fixed_size, mut skipped) = (false, Some(0), 0);
+        for _ in 0..=MAX_ATTRIBUTES {
+            let Some(attribute) = read_attribute(input.record(), skipped)? else {
+                let attributes = first..self.attributes.len() as u32;
+                let skipped_at_end = skipped;
+                return Ok(Abbreviation {
+                    tag,
+                    has_children,
+                    has_address,
+                    fixed_size,
+                    attributes,
+                    skipped_at_end,
+                });
+            };
+            has_address |= attribute.gives_an_address();
+            let size = forms::fixed_size(attribute.form, self.encoding).map(u16::from);
+            fixed_size = fixed_size.zip(size).map(|(so_far, size)| so_far + size);
+            match size {
+                Some(size) if !is_of_use(attribute.name) => skipped += size,
+                _ => {
+                    self.attributes.push(attribute);
+                    skipped = 0;
+                }
             }
-            has_address |= gives_an_address(attribute);
-            fixed_size = fixed_size.and_then(|size| Some(size + attribute.size(unit)? as u16));
-            self.attributes.push(attribute);
         }
-        let attributes = first..self.attributes.len();
-        Ok(Abbreviation { tag, has_children, has_address, fixed_size, attributes })
+        Err(gimli::Error::TooManyIterations)
     }
 
     #[inline]
     fn get(&self, code: u64) -> Option<&Abbreviation> {
-        let position = usize::try_from(code).ok()?.checked_sub(1)?;
+        let position = usize::try_from(code).ok()?.wrapping_sub(1);
         self.in_order.get(position).or_else(|| self.others.get(&code))
     }
 
     /// Reads the code that starts an entry. `None` stands for the null entry, which ends a list of
     /// children. The entry's attributes come next in `input`.
-    #[inline]
+    #[inline(always)]
     pub(super) fn read_code(&self, input: &mut Reader<'_>) -> gimli::Result<Option<&Abbreviation>> {
-        match input.read_uleb128()? {
+        match input.read_number()? {
             0 => Ok(None),
             code => self.get(code).map(Some).ok_or(gimli::Error::InvalidAbbreviationCode(code)),
         }
     }
 
-    #[inline]
+    #[inline(always)]
     pub(super) fn skip_attributes(
         &self,
         entry: &Abbreviation,
         input: &mut Reader<'_>,
     ) -> gimli::Result<()> {
-        if let Some(size) = entry.fixed_size {
-            return input.skip(size.into());
+        match entry.fixed_size {
+            Some(size) => input.skip(size.into()),
+            None => self.read_attributes(entry, input, |_, _| {}),
         }
-        let mut reader = self.attribute_reader(*input);
-        reader.skip_attributes(&self.attributes[entry.attributes.clone()])?;
-        input.skip(reader.next_offset().0)
     }
 
-    #[inline]
+    /// Shows `visit` the attributes that are [of use](is_of_use), and perhaps others.
+    #[inline(always)]
     pub(super) fn read_attributes<'a>(
         &self,
         entry: &Abbreviation,
         input: &mut Reader<'a>,
-        mut visit: impl FnMut(Attribute<Reader<'a>>),
+        mut visit: impl FnMut(DwAt, Value<'a>),
     ) -> gimli::Result<()> {
-        let mut reader = self.attribute_reader(*input);
-        for &specification in &self.attributes[entry.attributes.clone()] {
-            visit(reader.read_attribute_inline(specification)?);
+        let positions = entry.attributes.start as usize..entry.attributes.end as usize;
+        for &Attribute { skipped_before, name, form, constant } in &self.attributes[positions] {
+            input.skip(skipped_before.into())?;
+            visit(name, forms::read(form, constant, self.encoding, input)?);
         }
-        input.skip(reader.next_offset().0)
+        input.skip(entry.skipped_at_end.into())
     }
 
-    /// Its offsets count from the start of `input`.
-    #[inline]
-    fn attribute_reader<'a>(&self, input: Reader<'a>) -> EntriesRaw<'_, Reader<'a>> {
-        EntriesRaw::new(input, self.encoding, &self.unused_table, UnitOffset(0))
+    pub(super) fn memory(&self) -> usize {
+        size_of_val(&*self.attributes) + size_of_val(&*self.in_order)
     }
 }
 
 /// `None` at the two zeros that end an abbreviation.
 #[inline]
-fn read_specification(input: &mut Reader<'_>) -> gimli::Result<Option<AttributeSpecification>> {
-    let name = gimli::DwAt(input.read_uleb128_u16()?);
-    let form = gimli::DwForm(input.read_uleb128_u16()?);
+fn read_attribute(input: &mut Reader<'_>, skipped_before: u16) -> gimli::Result<Option<Attribute>> {
+    let name = DwAt(input.read_code()?);
+    let form = DwForm(input.read_code()?);
     let constant = match (name, form) {
         (gimli::DW_AT_null, gimli::DW_FORM_null) => return Ok(None),
         (gimli::DW_AT_null, _) => return Err(gimli::Error::AttributeNameZero),
         (_, gimli::DW_FORM_null) => return Err(gimli::Error::AttributeFormZero),
-        (_, gimli::DW_FORM_implicit_const) => Some(input.read_sleb128()?),
-        _ => None,
+        (_, gimli::DW_FORM_implicit_const) => input.read_sleb128()?,
+        _ => 0,
     };
-    Ok(Some(AttributeSpecification::new(name, form, constant)))
+    Ok(Some(Attribute { skipped_before, name, form, constant }))
 }
 
-fn gives_an_address(attribute: AttributeSpecification) -> bool {
-    match attribute.name() {
-        gimli::DW_AT_low_pc | gimli::DW_AT_ranges => true,
-        // Any other form is a list of locations, which only a local variable has.
-        gimli::DW_AT_location => {
-            matches!(attribute.form(), gimli::DW_FORM_exprloc | gimli::DW_FORM_block1)
+impl Attribute {
+    fn gives_an_address(self) -> bool {
+        match self.name {
+            gimli::DW_AT_low_pc | gimli::DW_AT_ranges => true,
+            // Any other form is a list of locations, which only a local variable has.
+            gimli::DW_AT_location => {
+                matches!(self.form, gimli::DW_FORM_exprloc | gimli::DW_FORM_block1)
+            }
+            _ => false,
         }
-        _ => false,
     }
+}
+
+/// Whether any reader of entries looks at this attribute.
+#[expect(non_upper_case_globals, reason = "these are the standard's names")]
+fn is_of_use(name: DwAt) -> bool {
+    use gimli::*;
+    let of_extent = matches!(name, DW_AT_low_pc | DW_AT_high_pc | DW_AT_ranges | DW_AT_location);
+    let of_call = matches!(name, DW_AT_call_file | DW_AT_call_line | DW_AT_call_column);
+    let of_name = matches!(name, DW_AT_name | DW_AT_linkage_name | DW_AT_MIPS_linkage_name);
+    let of_origin = matches!(
+        name,
+        DW_AT_abstract_origin | DW_AT_specification | DW_AT_decl_file | DW_AT_decl_line
+    );
+    let of_root =
+        matches!(name, DW_AT_language | DW_AT_stmt_list | DW_AT_comp_dir | DW_AT_dwo_name);
+    let of_bases = matches!(name, DW_AT_str_offsets_base | DW_AT_addr_base | DW_AT_rnglists_base);
+    let of_gnu_split = (DW_AT_GNU_dwo_name..=DW_AT_GNU_addr_base).contains(&name);
+    of_extent || of_call || of_name || of_origin || of_root || of_bases || of_gnu_split
 }

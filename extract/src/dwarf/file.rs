@@ -1,171 +1,165 @@
-//! One file's units, which may refer to one another's entries.
+//! The files that hold a binary's DWARF, whose units may refer to one another's entries.
 
-use std::sync::atomic::{AtomicBool, Ordering};
-use std::sync::{Arc, OnceLock};
+use std::borrow::Cow;
+use std::fmt;
+use std::sync::atomic::{AtomicUsize, Ordering};
 
-use bstr::ByteSlice;
-use foldhash::{HashMap, HashSet};
-use gimli::{AttributeValue, DebugInfoOffset, Section, UnitHeader, UnitOffset};
-use symarc_model::stream::StringId;
+use bytes::Bytes;
+use once_cell::race::OnceBox;
 
-use super::Reader;
-use super::abbreviations::Abbreviations;
-use super::file_table::{FileTable, Spelling};
-use super::headers::{self, Damage};
+use super::headers::{self, Header, Listed, Streamed};
 use super::limits::Limits;
+use super::name::{Home, Name};
 use super::open_unit::OpenUnit;
-use super::sections::Sections;
-use super::texts::Texts;
+use super::sections::{Role, Sections};
+use crate::elf::Elf;
+use crate::elf::symbol_table::text_at;
+use crate::error::Result;
+use crate::read::section::Section;
 
-/// The units of a `.debug_info` section, or of one batch of it.
-pub(super) struct DwarfFile<'a> {
-    pub(super) dwarf: gimli::Dwarf<Reader<'a>>,
-    pub(super) limits: &'a Limits,
-    pub(super) headers: Vec<UnitHeader<Reader<'a>>>,
-    pub(super) damage: Vec<Damage>,
-    /// Beside each header, the unit once another has referred to it. A unit that none refers to is
-    /// closed as soon as it has been read.
-    referred_to: Vec<OnceLock<Option<Box<OpenUnit<'a>>>>>,
-    /// The tables of abbreviations that several units use, so that each is parsed once.
-    common_tables: HashMap<TableKey, OnceLock<gimli::Result<Arc<Abbreviations>>>>,
-    /// The file that `dwz -m` moved common entries to.
-    shared: Option<Box<DwarfFile<'a>>>,
-    /// Where a batch starts in its section. A whole section starts at 0.
-    pub(super) start: usize,
-    has_outside_reference: AtomicBool,
+/// A binary's debug sections, as far as they have been read. Any number of threads may share them.
+///
+/// They can be dropped at any time, and be opened again with
+/// [`Extractor::open_dwarf`](crate::Extractor::open_dwarf).
+pub struct Dwarf {
+    pub(super) main: DwarfFile,
+    pub(super) shared: Option<DwarfFile>,
+    pub(super) package: Option<DwarfFile>,
+    pub(super) package_index: Bytes,
 }
 
-/// A table's offset, and what decides the sizes of its attributes.
-type TableKey = (usize, gimli::Encoding);
-
-fn table_key(header: &UnitHeader<Reader<'_>>) -> TableKey {
-    (header.debug_abbrev_offset().0, header.encoding())
+pub(super) struct DwarfFile {
+    pub(super) sections: Sections,
+    units: OnceBox<Units>,
+    /// How many bytes `units` takes.
+    referred_memory: AtomicUsize,
 }
 
-impl<'a> DwarfFile<'a> {
-    pub(super) fn new(dwarf: gimli::Dwarf<Reader<'a>>, limits: &'a Limits) -> Self {
-        let (headers, damage) = headers::find(&dwarf, limits);
-        let mut seen = HashSet::default();
-        let repeated = headers.iter().map(table_key).filter(|&key| !seen.insert(key));
-        Self {
-            common_tables: repeated.map(|key| (key, OnceLock::new())).collect(),
-            referred_to: headers.iter().map(|_| OnceLock::new()).collect(),
-            dwarf,
-            limits,
-            headers,
-            damage,
-            shared: None,
-            start: 0,
-            has_outside_reference: AtomicBool::new(false),
+struct Units {
+    listed: Vec<Listed>,
+    /// The sound ones by offset, each with the unit once another has referred to it. A unit that none
+    /// refers to is closed as soon as it has been read.
+    by_offset: Vec<(Header, OnceBox<Option<OpenUnit>>)>,
+}
+
+impl Dwarf {
+    pub(crate) fn new(main: &Elf, shared: Option<&Elf>, package: Option<&Elf>) -> Result<Self> {
+        let open = |elf, role| Sections::of(elf, role).map(DwarfFile::new);
+        Ok(Self {
+            main: open(main, Role::Main)?,
+            shared: shared.map(|elf| open(elf, Role::Shared)).transpose()?,
+            package: package.map(|elf| open(elf, Role::Package)).transpose()?,
+            package_index: package
+                .map(|elf| elf.contents(".debug_cu_index"))
+                .transpose()?
+                .unwrap_or_default(),
+        })
+    }
+
+    /// How many bytes of memory they take now. That grows as more of them is read.
+    pub fn memory(&self) -> usize {
+        let units = self.files().map(|file| file.referred_memory.load(Ordering::Relaxed));
+        self.sections().map(Section::memory).chain(units).sum::<usize>() + self.package_index.len()
+    }
+
+    fn files(&self) -> impl Iterator<Item = &DwarfFile> {
+        [&self.main].into_iter().chain(&self.shared).chain(&self.package)
+    }
+
+    /// The first two are the main file's `.debug_info` and `.debug_str`.
+    pub(crate) fn sections(&self) -> impl Iterator<Item = &Section> {
+        self.files().flat_map(|file| file.sections.all())
+    }
+
+    /// The size of the main file's `.debug_info`.
+    pub(crate) fn size_of_units(&self) -> u64 {
+        self.main.sections.info.size()
+    }
+
+    pub(crate) fn limits(&self, symbols_size: usize) -> Limits {
+        let limits = Limits::new(symbols_size);
+        self.files().for_each(|file| limits.allow_for(&file.sections));
+        limits
+    }
+
+    /// The main file's units. A compressed `.debug_info` is inflated for this.
+    pub(crate) fn units(&self, limits: &Limits) -> &[Listed] {
+        self.main.listed(limits)
+    }
+
+    pub(crate) fn stream(&self) -> Option<Streamed<'_>> {
+        Streamed::new(&self.main.sections)
+    }
+
+    /// Frees all but what [`text`](Self::text) needs.
+    pub(crate) fn keep_only_texts(&mut self) {
+        for file in [&mut self.main].into_iter().chain(&mut self.shared).chain(&mut self.package) {
+            file.units = OnceBox::new();
+            let Sections { info, lines, range_lists, old_ranges, abbreviations, addresses, .. } =
+                &mut file.sections;
+            [info, lines, range_lists, old_ranges, abbreviations, addresses]
+                .into_iter()
+                .for_each(Section::forget);
         }
     }
 
-    pub(super) fn set_shared(&mut self, shared: &'a Sections<'a>) {
-        // gimli reads the shared file's strings through its own link to it.
-        self.dwarf.set_sup(shared.dwarf());
-        self.shared = Some(Box::new(Self::new(shared.dwarf(), self.limits)));
-    }
-
-    pub(super) fn open(&self, header: &UnitHeader<Reader<'a>>) -> gimli::Result<OpenUnit<'a>> {
-        let section = *self.dwarf.debug_abbrev.reader();
-        let parse = || Abbreviations::parse(section, header, self.limits).map(Arc::new);
-        let abbreviations = match self.common_tables.get(&table_key(header)) {
-            Some(common) => common.get_or_init(parse).clone()?,
-            None => parse()?,
+    /// The text of a name. `own` are the bytes that its owner keeps.
+    pub(crate) fn text<'a>(&'a self, name: Name, own: &'a [u8]) -> Cow<'a, [u8]> {
+        let strings_of = |file: &'a Option<DwarfFile>| Some(&file.as_ref()?.sections.strings);
+        let section = match name.home() {
+            Home::Nowhere => None,
+            Home::Own => return text_at(own, name.offset() as u32).into(),
+            Home::Strings => Some(&self.main.sections.strings),
+            Home::LineStrings => Some(&self.main.sections.line_strings),
+            Home::SharedStrings => strings_of(&self.shared),
+            Home::PackageStrings => strings_of(&self.package),
         };
-        OpenUnit::new(&self.dwarf, *header, abbreviations)
-    }
-
-    /// Whether an entry has referred to one that lies outside these units.
-    pub(super) fn has_outside_reference(&self) -> bool {
-        self.has_outside_reference.load(Ordering::Relaxed)
-    }
-
-    fn entry_at(&self, offset: DebugInfoOffset) -> Option<Entry<'_, 'a>> {
-        let offset = offset.0.wrapping_sub(self.start);
-        if offset >= self.dwarf.debug_info.reader().len() {
-            self.has_outside_reference.store(true, Ordering::Relaxed);
-            return None;
-        }
-        let position =
-            self.headers.partition_point(|header| header.offset().0 <= offset).checked_sub(1)?;
-        let header = &self.headers[position];
-        // If that unit is damaged, it gets a warning when its own turn comes.
-        let open = self.referred_to[position].get_or_init(|| self.open(header).ok().map(Box::new));
-        let unit = UnitRef { file: self, open: open.as_deref()? };
-        Some(Entry { unit, offset: DebugInfoOffset(offset).to_unit_offset(header)? })
+        section.map(|section| section.text_at(name.offset())).unwrap_or_default()
     }
 }
 
-/// An open unit, with the file that it lies in.
-#[derive(Clone, Copy)]
-pub(super) struct UnitRef<'f, 'a> {
-    pub(super) file: &'f DwarfFile<'a>,
-    pub(super) open: &'f OpenUnit<'a>,
-}
-
-/// Where an entry lies.
-#[derive(Clone, Copy)]
-pub(super) struct Entry<'f, 'a> {
-    pub(super) unit: UnitRef<'f, 'a>,
-    pub(super) offset: UnitOffset,
-}
-
-impl<'f, 'a> UnitRef<'f, 'a> {
-    /// The unit as gimli's functions take it.
-    #[inline]
-    pub(super) fn for_gimli(self) -> gimli::UnitRef<'f, Reader<'a>> {
-        gimli::UnitRef::new(&self.file.dwarf, &self.open.bases)
+impl DwarfFile {
+    pub(super) fn new(sections: Sections) -> Self {
+        Self { sections, units: OnceBox::new(), referred_memory: AtomicUsize::new(0) }
     }
 
-    /// `None` also for a string in a shared file that is missing, and once a budget has run out.
-    pub(super) fn string(self, value: AttributeValue<Reader<'a>>) -> Option<&'a [u8]> {
-        self.file.limits.check_reading().ok()?;
-        let text = match value {
-            // This is nearly every name, and gimli would look for its end one byte at a time.
-            AttributeValue::DebugStrRef(offset) => {
-                let rest = self.file.dwarf.debug_str.reader().slice().get(offset.0..)?;
-                &rest[..rest.find_byte(0)?]
-            }
-            _ => self.for_gimli().attr_string(value).ok()?.slice(),
+    pub(super) fn listed(&self, limits: &Limits) -> &[Listed] {
+        &self.units(limits).listed
+    }
+
+    /// The unit that holds the entry at `offset`, from `open` if it is not open yet.
+    pub(super) fn unit_at(
+        &self,
+        offset: u64,
+        limits: &Limits,
+        open: impl FnOnce(Header) -> Option<OpenUnit>,
+    ) -> Option<&OpenUnit> {
+        let units = &self.units(limits).by_offset;
+        let (header, unit) =
+            units[..units.partition_point(|(each, _)| each.offset <= offset)].last()?;
+        let open = || {
+            let unit = open(*header);
+            let table = unit.as_ref().map_or(0, |unit| unit.abbreviations.memory());
+            let copied = self.sections.info.offset().map_or(0, |_| header.size as usize);
+            self.referred_memory.fetch_add(table + copied, Ordering::Relaxed);
+            Box::new(unit)
         };
-        self.file.limits.spend_if_long(text.len()).ok()?;
-        Some(text)
+        unit.get_or_init(open).as_ref()
     }
 
-    /// The compilation directory, or nothing.
-    pub(super) fn built_in(self) -> &'a [u8] {
-        self.open.root.built_in.and_then(|folder| self.string(folder)).unwrap_or_default()
+    fn units(&self, limits: &Limits) -> &Units {
+        self.units.get_or_init(|| {
+            let listed = headers::list(&self.sections, limits);
+            let sound = listed.iter().flatten().map(|&header| (header, OnceBox::new()));
+            let by_offset = Vec::from_iter(sound);
+            self.referred_memory.fetch_add(2 * size_of_val(&*listed), Ordering::Relaxed);
+            Box::new(Units { listed, by_offset })
+        })
     }
+}
 
-    /// The paths of the unit's line table, by their numbers.
-    pub(super) fn files(self, texts: &Texts<'_>) -> &'f [StringId] {
-        self.open.files.get_or_init(|| self.spell_files(texts, Spelling::Whole))
-    }
-
-    pub(super) fn spell_files(self, texts: &Texts<'_>, spelling: Spelling) -> Vec<StringId> {
-        let Some(program) = self.line_program() else { return Vec::new() };
-        let string = |value| self.string(value);
-        let table =
-            FileTable { header: program.header(), built_in: self.built_in(), string: &string };
-        texts.paths(&table, spelling, self.file.limits)
-    }
-
-    /// If the line table is damaged, that is reported when its rows are read.
-    fn line_program(self) -> Option<gimli::IncompleteLineProgram<Reader<'a>>> {
-        let DwarfFile { dwarf, limits, .. } = self.file;
-        let (offset, address_size) =
-            (self.open.root.line_table?, self.open.bases.header.address_size());
-        super::lines::open(&dwarf.debug_line, offset, address_size, limits).ok()
-    }
-
-    /// The entry that a reference points to.
-    pub(super) fn follow(self, reference: AttributeValue<Reader<'a>>) -> Option<Entry<'f, 'a>> {
-        match reference {
-            AttributeValue::UnitRef(offset) => Some(Entry { unit: self, offset }),
-            AttributeValue::DebugInfoRef(offset) => self.file.entry_at(offset),
-            AttributeValue::DebugInfoRefSup(offset) => self.file.shared.as_ref()?.entry_at(offset),
-            _ => None,
-        }
+impl fmt::Debug for Dwarf {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Dwarf").field("memory", &self.memory()).finish_non_exhaustive()
     }
 }

@@ -1,73 +1,284 @@
-//! Runs a line program, and keeps its sequences.
+//! The rows of a line table, in 16 bytes each, because all of a binary's may be held at once.
 
-use gimli::{Reader as _, Section};
-use symarc_model::Convention;
+use std::ops::Range;
 
-use super::Reader;
+use foldhash::{HashMap, HashSet};
+use symarc_model::AddressRange;
+use symarc_model::stream::{Place, Row, StringId};
+
+use super::file_table::Program;
+use super::forms::or_unknown;
 use super::limits::Limits;
-use super::numbers::or_unknown;
-use super::sequence::{Details, Sequence, SequenceBuilder};
-use crate::elf::CodeMap;
 
-/// Parses the header of the line table at `offset`, which lists its files.
-pub(super) fn open<'a>(
-    section: &gimli::DebugLine<Reader<'a>>,
-    offset: gimli::DebugLineOffset,
-    address_size: u8,
-    limits: &Limits,
-) -> gimli::Result<gimli::IncompleteLineProgram<Reader<'a>>> {
-    limits.check_reading()?;
-    let program = section.program(offset, address_size, None, None);
-    let bytes_read = match &program {
-        Ok(program) => program.header().header_length(),
-        // The damage may have come to light anywhere in the table.
-        Err(_) => claimed_length(*section.reader(), offset.0).unwrap_or(0),
-    };
-    limits.spend_reading(bytes_read)?;
-    program
-}
+/// Compilers give one address a few hundred rows at most. Past this many, repeats are dropped.
+const MANY_AT_ONE_ADDRESS: usize = 4096;
 
-/// `None` for a table that does not even fit in its section, which gimli refuses at once.
-fn claimed_length(mut section: Reader<'_>, offset: usize) -> Option<usize> {
-    section.skip(offset).ok()?;
-    let (length, _) = section.read_initial_length().ok()?;
-    (length <= section.len()).then_some(length)
-}
-
-#[derive(Clone, Default)]
-pub(super) struct Rows {
-    pub(super) sequences: Vec<Sequence>,
-    /// See [`Unit::reach_from_zero`](super::Unit::reach_from_zero).
+#[derive(Default)]
+pub(crate) struct Lines {
+    rows: Vec<PackedRow>,
+    unusual: Vec<Details>,
+    /// The addresses of each sequence, and the positions of its rows.
+    sequences: Vec<(AddressRange, Range<usize>)>,
+    /// The end of the longest sequence that starts at address 0. Discarded code lies below that.
     pub(super) reach_from_zero: u64,
 }
 
-pub(super) fn read(
-    program: gimli::IncompleteLineProgram<Reader<'_>>,
-    code: &CodeMap,
-    convention: Convention,
-) -> gimli::Result<Rows> {
-    let mut program = program.rows();
-    let mut rows = Rows::default();
-    let mut builder = SequenceBuilder::default();
-    while let Some((_, row)) = program.next_row()? {
-        // A number that does not fit names no file.
-        let file = row.file_index().try_into().unwrap_or(u32::MAX);
-        let line = row.line().map_or(0, |line| or_unknown(line.get()));
-        builder.push(row.address(), file, line, details(row))?;
-        if row.end_sequence() {
-            let address = builder.address();
-            if address.low == 0 {
-                rows.reach_from_zero = rows.reach_from_zero.max(address.high);
-            }
-            let is_live = code.may_be_live(address);
-            // The C++ keeps the rows of discarded code.
-            if is_live || convention == Convention::Rocprof {
-                rows.sequences.push(builder.build(is_live));
-            }
-            builder.clear();
+/// Rows of rising addresses, for code that the linker moved as one piece. The last row only marks
+/// the end.
+#[derive(Clone, Copy)]
+pub(crate) struct Sequence<'a> {
+    pub(crate) address: AddressRange,
+    rows: &'a [PackedRow],
+    unusual: &'a [Details],
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+struct PackedRow {
+    /// From the start of the sequence.
+    offset: u32,
+    /// The number in the line table.
+    file: u32,
+    line: u32,
+    /// The packed [`Details`], or [`IS_UNUSUAL`] and their position in [`Lines::unusual`].
+    details: u32,
+}
+
+/// The fields of a row that are nearly always small.
+#[derive(Clone, Copy, Default, PartialEq, Eq, Hash)]
+pub(crate) struct Details {
+    column: u32,
+    discriminator: u32,
+    isa: u32,
+    op_index: u8,
+    /// As in [`Row::flags`].
+    flags: u8,
+}
+
+const FLAG_BITS: u32 = 5;
+const COLUMN_BITS: u32 = 12;
+const DISCRIMINATOR_BITS: u32 = 14;
+const IS_UNUSUAL: u32 = 1 << (FLAG_BITS + COLUMN_BITS + DISCRIMINATOR_BITS);
+
+impl Details {
+    /// `None` if they do not fit.
+    #[inline]
+    fn pack(self) -> Option<u32> {
+        let fits = self.column < 1 << COLUMN_BITS
+            && self.discriminator < 1 << DISCRIMINATOR_BITS
+            && (self.isa, self.op_index) == (0, 0);
+        fits.then(|| {
+            (self.discriminator << COLUMN_BITS | self.column) << FLAG_BITS | u32::from(self.flags)
+        })
+    }
+
+    #[inline]
+    fn unpack(bits: u32) -> Self {
+        Self {
+            flags: (bits % (1 << FLAG_BITS)) as u8,
+            column: (bits >> FLAG_BITS) % (1 << COLUMN_BITS),
+            discriminator: bits >> (FLAG_BITS + COLUMN_BITS),
+            isa: 0,
+            op_index: 0,
         }
     }
-    Ok(rows)
+}
+
+/// Collects the rows of one sequence after another.
+pub(crate) struct LinesBuilder<'a> {
+    lines: Lines,
+    limits: &'a Limits,
+    /// The address and the position of the first row of the open sequence.
+    start: u64,
+    first: usize,
+    /// When there are this many rows, they are counted against the limits and rid of repeats.
+    next_check: usize,
+    unusual: HashMap<Details, u32>,
+}
+
+impl<'a> LinesBuilder<'a> {
+    pub(crate) fn new(limits: &'a Limits) -> Self {
+        let (lines, start, first, unusual) = Default::default();
+        Self { lines, limits, start, first, next_check: MANY_AT_ONE_ADDRESS, unusual }
+    }
+
+    /// Fails for a row that lies 4 GiB or more past the first, which no compiler writes.
+    #[inline(always)]
+    pub(crate) fn push(
+        &mut self,
+        address: u64,
+        file: u32,
+        line: u32,
+        details: Details,
+    ) -> gimli::Result<()> {
+        if self.lines.rows.len() == self.first {
+            self.start = address;
+        }
+        let offset = address.wrapping_sub(self.start);
+        let offset = u32::try_from(offset).map_err(|_| gimli::Error::AddressOverflow)?;
+        let details = details.pack().unwrap_or_else(|| self.list(details));
+        self.lines.rows.push(PackedRow { offset, file, line, details });
+        if self.lines.rows.len() >= self.next_check { self.check() } else { Ok(()) }
+    }
+
+    #[cold]
+    fn list(&mut self, details: Details) -> u32 {
+        *self.unusual.entry(details).or_insert_with(|| {
+            self.lines.unusual.push(details);
+            IS_UNUSUAL | (self.lines.unusual.len() - 1) as u32
+        })
+    }
+
+    #[cold]
+    fn check(&mut self) -> gimli::Result<()> {
+        let (rows, before) = (&mut self.lines.rows, self.next_check);
+        let offset = rows[rows.len() - 1].offset;
+        let together =
+            rows[self.first..].iter().rev().take_while(|row| row.offset == offset).count();
+        if together >= MANY_AT_ONE_ADDRESS {
+            // Of equal rows the last one stays, since the last at an address is the one that answers.
+            let mut seen = HashSet::default();
+            let distinct =
+                rows.drain(rows.len() - together..).rev().filter(|row| seen.insert(*row));
+            let distinct = Vec::from_iter(distinct);
+            rows.extend(distinct.into_iter().rev());
+        }
+        self.next_check = before.max(rows.len() + MANY_AT_ONE_ADDRESS.max(rows.len() / 2));
+        self.limits.spend_records(self.next_check - before)
+    }
+
+    /// Ends the sequence with the latest row. It is kept if `is_wanted` takes its addresses.
+    pub(crate) fn end_sequence(&mut self, is_wanted: impl Fn(AddressRange) -> bool) {
+        let Lines { rows, sequences, reach_from_zero, .. } = &mut self.lines;
+        let length = rows.last().map_or(0, |row| row.offset);
+        let address =
+            AddressRange { low: self.start, high: self.start.wrapping_add(length.into()) };
+        if address.low == 0 {
+            *reach_from_zero = address.high.max(*reach_from_zero);
+        }
+        if is_wanted(address) {
+            sequences.push((address, self.first..rows.len()));
+        } else {
+            rows.truncate(self.first);
+        }
+        self.first = rows.len();
+    }
+
+    pub(crate) fn finish(mut self) -> Lines {
+        self.lines.rows.shrink_to_fit();
+        self.lines.sequences.shrink_to_fit();
+        self.lines
+    }
+}
+
+impl Lines {
+    /// Runs a line program, and keeps the sequences whose addresses `is_wanted` takes.
+    pub(super) fn read(
+        program: Program<'_>,
+        limits: &Limits,
+        is_wanted: impl Fn(AddressRange) -> bool,
+    ) -> gimli::Result<Self> {
+        let (mut program, mut builder) = (program.rows(), LinesBuilder::new(limits));
+        while let Some((_, row)) = program.next_row()? {
+            // A number that does not fit names no file.
+            let file = row.file_index().min(i32::MAX as u64) as u32;
+            let line = row.line().map_or(0, |line| or_unknown(line.get()));
+            builder.push(row.address(), file, line, details(row))?;
+            if row.end_sequence() {
+                builder.end_sequence(&is_wanted);
+            }
+        }
+        Ok(builder.finish())
+    }
+
+    #[inline]
+    pub(crate) fn sequence(&self, position: u32) -> Sequence<'_> {
+        let (address, rows) = self.sequences[position as usize].clone();
+        Sequence { address, rows: &self.rows[rows], unusual: &self.unusual }
+    }
+
+    /// The addresses and the position of each sequence.
+    pub(crate) fn ranges(&self) -> impl Iterator<Item = (AddressRange, u32)> {
+        self.sequences.iter().map(|(address, _)| *address).zip(0..)
+    }
+
+    pub(super) fn row_count(&self) -> usize {
+        self.rows.len()
+    }
+
+    pub(super) fn memory(&self) -> usize {
+        size_of_val(&*self.rows) + size_of_val(&*self.unusual) + size_of_val(&*self.sequences)
+    }
+}
+
+impl Sequence<'_> {
+    /// Every row, each at a single address. `path` gives that of a file's number.
+    pub(crate) fn all_rows(
+        self,
+        mut path: impl FnMut(u32) -> StringId,
+    ) -> impl Iterator<Item = Row> {
+        let rows = self.rows.iter();
+        rows.map(move |row| {
+            self.unpack(row, AddressRange::at(self.address_of(row)), path(row.file))
+        })
+    }
+
+    /// The files and the lines of its first few rows, which tell what function it is of.
+    pub(crate) fn first_lines(self) -> impl Iterator<Item = (u32, u32)> {
+        // Rows of inlined functions may come before the first of the function's own.
+        const ENOUGH: usize = 16;
+        self.rows.iter().take(ENOUGH).map(|row| (row.file, row.line))
+    }
+
+    /// Appends the rows that describe `part`. Each runs to the next address that has a row, and is
+    /// cut to `part`.
+    pub(crate) fn append_rows(
+        self,
+        part: AddressRange,
+        mut path: impl FnMut(u32) -> StringId,
+        found: &mut Vec<Row>,
+    ) {
+        let rows = self.rows_within(part);
+        found.reserve(rows.len());
+        let mut groups = rows.chunk_by(|a, b| a.offset == b.offset).peekable();
+        while let Some(group) = groups.next() {
+            let low = self.address_of(&group[0]).max(part.low);
+            let high = groups.peek().map_or(part.high, |next| self.address_of(&next[0]));
+            for row in group {
+                found.push(self.unpack(row, AddressRange { low, high }, path(row.file)));
+            }
+        }
+    }
+
+    /// The rows that start in `part`, after those that hold at its start.
+    fn rows_within(&self, part: AddressRange) -> &[PackedRow] {
+        // With a section for each function, most parts are whole sequences.
+        if part.low <= self.address.low {
+            return &self.rows[..self.rows.partition_point(|row| self.address_of(row) < part.high)];
+        }
+        let started = self.rows.partition_point(|row| self.address_of(row) <= part.low);
+        let first_offset = self.rows[started.saturating_sub(1)].offset;
+        let rows = &self.rows[self.rows.partition_point(|row| row.offset < first_offset)..];
+        &rows[..rows.partition_point(|row| self.address_of(row) < part.high)]
+    }
+
+    #[inline]
+    fn address_of(&self, row: &PackedRow) -> u64 {
+        self.address.low.wrapping_add(row.offset.into())
+    }
+
+    #[inline]
+    fn unpack(&self, packed: &PackedRow, address: AddressRange, file: StringId) -> Row {
+        let details = match packed.details.checked_sub(IS_UNUSUAL) {
+            Some(position) => self.unusual[position as usize],
+            None => Details::unpack(packed.details),
+        };
+        let mut row = Row::new(address, Place { file, line: packed.line, column: details.column });
+        row.discriminator = details.discriminator;
+        row.isa = details.isa;
+        row.vliw_op_index = details.op_index;
+        row.flags = details.flags;
+        row
+    }
 }
 
 #[inline]

@@ -1,172 +1,153 @@
-//! Loads the DWARF sections of an ELF file.
+//! The DWARF sections of one ELF file.
 
-use std::cmp::Reverse;
-use std::convert::Infallible;
-use std::sync::Arc;
+use gimli::{EndianSlice, RunTimeEndian, SectionId};
 
-use foldhash::HashMap;
-use gimli::SectionId;
-use memmap2::MmapMut;
-
-use super::Reader;
 use crate::elf::Elf;
-use crate::error::{Result, damaged};
-use crate::inflate::{Contents, Stored};
-use crate::threads::Threads;
+use crate::error::Result;
+use crate::read::section::{OVERLAP, Section};
+
+pub(super) type Reader<'a> = EndianSlice<'a, RunTimeEndian>;
+
+/// What a file is to the binary.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Role {
+    /// The binary itself, or its debug file.
+    Main,
+    /// The file that `dwz -m` moved common entries to.
+    Shared,
+    /// A `.dwp`.
+    Package,
+    /// A `.dwo`, which is closed once its unit has been read.
+    Split,
+}
 
 /// Location lists, macros and type units are large, and say nothing of frames.
-const NEEDED: [SectionId; 11] = [
-    SectionId::DebugInfo,
-    SectionId::DebugStr,
-    SectionId::DebugLine,
-    SectionId::DebugRngLists,
-    SectionId::DebugRanges,
-    SectionId::DebugAbbrev,
-    SectionId::DebugAddr,
-    SectionId::DebugLineStr,
-    SectionId::DebugStrOffsets,
-    SectionId::DebugCuIndex,
-    SectionId::DebugTuIndex,
-];
-
-/// A package's index also points into these, so they must be there.
-const NEEDED_IN_PACKAGES: [SectionId; 4] =
-    [SectionId::DebugLoc, SectionId::DebugLocLists, SectionId::DebugMacinfo, SectionId::DebugMacro];
-
-/// Those of one file's sections that have been inflated.
-pub(super) type InflatedSections = HashMap<SectionId, Arc<MmapMut>>;
-
-/// One file's DWARF sections.
-pub(super) struct Sections<'a> {
-    sections: Vec<Section<'a>>,
-    pub(super) endian: gimli::RunTimeEndian,
+pub(super) struct Sections {
+    pub(super) role: Role,
+    pub(super) endian: RunTimeEndian,
+    pub(super) info: Section,
+    pub(super) strings: Section,
+    pub(super) lines: Section,
+    pub(super) range_lists: Section,
+    /// The lists of ranges before DWARF 5.
+    pub(super) old_ranges: Section,
+    pub(super) abbreviations: Section,
+    pub(super) addresses: Section,
+    pub(super) line_strings: Section,
+    pub(super) string_offsets: Section,
+    pub(super) aranges: Section,
 }
 
-struct Section<'a> {
-    id: SectionId,
-    stored: Stored<'a>,
-    /// `None` while it is not inflated.
-    contents: Option<Contents<'a>>,
+impl Sections {
+    /// Nothing of them is read yet.
+    pub(super) fn of(elf: &Elf, role: Role) -> Result<Self> {
+        let section = |id: SectionId| match role {
+            Role::Main | Role::Shared => elf.section(id.name()),
+            Role::Package | Role::Split => elf.section(id.dwo_name().unwrap_or(id.name())),
+        };
+        Ok(Self {
+            role,
+            endian: elf.endian(),
+            info: section(SectionId::DebugInfo)?,
+            strings: section(SectionId::DebugStr)?,
+            lines: section(SectionId::DebugLine)?,
+            range_lists: section(SectionId::DebugRngLists)?,
+            old_ranges: section(SectionId::DebugRanges)?,
+            abbreviations: section(SectionId::DebugAbbrev)?,
+            addresses: section(SectionId::DebugAddr)?,
+            line_strings: section(SectionId::DebugLineStr)?,
+            string_offsets: section(SectionId::DebugStrOffsets)?,
+            aranges: section(SectionId::DebugAranges)?,
+        })
+    }
+
+    /// Those that tend to be the largest come first.
+    pub(super) fn all(&self) -> [&Section; 10] {
+        [
+            &self.info,
+            &self.strings,
+            &self.lines,
+            &self.abbreviations,
+            &self.range_lists,
+            &self.old_ranges,
+            &self.addresses,
+            &self.line_strings,
+            &self.string_offsets,
+            &self.aranges,
+        ]
+    }
+
+    /// Enough of one of its sections for a number or a short record at `offset`.
+    #[inline]
+    pub(super) fn reader<'a>(&self, section: &'a Section, offset: u64) -> Reader<'a> {
+        Reader::new(section.bytes_at(offset), self.endian)
+    }
+
+    /// The number at `position` of the array at `start`, whose numbers have `size` bytes.
+    #[inline]
+    pub(super) fn number(
+        &self,
+        section: &Section,
+        start: u64,
+        position: u64,
+        size: u8,
+    ) -> gimli::Result<u64> {
+        let offset = start.saturating_add(position.saturating_mul(size.into()));
+        gimli::Reader::read_address(&mut self.reader(section, offset), size)
+    }
+
+    pub(super) fn cursor<'a>(&self, section: &'a Section, offset: u64) -> Cursor<'a> {
+        Cursor { section, input: Reader::new(&[], self.endian), end: offset }
+    }
 }
 
-impl<'a> Sections<'a> {
-    /// None of them is inflated yet.
-    pub(super) fn of(elf: &Elf<'a>) -> Result<Self> {
-        Self::find(elf, NEEDED.map(|id| (id, id.name())))
-    }
+/// Reads a list of short records whose end is not known, from one chunk of a section into the next.
+pub(super) struct Cursor<'a> {
+    section: &'a Section,
+    input: Reader<'a>,
+    /// The offset in the section of the end of `input`.
+    end: u64,
+}
 
-    /// Those of a `.dwo` or a `.dwp`. None of them is inflated yet.
-    pub(super) fn of_split(elf: &Elf<'a>) -> Result<Self> {
-        let ids = NEEDED.into_iter().chain(NEEDED_IN_PACKAGES);
-        Self::find(elf, ids.filter_map(|id| Some((id, id.dwo_name()?))))
-    }
-
-    /// Leaves `.debug_info` as it is stored, since it may never have to be in memory whole.
-    pub(super) fn load_without_entries(mut self, threads: Threads) -> Result<Self> {
-        self.inflate(threads, |id| id != SectionId::DebugInfo)?;
-        Ok(self)
-    }
-
-    /// Inflates all of them, but for those that are `kept` from before. It adds the others to that.
-    pub(super) fn load(
-        mut self,
-        threads: Threads,
-        kept: Option<&mut InflatedSections>,
-    ) -> Result<Self> {
-        let mut none = InflatedSections::default();
-        let kept = kept.unwrap_or(&mut none);
-        self.inflate(threads, |id| !kept.contains_key(&id))?;
-        for section in &mut self.sections {
-            if let Some(Contents::Inflated(bytes)) = &section.contents {
-                kept.insert(section.id, bytes.clone());
-            } else if let Some(bytes) = kept.get(&section.id) {
-                section.contents = Some(Contents::Inflated(bytes.clone()));
-            }
+impl<'a> Cursor<'a> {
+    /// A reader that has all of the next record.
+    #[inline]
+    pub(super) fn record(&mut self) -> &mut Reader<'a> {
+        if self.input.len() < OVERLAP {
+            let offset = self.offset();
+            self.input =
+                Reader::new(self.section.bytes_at(offset), gimli::Reader::endian(&self.input));
+            self.end = offset + self.input.len() as u64;
         }
-        Ok(self)
+        &mut self.input
     }
 
-    fn find(
-        elf: &Elf<'a>,
-        names: impl IntoIterator<Item = (SectionId, &'static str)>,
-    ) -> Result<Self> {
-        let mut sections = Vec::new();
-        for (id, name) in names {
-            sections.push(Section { id, stored: elf.stored_section(name)?, contents: None });
-        }
-        // The largest take longest to inflate, so they must start first.
-        sections.sort_by_key(|section| Reverse(section.stored.inflated_size));
-        Ok(Self { sections, endian: elf.endian() })
+    pub(super) fn offset(&self) -> u64 {
+        self.end - self.input.len() as u64
     }
+}
 
-    fn inflate(&mut self, threads: Threads, is_wanted: impl Fn(SectionId) -> bool) -> Result<()> {
-        let mut wanted = Vec::from_iter(self.sections.iter_mut().filter(|each| is_wanted(each.id)));
-        let is_any_compressed = wanted.iter().any(|section| section.stored.is_compressed());
-        let threads = if is_any_compressed { threads } else { Threads(1) };
-        let inflated = threads.map(&wanted, |section| section.stored.inflate());
-        for (section, contents) in wanted.iter_mut().zip(inflated) {
-            section.contents = Some(contents?);
-        }
-        Ok(())
+/// gimli's readers of LEB128, after a look at whether the number has one byte or two. Nearly all do, and
+/// a call into gimli for each took 4% of indexing.
+pub(super) trait ShortNumbers {
+    fn read_number(&mut self) -> gimli::Result<u64>;
+
+    /// A tag, an attribute's name or a form.
+    #[inline(always)]
+    fn read_code(&mut self) -> gimli::Result<u16> {
+        self.read_number()?.try_into().map_err(|_| gimli::Error::BadUnsignedLeb128)
     }
+}
 
-    /// `.debug_info` as it lies in the file.
-    pub(super) fn stored_entries(&self) -> Option<&Stored<'a>> {
-        self.get(SectionId::DebugInfo).map(|section| &section.stored)
-    }
-
-    /// `.debug_info`, if it is in memory whole.
-    pub(super) fn loaded_entries(&self) -> Option<&[u8]> {
-        self.get(SectionId::DebugInfo)?.contents.as_deref()
-    }
-
-    /// Frees the other sections.
-    pub(super) fn keep_only(&mut self, wanted: SectionId) {
-        self.sections.retain(|section| section.id == wanted);
-    }
-
-    /// The compressed sections, as they lie in the file.
-    pub(super) fn compressed_bytes(&self) -> impl Iterator<Item = &'a [u8]> {
-        let stored = self.sections.iter().map(|section| &section.stored);
-        stored.filter(|stored| stored.is_compressed()).map(|stored| stored.bytes)
-    }
-
-    pub(super) fn stored_size(&self) -> usize {
-        self.sections.iter().map(|section| section.stored.bytes.len()).sum()
-    }
-
-    pub(super) fn inflated_size(&self) -> usize {
-        let sizes = self.sections.iter().map(|section| section.stored.inflated_size);
-        sizes.fold(0, u64::saturating_add).try_into().unwrap_or(usize::MAX)
-    }
-
-    pub(super) fn dwarf(&self) -> gimli::Dwarf<Reader<'_>> {
-        let Ok(dwarf) = gimli::Dwarf::load(|id| Ok::<_, Infallible>(self.reader(id)));
-        dwarf
-    }
-
-    /// With `entries` as its `.debug_info`.
-    pub(super) fn dwarf_with<'s>(&'s self, entries: &'s [u8]) -> gimli::Dwarf<Reader<'s>> {
-        let mut dwarf = self.dwarf();
-        dwarf.debug_info = gimli::DebugInfo::new(entries, self.endian);
-        dwarf
-    }
-
-    pub(super) fn package(&self) -> Result<gimli::DwarfPackage<Reader<'_>>> {
-        gimli::DwarfPackage::load(|id| Ok(self.reader(id)), Reader::new(&[], self.endian))
-            .map_err(|error: gimli::Error| damaged(format_args!("the .dwp file: {error}")))
-    }
-
-    /// Empty for a section that is missing or not inflated.
-    pub(super) fn bytes(&self, id: SectionId) -> &[u8] {
-        self.get(id).and_then(|section| section.contents.as_deref()).unwrap_or_default()
-    }
-
-    fn reader(&self, id: SectionId) -> Reader<'_> {
-        Reader::new(self.bytes(id), self.endian)
-    }
-
-    fn get(&self, id: SectionId) -> Option<&Section<'a>> {
-        self.sections.iter().find(|section| section.id == id)
+impl ShortNumbers for Reader<'_> {
+    #[inline(always)]
+    fn read_number(&mut self) -> gimli::Result<u64> {
+        let (number, length) = match *self.slice() {
+            [only @ ..0x80, ..] => (only.into(), 1),
+            [low, high @ ..0x80, ..] => (u64::from(low & 0x7f) | u64::from(high) << 7, 2),
+            _ => return gimli::Reader::read_uleb128(self),
+        };
+        *self = self.range_from(length..);
+        Ok(number)
     }
 }

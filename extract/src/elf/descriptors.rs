@@ -4,30 +4,30 @@
 //! *descriptor* in the section `.opd`, whose first 8 bytes are the address of the code.
 
 use gimli::Endianity;
-use object::{Object, ObjectSection, elf};
+use object::elf;
 
 use super::Elf;
 
-#[derive(Clone, Copy)]
-pub(super) struct Descriptors<'a> {
+pub(crate) struct Descriptors {
     start: u64,
-    bytes: &'a [u8],
+    bytes: Vec<u8>,
     endian: gimli::RunTimeEndian,
 }
 
-impl<'a> Descriptors<'a> {
+impl Descriptors {
     /// `None` on other machines, and for a separate debug file, whose `.opd` has no contents.
-    pub(super) fn of(file: &Elf<'a>) -> Option<Self> {
-        if file.machine() != elf::EM_PPC64 {
+    pub(crate) fn of(elf: &Elf) -> Option<Self> {
+        if elf.headers.machine != elf::EM_PPC64 {
             return None;
         }
-        let section = file.file.section_by_name(".opd")?;
-        let bytes = section.data().ok().filter(|bytes| !bytes.is_empty())?;
-        Some(Self { start: section.address(), bytes, endian: file.endian() })
+        let section = elf.headers_named(".opd").next()?;
+        let bytes =
+            elf.file.read(section.in_file.clone()).ok().filter(|bytes| !bytes.is_empty())?;
+        Some(Self { start: section.address.low, bytes, endian: elf.endian() })
     }
 
     /// The address of the code, if `address` is that of a descriptor.
-    pub(super) fn code_of(self, address: u64) -> Option<u64> {
+    pub(crate) fn code_of(&self, address: u64) -> Option<u64> {
         let offset = usize::try_from(address.checked_sub(self.start)?).ok()?;
         Some(self.endian.read_u64(self.bytes.get(offset..)?.get(..8)?))
     }

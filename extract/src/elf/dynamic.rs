@@ -3,59 +3,58 @@
 //! The dynamic segment gives the addresses of the symbols and of their names. It does not give the
 //! count of symbols, but each of the two kinds of hash table implies it.
 
-use object::read::StringTable;
-use object::read::elf::{Dyn, ElfFile, FileHeader, GnuHashTable, HashTable, ProgramHeader};
-use object::{ReadRef, elf};
+use std::ops::Range;
 
+use object::read::elf::{Dyn, FileHeader, GnuHashTable, HashTable};
+use object::{Endianness, elf, pod};
+
+use super::Elf;
 use crate::error::{Result, damaged};
 
-pub(super) struct DynamicSymbols<'a, H: FileHeader> {
-    pub(super) symbols: &'a [H::Sym],
-    pub(super) names: StringTable<'a>,
+/// Where a table of symbols lies in its file.
+#[derive(Default)]
+pub(super) struct TablePlace {
+    pub(super) symbols: Range<u64>,
+    pub(super) names: Range<u64>,
 }
 
-/// `None` for a file that has none, such as a static program.
-pub(super) fn read<'a, H: FileHeader>(
-    file: &ElfFile<'a, H>,
-) -> Result<Option<DynamicSymbols<'a, H>>> {
-    let endian = file.endian();
-    let mut entries: &[H::Dyn] = &[];
-    for segment in file.elf_program_headers() {
-        entries = segment.dynamic(endian, file.data()).map_err(damaged)?.unwrap_or(entries);
-    }
-    let table_at = |tag| {
+/// It is empty for a file that has none, such as a static program.
+pub(super) fn find<H: FileHeader<Endian = Endianness>>(elf: &Elf) -> Result<TablePlace> {
+    let endian = elf.headers.endian;
+    let segment = elf.headers.programs.iter().rfind(|each| each.kind == elf::PT_DYNAMIC);
+    let bytes = elf.file.read(segment.map_or(0..0, |segment| segment.in_file.clone()))?;
+    let entries = pod::slice_from_all_bytes::<H::Dyn>(&bytes).unwrap_or_default();
+    let value_of = |tag| -> Option<u64> {
         let mut in_use = entries.iter().take_while(|entry| entry.d_tag(endian) != elf::DT_NULL);
-        let entry = in_use.find(|entry| entry.d_tag(endian) == tag)?;
-        bytes_from(file, entry.d_val(endian).into())
+        Some(in_use.find(|entry| entry.d_tag(endian) == tag)?.d_val(endian).into())
     };
-    let Some(symbols) = table_at(elf::DT_SYMTAB) else { return Ok(None) };
+    let table_at = |tag| rest_of_segment(elf, value_of(tag)?);
+    let Some(symbols) = table_at(elf::DT_SYMTAB) else { return Ok(TablePlace::default()) };
 
     let count = if let Some(table) = table_at(elf::DT_HASH) {
-        HashTable::<H>::parse(endian, table).map_err(damaged)?.symbol_table_length()
+        HashTable::<H>::parse(endian, &elf.file.read(table)?)
+            .map_err(damaged)?
+            .symbol_table_length()
     } else if let Some(table) = table_at(elf::DT_GNU_HASH) {
         // This table lists only the defined symbols, and has no length if there are none.
-        GnuHashTable::<H>::parse(endian, table)
-            .map_err(damaged)?
-            .symbol_table_length(endian)
-            .unwrap_or(0)
+        let bytes = elf.file.read(table)?;
+        let table = GnuHashTable::<H>::parse(endian, &bytes).map_err(damaged)?;
+        table.symbol_table_length(endian).unwrap_or(0)
     } else {
-        return Ok(None);
+        0
     };
-    let symbols = symbols
-        .read_slice_at(0, count as usize)
-        .map_err(|()| damaged("the dynamic symbols run past the end of their segment"))?;
-    let names = table_at(elf::DT_STRTAB).unwrap_or_default();
-    Ok(Some(DynamicSymbols { symbols, names: StringTable::new(names) }))
+    let end = symbols.start.saturating_add(u64::from(count) * size_of::<H::Sym>() as u64);
+    if end > symbols.end {
+        return Err(damaged("the dynamic symbols run past the end of their segment"));
+    }
+    let mut names = table_at(elf::DT_STRTAB).unwrap_or_default();
+    names.end =
+        names.end.min(names.start.saturating_add(value_of(elf::DT_STRSZ).unwrap_or(u64::MAX)));
+    Ok(TablePlace { symbols: symbols.start..end, names })
 }
 
 /// The file's bytes from the one that is loaded at `address` to the end of its segment.
-fn bytes_from<'a, H: FileHeader>(file: &ElfFile<'a, H>, address: u64) -> Option<&'a [u8]> {
-    let endian = file.endian();
-    let mut loaded =
-        file.elf_program_headers().iter().filter(|each| each.p_type(endian) == elf::PT_LOAD);
-    loaded.find_map(|segment| {
-        let distance = address.checked_sub(segment.p_vaddr(endian).into())?;
-        let bytes = segment.data(endian, file.data()).ok()?;
-        bytes.get(usize::try_from(distance).ok()?..).filter(|rest| !rest.is_empty())
-    })
+fn rest_of_segment(elf: &Elf, address: u64) -> Option<Range<u64>> {
+    let mut segments = elf.headers.segments();
+    segments.find_map(|header| Some(header.segment().offset_of(address)?..header.in_file.end))
 }

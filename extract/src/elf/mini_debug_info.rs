@@ -19,15 +19,15 @@ const ALLOWANCE_MIB: usize = 16;
 /// `xz -9` takes a dictionary of 64 MiB.
 const MAX_DECODER_KIB: u32 = 128 << 10;
 
-/// The bytes of the inner file, which [`Elf::parse`] takes. `None` if there is no such section.
-pub(crate) fn read(binary: &Elf<'_>) -> Result<Option<Vec<u8>>> {
-    let compressed = binary.stored_section(SECTION)?.bytes;
+/// The inner file. `None` if there is no such section.
+pub(crate) fn read(binary: &Elf) -> Result<Option<Elf>> {
+    let compressed = binary.contents(SECTION)?;
     if compressed.is_empty() {
         return Ok(None);
     }
     let limit = compressed.len().saturating_mul(MAX_RATIO).max(ALLOWANCE_MIB << 20);
     let mut bytes = Vec::new();
-    let decoder = XzReader::new_mem_limit(compressed, true, MAX_DECODER_KIB);
+    let decoder = XzReader::new_mem_limit(&*compressed, true, MAX_DECODER_KIB);
     decoder.take(limit as u64 + 1).read_to_end(&mut bytes).map_err(damaged)?;
     if bytes.len() > limit {
         return Err(Error::Limit(format!(
@@ -35,10 +35,9 @@ pub(crate) fn read(binary: &Elf<'_>) -> Result<Option<Vec<u8>>> {
              whichever is more"
         )));
     }
-    if let (Some(inner), Some(outer)) = (Elf::parse(&bytes)?.build_id(), binary.build_id())
-        && inner != outer
-    {
+    let inner = Elf::open(Box::new(bytes))?;
+    if inner.build_id.is_some() && binary.build_id.is_some() && inner.build_id != binary.build_id {
         return Err(damaged("it belongs to another build"));
     }
-    Ok(Some(bytes))
+    Ok(Some(inner))
 }

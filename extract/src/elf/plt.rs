@@ -5,14 +5,14 @@
 //! linker lays its stubs out in its own way, so their instructions are decoded rather than counted.
 
 use foldhash::HashSet;
-use object::{Object, ObjectSection, ObjectSymbol, ObjectSymbolTable, elf};
-use symarc_model::stream::{Function, Strings};
-use symarc_model::{AddressRange, Binding, SymbolKind, Visibility};
+use object::elf;
+use symarc_model::AddressRange;
 
 use super::Elf;
 use super::relocations::{self, Relocation};
-use crate::budget::Budget;
+use super::symbol_table::{SymbolTable, text_at};
 use crate::error::Result;
+use crate::limit::Limit;
 
 const SECTIONS: [&str; 4] = [".plt", ".plt.sec", ".plt.got", ".iplt"];
 
@@ -26,72 +26,66 @@ struct Stub {
 /// Takes the code from an address to the end of its section, and that address.
 type Decoder = fn(&[u8], u64) -> Option<Stub>;
 
-/// A function `NAME@plt` for each stub. Machines other than x86-64 and AArch64 get none.
-pub(crate) fn read(elf: &Elf<'_>, strings: &mut Strings) -> Result<Vec<Function>> {
+/// The addresses of each stub, and its name: `NAME@plt`. Machines other than x86-64 and AArch64 get
+/// none.
+pub(crate) fn read(elf: &Elf) -> Result<Vec<(AddressRange, Vec<u8>)>> {
     let mut stubs = Vec::new();
     for name in SECTIONS {
-        add_stubs(elf, name, strings, &mut stubs);
+        add_stubs(elf, name, &mut stubs)?;
     }
     if stubs.is_empty() {
         return Ok(Vec::new());
     }
+    let symbols = SymbolTable::read(elf, elf::SHT_DYNSYM)?;
+    let names = elf.file.read(symbols.names.clone())?;
     let slots = HashSet::from_iter(stubs.iter().map(|(slot, _)| *slot));
-    let relocations = relocations::read(elf, |address| slots.contains(&address));
+    let relocations = relocations::read(elf, &symbols, |address| slots.contains(&address))?;
 
-    let name_bytes = Budget::new("PLT stubs share the bytes of their names", elf.size());
-    let mut functions = Vec::new();
-    for (slot, mut function) in stubs {
+    let name_bytes =
+        Limit::new("PLT stubs share the bytes of their names", elf.file.size() as usize);
+    let mut named = Vec::new();
+    for (slot, address) in stubs {
         // The jump to the loader's own resolver looks like a stub, but its slot has no relocation.
-        let Some(name) = relocations.get(&slot).and_then(|each| name_of(elf, each)) else {
-            continue;
-        };
-        name_bytes.spend(name.len())?;
-        function.name = strings.intern(&name);
-        functions.push(function);
+        if let Some(name) = relocations.get(&slot).and_then(|each| name_of(each, &names)) {
+            name_bytes.spend(name.len())?;
+            named.push((address, name));
+        }
     }
-    Ok(functions)
+    Ok(named)
 }
 
-/// Adds the slot of each stub in a section, with a function that lacks only its name.
-fn add_stubs(elf: &Elf<'_>, name: &str, strings: &mut Strings, stubs: &mut Vec<(u64, Function)>) {
-    let (decode, alignment, min_size): (Decoder, usize, usize) = match elf.machine() {
+/// Adds the slot and the addresses of each stub in a section.
+fn add_stubs(elf: &Elf, name: &str, stubs: &mut Vec<(u64, AddressRange)>) -> Result<()> {
+    let (decode, alignment, min_size): (Decoder, usize, usize) = match elf.headers.machine {
         elf::EM_X86_64 => (decode_x86_64, 8, 8),
-        elf::EM_AARCH64 if elf.file.is_64() => (decode_aarch64, 4, 16),
-        _ => return,
+        elf::EM_AARCH64 if elf.headers.is_64 => (decode_aarch64, 4, 16),
+        _ => return Ok(()),
     };
-    let Some(section) = elf.file.section_by_name(name) else { return };
-    let code = section.data().unwrap_or_default();
-    let Some(end) = section.address().checked_add(code.len() as u64) else { return };
+    let Some(section) = elf.headers_named(name).next() else { return Ok(()) };
+    let code = elf.file.read(section.in_file.clone())?;
+    let Some(end) = section.address.low.checked_add(code.len() as u64) else { return Ok(()) };
 
     let mut offset = 0;
     while offset < code.len() {
-        let low = section.address() + offset as u64;
+        let low = section.address.low + offset as u64;
         let Some(stub) = decode(&code[offset..], low) else {
             offset += alignment;
             continue;
         };
         offset += min_size;
-        if let Some((_, previous)) = stubs.last_mut().filter(|(_, last)| last.address.contains(low))
-        {
-            previous.address.high = low;
+        if let Some((_, previous)) = stubs.last_mut().filter(|(_, last)| last.contains(low)) {
+            previous.high = low;
         }
-        let address = AddressRange { low, high: end.min(low.saturating_add(stub.max_size)) };
-        let mut function = Function::default();
-        function.address = address;
-        function.kind = SymbolKind::Function;
-        function.binding = Binding::Global;
-        function.visibility = Visibility::Default;
-        function.section_name = strings.intern(name.as_bytes());
-        function.section_address = AddressRange { low: section.address(), high: end };
-        stubs.push((stub.slot, function));
+        let high = end.min(low.saturating_add(stub.max_size));
+        stubs.push((stub.slot, AddressRange { low, high }));
     }
+    Ok(())
 }
 
-fn name_of(elf: &Elf<'_>, relocation: &Relocation) -> Option<Vec<u8>> {
-    if let Some(index) = relocation.symbol {
-        let symbol = elf.file.dynamic_symbol_table()?.symbol_by_index(index).ok()?;
-        let name = symbol.name_bytes().ok().filter(|name| !name.is_empty())?;
-        return Some([name, b"@plt"].concat());
+fn name_of(relocation: &Relocation, names: &[u8]) -> Option<Vec<u8>> {
+    if let Some(offset) = relocation.name {
+        let name = text_at(names, offset);
+        return (!name.is_empty()).then(|| [name, b"@plt"].concat());
     }
     // An indirect function of this very file is known only by the address of its resolver.
     let is_indirect =

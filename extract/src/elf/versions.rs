@@ -4,42 +4,49 @@
 //! spells it `cfree@GLIBC_2.2.5`, but the dynamic one keeps the version apart from the name.
 
 use foldhash::{HashMap, HashSet};
-use object::SymbolIndex;
-use object::read::elf::{ElfFile, FileHeader, Sym};
+use object::read::elf::FileHeader;
+use object::{Endianness, SymbolIndex, elf};
+
+use super::Elf;
+use super::headers::{Header32, Header64};
+use super::symbol_table::SymbolTable;
 
 /// The version of each hidden symbol whose address now goes by other names, by the symbol's index.
 /// With that in its name, a lookup can prefer the others.
-pub(super) fn of_superseded_names<'a, H: FileHeader>(
-    file: &ElfFile<'a, H>,
-) -> HashMap<usize, &'a [u8]> {
-    let (endian, table) = (file.endian(), file.elf_dynamic_symbol_table());
-    let mut found = HashMap::default();
-    let Ok(Some(versions)) = file.elf_section_table().versions(endian, file.data()) else {
-        return found;
+pub(crate) fn of_superseded_names(elf: &Elf, table: &SymbolTable) -> HashMap<usize, Vec<u8>> {
+    // Only a file that defines versions can hide any.
+    let defines = elf.headers.sections.iter().any(|section| section.kind == elf::SHT_GNU_VERDEF);
+    let found = match elf.headers.is_64 {
+        _ if !defines => None,
+        true => read::<Header64>(elf, table),
+        false => read::<Header32>(elf, table),
     };
-    let version_of = |index: SymbolIndex| versions.version_index(endian, index);
-    let (hidden, current): (Vec<_>, Vec<_>) = table
-        .enumerate()
-        .filter(|(_, symbol)| !symbol.is_undefined(endian))
-        .partition(|(index, _)| version_of(*index).is_hidden());
-    if hidden.is_empty() {
-        return found;
-    }
+    found.unwrap_or_default()
+}
+
+fn read<H: FileHeader<Endian = Endianness>>(
+    elf: &Elf,
+    table: &SymbolTable,
+) -> Option<HashMap<usize, Vec<u8>>> {
+    let (endian, data) = (elf.headers.endian, &elf.file.for_object());
+    let sections = H::parse(data).ok()?.sections(endian, data).ok()?;
+    let versions = sections.versions(endian, data).ok()??;
+    let version_of = |index: usize| versions.version_index(endian, SymbolIndex(index));
+    let defined = table.iter().filter(|(_, symbol)| symbol.section != elf::SHN_UNDEF);
+    let (hidden, current): (Vec<_>, Vec<_>) =
+        defined.partition(|(index, _)| version_of(*index).is_hidden());
 
     // Linkers store a dynamic name once, so its offset stands for it.
-    let identity = |symbol: &H::Sym| -> (u64, u32) {
-        (symbol.st_value(endian).into(), symbol.st_name(endian))
-    };
-    let current = HashSet::from_iter(current.into_iter().map(|(_, symbol)| identity(symbol)));
+    let current = HashSet::from_iter(current.iter().map(|(_, symbol)| (symbol.value, symbol.name)));
     let current_addresses = HashSet::from_iter(current.iter().map(|(address, _)| *address));
+    let mut found = HashMap::default();
     for (index, symbol) in hidden {
-        let (address, name) = identity(symbol);
-        if current_addresses.contains(&address)
-            && !current.contains(&(address, name))
+        if current_addresses.contains(&symbol.value)
+            && !current.contains(&(symbol.value, symbol.name))
             && let Ok(Some(version)) = versions.version(version_of(index).index())
         {
-            found.insert(index.0, version.name());
+            found.insert(index, version.name().to_vec());
         }
     }
-    found
+    Some(found)
 }

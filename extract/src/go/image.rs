@@ -1,49 +1,47 @@
 //! A binary's bytes by the addresses that they are loaded at.
 
+use std::cell::OnceCell;
+
+use bytes::Bytes;
 use gimli::{Endianity, RunTimeEndian};
-use object::{Object, ObjectSegment, SegmentFlags, elf};
 
 use crate::elf::Elf;
+use crate::elf::headers::ProgramHeader;
 
 /// Linkers write fewer than ten. The bound keeps each search through them short.
 const MAX_SEGMENTS: usize = 32;
 
 pub(super) struct Image<'a> {
-    pub(super) segments: Vec<Segment<'a>>,
+    elf: &'a Elf,
+    /// Each with its bytes, once any of them have been needed.
+    pub(super) segments: Vec<(&'a ProgramHeader, OnceCell<Bytes>)>,
     pub(super) endian: RunTimeEndian,
     /// The size of a pointer.
     pub(super) word_size: usize,
 }
 
-pub(super) struct Segment<'a> {
-    pub(super) address: u64,
-    pub(super) bytes: &'a [u8],
-    pub(super) is_writable: bool,
-}
-
 impl<'a> Image<'a> {
-    pub(super) fn new(elf: &Elf<'a>) -> Self {
-        let mut segments = Vec::new();
-        for segment in elf.file.segments().take(MAX_SEGMENTS) {
-            let SegmentFlags::Elf { p_flags, .. } = segment.flags() else { continue };
-            let (address, bytes) = (segment.address(), segment.data().unwrap_or_default());
-            if address.checked_add(bytes.len() as u64).is_some() {
-                segments.push(Segment { address, bytes, is_writable: p_flags.contains(elf::PF_W) });
-            }
-        }
-        Self { segments, endian: elf.endian(), word_size: if elf.file.is_64() { 8 } else { 4 } }
+    pub(super) fn new(elf: &'a Elf) -> Self {
+        let segments =
+            elf.headers.segments().take(MAX_SEGMENTS).map(|each| (each, OnceCell::new()));
+        let word_size = if elf.headers.is_64 { 8 } else { 4 };
+        Self { elf, segments: segments.collect(), endian: elf.endian(), word_size }
     }
 
     /// The bytes from `address` to the end of its segment. They are empty if none holds it.
-    pub(super) fn bytes_from(&self, address: u64) -> &'a [u8] {
-        for segment in &self.segments {
-            if let Some(offset) = address.checked_sub(segment.address)
-                && offset < segment.bytes.len() as u64
-            {
-                return &segment.bytes[offset as usize..];
-            }
-        }
-        &[]
+    pub(super) fn bytes_from(&self, address: u64) -> Bytes {
+        let holds_it = |header: &ProgramHeader| header.segment().offset_of(address).is_some();
+        let Some((header, bytes)) = self.segments.iter().find(|(header, _)| holds_it(header))
+        else {
+            return Bytes::new();
+        };
+        let bytes = bytes
+            .get_or_init(|| self.elf.file.read(header.in_file.clone()).unwrap_or_default().into());
+        bytes.slice(bytes.len().min((address - header.address.low) as usize)..)
+    }
+
+    pub(super) fn size_read(&self) -> usize {
+        self.segments.iter().filter_map(|(_, bytes)| bytes.get()).map(Bytes::len).sum()
     }
 
     /// The word at `position`, if `bytes` are taken as an array of them.

@@ -7,6 +7,7 @@
 use std::ops::Range;
 
 use super::image::{Image, u32_at};
+use crate::elf::symbol_table::SymbolTable;
 use crate::elf::{Elf, relocations};
 
 // The positions of the fields, in words.
@@ -55,22 +56,25 @@ pub(super) struct ModuleData {
 }
 
 impl ModuleData {
-    pub(super) fn find(elf: &Elf<'_>, image: &Image<'_>) -> Option<Self> {
+    pub(super) fn find(elf: &Elf, image: &Image<'_>) -> Option<Self> {
         let candidates = addresses_with_its_shape(image);
         if candidates.is_empty() {
             return None;
         }
         // In position-independent code the file need not hold the pointers, but only their relocations.
         let size = (GO_FUNC.end * image.word_size) as u64;
-        let relocations = relocations::read(elf, |address| {
+        let symbols = SymbolTable::read(elf, object::elf::SHT_DYNSYM).ok()?;
+        let relocations = relocations::read(elf, &symbols, |address| {
             let started = &candidates[..candidates.partition_point(|&start| start <= address)];
             started.last().is_some_and(|start| address - start < size)
         });
+        let relocations = relocations.ok()?;
         candidates.iter().find_map(|&start| {
             let bytes = image.bytes_from(start);
             Self::parse(image, |position| {
-                let stored = image.word_at(bytes, position)?;
-                let relocation = relocations.get(&(start + (position * image.word_size) as u64));
+                let stored = image.word_at(&bytes, position)?;
+                let relocation =
+                    relocations.get(&(start.wrapping_add((position * image.word_size) as u64)));
                 Some(relocation.map_or(stored, |relocation| relocation.value))
             })
         })
@@ -78,7 +82,7 @@ impl ModuleData {
 
     /// `word` gives the word at a position in what may be the module data.
     fn parse(image: &Image<'_>, word: impl Fn(usize) -> Option<u64>) -> Option<Self> {
-        let header = image.bytes_from(word(HEADER)?);
+        let header = &*image.bytes_from(word(HEADER)?);
         let layout = match u32_at(image.endian, header, 0)? {
             0xffff_fff0 => Layout::Go118,
             0xffff_fff1 => Layout::Go120,
@@ -111,16 +115,17 @@ impl ModuleData {
 /// In order of address.
 fn addresses_with_its_shape(image: &Image<'_>) -> Vec<u64> {
     let mut addresses = Vec::new();
-    for segment in image.segments.iter().filter(|segment| segment.is_writable) {
-        let padding = segment.address.wrapping_neg() as usize % image.word_size;
-        for offset in (padding..segment.bytes.len()).step_by(image.word_size) {
-            let word = |position| image.word_at(&segment.bytes[offset..], position);
+    for (segment, _) in image.segments.iter().filter(|(segment, _)| segment.is_writable) {
+        let (start, bytes) = (segment.address.low, image.bytes_from(segment.address.low));
+        let padding = start.wrapping_neg() as usize % image.word_size;
+        for offset in (padding..bytes.len()).step_by(image.word_size) {
+            let word = |position| image.word_at(&bytes[offset..], position);
             let is_slice = |slice| {
                 let (length, capacity) = (word(slice + 1), word(slice + 2));
                 length > Some(0) && length == capacity
             };
             if [NAMES, UNIT_FILES, PATHS, PC_VALUES, RECORDS, DIRECTORY].into_iter().all(is_slice) {
-                addresses.push(segment.address + offset as u64);
+                addresses.push(start.wrapping_add(offset as u64));
             }
         }
     }

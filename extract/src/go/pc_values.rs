@@ -6,8 +6,8 @@
 
 use gimli::{EndianSlice, LittleEndian, Reader};
 
-use crate::budget::Budget;
 use crate::error::{Result, damaged};
+use crate::limit::Limit;
 
 /// The default is the table of a function that has none.
 #[derive(Default)]
@@ -21,7 +21,7 @@ struct Run {
 }
 
 impl PcValues {
-    pub(super) fn parse(bytes: &[u8], instruction_size: u8, steps: &Budget) -> Result<Self> {
+    pub(super) fn parse(bytes: &[u8], instruction_size: u8, steps: &Limit) -> Result<Self> {
         let mut input = EndianSlice::new(bytes, LittleEndian);
         let mut number = || {
             input.read_uleb128_u32().map_err(|_| damaged("a table of lines or calls is cut off"))

@@ -1,14 +1,15 @@
 //! The records of functions, and the names and paths that they refer to.
 
 use bstr::ByteSlice;
+use bytes::Bytes;
 use gimli::RunTimeEndian;
 use symarc_model::AddressRange;
 
 use super::image::{Image, u32_at};
 use super::module_data::{Layout, ModuleData};
 use super::pc_values::PcValues;
-use crate::budget::Budget;
 use crate::error::{Result, damaged};
+use crate::limit::Limit;
 
 // The positions of a record's fields, in units of 4 bytes.
 const NAME: usize = 1;
@@ -27,17 +28,17 @@ const INLINE_TREE: usize = 3;
 const ABSENT: u32 = u32::MAX;
 
 /// The parts that [`ModuleData`] describes. Each runs on to the end of its segment.
-pub(super) struct Pclntab<'a> {
-    endian: RunTimeEndian,
-    layout: Layout,
+pub(super) struct Pclntab {
+    pub(super) endian: RunTimeEndian,
+    pub(super) layout: Layout,
     instruction_size: u8,
     text: u64,
-    names: &'a [u8],
-    unit_files: &'a [u8],
-    paths: &'a [u8],
-    pc_values: &'a [u8],
-    records: &'a [u8],
-    directory: &'a [u8],
+    names: Bytes,
+    unit_files: Bytes,
+    paths: Bytes,
+    pc_values: Bytes,
+    records: Bytes,
+    directory: Bytes,
 }
 
 /// What the runtime calls a `_func`. Its pc-value tables are offsets, and 0 stands for none.
@@ -56,8 +57,8 @@ pub(super) struct Record {
     pub(super) inline_tree: Option<u32>,
 }
 
-impl<'a> Pclntab<'a> {
-    pub(super) fn new(image: &Image<'a>, module: &ModuleData) -> Result<Self> {
+impl Pclntab {
+    pub(super) fn new(image: &Image<'_>, module: &ModuleData) -> Result<Self> {
         let pclntab = Self {
             endian: image.endian,
             layout: module.layout,
@@ -87,21 +88,21 @@ impl<'a> Pclntab<'a> {
     }
 
     /// The name of a function, by its offset.
-    pub(super) fn name(&self, offset: u32) -> Result<&'a [u8]> {
-        text_at(self.names, offset)
+    pub(super) fn name(&self, offset: u32) -> Result<&[u8]> {
+        text_at(&self.names, offset)
     }
 
     /// The offset of the path that a function gives this number, if it has one.
     pub(super) fn path_offset(&self, record: &Record, file: u32) -> Option<u32> {
         let position = record.first_file.checked_add(file)?;
-        u32_at(self.endian, self.unit_files, position as usize).filter(|&offset| offset != ABSENT)
+        u32_at(self.endian, &self.unit_files, position as usize).filter(|&offset| offset != ABSENT)
     }
 
-    pub(super) fn path(&self, offset: u32) -> Result<&'a [u8]> {
-        text_at(self.paths, offset)
+    pub(super) fn path(&self, offset: u32) -> Result<&[u8]> {
+        text_at(&self.paths, offset)
     }
 
-    pub(super) fn values(&self, offset: u32, steps: &Budget) -> Result<PcValues> {
+    pub(super) fn values(&self, offset: u32, steps: &Limit) -> Result<PcValues> {
         if offset == 0 {
             return Ok(PcValues::default());
         }
@@ -111,11 +112,11 @@ impl<'a> Pclntab<'a> {
 
     /// The directory has one more entry than there are functions, for the end of the last.
     fn start_of(&self, number: usize) -> Option<u64> {
-        self.text.checked_add(u32_at(self.endian, self.directory, number.checked_mul(2)?)?.into())
+        self.text.checked_add(u32_at(self.endian, &self.directory, number.checked_mul(2)?)?.into())
     }
 
     fn read_record(&self, number: usize) -> Option<Record> {
-        let offset = u32_at(self.endian, self.directory, 2 * number + 1)?;
+        let offset = u32_at(self.endian, &self.directory, 2 * number + 1)?;
         let bytes = self.records.get(offset as usize..)?;
         let field = |position| u32_at(self.endian, bytes, position);
         let (start_line, field_count) = match self.layout {

@@ -1,90 +1,109 @@
 //! Turns Go's tables into the rows and the inlined calls that a unit of DWARF gives.
 
+use std::sync::Arc;
+
 use foldhash::HashMap;
 use symarc_model::AddressRange;
-use symarc_model::stream::{Call, Place, StringId, Strings};
 
+use super::functions::GoFunctions;
 use super::inline_tree::InlineTree;
 use super::pc_values::PcValues;
-use super::{GoFunction, GoFunctions};
-use crate::dwarf::{Details, Origin, SequenceBuilder, Subprogram, Unit};
+use super::pclntab::{Pclntab, Record};
+use crate::dwarf::{Call, Details, Limits, LinesBuilder, NO_FILE, Name, Origin, Subprogram, Unit};
 use crate::error::{Result, damaged};
+use crate::intervals::Intervals;
 use crate::options::Options;
 
-pub(super) struct UnitBuilder<'a> {
-    go: &'a GoFunctions<'a>,
-    trees: &'a [u8],
-    options: &'a Options,
-    strings: &'a mut Strings,
+struct UnitBuilder<'a> {
+    pclntab: &'a Pclntab,
+    limits: &'a Limits,
     unit: Unit,
-    /// From the offset of a path to its position in the unit's files.
+    lines: LinesBuilder<'a>,
+    /// From the offset of a path to its number in the unit.
     file_numbers: HashMap<u32, u32>,
 }
 
 /// One function, with its tables read.
 struct Tables<'a> {
-    function: &'a GoFunction,
+    record: &'a Record,
     size: u32,
     files: PcValues,
     lines: PcValues,
     tree: InlineTree<'a>,
 }
 
-/// The number of the file of code that has none.
-const NO_FILE: u32 = 0;
-
-impl<'a> UnitBuilder<'a> {
-    pub(super) fn new(
-        go: &'a GoFunctions<'a>,
-        options: &'a Options,
-        strings: &'a mut Strings,
-    ) -> Result<Self> {
-        let unit = Unit { files: vec![StringId::EMPTY], ..Unit::default() };
-        let trees = go.find_trees()?;
-        Ok(Self { go, trees, options, strings, unit, file_numbers: HashMap::default() })
-    }
-
-    pub(super) fn add(&mut self, function: &GoFunction) -> Result<()> {
-        let GoFunctions { pclntab, steps, .. } = self.go;
-        let tables = Tables {
-            function,
-            // Its ends are 32-bit offsets from one address.
-            size: (function.address.high - function.address.low) as u32,
-            files: pclntab.values(function.record.files, steps)?,
-            lines: pclntab.values(function.record.lines, steps)?,
-            tree: self.go.inline_tree(function, self.trees)?,
-        };
-        if self.options.lines && tables.lines.size().is_some() {
-            self.add_rows(&tables)?;
+impl GoFunctions {
+    /// A unit of the functions that start in `addresses`, at an address that `is_wanted` takes.
+    pub(crate) fn unit(
+        &self,
+        addresses: AddressRange,
+        is_wanted: impl Fn(u64) -> bool,
+        options: &Options,
+        limits: &Limits,
+    ) -> Result<Unit> {
+        let (pclntab, trees) = (&self.pclntab, self.trees.clone()?);
+        let (unit, file_numbers) = Default::default();
+        let mut builder =
+            UnitBuilder { pclntab, limits, unit, lines: LinesBuilder::new(limits), file_numbers };
+        let mut code = Vec::new();
+        let from_there =
+            &self.records[self.records.partition_point(|each| each.address.low < addresses.low)..];
+        let within = from_there.iter().take_while(|record| record.address.low < addresses.high);
+        for record in within.filter(|record| is_wanted(record.address.low)) {
+            let tables = Tables {
+                record,
+                // Its ends are 32-bit offsets from one address.
+                size: (record.address.high - record.address.low) as u32,
+                files: pclntab.values(record.files, &limits.records)?,
+                lines: pclntab.values(record.lines, &limits.records)?,
+                tree: InlineTree::read(pclntab, record, &trees, &limits.records)?,
+            };
+            code.push((record.address, code.len() as u32));
+            builder.add(&tables, options)?;
         }
-        let calls = if self.options.inlines { self.calls(&tables)? } else { Vec::new() };
 
+        let mut unit = builder.unit;
+        // Units of DWARF have their offsets for ids, and those count up from 0.
+        unit.id = !addresses.low;
+        unit.lines = Arc::new(builder.lines.finish());
+        (unit.sequences, unit.code) = (Intervals::new(unit.lines.ranges()), Intervals::new(code));
+        Ok(unit)
+    }
+}
+
+impl UnitBuilder<'_> {
+    fn add(&mut self, tables: &Tables<'_>, options: &Options) -> Result<()> {
+        if options.lines && tables.lines.size().is_some() {
+            self.add_rows(tables)?;
+        }
+        let first_call = self.unit.calls.len() as u32;
+        if options.inlines {
+            self.add_calls(tables)?;
+        }
         // A function may start with inlined code, whose file is another.
         let mut own_offset = 0;
         while let Some(position) = tables.tree.positions.at(own_offset) {
             own_offset = tables.tree.nodes[position as usize].call_offset;
         }
-        let file = self.place(&tables, own_offset)?.file;
-        let origin = origin(function.name, file, function.record.start_line);
-        let subprogram = Subprogram { origin, ranges: vec![function.address], calls };
-        self.unit.entries.functions.push(subprogram);
+        let name = Name::own(self.pclntab.name(tables.record.name)?, &mut self.unit.own);
+        let origin = origin(name, self.file_number(tables, own_offset)?, tables.record.start_line);
+        self.unit
+            .functions
+            .push(Subprogram { origin, calls: first_call..self.unit.calls.len() as u32 });
         Ok(())
     }
 
-    pub(super) fn finish(self) -> Unit {
-        self.unit
-    }
-
     fn add_rows(&mut self, tables: &Tables<'_>) -> Result<()> {
-        let mut rows = SequenceBuilder::default();
         let mut offset = 0;
         loop {
-            let address = tables.function.address.low + u64::from(offset);
+            let address = tables.record.address.low + u64::from(offset);
             let (file, line) = (self.file_number(tables, offset)?, tables.lines.at(offset));
-            rows.push(address, file, line.unwrap_or(0), Details::default()).map_err(damaged)?;
+            self.lines
+                .push(address, file, line.unwrap_or(0), Details::default())
+                .map_err(damaged)?;
             // The last row only marks the end.
             if offset == tables.size {
-                self.unit.sequences.push(rows.build(true));
+                self.lines.end_sequence(|_| true);
                 return Ok(());
             }
             let next = tables.files.end_of_run(offset).min(tables.lines.end_of_run(offset));
@@ -92,79 +111,66 @@ impl<'a> UnitBuilder<'a> {
         }
     }
 
-    fn calls(&mut self, tables: &Tables<'_>) -> Result<Vec<Call>> {
+    fn add_calls(&mut self, tables: &Tables<'_>) -> Result<()> {
         let InlineTree { nodes, positions } = &tables.tree;
         // For each node, a call that lacks only its addresses.
         let mut patterns: Vec<Call> = Vec::new();
-        let first_inline = self.unit.entries.inlines.len();
+        let first_inline = self.unit.inlines.len();
         for node in nodes {
-            let inlines = &mut self.unit.entries.inlines;
-            let inline = inlines.len() as u32;
-            inlines.push(origin(self.strings.intern(node.name), StringId::EMPTY, 0));
+            let inline = self.unit.inlines.len() as u32;
+            self.unit.inlines.push(origin(Name::own(node.name, &mut self.unit.own), NO_FILE, 0));
             let depth = node.caller.map_or(0, |caller| patterns[caller].depth + 1);
-            let site = self.place(tables, node.call_offset)?;
-            patterns.push(Call::new(AddressRange::default(), inline, depth, site));
+            let file = self.file_number(tables, node.call_offset)?;
+            let line = tables.lines.at(node.call_offset).unwrap_or(0);
+            patterns.push(Call { low: 0, size: 0, inline, depth, file, line, column: 0 });
         }
 
-        let mut calls: Vec<Call> = Vec::new();
         // For each node, the position of its latest call.
         let mut latest: Vec<Option<usize>> = vec![None; nodes.len()];
-        let (start, mut offset) = (tables.function.address.low, 0);
+        let mut offset = 0;
         while offset < tables.size {
             let end = positions.end_of_run(offset).min(tables.size);
-            let (low, high) = (start + u64::from(offset), start + u64::from(end));
+            let (low, size) = (tables.record.address.low + u64::from(offset), end - offset);
             let mut next = positions.at(offset).map(|position| position as usize);
             // Only the innermost node's own code shows which file it is in.
             if let Some(position) = next {
-                let file = self.place(tables, offset)?.file;
-                let callee = &mut self.unit.entries.inlines[first_inline + position];
+                let file = self.file_number(tables, offset)?;
+                let callee = &mut self.unit.inlines[first_inline + position];
                 *callee = origin(callee.name, file, nodes[position].start_line);
             }
             while let Some(position) = next {
-                self.go.steps.spend(1)?;
+                self.limits.records.spend(1)?;
+                let calls = &mut self.unit.calls;
                 match latest[position] {
-                    Some(call) if calls[call].address.high == low => {
-                        calls[call].address.high = high
-                    }
+                    Some(call) if calls[call].address().high == low => calls[call].size += size,
                     _ => {
                         latest[position] = Some(calls.len());
-                        let mut call = patterns[position];
-                        call.address = AddressRange { low, high };
-                        calls.push(call);
+                        calls.push(Call { low, size, ..patterns[position] });
                     }
                 }
                 next = nodes[position].caller;
             }
             offset = end;
         }
-        Ok(calls)
-    }
-
-    fn place(&mut self, tables: &Tables<'_>, offset: u32) -> Result<Place> {
-        let file = self.file_number(tables, offset)?;
-        Ok(Place::on_line(self.unit.files[file as usize], tables.lines.at(offset).unwrap_or(0)))
+        Ok(())
     }
 
     fn file_number(&mut self, tables: &Tables<'_>, offset: u32) -> Result<u32> {
-        let pclntab = &self.go.pclntab;
-        let Some(file) = tables.files.at(offset) else { return Ok(NO_FILE) };
-        let Some(path_offset) = pclntab.path_offset(&tables.function.record, file) else {
+        let file = tables.files.at(offset);
+        let Some(path_offset) = file.and_then(|file| self.pclntab.path_offset(tables.record, file))
+        else {
             return Ok(NO_FILE);
         };
         if let Some(&number) = self.file_numbers.get(&path_offset) {
             return Ok(number);
         }
-        let path = pclntab.path(path_offset)?;
-        let remapped = self.options.remapped(path);
-        let number = self.unit.files.len() as u32;
-        self.unit.files.push(self.strings.intern(remapped.as_deref().unwrap_or(path)));
-        self.file_numbers.insert(path_offset, number);
-        Ok(number)
+        let path = self.pclntab.path(path_offset)?;
+        self.limits.bytes_kept.spend(path.len())?;
+        Ok(*self.file_numbers.entry(path_offset).or_insert(self.unit.add_file(path)))
     }
 }
 
 /// A file without a line would be taken for the place of any code that has no row.
-fn origin(name: StringId, file: StringId, start_line: u32) -> Origin {
-    let start = if start_line == 0 { Place::default() } else { Place::on_line(file, start_line) };
-    Origin { name, start, lacks_linkage_name: false }
+fn origin(name: Name, file: u32, line: u32) -> Origin {
+    Origin { name, file: if line == 0 { NO_FILE } else { file }, line, lacks_linkage_name: false }
 }

@@ -14,7 +14,7 @@ use super::entry::Bundle;
 use super::{fields, plain};
 use crate::elf::is_elf;
 use crate::error::{Error, Result, damaged};
-use crate::inflate::{self, Method};
+use crate::read::inflate::{self, Method};
 
 pub(super) const MAGIC: &[u8] = b"CCOB";
 /// The bundles of one section may together inflate to this many mebibytes, however well they are
@@ -124,7 +124,7 @@ impl<'a> Header<'a> {
         let mut unread = self.stream;
         let claimed = self.inflated_size as u64;
         // One byte more than is claimed is enough to show that the claim is false.
-        let decoder = inflate::decoder(self.method, &mut unread, claimed).take(claimed + 1);
+        let decoder = inflate::decoder(self.method, unread.by_ref(), claimed).take(claimed + 1);
         let mut bundle = Inflating { decoder, position: 0, hash: Md5::new() };
         let outcome = inspect(&mut bundle).and_then(|()| self.check_rest(&mut bundle));
         allowance.inflated_so_far += bundle.position as u64;

@@ -16,9 +16,11 @@ mod plain;
 
 use std::ops::Range;
 
+use bytes::Bytes;
+
 use crate::elf::Elf;
 use crate::error::{Error, Result, damaged};
-use crate::inflate::Contents;
+use crate::read::{File, ReadAt};
 use compressed::Allowance;
 use entry::Bundle;
 
@@ -61,11 +63,20 @@ impl CodeObject {
         self.offset
     }
 
-    /// Its ELF file, out of the `container` that [`code_objects`] found it in.
-    pub fn read(&self, container: &[u8]) -> Result<Vec<u8>, Error> {
-        let bundles = match self.section {
-            Some(name) => Elf::parse(container)?.section(name)?,
-            None => Contents::Stored(container),
+    /// Its ELF file, out of the `container` that [`embedded_code`] found it in.
+    pub fn read(&self, container: impl ReadAt + 'static) -> Result<Vec<u8>, Error> {
+        let file = File::new(Box::new(container));
+        let bytes = self.read_from(&file);
+        file.confirm().and(bytes)
+    }
+
+    fn read_from(&self, file: &File) -> Result<Vec<u8>> {
+        if let Some(offset) = self.offset {
+            return file.read(offset..offset + self.size() as u64);
+        }
+        let bundles: Bytes = match self.section {
+            Some(name) => Elf::of(file.clone())?.contents(name)?,
+            None => file.read(0..file.size())?.into(),
         };
         let bundle = fields::tail(&bundles, self.bundle_at)?;
         if self.is_compressed {
@@ -94,45 +105,45 @@ pub fn is_offload_bundle(head: &[u8]) -> bool {
 }
 
 /// The AMDGPU code objects in an ELF file's `.hip_fatbin` and `.llvm.offloading`, or in a file of
-/// bundles, in order.
-///
-/// A bundle that cannot be read is an error only if no code object is left. [`embedded_code`] also
-/// says what was left out.
+/// bundles, and an error for the bundles that cannot be read. It fails only if the file around the
+/// bundles cannot be read.
 ///
 /// ```no_run
-/// let library = std::fs::read("libsaxpy.so")?;
-/// for object in symarc_extract::code_objects(&library)? {
-///     let elf = object.read(&library)?;
-///     println!("{}: {} bytes", object.target(), elf.len());
+/// let library: std::sync::Arc<[u8]> = std::fs::read("libsaxpy.so")?.into();
+/// for object in symarc_extract::embedded_code(library.clone())?.into_objects()? {
+///     println!("{}: {} bytes", object.target(), object.read(library.clone())?.len());
 /// }
 /// # Ok::<(), Box<dyn std::error::Error>>(())
 /// ```
-pub fn code_objects(container: &[u8]) -> Result<Vec<CodeObject>, Error> {
-    let EmbeddedCode { objects, errors } = embedded_code(container)?;
-    match errors.into_iter().next() {
-        Some(error) if objects.is_empty() => Err(error),
-        _ => Ok(objects),
-    }
-}
-
-/// The [`code_objects`] of a container, and an error for the bundles that cannot be read. It fails
-/// only if the ELF file around the bundles cannot be read.
-pub fn embedded_code(container: &[u8]) -> Result<EmbeddedCode, Error> {
-    let mut code = EmbeddedCode::default();
-    if is_offload_bundle(container) {
-        code.add_bundles(container, None, Some(0));
-        return Ok(code);
-    }
-    let elf = Elf::parse(container)?;
-    for name in SECTIONS {
-        let bundles = elf.section(name)?;
-        let start = bundles.first().and_then(|first| container.element_offset(first));
-        code.add_bundles(&bundles, Some(name), start);
-    }
-    Ok(code)
+pub fn embedded_code(container: impl ReadAt + 'static) -> Result<EmbeddedCode, Error> {
+    let (file, mut code) = (File::new(Box::new(container)), EmbeddedCode::default());
+    let added = code.add_container(&file);
+    file.confirm().and(added).map(|()| code)
 }
 
 impl EmbeddedCode {
+    /// The code objects. A bundle that cannot be read is an error only if none is left.
+    pub fn into_objects(self) -> Result<Vec<CodeObject>, Error> {
+        match self.errors.into_iter().next() {
+            Some(error) if self.objects.is_empty() => Err(error),
+            _ => Ok(self.objects),
+        }
+    }
+
+    fn add_container(&mut self, file: &File) -> Result<()> {
+        if is_offload_bundle(&file.read(0..file.size().min(24))?) {
+            self.add_bundles(&file.read(0..file.size())?, None, Some(0));
+            return Ok(());
+        }
+        let elf = Elf::of(file.clone())?;
+        for name in SECTIONS {
+            let bundles = elf.section(name)?;
+            let start = bundles.offset().map(|offset| offset as usize);
+            self.add_bundles(&bundles.whole()?, Some(name), start);
+        }
+        Ok(())
+    }
+
     /// `start` is the offset of `bundles` in the container, unless they were inflated.
     fn add_bundles(&mut self, bundles: &[u8], section: Option<&'static str>, start: Option<usize>) {
         let mut allowance = Allowance::new(bundles);

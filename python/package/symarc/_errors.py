@@ -52,6 +52,7 @@ class SymarcWarning(UserWarning):
     """
 
     kind: Literal[
+        "budget",
         "cache",
         "changed-module",
         "damaged",

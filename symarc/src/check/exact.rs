@@ -8,7 +8,7 @@ use symarc_model::{
     AddressMultirange, AddressRange, Binding, Convention, Likeness, Symbol, SymbolTable,
 };
 
-use super::{differs_in_source, is_stub};
+use super::evidence::{differs_in_source, is_stub};
 use crate::error::{Error, Result};
 use crate::{Loader, Source};
 

@@ -8,13 +8,14 @@
 //! | `exact` | Symbols that came from a binary or from the C++ |
 //! | `rough` | Those of another tool's file |
 
+mod evidence;
 mod exact;
 mod rough;
 
 use std::borrow::Cow;
 
 use symarc_formats::ErrorKind;
-use symarc_model::{Convention, Difference, Likeness, SymbolTable, is_same_build};
+use symarc_model::{Convention, SymbolTable, is_same_build};
 
 use crate::error::{Error, Result};
 use crate::{Examination, Index, Loader, Source};
@@ -85,9 +86,10 @@ impl Loader {
         binary: &Source,
     ) -> Result<Verdict> {
         let identity = binary.elf_identity()?;
-        let (saved_id, id) = (&saved.binary.build_id, &identity.build_id);
+        let (saved_id, id) =
+            (&saved.binary.build_id, hex::encode(identity.build_id.unwrap_or_default()));
         if !saved_id.is_empty() && !id.is_empty() {
-            let is_stale = !is_same_build(saved_id, id);
+            let is_stale = !is_same_build(saved_id, id.as_bytes());
             return Ok(Verdict { is_stale, evidence: Evidence::BuildId });
         }
         if saved.symbols.is_empty() {
@@ -108,17 +110,6 @@ impl Loader {
         };
         Ok(Verdict { is_stale: !belongs, evidence: Evidence::Ranges })
     }
-}
-
-/// For a table whose ranges are rough, or have been compared already.
-fn differs_in_source(saved: &SymbolTable, ours: &SymbolTable) -> bool {
-    let likeness = saved.likeness_to_whole(ours);
-    matches!(likeness, Likeness::Different(Difference::Lines(_) | Difference::Inlines(_)))
-}
-
-/// A PLT stub stays in place when a program is edited, so it is no evidence.
-fn is_stub(name: &[u8]) -> bool {
-    name.ends_with(b"@plt")
 }
 
 /// Whether the symbols seem to come from a binary or from the C++, rather than from another tool's file.

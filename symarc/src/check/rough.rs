@@ -6,7 +6,7 @@ use std::collections::{HashMap, HashSet};
 use symarc_formats::ErrorKind;
 use symarc_model::{Symbol, SymbolKind, SymbolTable};
 
-use super::{differs_in_source, is_stub};
+use super::evidence::{differs_in_source, is_stub};
 use crate::error::{Error, Result};
 
 /// `detailed` is `saved` with its rows and inlined calls, and `ours` is the binary's table.

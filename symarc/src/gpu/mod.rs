@@ -21,10 +21,7 @@ impl Source {
     /// A bundle of them that cannot be read is an error only if no code object is left.
     /// [`embedded_code`](Self::embedded_code) also says what was left out.
     pub fn code_objects(&self) -> Result<Vec<CodeObject>, Error> {
-        if !self.may_embed_code() {
-            return Ok(Vec::new());
-        }
-        symarc_extract::code_objects(self.bytes()?.as_ref()).in_file(self.name())
+        self.embedded_code()?.into_objects().in_file(self.name())
     }
 
     /// Its [`code_objects`](Self::code_objects), and an error for the bundles that cannot be read.
@@ -32,7 +29,7 @@ impl Source {
         if !self.may_embed_code() {
             return Ok(EmbeddedCode::default());
         }
-        symarc_extract::embedded_code(self.bytes()?.as_ref()).in_file(self.name())
+        symarc_extract::embedded_code(self.bytes()?.clone()).in_file(self.name())
     }
 
     /// One of its [`code_objects`](Self::code_objects), by its target id.
@@ -65,7 +62,7 @@ impl Source {
     /// # Ok::<(), symarc::Error>(())
     /// ```
     pub fn open_code_object(&self, object: &CodeObject) -> Result<Source, Error> {
-        let bytes = object.read(self.bytes()?.as_ref()).in_file(self.name())?;
+        let bytes = object.read(self.bytes()?.clone()).in_file(self.name())?;
         Ok(self.with_content(Bytes::new(bytes)))
     }
 

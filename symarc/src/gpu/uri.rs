@@ -1,7 +1,7 @@
 //! Names a code object as ROCm's runtime does, and as LLVM's `AMDGPUUsage` defines it.
 
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, percent_encode};
-use symarc_extract::CodeObject;
+use symarc_extract::{CodeObject, ReadAt};
 
 use crate::Source;
 use crate::error::path_bytes;
@@ -27,7 +27,7 @@ impl Source {
         let (offset, bytes) = (object.offset()?, self.bytes().ok()?);
         let path = self.real_path()?;
         let file_size = path.metadata().ok()?.len();
-        if bytes.mapping().is_none() || bytes.as_ref().len() as u64 != file_size {
+        if bytes.file_stamp().is_none() || bytes.size() != file_size {
             return None;
         }
         let path = percent_encode(path_bytes(&path), ESCAPED);

@@ -7,7 +7,7 @@ use std::fs;
 use std::path::{Path, PathBuf};
 
 use super::Job;
-use super::inputs::Search;
+use super::input::Search;
 use super::layout::{self, Conversion};
 use crate::error::{Error, InFile, Result};
 use crate::save::{InputFile, write_whole};

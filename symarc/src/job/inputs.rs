@@ -2,33 +2,18 @@
 
 use std::collections::HashSet;
 use std::convert::Infallible;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 use symarc_formats::holds_archive;
 
+use super::input::{Input, Search};
 use super::layout::has_symbols_extension;
 use super::walk::{Entry, EntryKind, entries_under};
 use super::{Job, ordered};
 use crate::SourceKind;
-use crate::error::{Error, InFile};
+use crate::error::Error;
 use crate::save::InputFile;
 use crate::source::{Stream, open_regular_file};
-
-/// One file of a job.
-pub(super) struct Input {
-    pub(super) path: PathBuf,
-    /// Why it cannot be opened, if the search has found that out. It fails in its turn.
-    pub(super) fault: Option<Error>,
-}
-
-/// What to take from a folder.
-#[derive(Default)]
-pub(super) struct Search {
-    /// An index repeats an archive that mostly lies beside it, so only reports want both.
-    pub(super) takes_indexes: bool,
-    /// The real path of a folder not to enter.
-    pub(super) left_out: Option<PathBuf>,
-}
 
 impl Job {
     /// Its inputs, for the guard of an output that is made of them all.
@@ -76,12 +61,6 @@ impl Job {
         let mut verdicts = verdicts.into_iter();
         entries.retain(|_| verdicts.next() == Some(true));
         entries
-    }
-}
-
-impl Input {
-    fn bad(path: &Path, fault: Error) -> Self {
-        Self { path: path.to_owned(), fault: Err::<(), _>(fault).in_file(path).err() }
     }
 }
 

@@ -10,7 +10,7 @@ use std::path::{Component, Path, PathBuf};
 use symarc_formats::ErrorKind;
 use symarc_model::printable;
 
-use super::inputs::Input;
+use super::input::Input;
 use crate::error::{Error, InFile, Result, path_bytes};
 use crate::{Compression, OutputFormat};
 

@@ -14,6 +14,7 @@
 //! | `repeats`, `unmatched` | Gather what is said once for all the inputs |
 
 mod convert;
+mod input;
 mod inputs;
 mod layout;
 mod merge;
@@ -31,7 +32,7 @@ use symarc_model::Document;
 
 use crate::error::{Error, Result};
 use crate::{Loader, Source, Warning};
-use inputs::{Input, Search};
+use input::{Input, Search};
 #[cfg(feature = "export")]
 pub(crate) use layout::without_compression;
 pub(crate) use repeats::Repeats;

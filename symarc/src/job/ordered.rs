@@ -6,6 +6,8 @@ use std::sync::mpsc::{self, Receiver, Sender};
 use std::sync::{Mutex, PoisonError};
 use std::thread;
 
+use symarc_extract::spawn_without_signals;
+
 /// That of a main thread, so that no input fails only when it is one of many.
 const STACK_SIZE: usize = 8 << 20;
 
@@ -34,7 +36,7 @@ pub(super) fn map<I: Sync, T: Send, E>(
         let mut workers = 0;
         while workers < wanted.min(items.len()) {
             let worker = thread::Builder::new().stack_size(STACK_SIZE);
-            if worker.spawn_scoped(scope, || serve(&queue, &work)).is_err() {
+            if spawn_without_signals(worker, scope, || serve(&queue, &work)).is_err() {
                 break;
             }
             workers += 1;

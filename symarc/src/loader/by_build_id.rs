@@ -3,15 +3,17 @@
 use std::ffi::OsStr;
 use std::os::unix::ffi::OsStrExt;
 use std::path::Path;
+use std::sync::mpsc;
 
+use symarc_extract::Identity;
 use symarc_formats::Index;
 use symarc_model::{SymbolTable, printable};
 
 use crate::error::{Error, InFile, Result, path_bytes};
 use crate::locate::Wanted;
-use crate::source::map_regular_file;
-use crate::store::{Build, Stored};
-use crate::{Loader, Source};
+use crate::source::Bytes;
+use crate::store::{Build, Rank, Stored};
+use crate::{Loader, Resolver, Source, WarningKind};
 
 impl Loader {
     /// The index of the binary with this build id, whose file need not exist here.
@@ -35,24 +37,52 @@ impl Loader {
     /// # Ok::<(), Box<dyn std::error::Error>>(())
     /// ```
     pub fn index_by_build_id(&self, build_id: &[u8]) -> Result<Index, Error> {
-        let build = Build::new(build_id, &self.options);
-        let Some(stored) = self.store.best_of(&build)? else {
-            return self.index_of_a_file(&build, None);
+        match self.stored_index(build_id)? {
+            Some(index) => Ok(index),
+            None => self.resolver_of_a_file(build_id, None)?.index(),
+        }
+    }
+
+    /// As [`index_by_build_id`](Self::index_by_build_id), but a binary is read as by
+    /// [`lazy_index`](Self::lazy_index).
+    pub fn lazy_index_by_build_id(&self, build_id: &[u8]) -> Result<Resolver, Error> {
+        let Some(index) = self.stored_index(build_id)? else {
+            return self.resolver_of_a_file(build_id, None);
+        };
+        let (name, build_id) = (Build::new(build_id, &self.options).name(), build_id.to_vec());
+        Ok(self.resolver_of(&name, index, move |loader| loader.index_by_build_id(&build_id)))
+    }
+
+    /// The best index in the store, or that of a file if it knows more. `None` if none is stored.
+    fn stored_index(&self, build_id: &[u8]) -> Result<Option<Index>> {
+        let Some(stored) = self.store.best_of(&Build::new(build_id, &self.options)) else {
+            return Ok(None);
         };
         if !self.is_in_scope(stored.binary_path())? {
             let mut nothing = SymbolTable::default();
             nothing.binary = stored.index.binary().clone();
-            return Ok(Index::build(&nothing)?);
+            return Ok(Some(Index::build(&nothing)?));
         }
+        let Stored { mut index, mut warnings, .. } = stored.clone();
         // If no file can be read, the stored index is still better than none.
-        if !stored.rank.is_best()
-            && let Ok(fresh) = self.index_of_a_file(&build, Some(&stored))
-            && self.store.rank_of(&build, &fresh) >= Some(stored.rank)
-        {
-            return Ok(fresh);
+        if !stored.rank.is_best() {
+            let (sender, received) = mpsc::channel();
+            let loader = self.clone().on_warning(move |warning| _ = sender.send(warning.clone()));
+            let fresh = loader
+                .resolver_of_a_file(build_id, Some(&stored))
+                .and_then(|resolver| resolver.index());
+            let of_fresh = Vec::from_iter(received.try_iter());
+            if let Some(fresh) =
+                fresh.ok().filter(|fresh| Rank::of(fresh, &of_fresh) >= stored.rank)
+            {
+                (index, warnings) = (fresh, of_fresh);
+            } else {
+                warnings
+                    .extend(of_fresh.into_iter().filter(|each| each.kind == WarningKind::Server));
+            }
         }
-        self.warn_of_each(&stored.warnings);
-        Ok(stored.index)
+        warnings.iter().for_each(|warning| self.warn(warning));
+        Ok(Some(index))
     }
 
     /// The binary with this build id, or else its debug file. These places are tried in turn:
@@ -72,43 +102,46 @@ impl Loader {
     /// ```
     pub fn source_by_build_id(&self, build_id: &[u8]) -> Result<Source, Error> {
         let build = Build::new(build_id, &self.options);
-        let stored = self.store.best_of(&build)?;
-        match (self.find_file(&build, stored.as_ref()), stored) {
+        let stored = self.store.best_of(&build);
+        match (self.find_file(build_id, stored.as_ref()), stored) {
             (Err(_), Some(stored)) => {
-                self.warn_of_each(&stored.warnings);
+                stored.warnings.iter().for_each(|warning| self.warn(warning));
                 Ok(Source::from_bytes(build.name(), IndexBytes(stored.index)))
             }
             (found, _) => found,
         }
     }
 
-    fn index_of_a_file(&self, build: &Build<'_>, stored: Option<&Stored>) -> Result<Index> {
-        let index = self.index(self.find_file(build, stored)?)?;
+    fn resolver_of_a_file(&self, build_id: &[u8], stored: Option<&Stored>) -> Result<Resolver> {
+        let resolver = self.lazy_index(self.find_file(build_id, stored)?)?;
         // A debug file may not tell where the code lay in the binary, but the binary does.
-        if index.segments().is_empty()
-            && let Some(binary) = self.download(Wanted::Binary, build)
+        if resolver.segments().is_empty()
+            && let Some(binary) = self.download(Wanted::Binary, build_id)
         {
-            return self.index(binary);
+            return self.lazy_index(binary);
         }
-        Ok(index)
+        Ok(resolver)
     }
 
-    fn find_file(&self, build: &Build<'_>, stored: Option<&Stored>) -> Result<Source> {
+    fn find_file(&self, build_id: &[u8], stored: Option<&Stored>) -> Result<Source> {
+        let build = Build::new(build_id, &self.options);
         let mut paths = Vec::from_iter(stored.map(|stored| stored.binary_path().to_owned()));
-        paths.extend(self.options.paths_for_build_id(build.id));
+        paths.extend(self.store.paths_of(&build));
+        paths.dedup();
+        paths.extend(self.options.paths_for_build_id(build_id));
 
         let mut tried = Vec::new();
-        if let Some(cache) = self.store.cache() {
+        if let Some(cache) = &self.store.cache {
             tried.push(format!("the cache {}", printable(path_bytes(cache.folder()))));
         }
         for path in paths {
-            match open_with_build_id(&path, build.id) {
+            match open_with_build_id(&path, build_id) {
                 Ok(source) => return Ok(source),
                 Err(remark) => tried.push(format!("{}{remark}", printable(path_bytes(&path)))),
             }
         }
         for wanted in [Wanted::Binary, Wanted::DebugFile] {
-            if let Some(source) = self.download(wanted, build) {
+            if let Some(source) = self.download(wanted, build_id) {
                 return Ok(source);
             }
         }
@@ -119,10 +152,12 @@ impl Loader {
         Err(Error::not_found(message)).in_file(&build.name())
     }
 
-    fn download(&self, wanted: Wanted, build: &Build<'_>) -> Option<Source> {
-        let (path, bytes) =
-            self.servers.fetch(wanted, build.id, &build.name(), &|warning| self.warn(warning))?;
-        Some(Source::in_place(&path, bytes))
+    fn download(&self, wanted: Wanted, build_id: &[u8]) -> Option<Source> {
+        let name = Build::new(build_id, &self.options).name();
+        let (path, bytes) = self.servers.fetch(wanted, build_id, &name, &self.listener)?;
+        let mut source = Source::in_place(&path, bytes);
+        source.is_download = true;
+        Some(source)
     }
 }
 
@@ -135,13 +170,15 @@ impl Stored {
 
 /// The error is a remark to put after the path. It is empty if there is no such file.
 fn open_with_build_id(path: &Path, build_id: &[u8]) -> Result<Source, String> {
-    let bytes = match map_regular_file(path) {
+    let bytes = match Bytes::open(path) {
         Ok(bytes) => bytes,
         Err(error) if error.kind() == std::io::ErrorKind::NotFound => return Err(String::new()),
         Err(error) => return Err(format!(" ({error})")),
     };
-    match symarc_extract::build_id(bytes.as_ref()) {
-        Ok(found) if found == Some(build_id) => Ok(Source::in_place(path, bytes)),
+    match Identity::read(bytes.clone()) {
+        Ok(found) if found.build_id.as_deref() == Some(build_id) => {
+            Ok(Source::in_place(path, bytes))
+        }
         Ok(_) => Err(" (of another build)".to_owned()),
         Err(error) => Err(format!(" ({error})")),
     }

@@ -79,7 +79,7 @@ impl Loader {
 /// The reading of its table verifies it.
 fn unverified_index(source: &Source) -> Option<Index> {
     let bytes = source.bytes().ok().filter(|_| source.kind() == SourceKind::Index)?;
-    Index::from_bytes_unverified(bytes.clone()).ok()
+    Index::from_bytes_unverified(bytes.load().ok()?).ok()
 }
 
 /// `None` for a file of ours that may have been converted from another tool's.

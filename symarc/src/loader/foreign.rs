@@ -40,7 +40,7 @@ impl Loader {
 }
 
 fn read(source: &Source) -> Result<Symbols> {
-    let (kind, bytes) = (source.kind(), source.bytes()?.as_ref());
+    let (kind, bytes) = (source.kind(), &source.bytes()?.load()?[..]);
     let limit = &source.memory_limit;
     match kind {
         #[cfg(feature = "gsym")]

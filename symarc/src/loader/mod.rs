@@ -6,12 +6,11 @@ mod by_build_id;
 mod examine;
 mod filtering;
 mod foreign;
-mod heap;
-mod lazy;
+mod resolvers;
 mod unpacking;
 
 pub use examine::Examination;
-pub use lazy::LazyIndex;
+pub use resolvers::{BinaryName, Resolvers};
 
 use std::fmt;
 use std::path::Path;
@@ -22,8 +21,10 @@ use symarc_formats::Index;
 use symarc_model::{Convention, Document, Scope, ScopeFilter, SymbolTable};
 
 use crate::error::{Error, InFile, Result, path_bytes};
+use crate::listener::Listener;
 use crate::locate::Servers;
-use crate::store::Store;
+use crate::resolver::Resolver;
+use crate::store::{Counters, Store};
 use crate::{Cache, Remedy, Source, SourceKind, Warning, WarningKind, gpu};
 
 /// The index of a binary, an archive or an index file, with no cache. A [`Loader`] has the options,
@@ -45,12 +46,9 @@ pub fn open(path: impl AsRef<Path>) -> Result<Index, Error> {
     }
 }
 
-type OnWarning = dyn Fn(&Warning) + Send + Sync;
-type OnProgress = dyn Fn(&Path, u64, u64) + Send + Sync;
-
 /// Turns any [`Source`] into a document, a table or an index.
 ///
-/// Its clones share the indexes of binaries, so make one loader and clone it. Setting a clone's
+/// Its clones share what they read of binaries, so make one loader and clone it. Setting a clone's
 /// [`cache`](Self::cache), [`memory_budget`](Self::memory_budget) or
 /// [`map_indexes`](Self::map_indexes) parts it from the others.
 ///
@@ -74,8 +72,7 @@ pub struct Loader {
     skips_verification: bool,
     salvages: bool,
     pub(crate) forces: bool,
-    on_warning: Option<Arc<OnWarning>>,
-    on_progress: Option<Arc<OnProgress>>,
+    listener: Listener,
 }
 
 impl Loader {
@@ -101,26 +98,49 @@ impl Loader {
         Self { filters, filter_reading: reading, ..self }
     }
 
-    /// Keeps the indexes of binaries in this cache.
+    /// Keeps the whole indexes of binaries in this cache.
     #[must_use]
     pub fn cache(self, cache: Cache) -> Self {
-        Self { store: self.store.with_cache(cache), ..self }
+        Self {
+            store: Store::new(self.store.budget.limit, Some(cache), self.store.maps_files),
+            ..self
+        }
     }
 
-    /// How many bytes of binaries' indexes are kept in memory for later; the default is 64 MiB. The
-    /// least recently asked for go first. An index that anyone still holds is shared whatever this is.
+    /// How many bytes are kept in memory of all that is read of binaries; the default is 64 MiB. What
+    /// was used longest ago goes first. An index that anyone still holds is shared whatever this is.
     #[must_use]
     pub fn memory_budget(self, bytes: usize) -> Self {
-        Self { store: self.store.with_budget(bytes), ..self }
+        Self { store: Store::new(bytes, self.store.cache.clone(), self.store.maps_files), ..self }
     }
 
-    /// Whether index files and the cache's entries are mapped, or else read. The default is to map.
+    /// Whether index files and the cache's entries are mapped. The default is to read them.
     ///
-    /// A mapped file opens at once and shares its memory with other processes. But if it is rewritten
-    /// in place, as `cp` does, lookups give garbage or die of `SIGBUS`. One that was read is safe.
+    /// A mapped file opens at once, and many processes share one copy of it. But you must then make
+    /// sure that nobody rewrites it in place, as `cp` does: lookups would give garbage or `SIGBUS`.
     #[must_use]
     pub fn map_indexes(self, map: bool) -> Self {
-        Self { store: self.store.with_mapping(map), ..self }
+        Self { store: Store::new(self.store.budget.limit, self.store.cache.clone(), map), ..self }
+    }
+
+    /// Whether to ask the debuginfod servers in `$DEBUGINFOD_URLS` for the files that are found
+    /// nowhere else. The default is not to, and an empty variable names no server.
+    ///
+    /// A request tells the server a build id, and may take long. It goes through elfutils'
+    /// `libdebuginfod.so.1`. A failure is a [warning](crate::WarningKind::Server), and the binary is
+    /// then read without that file.
+    ///
+    /// ```no_run
+    /// use symarc::{Loader, Source};
+    ///
+    /// let index = Loader::new().debuginfod(true).index(Source::open("/usr/bin/python3")?)?;
+    /// # Ok::<(), symarc::Error>(())
+    /// ```
+    #[cfg(feature = "debuginfod")]
+    #[must_use]
+    pub fn debuginfod(mut self, ask: bool) -> Self {
+        self.servers = if ask { Servers::of_the_environment() } else { Servers::default() };
+        self
     }
 
     /// Whether an index file's checksum is verified, which reads all of it once. The default is
@@ -132,14 +152,25 @@ impl Loader {
 
     /// Receives each warning, on the thread that loads.
     #[must_use]
-    pub fn on_warning(self, receive: impl Fn(&Warning) + Send + Sync + 'static) -> Self {
-        Self { on_warning: Some(Arc::new(receive)), ..self }
+    pub fn on_warning(mut self, receive: impl Fn(&Warning) + Send + Sync + 'static) -> Self {
+        self.listener.on_warning = Some(Arc::new(receive));
+        self
     }
 
-    /// Receives, from any thread, a binary's path, how much of its DWARF is read, and the total.
+    /// Receives, from any thread, a binary's path, how much of its DWARF is read, and the total,
+    /// while all of that is being read.
     #[must_use]
-    pub fn on_progress(self, receive: impl Fn(&Path, u64, u64) + Send + Sync + 'static) -> Self {
-        Self { on_progress: Some(Arc::new(receive)), ..self }
+    pub fn on_progress(
+        mut self,
+        receive: impl Fn(&Path, u64, u64) + Send + Sync + 'static,
+    ) -> Self {
+        self.listener.on_progress = Some(Arc::new(receive));
+        self
+    }
+
+    /// What it and its clones have read and kept.
+    pub fn counters(&self) -> Counters {
+        self.store.budget.counters()
     }
 
     /// The document in an archive, or the table of a binary or of another tool's file. An index is
@@ -175,12 +206,33 @@ impl Loader {
         match source.kind() {
             SourceKind::Index => self.open_index(&source),
             SourceKind::Elf if self.is_in_scope(&name).in_file(&name)? => {
-                self.stored_index(&source)
+                self.open_binary(&source, true)?.index()
             }
             kind if kind.is_foreign() && !self.options.has_remaps() => self.foreign_index(source),
             _ => self.archive_index(source),
         }
         .in_file(&name)
+    }
+
+    /// Answers for any source. Of a binary it reads only what the addresses that are asked need, so
+    /// a first answer takes milliseconds where the whole [`index`](Self::index) takes seconds.
+    pub fn lazy_index(&self, source: Source) -> Result<Resolver, Error> {
+        let name = source.name.clone();
+        if source.kind() == SourceKind::Elf && self.is_in_scope(&name).in_file(&name)? {
+            return self.open_binary(&source, false);
+        }
+        Ok(Resolver::of_kept_index(name, self.index(source)?))
+    }
+
+    /// A resolver for an `index` that counts against the budget, since it can be read again.
+    pub(crate) fn resolver_of(
+        &self,
+        name: &Path,
+        index: Index,
+        read_again: impl Fn(&Self) -> Result<Index> + Send + Sync + 'static,
+    ) -> Resolver {
+        let (loader, shared) = (self.clone(), (self.store.clone(), self.listener.clone()));
+        Resolver::of_index(name.into(), index, shared, move || read_again(&loader))
     }
 
     /// The index of what [`load`](Self::load) gives, for saving. Unlike [`index`](Self::index) it
@@ -199,9 +251,7 @@ impl Loader {
 
     /// Gives a warning, such as one of a [`Saved`](crate::Saved), to [`on_warning`](Self::on_warning).
     pub fn warn(&self, warning: &Warning) {
-        if let Some(receive) = &self.on_warning {
-            receive(warning);
-        }
+        self.listener.warn(warning);
     }
 
     /// Whether this kind of source has to become a table, to be filtered or remapped.
@@ -210,11 +260,8 @@ impl Loader {
     }
 
     fn open_index(&self, source: &Source) -> Result<Index> {
-        let bytes = if self.store.maps_files() {
-            source.bytes()?.clone()
-        } else {
-            source.unmapped_index()?
-        };
+        let bytes =
+            if self.store.maps_files { source.bytes()?.map()? } else { source.bytes()?.load()? };
         if self.skips_verification {
             Ok(Index::from_bytes_unverified(bytes)?)
         } else {
@@ -299,7 +346,7 @@ impl fmt::Debug for Loader {
         f.debug_struct("Loader")
             .field("options", &self.options)
             .field("filters", &self.filters)
-            .field("cache", &self.store.cache())
+            .field("cache", &self.store.cache)
             .finish_non_exhaustive()
     }
 }

@@ -12,11 +12,8 @@ use crate::Error;
 /// # Ok::<(), symarc::Error>(())
 /// ```
 pub fn parse_build_id(hex: &str) -> Result<Vec<u8>, Error> {
-    let digits: Option<Vec<u32>> = hex.chars().map(|digit| digit.to_digit(16)).collect();
-    match digits {
-        Some(digits) if !digits.is_empty() && digits.len() % 2 == 0 => {
-            Ok(digits.chunks(2).map(|pair| (pair[0] << 4 | pair[1]) as u8).collect())
-        }
+    match hex::decode(hex) {
+        Ok(bytes) if !bytes.is_empty() => Ok(bytes),
         _ => {
             let message = format_args!("expected a build id as pairs of hex digits, found `{hex}`");
             Err(Error::new(ErrorKind::Malformed, message))

@@ -13,9 +13,6 @@ use std::{io, ptr};
 use libloading::Library;
 use once_cell::race::OnceBox;
 
-use super::servers::{Servers, Wanted};
-use crate::Loader;
-
 const LIBRARY: &str = "libdebuginfod.so.1";
 
 type Begin = unsafe extern "C" fn() -> *mut c_void;
@@ -30,37 +27,13 @@ struct Client {
     _loaded: Library,
 }
 
-impl Loader {
-    /// Whether to ask the debuginfod servers in `$DEBUGINFOD_URLS` for the files that are found
-    /// nowhere else. The default is not to, and an empty variable names no server.
-    ///
-    /// A request tells the server a build id, and may take long. It goes through elfutils'
-    /// `libdebuginfod.so.1`. A failure is a [warning](crate::WarningKind::Server), and the binary is
-    /// then read without that file.
-    ///
-    /// ```no_run
-    /// use symarc::{Loader, Source};
-    ///
-    /// let index = Loader::new().debuginfod(true).index(Source::open("/usr/bin/python3")?)?;
-    /// # Ok::<(), symarc::Error>(())
-    /// ```
-    #[must_use]
-    pub fn debuginfod(mut self, ask: bool) -> Self {
-        self.servers = if ask { Servers::of_the_environment() } else { Servers::default() };
-        self
-    }
-}
-
-/// The path of the file in the client's cache.
-pub(super) fn download(wanted: Wanted, build_id: &[u8]) -> io::Result<PathBuf> {
+/// The path in the client's cache of the binary, or else of its debug file.
+pub(super) fn download(wants_binary: bool, build_id: &[u8]) -> io::Result<PathBuf> {
     static CLIENT: OnceBox<Client> = OnceBox::new();
     let client = CLIENT.get_or_try_init(load).map_err(|_| {
         io::Error::other(format!("no server is asked, since {LIBRARY} cannot be loaded"))
     })?;
-    let find = match wanted {
-        Wanted::Binary => client.find_executable,
-        Wanted::DebugFile => client.find_debuginfo,
-    };
+    let find = if wants_binary { client.find_executable } else { client.find_debuginfo };
     // With a length of 0, the client would take the id for a C string.
     let Ok(length @ 1..) = c_int::try_from(build_id.len()) else {
         return Err(io::ErrorKind::NotFound.into());

@@ -8,25 +8,27 @@ use std::sync::{Arc, Mutex, MutexGuard, TryLockError};
 use std::time::{Duration, Instant};
 use std::{fs, io};
 
+use symarc_extract::Identity;
 use symarc_model::printable;
 
 use crate::error::path_bytes;
-use crate::source::{Bytes, map_regular_file};
-use crate::{Warning, WarningKind};
+use crate::listener::Listener;
+use crate::source::Bytes;
+use crate::warning::{Warning, WarningKind};
 
 /// After a time-out the servers are left alone for this long. Otherwise each of a process's hundred
 /// libraries would wait as long again.
 const PAUSE_AFTER_TIME_OUT: Duration = Duration::from_secs(60);
 
 /// The two files that a server may have for one build id.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, PartialEq, Eq)]
 pub(crate) enum Wanted {
     Binary,
     DebugFile,
 }
 
-/// Downloads a file, and gives its path. The error is `NotFound` if the servers lack it.
-type Download = fn(Wanted, &[u8]) -> io::Result<PathBuf>;
+/// Downloads the binary or else the debug file, and gives its path. The error is `NotFound` if the servers lack it.
+type Download = fn(bool, &[u8]) -> io::Result<PathBuf>;
 
 /// The servers that may be asked for debug files. The default is none.
 #[derive(Clone, Default)]
@@ -57,21 +59,23 @@ impl Servers {
         self.download.is_some()
     }
 
-    /// The path and the bytes of the file with this build id. `warn` hears of a failure, as one that
+    /// The path and the bytes of the file with this build id. `listener` hears of a failure, as one that
     /// is about the binary `name`.
     pub(crate) fn fetch(
         &self,
         wanted: Wanted,
         build_id: &[u8],
         name: &Path,
-        warn: &dyn Fn(&Warning),
+        listener: &Listener,
     ) -> Option<(PathBuf, Bytes)> {
         let download = self.download?;
         let timed_out = self.outage().and_then(|outage| outage.timed_out);
         if timed_out.is_some_and(|time| time.elapsed() < PAUSE_AFTER_TIME_OUT) {
             return None;
         }
-        let failure = match download(wanted, build_id).and_then(|path| verified(path, build_id)) {
+        let failure = match download(wanted == Wanted::Binary, build_id)
+            .and_then(|path| verified(path, wanted, build_id))
+        {
             Err(error) if error.kind() == io::ErrorKind::NotFound => return None,
             Err(error) => error,
             Ok(file) => {
@@ -82,7 +86,11 @@ impl Servers {
             }
         };
         if self.is_news(&failure) {
-            warn(&Warning::new(WarningKind::Server, name, format_args!("debuginfod: {failure}")));
+            listener.warn(&Warning::new(
+                WarningKind::Server,
+                name,
+                format_args!("debuginfod: {failure}"),
+            ));
         }
         None
     }
@@ -109,10 +117,16 @@ impl Servers {
 }
 
 /// The client takes whatever a server sends, even a proxy's login page.
-fn verified(path: PathBuf, build_id: &[u8]) -> io::Result<(PathBuf, Bytes)> {
-    let bytes = map_regular_file(&path)?;
-    let fault = match symarc_extract::build_id(bytes.as_ref()) {
-        Ok(found) if found == Some(build_id) => return Ok((path, bytes)),
+fn verified(path: PathBuf, wanted: Wanted, build_id: &[u8]) -> io::Result<(PathBuf, Bytes)> {
+    let bytes = Bytes::open(&path)?;
+    let fault = match Identity::read(bytes.clone()) {
+        Ok(found) if found.build_id.as_deref() == Some(build_id) => {
+            // A debug file that lacks DWARF serves for now, but a server may get a better one.
+            if wanted == Wanted::DebugFile && !found.has_dwarf {
+                let _ = fs::remove_file(&path);
+            }
+            return Ok((path, bytes));
+        }
         Ok(_) => "belongs to another build".to_owned(),
         Err(error) => format!("is {error}"),
     };

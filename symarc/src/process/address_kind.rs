@@ -48,10 +48,11 @@ impl AddressKind {
     /// An address inside the instruction in question, before its module and so its architecture are
     /// known. A call may be its module's last instruction, and then the return address lies outside.
     pub(super) fn address_in_module(self, address: u64) -> Option<u64> {
-        match self {
-            Self::Instruction => Some(address),
-            Self::Return if address == 0 => None,
-            Self::Return => Some(Binary::default().call_address(address)),
-        }
+        address.checked_sub(u64::from(self == Self::Return))
+    }
+
+    /// An address that lies inside the instruction on any architecture, Thumb too.
+    pub(super) fn without_architecture(self, address: u64) -> u64 {
+        if self == Self::Return { Binary::default().call_address(address) } else { address }
     }
 }

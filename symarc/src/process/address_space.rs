@@ -4,13 +4,15 @@ use std::sync::Arc;
 
 use arc_swap::{ArcSwap, ArcSwapOption};
 
-use super::held::View;
-use super::listing::{MapsOrigin, list_modules};
-use super::maps::Mapping;
-use super::module_list::ModuleList;
-use super::names::{Identity, NamedRange, RegisteredNames};
-use super::running::Running;
-use super::{AddressKind, Context, Location, Module, Reason, Stack};
+use super::address_kind::AddressKind;
+use super::location::Location;
+use super::module::{Binaries, MapsOrigin, Module, ModuleList};
+use super::names::{Kernel, NamedRange, PerfMap, RegisteredNames};
+use super::proc::{Identity, LiveProcess, Mapping};
+use super::stack::Stack;
+use crate::resolver::Call;
+use crate::source::Root;
+use crate::{Loader, Reason};
 
 #[derive(Default)]
 pub(super) struct AddressSpace {
@@ -20,66 +22,103 @@ pub(super) struct AddressSpace {
     pub(super) running: ArcSwapOption<Running>,
 }
 
-/// The list of modules before and after a change.
-pub(super) struct Change {
-    pub(super) old: Arc<ModuleList>,
-    pub(super) new: Arc<ModuleList>,
+/// What is known of a process because it was seen to run on this machine.
+pub(super) struct Running {
+    pub(super) identity: Identity,
+    /// The last one that could be seen.
+    pub(super) root: Root,
+    perf_map: PerfMap,
 }
 
 /// Lookups that all see one state of the modules and of the perf map.
 pub(super) struct Batch<'a> {
     space: &'a AddressSpace,
     modules: &'a ModuleList,
-    context: &'a Context,
-    has_read_perf_map: bool,
+    binaries: &'a Binaries,
+    call: &'a mut Call,
+    kernel: &'a Kernel,
+    /// Whether the addresses may be another machine's, unless their process was seen to run here.
+    pub(super) kernel_needs_process: bool,
     /// The reason for an address that nothing holds.
-    outside: Reason,
+    pub(super) outside: Reason,
+    has_read_perf_map: bool,
 }
 
 impl AddressSpace {
     /// Takes the modules of `mappings`, in place of those of earlier maps.
-    pub(super) fn refresh(&self, mappings: &[Mapping], origin: MapsOrigin) -> Change {
-        let listings = list_modules(mappings, origin).into_iter();
-        let listed = Vec::from_iter(listings.map(|listing| Arc::new(Module::listed(listing))));
-        self.change(|modules| *modules = modules.refreshed(&listed))
+    pub(super) fn refresh(&self, mappings: &[Mapping], origin: MapsOrigin) {
+        let listed = ModuleList::listed(mappings, origin);
+        self.change(|modules| *modules = modules.refreshed(&listed));
     }
 
-    /// Replaces the list of modules with a copy that `edit` has changed. If another thread replaces
-    /// it meanwhile, `edit` is called again.
-    pub(super) fn change(&self, edit: impl Fn(&mut ModuleList)) -> Change {
-        let mut new = Arc::default();
-        let old = self.modules.rcu(|current| {
+    /// Replaces the list of modules with a copy that `edit` has changed, and returns the old one. If
+    /// another thread replaces it meanwhile, `edit` is called again.
+    pub(super) fn change(&self, edit: impl Fn(&mut ModuleList)) -> Arc<ModuleList> {
+        self.modules.rcu(|current| {
             let mut edited = ModuleList::clone(current);
             edit(&mut edited);
-            new = Arc::new(edited);
-            Arc::clone(&new)
-        });
-        Change { old, new }
+            edited
+        })
     }
 
     /// Says which running process this is. What was read of its perf map stays, unless that has come
     /// to lie elsewhere.
-    pub(super) fn set_running(&self, process: Identity, view: View) {
-        // A process that has just ended has no view, and its last one is still right.
+    pub(super) fn set_running(&self, identity: Identity, binaries: &Binaries) {
+        // A process that has just ended has no root, and its last one is still right.
+        let root = binaries.root_of(LiveProcess::new(identity.pid));
         let is_current = |known: &Running| {
-            known.identity.is_same_process(process) && (view == known.view || view == View::Unknown)
+            known.identity.is_same_process(identity)
+                && root.as_ref().is_none_or(|root| root.path() == known.root.path())
         };
         if !self.running.load().as_deref().is_some_and(is_current) {
-            self.running.store(Some(Arc::new(Running::new(process, view))));
+            let (root, perf_map) = (root.unwrap_or_default(), PerfMap::default());
+            self.running.store(Some(Arc::new(Running { identity, root, perf_map })));
         }
     }
 
-    /// `modules` is the state of its modules that the batch is to see.
-    pub(super) fn batch<'a>(&'a self, modules: &'a ModuleList, context: &'a Context) -> Batch<'a> {
-        Batch { space: self, modules, context, has_read_perf_map: false, outside: Reason::NoModule }
+    /// Reads what has been added to its perf map.
+    pub(super) fn read_perf_map(&self, loader: &Loader) {
+        if let Some(running) = self.running.load_full() {
+            running.perf_map.read_on(running.identity, &running.root, loader);
+        }
+    }
+
+    /// Reads the whole index of each module, and the perf map.
+    pub(super) fn prefetch(&self, binaries: &Binaries) {
+        for module in self.modules.load_full().iter() {
+            let read = module.open(Some(binaries)).and_then(|(resolver, _)| Ok(resolver.index()?));
+            if let Err(Reason::Unreadable(error)) = read {
+                module.report(&error, &binaries.loader);
+            }
+        }
+        self.read_perf_map(&binaries.loader);
+    }
+
+    #[inline]
+    pub(super) fn batch<T>(
+        &self,
+        binaries: &Binaries,
+        kernel: &Kernel,
+        must_not_wait: bool,
+        work: impl FnOnce(&mut Batch<'_>) -> T,
+    ) -> T {
+        let (modules, outside) = (&self.modules.load(), Reason::NoModule);
+        Call::run(must_not_wait, |call| {
+            work(&mut Batch {
+                space: self,
+                modules,
+                binaries,
+                call,
+                kernel,
+                kernel_needs_process: false,
+                outside,
+                has_read_perf_map: false,
+            })
+        })
     }
 }
 
-impl Batch<'_> {
-    pub(super) fn of_unknown_process(self) -> Self {
-        Self { outside: Reason::UnknownProcess, ..self }
-    }
-
+impl<'a> Batch<'a> {
     /// Asks the caller's names, the modules, the perf map and the kernel, in that order.
     #[inline]
     pub(super) fn lookup(&mut self, address: u64, kind: AddressKind) -> Stack {
@@ -89,30 +128,90 @@ impl Batch<'_> {
         if let Some(range) = self.space.names.at(inside) {
             return Stack::named(range);
         }
-        let Some(module) = self.modules.owner_of(inside, self.context) else {
-            return self.lookup_outside_modules(address, inside, kind);
+        let module = match self.owner_of(address, inside, kind) {
+            Ok(Some(module)) => module,
+            Ok(None) => return self.lookup_outside_modules(address, inside, kind),
+            Err(reason) => return Stack::outside_modules(reason),
         };
-        let stack = Stack::in_module(module, address, kind, self.context);
+        let stack = Stack::in_module(module, address, kind, self.binaries, self.call);
 
         // Some compilers put their code in a mapped file that is no binary, or in a `.bss`.
-        let may_be_compiled = stack.is_module_unreadable() || !module.address().contains(inside);
+        let may_be_compiled = matches!(stack.failure(), Some(Reason::Unreadable(_)))
+            || !module.address().contains(inside);
         if may_be_compiled && let Some(range) = self.in_perf_map(inside) {
             return Stack::named(range);
         }
         stack
     }
 
+    /// It first sees what is missing, since for many addresses of a binary it pays to read all of that.
+    pub(super) fn lookup_all(
+        &mut self,
+        asked: impl IntoIterator<Item = (u64, AddressKind)>,
+    ) -> Vec<Stack> {
+        let mut missing = Vec::new();
+        self.call.is_surveying = true;
+        let mut stacks =
+            Vec::from_iter(asked.into_iter().enumerate().map(|(position, (address, kind))| {
+                let stack = self.lookup(address, kind);
+                missing.extend(
+                    matches!(stack.failure(), Some(Reason::NotYet))
+                        .then_some((position, address, kind)),
+                );
+                stack
+            }));
+        self.call.is_surveying = false;
+        for (position, address, kind) in missing {
+            stacks[position] = self.lookup(address, kind);
+        }
+        stacks
+    }
+
+    pub(super) fn locate(&self, address: u64, kind: AddressKind) -> Result<Location, Reason> {
+        let inside = kind.address_in_module(address).ok_or_else(|| self.outside.clone())?;
+        let module = self.owner_of(address, inside, kind)?.ok_or_else(|| self.outside.clone())?;
+        let binary_address = kind
+            .without_architecture(address)
+            .wrapping_sub(module.binary(self.reader())?.load_address);
+        Ok(Location { module: Arc::clone(module), binary_address })
+    }
+
+    /// What to read with, if this call may read.
+    fn reader(&self) -> Option<&'a Binaries> {
+        (!self.call.must_not_wait).then_some(self.binaries)
+    }
+
+    #[inline]
+    fn owner_of(
+        &self,
+        address: u64,
+        inside: u64,
+        kind: AddressKind,
+    ) -> Result<Option<&'a Arc<Module>>, Reason> {
+        // A Thumb return address is odd, so that of a module's last call lies two bytes past it.
+        Ok(self
+            .modules
+            .owner_of(inside, self.reader())?
+            .or_else(|| self.modules.at(kind.without_architecture(address))))
+    }
+
     fn lookup_outside_modules(&mut self, address: u64, inside: u64, kind: AddressKind) -> Stack {
         if let Some(range) = self.in_perf_map(inside) {
             return Stack::named(range);
         }
-        // Saved maps may come from another machine, or from before a restart. An agent's never do.
-        let runs_here = self.context.is_of_agent() || self.space.running.load().is_some();
-        if !runs_here {
-            return Stack::outside_modules(self.outside.clone());
-        }
-        match self.context.kernel.module_at(inside, &self.context.loader) {
-            Ok(kernel) => Stack::in_module(&kernel, address, kind, self.context),
+        let loader = self.reader().map(|binaries| &binaries.loader);
+        let is_running = self.space.running.load().is_some();
+        let is_our_kernel = is_running || !self.kernel_needs_process;
+        match if is_our_kernel {
+            self.kernel.module_at(inside, loader)
+        } else {
+            Err(Reason::NoModule)
+        } {
+            Ok(kernel) => Stack::in_module(&kernel, address, kind, self.binaries, self.call),
+            // Its perf map may have grown.
+            Err(Reason::NoModule) if is_running && loader.is_none() => {
+                Stack::outside_modules(Reason::NotYet)
+            }
             Err(Reason::NoModule) => Stack::outside_modules(self.outside.clone()),
             Err(reason) => Stack::outside_modules(reason),
         }
@@ -120,18 +219,13 @@ impl Batch<'_> {
 
     fn in_perf_map(&mut self, address: u64) -> Option<Arc<NamedRange>> {
         let running = self.space.running.load_full()?;
+        if self.call.must_not_wait {
+            return running.perf_map.try_at(address);
+        }
         // Even an address that has a name may have been given a new one since.
         if !std::mem::replace(&mut self.has_read_perf_map, true) {
-            running.read_perf_map(&self.context.loader);
+            self.space.read_perf_map(&self.binaries.loader);
         }
         running.perf_map.at(address)
-    }
-
-    pub(super) fn locate(&self, address: u64, kind: AddressKind) -> Result<Location, Reason> {
-        let inside = kind.address_in_module(address).ok_or_else(|| self.outside.clone())?;
-        let module =
-            self.modules.owner_of(inside, self.context).ok_or_else(|| self.outside.clone())?;
-        let binary_address = inside.wrapping_sub(module.place(self.context)?.load_address);
-        Ok(Location { module: Arc::clone(module), binary_address })
     }
 }

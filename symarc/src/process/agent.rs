@@ -7,15 +7,17 @@ use arc_swap::ArcSwap;
 use foldhash::{HashMap, HashSet};
 use symarc_model::AddressRange;
 
+use super::address_kind::AddressKind;
 use super::address_space::{AddressSpace, Batch};
-use super::held::{Holdings, View};
-use super::listing::MapsOrigin;
-use super::live_process::LiveProcess;
-use super::module_list::ModuleList;
-use super::names::Identity;
-use super::record::Recorded;
-use super::{AddressKind, Context, Location, MappingRecord, Module, Reason, Stack};
-use crate::{Error, Loader};
+use super::location::Location;
+use super::module::{Binaries, MappingRecord, MapsOrigin, Module, Recorded};
+use super::names::Kernel;
+use super::proc::{Identity, LiveProcess};
+use super::stack::Stack;
+use crate::{Counters, Error, Loader, Reason};
+
+/// A new process costs a copy of one table, so there are many small ones.
+const TABLES: usize = 1024;
 
 /// Gives frames for the addresses of any number of this machine's processes, in bounded memory. It is
 /// for a profiler that runs for months. Any number of threads may share it, and a forked child may go
@@ -23,7 +25,7 @@ use crate::{Error, Loader};
 ///
 /// It takes hold of each binary as soon as it learns of it, so a process's samples still get their
 /// names after the process has ended. [`remove_process`](Self::remove_process) lets go. A binary's
-/// symbols are read at its first lookup, once for all the processes that have it.
+/// symbols are read as lookups need them, once for all the processes that have it.
 ///
 /// ```
 /// use symarc::{AddressKind, Agent, Loader};
@@ -40,20 +42,27 @@ use crate::{Error, Loader};
 /// # Ok::<(), symarc::Error>(())
 /// ```
 pub struct Agent {
-    context: Context,
+    binaries: Binaries,
+    kernel: Kernel,
     /// A change puts a new table in the place of the old, so lookups never wait.
-    processes: ArcSwap<HashMap<u32, Arc<AddressSpace>>>,
+    processes: Box<[ArcSwap<Processes>]>,
 }
 
+type Processes = HashMap<u32, Arc<AddressSpace>>;
+
 impl Agent {
-    /// An agent that knows no process yet, and keeps up to `budget` bytes of indexes.
+    /// An agent that knows no process yet, and keeps up to `budget` bytes of what it reads, in place of
+    /// the loader's own [budget](Loader::memory_budget).
     ///
-    /// The index that was used longest ago goes first, and is read again when it is next needed; a
-    /// loader with a [cache](Loader::cache) makes that quick. An index that alone is over the budget
-    /// stays until another is read. The loader's own [budget](Loader::memory_budget) is not used.
+    /// What was used longest ago goes first, and is read again when it is next needed; a loader with
+    /// a [cache](Loader::cache) makes that quick.
     pub fn new(loader: Loader, budget: usize) -> Self {
-        let context = Context::new(loader.memory_budget(0), Some(Holdings::new(budget)));
-        Self { context, processes: ArcSwap::default() }
+        let processes = (0..TABLES).map(|_| ArcSwap::default()).collect();
+        Self {
+            binaries: Binaries::new(loader.memory_budget(budget)),
+            kernel: Kernel::default(),
+            processes,
+        }
     }
 
     /// Takes the modules that a running process has now, and takes hold of each.
@@ -64,11 +73,15 @@ impl Agent {
     pub fn set_process(&self, pid: u32) -> Result<(), Error> {
         let mappings = LiveProcess::new(pid).mappings()?;
         let space = self.space_of_current(pid);
-        let change = space.refresh(&mappings, MapsOrigin::Live { pid });
-        self.take_hold(&change.new);
-        if let Some(running) = space.running.load_full() {
-            running.read_perf_map(&self.context.loader);
+        space.refresh(&mappings, MapsOrigin::Live { pid });
+        // A JIT compiler's file may have thousands of modules, none of which has a binary.
+        let (modules, mut unreadable) = (space.modules.load_full(), HashSet::default());
+        for module in modules.iter() {
+            if !unreadable.contains(module.path()) && module.binary(Some(&self.binaries)).is_err() {
+                unreadable.insert(module.path());
+            }
         }
+        space.read_perf_map(&self.binaries.loader);
         Ok(())
     }
 
@@ -79,9 +92,8 @@ impl Agent {
     /// they are the only sign that a library has gone from its place.
     pub fn add_mapping(&self, pid: u32, record: MappingRecord) {
         let space = self.space_of_current(pid);
-        let view =
-            space.running.load().as_ref().map_or(View::Unknown, |running| running.view.clone());
-        let recorded = Recorded::new(record, pid, view);
+        let root = space.running.load().as_ref().map(|running| running.root.clone());
+        let recorded = Recorded::new(record, pid, root.unwrap_or_default());
         if recorded.mapping.is_anonymous() && !recorded.mapping.is_vdso() {
             space.change(|modules| modules.unmap(recorded.mapping.address));
         } else {
@@ -103,7 +115,7 @@ impl Agent {
 
     /// Forgets the modules and the added names at these addresses of a process, as after a `munmap`.
     pub fn remove_range(&self, pid: u32, address: AddressRange) {
-        if let Some(space) = self.processes.load().get(&pid) {
+        if let Some(space) = self.table_of(pid).load().get(&pid) {
             space.change(|modules| modules.unmap(address));
             space.names.remove(address);
         }
@@ -116,7 +128,8 @@ impl Agent {
         if parent == child {
             return;
         }
-        let modules = self.processes.load().get(&parent).map(|space| space.modules.load_full());
+        let modules =
+            self.table_of(parent).load().get(&parent).map(|space| space.modules.load_full());
         self.remove_process(child);
         self.space_of_current(child).modules.store(modules.unwrap_or_default());
     }
@@ -126,9 +139,9 @@ impl Agent {
     /// Call it once the last samples of a process that has ended are looked up, and at a
     /// `PERF_RECORD_COMM` that marks an `exec`. Stacks that were looked up in it stay valid.
     pub fn remove_process(&self, pid: u32) -> bool {
-        let is_known = self.processes.load().contains_key(&pid);
+        let is_known = self.table_of(pid).load().contains_key(&pid);
         if is_known {
-            self.processes.rcu(|processes| {
+            self.table_of(pid).rcu(|processes| {
                 let others = processes.iter().filter(|(other, _)| **other != pid);
                 HashMap::from_iter(others.map(|(other, space)| (*other, Arc::clone(space))))
             });
@@ -138,56 +151,75 @@ impl Agent {
 
     /// The frames at an address of a process. An address in the kernel needs no known process.
     pub fn lookup(&self, pid: u32, address: u64, kind: AddressKind) -> Stack {
-        self.with_batch(pid, |batch| batch.lookup(address, kind))
+        self.batch(pid, false, |batch| batch.lookup(address, kind))
+    }
+
+    /// As [`lookup`](Self::lookup), but it never reads a file or waits for one who does. It answers from
+    /// what has been read, or else with [`Reason::NotYet`]. It may allocate, so it is not for a signal handler.
+    pub fn try_lookup(&self, pid: u32, address: u64, kind: AddressKind) -> Stack {
+        self.batch(pid, true, |batch| batch.lookup(address, kind))
+    }
+
+    /// Reads all of a process's modules and its perf map, and returns when that is done. As far as
+    /// they fit in the budget, no later lookup in them reads anything. A failure is a warning.
+    pub fn prefetch(&self, pid: u32) {
+        let space = self.table_of(pid).load().get(&pid).cloned();
+        space.inspect(|space| space.prefetch(&self.binaries));
     }
 
     /// The frames at each of many addresses, all from one state of the process. This is faster than
-    /// single lookups, and reads no binary twice however small the budget is.
+    /// single lookups, and reads a binary that many of them need on all cores.
     pub fn lookup_all(
         &self,
         pid: u32,
         addresses: impl IntoIterator<Item = (u64, AddressKind)>,
     ) -> Vec<Stack> {
-        self.with_batch(pid, |batch| {
-            addresses.into_iter().map(|(address, kind)| batch.lookup(address, kind)).collect()
-        })
+        self.batch(pid, false, |batch| batch.lookup_all(addresses))
     }
 
     /// Where an address lies in its binary, so that it can be named later or elsewhere.
     pub fn locate(&self, pid: u32, address: u64, kind: AddressKind) -> Result<Location, Reason> {
-        self.with_batch(pid, |batch| batch.locate(address, kind))
+        self.batch(pid, false, |batch| batch.locate(address, kind))
     }
 
     /// A process's modules, in order of address.
     pub fn modules(&self, pid: u32) -> Vec<Arc<Module>> {
-        let processes = self.processes.load();
-        processes
-            .get(&pid)
-            .map(|space| space.modules.load().as_slice().to_vec())
-            .unwrap_or_default()
+        let modules = self.table_of(pid).load().get(&pid).map(|space| space.modules.load_full());
+        modules.unwrap_or_default().iter().cloned().collect()
     }
 
-    /// How many bytes of its budget are in use. A [`Stack`] that you hold may keep another index.
-    pub fn budget_used(&self) -> usize {
-        self.context.holdings.as_ref().map_or(0, |holdings| holdings.indexes.size())
+    /// What it has read and kept. A [`Stack`] that you hold may keep more alive.
+    pub fn counters(&self) -> Counters {
+        self.binaries.loader.counters()
     }
 
-    fn with_batch<T>(&self, pid: u32, work: impl FnOnce(&mut Batch<'_>) -> T) -> T {
-        match self.processes.load().get(&pid) {
-            Some(space) => work(&mut space.batch(&space.modules.load(), &self.context)),
-            None => {
-                let (space, modules) = (AddressSpace::default(), ModuleList::default());
-                work(&mut space.batch(&modules, &self.context).of_unknown_process())
-            }
+    #[inline]
+    fn table_of(&self, pid: u32) -> &ArcSwap<Processes> {
+        &self.processes[pid as usize % TABLES]
+    }
+
+    #[inline]
+    fn batch<T>(&self, pid: u32, must_not_wait: bool, work: impl FnOnce(&mut Batch<'_>) -> T) -> T {
+        match self.table_of(pid).load().get(&pid) {
+            Some(space) => space.batch(&self.binaries, &self.kernel, must_not_wait, work),
+            None => AddressSpace::default().batch(
+                &self.binaries,
+                &self.kernel,
+                must_not_wait,
+                |batch| {
+                    batch.outside = Reason::UnknownProcess;
+                    work(batch)
+                },
+            ),
         }
     }
 
     fn space_of(&self, pid: u32) -> Arc<AddressSpace> {
-        if let Some(space) = self.processes.load().get(&pid) {
+        if let Some(space) = self.table_of(pid).load().get(&pid) {
             return Arc::clone(space);
         }
         let mut space = Arc::default();
-        self.processes.rcu(|processes| {
+        self.table_of(pid).rcu(|processes| {
             let mut processes = HashMap::clone(processes);
             space = Arc::clone(processes.entry(pid).or_default());
             processes
@@ -205,40 +237,24 @@ impl Agent {
             self.remove_process(pid);
             space = self.space_of(pid);
         }
-        space.set_running(process, View::of(LiveProcess::new(pid), self.context.holdings.as_ref()));
+        space.set_running(process, &self.binaries);
         space
     }
 
     fn map(&self, space: &AddressSpace, module: Module) {
         let module = Arc::new(module);
         // A failure is kept in the module, and is the reason that its lookups give.
-        let _ = module.place(&self.context);
+        let _ = module.binary(Some(&self.binaries));
         space.names.remove(module.address());
         space.change(|modules| {
             modules.unmap(module.address());
-            modules.insert(Arc::clone(&module));
+            modules.insert(&module);
         });
-    }
-
-    fn take_hold(&self, modules: &ModuleList) {
-        // A JIT compiler's file may have thousands of modules, none of which has a binary.
-        let mut unreadable = HashSet::default();
-        for module in modules.as_slice() {
-            if !module.was_placing_tried()
-                && !unreadable.contains(module.path())
-                && module.place(&self.context).is_err()
-            {
-                unreadable.insert(module.path());
-            }
-        }
     }
 }
 
 impl fmt::Debug for Agent {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_struct("Agent")
-            .field("loader", &self.context.loader)
-            .field("processes", &self.processes.load().len())
-            .finish_non_exhaustive()
+        f.debug_struct("Agent").field("loader", &self.binaries.loader).finish_non_exhaustive()
     }
 }

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use super::Module;
+use super::module::Module;
 
 /// Where an address of a process lies in its binary. Finding it reads the binary's program headers,
 /// and none of its symbols or debug information.
@@ -20,7 +20,7 @@ use super::Module;
 /// symbolizer.set_process(std::process::id())?;
 /// let location = symbolizer.locate(sampled as fn() as usize as u64, AddressKind::Instruction)?;
 /// println!("{:?} {:x?}", location.module().build_id(), location.file_offset());
-/// # assert!(location.module().index().is_none() && location.file_offset().is_some());
+/// # assert!(location.module().resolver().is_none() && location.file_offset().is_some());
 /// # Ok::<(), Box<dyn std::error::Error>>(())
 /// ```
 #[derive(Clone, Debug)]

@@ -19,62 +19,40 @@
 //! 7f0000001000-7f0000003000 r-xp 00001000 08:02 41 /lib/libm.so
 //! ```
 //!
-//! 1. [`Symbolizer::set_process`] has parsed the line (`maps`) and made a module of it (`listing`).
-//!    No binary has been read so far.
-//! 2. [`Symbolizer::lookup`] finds that module in its list (`module_list`).
-//! 3. The first lookup opens the module (`module`). That finds the very file that the process
-//!    mapped (`mapped_file`), works out the load address 0x7f00_0000_0000 from the file's segments
-//!    (`placement`), and asks the [`Loader`](crate::Loader) for the index, which all modules of that
-//!    binary share.
-//! 4. The address less the load address is 0x11f0 (`address_kind`). [`Stack::frames`] looks that up
-//!    in the index.
+//! 1. [`Agent::set_process`] has parsed the line (`proc/maps`) and made a module of it
+//!    (`module/listing`).
+//! 2. It has also found the very file that the process mapped (`module/mapped_file`), worked out the
+//!    load address 0x7f00_0000_0000 from that file's segments (`module/placement`), and taken hold of
+//!    the file (`module/binary`). A [`Symbolizer`] leaves this step to the first lookup, which is all
+//!    that sets the two apart. No symbol has been read so far.
+//! 3. [`Agent::lookup`] asks the process's `address_space`, which finds the module (`module/list`).
+//! 4. The first lookup has the loader open a [`Resolver`](crate::Resolver), which all modules of that
+//!    binary share (`module/one`).
+//! 5. The address less the load address is 0x11f0 (`address_kind`). The resolver reads the little that
+//!    this needs, within the loader's budget, and its answer becomes a [`Stack`].
 //!
-//! If no module holds an address, `names` may know it: from a JIT compiler's perf map, or from the
-//! kernel's list of symbols. `address_space` has the order in which all these are asked.
-//!
-//! # Many processes
-//!
-//! An [`Agent`] has an address space for each process, and goes the same way with two differences. It
-//! finds each file at once and holds it, so that the process may end. And its modules do not keep
-//! their indexes, so that it can stay within a budget. `held` does both.
+//! If no module holds an address, `names` may know it: from the caller, from a JIT compiler's perf
+//! map, or from the kernel's list of symbols.
 //!
 //! # Locks
 //!
 //! Only the forking thread lives on in a child process, so a lock that another thread held would
-//! stay locked there for ever. So each lock here is the store's `PerProcess`, of which a child gets
-//! its own. A lookup in a module that is open takes none, unless the caller has added names.
+//! stay locked there for ever. So each lock here is a `PerProcess`, of which a child gets its own. A
+//! lookup of something that has been read takes none, unless the caller has added names.
 
 mod address_kind;
 mod address_space;
 mod agent;
-mod attempt;
-mod context;
-mod held;
-mod lent;
-mod listing;
-mod live_process;
-mod located;
 mod location;
-mod mapped_file;
-mod maps;
 mod module;
-mod module_list;
 mod names;
-mod origin;
-mod outline;
-mod placement;
-mod reason;
-mod record;
-mod running;
+mod proc;
 mod stack;
 mod symbolizer;
 
 pub use address_kind::AddressKind;
 pub use agent::Agent;
-use context::Context;
 pub use location::Location;
-pub use module::Module;
-pub use reason::Reason;
-pub use record::MappingRecord;
+pub use module::{MappingRecord, Module};
 pub use stack::Stack;
 pub use symbolizer::Symbolizer;

@@ -5,15 +5,16 @@ use std::sync::Arc;
 use symarc_formats::{Frame, Frames};
 use symarc_model::AddressRange;
 
-use super::held::SharedIndex;
-use super::lent::Lent;
-use super::names::{Kernel, NamedRange};
-use super::{AddressKind, Context, Module, Reason};
+use super::address_kind::AddressKind;
+use super::module::{Binaries, Module};
+use super::names::NamedRange;
+use crate::resolver::Call;
+use crate::{Answer, Reason};
 
 /// The answer for one address of a process.
 ///
 /// It keeps all that it refers to, so it stays valid when its module or its process is removed, and
-/// when an [`Agent`](crate::Agent) lets go of the index.
+/// when what it was read from is evicted.
 ///
 /// ```
 /// use symarc::{AddressKind, Loader, Symbolizer};
@@ -32,12 +33,7 @@ pub struct Stack {
 
 #[derive(Clone, Debug)]
 enum Content {
-    /// The index may or may not have a symbol at the address.
-    Indexed {
-        index: Arc<SharedIndex>,
-        load_address: u64,
-        binary_address: u64,
-    },
+    InBinary { answer: Answer, load_address: u64 },
     Named(Arc<NamedRange>),
     Empty(Reason),
 }
@@ -57,41 +53,52 @@ impl Stack {
         module: &Arc<Module>,
         address: u64,
         kind: AddressKind,
-        context: &Context,
+        binaries: &Binaries,
+        call: &mut Call,
     ) -> Self {
-        let content = match module.open(context) {
-            Ok((index, load_address)) => {
-                match kind.binary_address(address, load_address, index.binary()) {
-                    Some(binary_address) => {
-                        Content::Indexed { index, load_address, binary_address }
-                    }
-                    None => Content::Empty(Reason::NoSymbol),
-                }
-            }
-            Err(reason) => Content::Empty(reason),
+        let content = module.open((!call.must_not_wait).then_some(binaries)).and_then(
+            |(resolver, load_address)| {
+                let own = kind
+                    .binary_address(address, *load_address, resolver.binary())
+                    .ok_or(Reason::NoSymbol)?;
+                Ok(Content::InBinary {
+                    answer: resolver.answer(own, call),
+                    load_address: *load_address,
+                })
+            },
+        );
+        let stack = Self {
+            module: Some(Arc::clone(module)),
+            content: content.unwrap_or_else(Content::Empty),
         };
-        Self { module: Some(Arc::clone(module)), content }
-    }
-
-    /// Has `lent` keep the texts that may go at any time: a JIT compiler's, and the kernel's.
-    pub(super) fn kept_by(self, lent: &Lent) -> Self {
-        match (&self.content, &self.module) {
-            (Content::Named(range), _) => return Self::named(lent.keep_name(range)),
-            (_, Some(module)) if Kernel::is(module) => lent.keep(module),
-            _ => {}
+        // A receiver of warnings may be slow.
+        if let Some(Reason::Unreadable(error)) = stack.failure().filter(|_| !call.must_not_wait) {
+            module.report(error, &binaries.loader);
         }
-        self
+        stack
     }
 
-    pub(super) fn is_module_unreadable(&self) -> bool {
-        matches!(self.content, Content::Empty(Reason::Unreadable(_)))
+    /// Why no symbols could be asked, if so.
+    #[inline]
+    pub(super) fn failure(&self) -> Option<&Reason> {
+        match &self.content {
+            Content::InBinary { answer, .. } => answer.failure(),
+            Content::Named(_) => None,
+            Content::Empty(reason) => Some(reason),
+        }
+    }
+
+    /// The answer of its module's binary, in that binary's own addresses.
+    #[inline]
+    pub fn answer(&self) -> Option<&Answer> {
+        if let Content::InBinary { answer, .. } = &self.content { Some(answer) } else { None }
     }
 
     /// The frames, innermost first. Code from a JIT compiler has one, with only a name.
     #[inline]
     pub fn frames(&self) -> Frames<'_> {
         match &self.content {
-            Content::Indexed { index, binary_address, .. } => index.lookup(*binary_address),
+            Content::InBinary { answer, .. } => answer.frames(),
             Content::Named(range) => {
                 let mut frame = Frame::default();
                 frame.function = &range.name;
@@ -103,18 +110,17 @@ impl Stack {
 
     /// Why there are no frames. `None` if there are some.
     pub fn reason(&self) -> Option<Reason> {
-        match &self.content {
-            Content::Empty(reason) => Some(reason.clone()),
-            _ => self.frames().next().is_none().then_some(Reason::NoSymbol),
-        }
+        self.failure()
+            .cloned()
+            .or_else(|| self.frames().next().is_none().then_some(Reason::NoSymbol))
     }
 
     /// The process's addresses that the outermost frame's symbol takes up. Their start is what
     /// `main+0x1c` counts from.
     pub fn symbol(&self) -> Option<AddressRange> {
         match &self.content {
-            Content::Indexed { index, load_address, binary_address } => {
-                let own = index.symbol_at(*binary_address)?.address;
+            Content::InBinary { answer, load_address } => {
+                let own = answer.symbol()?.address;
                 Some(own.moved_to(own.low.wrapping_add(*load_address)))
             }
             Content::Named(range) => Some(range.address),
@@ -129,10 +135,7 @@ impl Stack {
 
     /// The address that was looked up in that module's binary, if it could be opened.
     pub fn binary_address(&self) -> Option<u64> {
-        match self.content {
-            Content::Indexed { binary_address, .. } => Some(binary_address),
-            Content::Named(_) | Content::Empty(_) => None,
-        }
+        self.answer().map(Answer::address)
     }
 
     /// The offset of that address in the binary's file, if it comes from there.

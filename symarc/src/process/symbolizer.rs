@@ -10,23 +10,21 @@ use std::time::SystemTime;
 
 use symarc_model::{AddressMultirange, AddressRange, SymbolTable};
 
-use super::address_space::{AddressSpace, Batch, Change};
-use super::held::View;
-use super::lent::Lent;
-use super::listing::MapsOrigin;
-use super::live_process::LiveProcess;
-use super::maps::{self, Mapping};
-use super::names::Identity;
-use super::{AddressKind, Context, Location, Module, Reason, Stack};
-use crate::Loader;
+use super::address_kind::AddressKind;
+use super::address_space::{AddressSpace, Batch};
+use super::location::Location;
+use super::module::{Binaries, MapsOrigin, Module};
+use super::names::Kernel;
+use super::proc::{Identity, LiveProcess, Mapping, maps};
+use super::stack::Stack;
 use crate::error::{Error, InFile};
+use crate::{Counters, Loader, Reason};
 
-/// Gives frames for the addresses of a whole process. Any number of threads may share it, and a
-/// forked child may go on using it. For many processes, or for one that may end before its samples
-/// are looked up, take an [`Agent`](crate::Agent).
+/// An [`Agent`](crate::Agent) for one process, which also takes saved maps. It finds a module's file
+/// only when a lookup needs that, so for a process that may end before then, take an agent.
 ///
-/// A module is opened on first use, through the [`Loader`]: with its cache, its binary scope and its
-/// warnings. That allocates and reads files, so do not look up from a signal handler.
+/// A module is opened on first use, through the [`Loader`]: with its budget, its cache, its binary
+/// scope and its warnings. That allocates and reads files, so do not look up from a signal handler.
 ///
 /// ```
 /// use symarc::{AddressKind, Loader, Symbolizer};
@@ -41,25 +39,19 @@ use crate::error::{Error, InFile};
 /// # Ok::<(), symarc::Error>(())
 /// ```
 pub struct Symbolizer {
-    context: Context,
+    binaries: Binaries,
+    kernel: Kernel,
     space: AddressSpace,
-    /// It is there if removed modules are to be kept.
-    lent: Option<Lent>,
 }
 
 impl Symbolizer {
     /// A symbolizer with no modules yet.
     pub fn new(loader: Loader) -> Self {
-        Self { context: Context::new(loader, None), space: AddressSpace::default(), lent: None }
-    }
-
-    /// Keeps each module that is removed or replaced, with its index, until the symbolizer is
-    /// dropped, and so each name from a JIT compiler that a lookup has given. This is for bindings
-    /// that lend out texts and cannot know when their use ends.
-    #[must_use]
-    pub fn keep_removed_modules(mut self) -> Self {
-        self.lent.get_or_insert_default();
-        self
+        Self {
+            binaries: Binaries::new(loader),
+            kernel: Kernel::default(),
+            space: AddressSpace::default(),
+        }
     }
 
     /// Takes the modules of a live process, in place of those of earlier maps. Lookups then also
@@ -69,12 +61,11 @@ impl Symbolizer {
     /// file stay open, and so do those from [`add_module`](Self::add_module). A module that could
     /// not be opened is tried again at its next lookup.
     pub fn set_process(&self, pid: u32) -> Result<(), Error> {
-        let process = LiveProcess::new(pid);
-        let mappings = process.mappings()?;
+        let mappings = LiveProcess::new(pid).mappings()?;
         if let Some(identity) = Identity::of(pid) {
-            self.space.set_running(identity, View::of(process, None));
+            self.space.set_running(identity, &self.binaries);
         }
-        self.keep_removed(&self.space.refresh(&mappings, MapsOrigin::Live { pid }));
+        self.space.refresh(&mappings, MapsOrigin::Live { pid });
         Ok(())
     }
 
@@ -99,7 +90,7 @@ impl Symbolizer {
     /// Adds a module, in place of any that it overlaps.
     pub fn add_module(&self, module: Module) {
         let module = Arc::new(module);
-        self.keep_removed(&self.space.change(|modules| modules.insert(Arc::clone(&module))));
+        self.space.change(|modules| modules.insert(&module));
     }
 
     /// Names some addresses, such as a function that a JIT compiler has made. The name overrides
@@ -111,20 +102,32 @@ impl Symbolizer {
     /// Removes the module that holds `address`, and says whether there was one. Stacks that were
     /// looked up in it stay valid.
     pub fn remove_module(&self, address: u64) -> bool {
-        let change = self.space.change(|modules| modules.remove(address));
-        self.keep_removed(&change);
-        change.old.at(address).is_some()
+        self.space.change(|modules| modules.remove(address)).at(address).is_some()
     }
 
     /// The modules, in order of address.
     pub fn modules(&self) -> Vec<Arc<Module>> {
-        self.space.modules.load().as_slice().to_vec()
+        self.space.modules.load().iter().cloned().collect()
     }
 
     /// The frames at an address of the process.
     pub fn lookup(&self, address: u64, kind: AddressKind) -> Stack {
-        let modules = self.space.modules.load();
-        self.lookup_in(&mut self.space.batch(&modules, &self.context), address, kind)
+        self.batch(false, |batch| batch.lookup(address, kind))
+    }
+
+    /// As [`Agent::try_lookup`](crate::Agent::try_lookup): it never reads or waits.
+    pub fn try_lookup(&self, address: u64, kind: AddressKind) -> Stack {
+        self.batch(true, |batch| batch.lookup(address, kind))
+    }
+
+    /// As [`Agent::prefetch`](crate::Agent::prefetch): it reads every module now.
+    pub fn prefetch(&self) {
+        self.space.prefetch(&self.binaries);
+    }
+
+    /// What its loader has read and kept.
+    pub fn counters(&self) -> Counters {
+        self.binaries.loader.counters()
     }
 
     /// The frames at each of many addresses, all from one state of the modules.
@@ -132,15 +135,12 @@ impl Symbolizer {
         &self,
         addresses: impl IntoIterator<Item = (u64, AddressKind)>,
     ) -> Vec<Stack> {
-        let modules = self.space.modules.load_full();
-        let mut batch = self.space.batch(&modules, &self.context);
-        let lookup = |(address, kind)| self.lookup_in(&mut batch, address, kind);
-        addresses.into_iter().map(lookup).collect()
+        self.batch(false, |batch| batch.lookup_all(addresses))
     }
 
     /// Where an address lies in its binary, so that it can be named later or elsewhere.
     pub fn locate(&self, address: u64, kind: AddressKind) -> Result<Location, Reason> {
-        self.space.batch(&self.space.modules.load(), &self.context).locate(address, kind)
+        self.batch(false, |batch| batch.locate(address, kind))
     }
 
     /// The C++'s view: each module's table, scoped by the loader's filters, with load addresses.
@@ -150,10 +150,10 @@ impl Symbolizer {
         let modules = self.space.modules.load_full();
         let mut tables = Vec::new();
         let mut seen = HashSet::new();
-        for module in modules.as_slice() {
-            let Some((load_address, table)) = module.scoped_table(&self.context) else { continue };
+        for module in modules.iter() {
+            let Some((load_address, table)) = module.scoped_table(&self.binaries) else { continue };
             // A binary whose code lies in several mappings is listed once for each of them.
-            if seen.insert((module.path(), load_address)) || module.listing().is_none() {
+            if seen.insert((module.path(), load_address)) || module.is_added() {
                 tables.push(table);
             }
         }
@@ -171,31 +171,23 @@ impl Symbolizer {
     }
 
     #[inline]
-    fn lookup_in(&self, batch: &mut Batch<'_>, address: u64, kind: AddressKind) -> Stack {
-        let stack = batch.lookup(address, kind);
-        match &self.lent {
-            Some(lent) => stack.kept_by(lent),
-            None => stack,
-        }
+    fn batch<T>(&self, must_not_wait: bool, work: impl FnOnce(&mut Batch<'_>) -> T) -> T {
+        self.space.batch(&self.binaries, &self.kernel, must_not_wait, |batch| {
+            batch.kernel_needs_process = true;
+            work(batch)
+        })
     }
 
     fn take_saved(&self, mappings: &[Mapping], at: Option<SystemTime>) {
         self.space.running.store(None);
-        self.keep_removed(&self.space.refresh(mappings, MapsOrigin::Saved { at }));
-    }
-
-    fn keep_removed(&self, Change { old, new }: &Change) {
-        let Some(lent) = &self.lent else { return };
-        for module in old.as_slice().iter().filter(|module| !new.contains(module)) {
-            lent.keep(module);
-        }
+        self.space.refresh(mappings, MapsOrigin::Saved { at });
     }
 }
 
 impl fmt::Debug for Symbolizer {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.debug_struct("Symbolizer")
-            .field("loader", &self.context.loader)
+            .field("loader", &self.binaries.loader)
             .field("modules", &self.space.modules)
             .finish_non_exhaustive()
     }

@@ -15,10 +15,6 @@ use super::{InputFile, Output, OutputFormat, Saved, Successor, write_whole};
 use crate::error::{Error, InFile, Result};
 use crate::{Loader, Source, SourceKind};
 
-/// Where an ELF header has its byte order, and the value for big-endian.
-const EI_DATA: usize = 5;
-const ELFDATA2MSB: u8 = 2;
-
 impl Loader {
     /// Saves what [`load`](Self::load) gives, as [`Output::save`] does. An index converts too, but
     /// only to other tools' formats, or to itself under another compression. Without
@@ -74,7 +70,7 @@ impl Loader {
         if source.kind() != SourceKind::Elf {
             return Err(symarc_extract::Error::NotElf).in_file(source.name());
         }
-        let (path, bytes) = (path.as_ref(), source.bytes()?.as_ref());
+        let (path, bytes) = (path.as_ref(), &source.bytes()?.load().in_file(source.name())?);
         self.guard(path, Successor::Elf(bytes), || vec![InputFile::of(source)])?;
         write_whole(path, |file| Ok(file.write_all(bytes)?)).in_file(path)
     }
@@ -145,7 +141,11 @@ impl Loader {
         }
         match symbols {
             Some(symbols) => sink.write(symbols),
-            None if source.kind() == SourceKind::Elf => sink.write(self.extracted(&source)?.0),
+            None if source.kind() == SourceKind::Elf => {
+                self.read_whole(&source, &self.options, |_, symbols| {
+                    Ok((symbols.stream(|functions| sink.write(functions))??, symbols.warnings()))
+                })
+            }
             None => sink.write(&self.index_to_stream(source)?),
         }
     }
@@ -163,6 +163,6 @@ fn takes_any_index(output: &Output, kind: SourceKind) -> bool {
 }
 
 fn origin_of_elf(source: &Source) -> Result<Origin<'static>> {
-    let is_big_endian = source.bytes()?.as_ref().get(EI_DATA) == Some(&ELFDATA2MSB);
-    Ok(Origin::Elf { base_address: source.elf_identity()?.base_address, is_big_endian })
+    let identity = source.elf_identity()?;
+    Ok(Origin::Elf { base_address: identity.base_address, is_big_endian: identity.is_big_endian })
 }

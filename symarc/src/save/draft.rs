@@ -12,21 +12,9 @@ use symarc_interop::Written;
 use symarc_model::{Convention, Document, Loss, SymbolTable};
 
 use super::foreign::{ForeignSink, Origin};
-use super::{Output, OutputFormat, Successor, write_compressed, write_whole};
+use super::{Output, OutputFormat, Saved, Successor, write_compressed, write_whole};
 use crate::error::{InFile, Result};
 use crate::{Warning, WarningKind};
-
-/// What came of writing a file.
-#[derive(Clone, Debug, Default, PartialEq, Eq)]
-#[non_exhaustive]
-pub struct Saved {
-    /// It is a file of symbols, and has none.
-    pub is_empty: bool,
-    /// What class version 0 had no place for.
-    pub losses: Vec<Loss>,
-    /// What else the file leaves out, and what may mislead. They name the file that was written.
-    pub warnings: Vec<Warning>,
-}
 
 pub(crate) struct Draft<'a> {
     content: Content<'a>,

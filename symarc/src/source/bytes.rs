@@ -1,102 +1,145 @@
-//! Bytes that are used in place: a buffer, a mapped file, or a part of either.
+//! Bytes that are read by range: those of a buffer or of a file, or a part of either.
 
 use std::fs::{self, File};
-use std::io;
+use std::io::{self, Read};
 use std::ops::Range;
-use std::os::unix::fs::{FileExt, OpenOptionsExt};
-use std::path::Path;
-use std::sync::{Arc, Weak};
+use std::os::unix::fs::OpenOptionsExt;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
-use memmap2::{Advice, Mmap, MmapMut, UncheckedAdvice};
+use memmap2::{Advice, MmapMut};
+use symarc_extract::ReadAt;
+use twox_hash::XxHash3_128;
 
-/// A part of a buffer or of a mapped file, cheap to clone.
+use super::open_file::OpenFile;
+use super::stamp::Stamp;
+
+/// Bytes in memory, cheap to clone.
+pub(crate) type Buffer = bytes::Bytes;
+
+/// It is cheap to clone.
 #[derive(Clone)]
-pub(crate) struct Bytes {
-    whole: Arc<dyn AsRef<[u8]> + Send + Sync>,
-    range: Range<usize>,
-    /// The same as `whole`, if that is a mapped file.
-    mapping: Option<Arc<Mmap>>,
+pub(crate) enum Bytes {
+    Memory(Buffer),
+    File(Arc<OpenFile>, Range<u64>),
 }
 
-/// A mapped file, which this does not keep mapped.
-#[derive(Clone)]
-pub(crate) struct WeakMapping(Weak<Mmap>);
-
 impl Bytes {
-    pub(crate) fn new(whole: impl AsRef<[u8]> + Send + Sync + 'static) -> Self {
-        Self { range: 0..whole.as_ref().len(), whole: Arc::new(whole), mapping: None }
+    pub(crate) fn new(bytes: impl AsRef<[u8]> + Send + 'static) -> Self {
+        Self::Memory(Buffer::from_owner(bytes))
     }
 
-    pub(crate) fn map(file: &File) -> io::Result<Self> {
-        let mapping = Arc::new(map(file)?);
-        Ok(Self { range: 0..mapping.len(), whole: mapping.clone(), mapping: Some(mapping) })
+    pub(crate) fn of_file(file: File) -> io::Result<Self> {
+        let file = OpenFile::new(file)?;
+        let size = file.stamp.size;
+        Ok(Self::File(Arc::new(file), 0..size))
     }
 
-    pub(crate) fn mapping(&self) -> Option<WeakMapping> {
-        self.mapping.as_ref().map(|mapping| WeakMapping(Arc::downgrade(mapping)))
+    /// Those of what [`open_regular_file`] opens.
+    pub(crate) fn open(path: &Path) -> io::Result<Self> {
+        Self::of_file(open_regular_file(path)?)
+    }
+
+    /// The same bytes, for keeping: they take no descriptor. `path` leads to their file, for now.
+    /// With `trusts_ends`, a file that keeps its size and its first and last page counts as the same.
+    pub(crate) fn held(&self, path: PathBuf, trusts_ends: bool) -> Self {
+        match self {
+            Self::File(file, range) if let Some(held) = file.held(path, trusts_ends) => {
+                Self::File(Arc::new(held), range.clone())
+            }
+            _ => self.clone(),
+        }
+    }
+
+    /// The state of their file when it was opened.
+    pub(crate) fn file_stamp(&self) -> Option<Stamp> {
+        if let Self::File(file, _) = self { Some(file.stamp) } else { None }
     }
 
     /// `size` bytes from `offset`, or all from there. `None` if there are not so many.
-    pub(crate) fn part(self, offset: u64, size: Option<u64>) -> Option<Self> {
-        let start = self.range.start.checked_add(offset.try_into().ok()?)?;
-        let end = match size {
-            Some(size) => start.checked_add(size.try_into().ok()?)?,
-            None => self.range.end,
-        };
-        (start <= end && end <= self.range.end).then_some(Self { range: start..end, ..self })
+    pub(crate) fn part(&self, offset: u64, size: Option<u64>) -> Option<Self> {
+        let end = size.map_or(Some(self.size()), |size| offset.checked_add(size))?;
+        (offset <= end && end <= self.size()).then(|| match self {
+            Self::Memory(buffer) => Self::Memory(buffer.slice(offset as usize..end as usize)),
+            Self::File(file, range) => {
+                Self::File(Arc::clone(file), range.start + offset..range.start + end)
+            }
+        })
     }
 
-    /// Which of the whole buffer's or file's bytes these are.
-    pub(super) fn range(&self) -> Range<usize> {
-        self.range.clone()
+    /// All of them in memory, where no later change to a file can reach them. A file's get pages of
+    /// their own, so dropping them gives those back to the system.
+    pub(crate) fn load(&self) -> io::Result<Buffer> {
+        if let Self::Memory(buffer) = self {
+            return Ok(buffer.clone());
+        }
+        let mut copy = MmapMut::map_anon(self.size().try_into().map_err(io::Error::other)?)?;
+        // Large pages make the copying faster, but not every kernel has them.
+        let _ = copy.advise(Advice::HugePage);
+        let read = self.read_at(0, &mut copy);
+        self.confirm().and(read).map(|()| Buffer::from_owner(copy))
     }
-}
 
-impl WeakMapping {
-    pub(crate) fn is_alive(&self) -> bool {
-        self.0.strong_count() > 0
-    }
-
-    /// If `part` lies in this mapping, takes its pages out of the process's memory.
-    #[expect(unsafe_code, reason = "unmaps a file's pages")]
-    pub(crate) fn release(&self, part: &[u8]) {
-        let Some(mapping) = self.0.upgrade() else { return };
-        let Some(offset) = part.as_ptr().addr().checked_sub(mapping.as_ptr().addr()) else {
-            return;
-        };
-        if !part.is_empty() && offset + part.len() <= mapping.len() {
-            // SAFETY: the mapping is shared and read-only, so its pages hold nothing but the file's
-            // bytes, and the next read of one brings back the same. A failure only costs memory.
-            let _ = unsafe {
-                mapping.unchecked_advise_range(UncheckedAdvice::DontNeed, offset, part.len())
-            };
+    /// As [`load`](Self::load), but a file is mapped. Only the caller may choose that: if the file is
+    /// then cut short, reading the bytes ends the process.
+    pub(crate) fn map(&self) -> io::Result<Buffer> {
+        match self {
+            Self::File(file, range) if let Some(mapping) = file.map()? => {
+                let mapping = Buffer::from_owner(mapping);
+                let end = mapping.len().min(range.end as usize);
+                Ok(mapping.slice(end.min(range.start as usize)..end))
+            }
+            _ => self.load(),
         }
     }
-}
 
-impl AsRef<[u8]> for Bytes {
-    #[inline]
-    fn as_ref(&self) -> &[u8] {
-        &(*self.whole).as_ref()[self.range.clone()]
+    pub(crate) fn into_reader(self) -> impl Read + Send {
+        Reader { bytes: self, offset: 0 }
     }
 }
 
-#[expect(unsafe_code, reason = "maps a file")]
-pub(crate) fn map(file: &File) -> io::Result<Mmap> {
-    // SAFETY: the mapping is read-only, and is sound while nobody rewrites the file in place.
-    // We replace files only by renaming, as linkers and package managers do, and `Source::open`
-    // states the condition.
-    unsafe { Mmap::map(file) }
+impl ReadAt for Bytes {
+    fn size(&self) -> u64 {
+        match self {
+            Self::Memory(buffer) => buffer.size(),
+            Self::File(_, range) => range.end - range.start,
+        }
+    }
+
+    fn read_at(&self, offset: u64, buffer: &mut [u8]) -> io::Result<()> {
+        match self {
+            Self::Memory(bytes) => bytes.read_at(offset, buffer),
+            Self::File(file, range) => file.read_at(range.start + offset, buffer),
+        }
+    }
+
+    fn stamp(&self) -> Option<u128> {
+        let Self::File(file, range) = self else { return None };
+        let stamp = format!("{:?} {range:?}", file.stamp);
+        file.is_settled.then(|| XxHash3_128::oneshot(stamp.as_bytes()))
+    }
+
+    fn is_untouched(&self) -> bool {
+        !matches!(self, Self::File(file, _) if file.stamp_now().is_some_and(|now| now.is_rewrite_of(file.stamp)))
+    }
+
+    fn confirm(&self) -> io::Result<()> {
+        if let Self::File(file, _) = self { file.confirm() } else { Ok(()) }
+    }
 }
 
-/// A copy of a file's bytes, which no later change to the file can reach. It has pages of its own,
-/// so dropping it gives them back to the system.
-pub(crate) fn copy(file: &File, range: Range<usize>) -> io::Result<Mmap> {
-    let mut copy = MmapMut::map_anon(range.len())?;
-    // Large pages make the copying faster, but not every kernel has them.
-    let _ = copy.advise(Advice::HugePage);
-    file.read_exact_at(&mut copy, range.start as u64)?;
-    copy.make_read_only()
+struct Reader {
+    bytes: Bytes,
+    offset: u64,
+}
+
+impl Read for Reader {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        let count = (self.bytes.size() - self.offset).min(buffer.len() as u64) as usize;
+        self.bytes.read_at(self.offset, &mut buffer[..count])?;
+        self.offset += count as u64;
+        Ok(count)
+    }
 }
 
 /// For paths that come out of a file: opening a FIFO or a device could wait for ever.
@@ -107,11 +150,6 @@ pub(crate) fn open_regular_file(path: &Path) -> io::Result<File> {
     let file = File::options().read(true).custom_flags(libc::O_NONBLOCK).open(path)?;
     require_regular(&file.metadata()?)?;
     Ok(file)
-}
-
-/// Maps what [`open_regular_file`] opens.
-pub(crate) fn map_regular_file(path: &Path) -> io::Result<Bytes> {
-    Bytes::map(&open_regular_file(path)?)
 }
 
 pub(crate) fn require_regular(metadata: &fs::Metadata) -> io::Result<()> {

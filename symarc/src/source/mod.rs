@@ -5,8 +5,9 @@
 
 mod bytes;
 mod compression;
-mod identity;
 mod kind;
+mod open_file;
+mod root;
 mod stamp;
 mod stream;
 mod uri;
@@ -17,15 +18,15 @@ use std::io::{self, Cursor, Read, Seek};
 use std::os::fd::AsRawFd;
 use std::path::{Path, PathBuf};
 
+use symarc_extract::ReadAt;
 use symarc_formats::{Archive, ErrorKind, MemoryLimit};
 
+pub(crate) use self::bytes::{Buffer, Bytes, open_regular_file, require_regular};
 use crate::Warning;
 use crate::error::{Error, InFile, Result, path_bytes};
-pub(crate) use bytes::{
-    Bytes, WeakMapping, copy, map, map_regular_file, open_regular_file, require_regular,
-};
 pub use compression::Compression;
 pub use kind::SourceKind;
+pub(crate) use root::{MAX_LINKS, Root, RootFolder};
 pub(crate) use stamp::{FileId, Stamp};
 pub(crate) use stream::Stream;
 use stream::read_head;
@@ -51,10 +52,12 @@ pub struct Source {
     pub(crate) name: PathBuf,
     /// A path to its file, where `name` is none. Debug files are looked for beside it.
     pub(crate) location: Option<PathBuf>,
-    /// The folder that `name` is seen under, where that is not this process's own root.
-    pub(crate) root: Option<PathBuf>,
+    /// The folder that `name` is seen under. Debug files are looked for there first.
+    pub(crate) root: Root,
     /// What went wrong on the way to it. The loader passes these on.
     pub(crate) warnings: Vec<Warning>,
+    /// Whether its name is that of a file in the debuginfod client's cache.
+    pub(crate) is_download: bool,
     /// Whether its reader should warn of the records that it skips.
     pub(crate) is_being_converted: bool,
     /// Whether its reader should warn of addresses that count from an unknown base.
@@ -69,8 +72,6 @@ pub struct Source {
 
 enum Content {
     InPlace(Bytes),
-    /// The file stays open, so that an index can be read from it rather than from the mapping.
-    MappedIndex(Bytes, File),
     /// Only archives are read as streams.
     Stream(Box<dyn Read + Send>),
     /// Compressed bytes that failed where no error could be returned.
@@ -81,23 +82,22 @@ impl Source {
     /// Opens a file, or a code object by ROCm's URI: `file://PATH#offset=N&size=M`, or
     /// `memory://PID#offset=N&size=M`.
     ///
-    /// Binaries and indexes are mapped. Replace such a file by renaming another onto it; do not
-    /// rewrite it in place while it, or an index that was opened from it, is in use. For indexes,
-    /// [`Loader::map_indexes`](crate::Loader::map_indexes) lifts that condition.
+    /// If the file is cut short or overwritten while it is being read, that gives an error.
     pub fn open(path: impl AsRef<Path>) -> Result<Self, Error> {
         let name = path.as_ref();
         let source = match Uri::parse(path_bytes(name)).in_file(name)? {
             None => Self::from_open_file(name, File::open(name).in_file(name)?),
             Some(Uri::File { path, offset, size }) => Self::from_part(name, path, offset, size),
-            Some(Uri::Memory { pid, address, size }) => {
-                Ok(Self::in_place(name, process_memory(pid, address, size).in_file(name)?))
-            }
+            Some(Uri::Memory { pid, address, size }) => Ok(Self::in_place(
+                name,
+                Bytes::new(process_memory(pid, address, size).in_file(name)?),
+            )),
         };
         source.in_file(name)
     }
 
     /// Takes an open file, from its current position. `name` is for messages. Debug files are looked
-    /// for beside the file, wherever it lies, and it is mapped as by [`open`](Self::open).
+    /// for beside the file, wherever it lies.
     pub fn from_file(name: impl AsRef<Path>, file: File) -> Result<Self, Error> {
         let name = name.as_ref();
         // The descriptor is closed before the search starts, so its link is followed now.
@@ -112,9 +112,9 @@ impl Source {
         name: impl AsRef<Path>,
         bytes: impl AsRef<[u8]> + Send + Sync + 'static,
     ) -> Self {
-        let (name, bytes) = (name.as_ref(), Bytes::new(bytes));
-        let Some(compression) = Compression::of(bytes.as_ref()) else {
-            return Self::in_place(name, bytes);
+        let (name, bytes) = (name.as_ref(), Buffer::from_owner(bytes));
+        let Some(compression) = Compression::of(&bytes) else {
+            return Self::in_place(name, Bytes::Memory(bytes));
         };
         Self::from_reader(name, Cursor::new(bytes)).unwrap_or_else(|error| Self {
             compression: Some(compression),
@@ -158,8 +158,9 @@ impl Source {
     /// Reads it as an archive: the document, with its format, its version and what was skipped.
     pub fn read_archive(self) -> Result<Archive, Error> {
         let mut reader = match self.content {
-            Content::InPlace(bytes) | Content::MappedIndex(bytes, _) => {
-                return symarc_formats::from_slice(bytes.as_ref()).in_file(&self.name);
+            Content::InPlace(bytes) => {
+                return symarc_formats::from_slice(&bytes.load().in_file(&self.name)?)
+                    .in_file(&self.name);
             }
             Content::Stream(reader) => reader,
             Content::Unreadable(error) => return Err(error),
@@ -175,16 +176,17 @@ impl Source {
     /// Its bytes, decompressed. If that stream is cut off, they end in `UnexpectedEof`.
     pub(crate) fn into_reader(self) -> Result<Box<dyn Read + Send>> {
         match self.content {
-            Content::InPlace(bytes) | Content::MappedIndex(bytes, _) => {
-                Ok(Box::new(Cursor::new(bytes)))
-            }
+            Content::InPlace(bytes) => Ok(Box::new(bytes.into_reader())),
             Content::Stream(reader) => Ok(reader),
             Content::Unreadable(error) => Err(error),
         }
     }
 
     pub(crate) fn in_place(name: &Path, bytes: Bytes) -> Self {
-        Self::new(name, SourceKind::of(bytes.as_ref()), Content::InPlace(bytes))
+        match read_head(&mut bytes.clone().into_reader()).in_file(name) {
+            Ok(head) => Self::new(name, SourceKind::of(&head), Content::InPlace(bytes)),
+            Err(error) => Self::new(name, SourceKind::Archive, Content::Unreadable(error)),
+        }
     }
 
     /// A source for bytes that were taken out of this one, whose debug files lie where its own do.
@@ -193,16 +195,10 @@ impl Source {
         Self { location, root, ..Self::in_place(&self.name, bytes) }
     }
 
-    /// Says that its name is a path as seen under `root`, such as `/proc/PID/root`. Its debug files
-    /// are then looked for under that root first, and on the host second.
-    pub(crate) fn under_root(self, root: PathBuf) -> Self {
-        Self { root: Some(root), ..self }
-    }
-
     /// An error for a stream, which is no binary and no index.
     pub(crate) fn bytes(&self) -> Result<&Bytes> {
         match &self.content {
-            Content::InPlace(bytes) | Content::MappedIndex(bytes, _) => Ok(bytes),
+            Content::InPlace(bytes) => Ok(bytes),
             Content::Stream(_) => {
                 Err(Error::new(ErrorKind::Unrecognized, "not an ELF file")).in_file(&self.name)
             }
@@ -210,24 +206,17 @@ impl Source {
         }
     }
 
-    /// An index's bytes, read rather than mapped if they are a file's.
-    pub(crate) fn unmapped_index(&self) -> Result<Bytes> {
-        match &self.content {
-            Content::MappedIndex(bytes, file) => Ok(Bytes::new(copy(file, bytes.range())?)),
-            _ => self.bytes().cloned(),
-        }
-    }
-
     fn new(name: &Path, kind: SourceKind, content: Content) -> Self {
         let stored_size = match &content {
-            Content::InPlace(bytes) | Content::MappedIndex(bytes, _) => bytes.as_ref().len(),
+            Content::InPlace(bytes) => bytes.size() as usize,
             Content::Stream(_) | Content::Unreadable(_) => 0,
         };
         Self {
             name: name.to_owned(),
             location: None,
-            root: None,
+            root: Root::Host,
             warnings: Vec::new(),
+            is_download: false,
             is_being_converted: false,
             leaves_its_format: false,
             load_address: None,
@@ -251,7 +240,7 @@ impl Source {
         Ok(Self::in_place(name, Bytes::new(bytes?)))
     }
 
-    /// Maps a binary or an index, and streams an archive and whatever cannot be mapped.
+    /// Reads a binary or an index by range, and streams all else.
     fn from_open_file(name: &Path, mut file: File) -> Result<Self> {
         if !file.metadata()?.is_file() {
             return Self::from_reader(name, file);
@@ -259,41 +248,26 @@ impl Source {
         let start = file.stream_position()?;
         let head = read_head(&mut file)?;
         let kind = SourceKind::of(&head);
-        // Other tools' files are read once anyway, and `/proc/kallsyms` cannot be mapped.
+        // Other tools' files are read once anyway, and `/proc/kallsyms` has no size.
         if kind == SourceKind::Archive || kind.is_foreign() {
             return Self::from_reader(name, Cursor::new(head).chain(file));
         }
-        Self::mapped(name, kind, file, start, None)
+        Self::of_range(name, &Bytes::of_file(file)?, start, None)
     }
 
     fn from_part(name: &Path, path: PathBuf, offset: u64, size: Option<u64>) -> Result<Self> {
-        let mut file = open_regular_file(&path)?;
-        // An offset past the end leaves no head here, and gets its error from the mapping.
-        file.seek(io::SeekFrom::Start(offset.min(file.metadata()?.len())))?;
-        let head = read_head(&mut file.by_ref().take(size.unwrap_or(u64::MAX)))?;
-        let mut source = Self::mapped(name, SourceKind::of(&head), file, offset, size)?;
-        if Compression::of(&head).is_some() {
+        let mut source = Self::of_range(name, &Bytes::open(&path)?, offset, size)?;
+        if Compression::of(&read_head(&mut source.bytes()?.clone().into_reader())?).is_some() {
             source = Self::from_reader(name, source.into_reader()?)?;
         }
         Ok(Self { location: Some(path), ..source })
     }
 
-    fn mapped(
-        name: &Path,
-        kind: SourceKind,
-        file: File,
-        offset: u64,
-        size: Option<u64>,
-    ) -> Result<Self> {
-        let Some(bytes) = Bytes::map(&file)?.part(offset, size) else {
-            return Err(Error::new(ErrorKind::Truncated, "the file ends before that range does"));
-        };
-        let content = if kind == SourceKind::Index {
-            Content::MappedIndex(bytes, file)
-        } else {
-            Content::InPlace(bytes)
-        };
-        Ok(Self::new(name, kind, content))
+    fn of_range(name: &Path, file: &Bytes, offset: u64, size: Option<u64>) -> Result<Self> {
+        match file.part(offset, size) {
+            Some(bytes) => Ok(Self::in_place(name, bytes)),
+            None => Err(Error::new(ErrorKind::Truncated, "the file ends before that range does")),
+        }
     }
 }
 

@@ -4,19 +4,20 @@
 use std::fs::{self, Metadata};
 use std::os::unix::fs::MetadataExt;
 use std::path::Path;
+use std::time::{Duration, SystemTime};
 
 /// The numbers that the kernel knows a file by. A later file may get the same ones.
-#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub(crate) struct FileId {
     pub(crate) device: u64,
     pub(crate) inode: u64,
 }
 
 /// The state of a file at one moment.
-#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub(crate) struct Stamp {
     pub(crate) file: FileId,
-    size: u64,
+    pub(super) size: u64,
     /// The time of the last write, in seconds and nanoseconds. `cp -p` sets it at will.
     modified: (i64, i64),
     /// The time of the last change of any kind, even of the file's name. No program can set it.
@@ -36,6 +37,15 @@ impl Stamp {
             modified: (metadata.mtime(), metadata.mtime_nsec()),
             changed: (metadata.ctime(), metadata.ctime_nsec()),
         }
+    }
+
+    /// Whether any later write will change it. A file system's clock has ticks, of up to two seconds,
+    /// and a second write within one tick leaves the times as they are.
+    pub(super) fn is_settled(self) -> bool {
+        let (seconds, nanoseconds) = self.changed;
+        let tick = Duration::from_millis(if nanoseconds == 0 { 2_000 } else { 20 });
+        let changed = Duration::new(seconds.try_into().unwrap_or(0), nanoseconds as u32);
+        SystemTime::UNIX_EPOCH.elapsed().is_ok_and(|now| now.saturating_sub(tick) > changed)
     }
 
     /// Whether this is the file of `earlier`, but written to since. Renaming or deleting it does not

@@ -9,7 +9,6 @@ use std::path::PathBuf;
 use bstr::ByteSlice;
 use symarc_formats::ErrorKind;
 
-use super::Bytes;
 use crate::error::{Error, Result};
 
 /// The bytes that a URI names.
@@ -69,10 +68,10 @@ fn c_integer(text: &[u8]) -> Option<u64> {
 }
 
 /// A copy of a process's memory.
-pub(crate) fn process_memory(pid: u32, address: u64, size: u64) -> io::Result<Bytes> {
+pub(crate) fn process_memory(pid: u32, address: u64, size: u64) -> io::Result<Vec<u8>> {
     let mut memory = File::open(format!("/proc/{pid}/mem"))?;
     memory.seek(SeekFrom::Start(address))?;
     let mut bytes = Vec::new();
     memory.take(size).read_to_end(&mut bytes)?;
-    Ok(Bytes::new(bytes))
+    Ok(bytes)
 }

@@ -3,24 +3,28 @@
 //! One [`Build`] may have several entries: from the stripped binary, from the same with its debug
 //! file, and from the debug file alone. None of them is wrong, but they differ in [`Rank`].
 
-use std::sync::Arc;
+use std::path::PathBuf;
 
 use symarc_formats::Index;
 
-use super::{Build, Entry, Key, Store};
-use crate::error::Result;
-use crate::{Warning, WarningKind};
+use super::key::Build;
+use super::notes::Entry;
+use super::parts::in_use;
+use super::shared::Store;
+use crate::warning::{Warning, WarningKind};
 
 /// How much an entry knows. More is better, field by field.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub(crate) struct Rank {
     has_debug_info: bool,
+    is_intact: bool,
     has_file_offsets: bool,
     misses_no_file: bool,
     size: usize,
 }
 
 /// The best entry of a build.
+#[derive(Clone)]
 pub(crate) struct Stored {
     pub(crate) index: Index,
     pub(crate) rank: Rank,
@@ -28,13 +32,14 @@ pub(crate) struct Stored {
 }
 
 impl Rank {
-    fn of(entry: &Entry) -> Self {
-        let warns_of = |kind| entry.notes.warnings.iter().any(|warning| warning.kind == kind);
+    pub(crate) fn of(index: &Index, warnings: &[Warning]) -> Self {
+        let warns_of = |kind| warnings.iter().any(|warning| warning.kind == kind);
         Self {
             has_debug_info: !warns_of(WarningKind::NoDebugInfo),
-            has_file_offsets: !entry.index.segments().is_empty(),
+            is_intact: !warns_of(WarningKind::Damaged),
+            has_file_offsets: !index.segments().is_empty(),
             misses_no_file: !warns_of(WarningKind::MissingFile),
-            size: entry.index.as_bytes().len(),
+            size: index.as_bytes().len(),
         }
     }
 
@@ -45,39 +50,39 @@ impl Rank {
 }
 
 impl Store {
-    /// The best entry of `build` in memory or in the cache.
-    pub(crate) fn best_of(&self, build: &Build<'_>) -> Result<Option<Stored>> {
+    /// The best whole index of `build` in memory or in the cache.
+    pub(crate) fn best_of(&self, build: &Build) -> Option<Stored> {
         let mut best = None;
-        for (key, entry) in self.memory.entries_of(build) {
-            consider(&mut best, build, key, entry);
-        }
-        if let Some(cache) = &self.cache
-            && !best.as_ref().is_some_and(|(_, entry)| Rank::of(entry).is_best())
-        {
-            for (key, entry) in cache.entries_of(build, self.maps_files) {
-                consider(&mut best, build, key, Arc::new(entry));
+        for parts in self.parts.range(build.keys()) {
+            if let Some(Ok(index)) =
+                parts.index.get(&self.budget).map(|kept| in_use(kept, &self.budget))
+            {
+                consider(&mut best, build, Entry { index, notes: parts.notes.lock().clone() });
             }
         }
-
-        let Some((key, entry)) = best else { return Ok(None) };
-        let rank = Rank::of(&entry);
-        let warnings = entry.notes.warnings_about(&build.name());
-        Ok(Some(Stored { index: self.memory.keep(&key, entry, self.budget)?, rank, warnings }))
+        if let Some(cache) = &self.cache
+            && !best.as_ref().is_some_and(|best| best.rank.is_best())
+        {
+            for entry in cache.entries_of(build, self.maps_files) {
+                self.budget.count(|counters| counters.cache_hits += 1);
+                consider(&mut best, build, entry);
+            }
+        }
+        best
     }
 
-    /// The rank of an index that this store gave. `None` if it is no entry, as a damaged one is not.
-    pub(crate) fn rank_of(&self, build: &Build<'_>, index: &Index) -> Option<Rank> {
-        let entries = self.memory.entries_of(build);
-        let is_it = |entry: &Entry| std::ptr::eq(entry.index.as_bytes(), index.as_bytes());
-        entries.iter().find(|(_, entry)| is_it(entry)).map(|(_, entry)| Rank::of(entry))
+    /// Where the binaries lay of which any part is in memory.
+    pub(crate) fn paths_of(&self, build: &Build) -> Vec<PathBuf> {
+        self.parts.range(build.keys()).iter().map(|parts| parts.path.clone()).collect()
     }
 }
 
-/// Of equals the first stays, so an index in memory is not loaded a second time.
-fn consider(best: &mut Option<(Key, Arc<Entry>)>, build: &Build<'_>, key: Key, entry: Arc<Entry>) {
+/// Of equals the first stays, so an index in memory is preferred to its copy.
+fn consider(best: &mut Option<Stored>, build: &Build, Entry { index, notes }: Entry) {
+    let rank = Rank::of(&index, &notes.warnings);
     // A key holds only the start of a long build id.
-    let is_of_the_build = entry.index.binary().build_id == build.hex.as_str();
-    if is_of_the_build && best.as_ref().is_none_or(|(_, best)| Rank::of(&entry) > Rank::of(best)) {
-        *best = Some((key, entry));
+    let is_usable = index.binary().build_id == build.id.as_str() && notes.are_sound();
+    if is_usable && best.as_ref().is_none_or(|best| rank > best.rank) {
+        *best = Some(Stored { index, rank, warnings: notes.warnings_about(&build.name()) });
     }
 }

@@ -1,6 +1,9 @@
 //! The identity of an index: what it is made from, and how.
+//!
+//! A build id is only a label here. A linker can be told which to write, and damage does not change it.
 
 use std::fmt;
+use std::io;
 use std::ops::RangeInclusive;
 use std::path::PathBuf;
 
@@ -9,7 +12,7 @@ use twox_hash::XxHash3_128;
 
 /// Raise this with any change that gives the same files another answer, so that a cache does not
 /// serve the old one. Release 0.1.0 had no revision in its keys.
-const REVISION: u32 = 5;
+const REVISION: u32 = 6;
 
 /// A build id may have any length, but a file's name may not.
 const MAX_LABEL_LENGTH: usize = 64;
@@ -18,7 +21,7 @@ const MAX_LABEL_LENGTH: usize = 64;
 /// and the options. So the keys of one [`Build`] can be told without its files.
 const CONTENT_BITS: u128 = u128::MAX >> 32;
 
-/// Two binaries with one key have the same index, given the same [`Notes`](super::Notes).
+/// Two binaries with one key have the same index, given the same notes.
 ///
 /// It prints as `LABEL-HASH`, in hex.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -29,44 +32,69 @@ pub(crate) struct Key {
 }
 
 /// A build id, and the options that its binary is to be read with.
-pub(crate) struct Build<'a> {
-    pub(crate) id: &'a [u8],
-    pub(super) hex: String,
-    /// All the keys that its entries may have.
-    pub(super) keys: RangeInclusive<Key>,
+pub(crate) struct Build {
+    /// In hex. For a binary that has none, its size stands in.
+    pub(super) id: String,
+    recipe: u128,
 }
 
-impl<'a> Build<'a> {
-    pub(crate) fn new(id: &'a [u8], options: &Options) -> Self {
-        let hex = String::from_iter(id.iter().map(|byte| format!("{byte:02x}")));
-        let recipe = recipe(options);
-        let keys = Key::of(&hex, recipe, u128::MIN)..=Key::of(&hex, recipe, u128::MAX);
-        Self { id, hex, keys }
+impl Build {
+    pub(crate) fn new(id: &[u8], options: &Options) -> Self {
+        let (release, options) = (env!("CARGO_PKG_VERSION"), options.fingerprint());
+        let recipe = XxHash3_128::oneshot(format!("{release} {REVISION} {options}").as_bytes());
+        Self { id: hex::encode(id), recipe }
+    }
+
+    pub(crate) fn of(extractor: &Extractor, options: &Options) -> Self {
+        let size = extractor.files().next().map_or(0, |binary| binary.size());
+        let id = extractor.provenance().binary.build_id.to_string();
+        Self { id: if id.is_empty() { format!("{size:x}") } else { id }, ..Self::new(&[], options) }
     }
 
     /// What messages call it.
     pub(crate) fn name(&self) -> PathBuf {
-        format!("buildid:{}", self.hex).into()
+        format!("buildid:{}", self.id).into()
+    }
+
+    /// All the keys that its entries may have.
+    pub(super) fn keys(&self) -> RangeInclusive<Key> {
+        Key::new(&self.id, self.recipe, u128::MIN)..=Key::new(&self.id, self.recipe, u128::MAX)
+    }
+
+    /// Reads all bytes of the binary and of its debug files.
+    pub(super) fn key_by_content(&self, extractor: &Extractor) -> io::Result<Key> {
+        const STEP: usize = 128 << 10;
+        let (mut hasher, mut buffer) = (XxHash3_128::new(), vec![0; STEP]);
+        for file in extractor.files() {
+            hasher.write(&file.size().to_le_bytes());
+            let read = (0..file.size()).step_by(STEP).try_for_each(|start| {
+                let piece = &mut buffer[..(file.size() - start).min(STEP as u64) as usize];
+                file.read_at(start, piece).map(|()| hasher.write(piece))
+            });
+            file.confirm().and(read)?;
+        }
+        Ok(self.key(hasher, extractor))
+    }
+
+    /// A key that holds for these very files until one of them changes, if all have stamps.
+    pub(super) fn key_by_stamps(&self, extractor: &Extractor) -> Option<Key> {
+        let mut hasher = XxHash3_128::with_seed(1);
+        for file in extractor.files() {
+            hasher.write(&file.stamp()?.to_le_bytes());
+        }
+        Some(self.key(hasher, extractor))
+    }
+
+    /// The options that say where to look count through what was found and missed there.
+    fn key(&self, mut files: XxHash3_128, extractor: &Extractor) -> Key {
+        files.write(format!("{} {:?}", self.recipe, extractor.warnings()).as_bytes());
+        Key::new(&self.id, self.recipe, files.finish_128())
     }
 }
 
 impl Key {
-    /// The key of the index that `extractor` would give for the bytes of `binary`.
-    pub(crate) fn new(extractor: &Extractor<'_>, binary: &[u8], options: &Options) -> Self {
-        let mut identity = extractor.binary().build_id.to_string();
-        if identity.is_empty() {
-            identity = format!("{:032x}", XxHash3_128::oneshot(binary));
-        }
-        let mut hasher = XxHash3_128::new();
-        hasher.write(format!("{identity} {} ", binary.len()).as_bytes());
-        hasher.write(&extractor.fingerprint());
-        hasher.write(&recipe(options).to_le_bytes());
-        Self::of(&identity, recipe(options), hasher.finish_128())
-    }
-
-    /// `identity` is in hex.
-    fn of(identity: &str, recipe: u128, content: u128) -> Self {
-        let label = identity[..identity.len().min(MAX_LABEL_LENGTH)].to_owned();
+    fn new(id: &str, recipe: u128, content: u128) -> Self {
+        let label = id[..id.len().min(MAX_LABEL_LENGTH)].to_owned();
         Self { label, hash: recipe & !CONTENT_BITS | content & CONTENT_BITS }
     }
 
@@ -80,13 +108,8 @@ impl Key {
 
     /// A second key for the same index, which only this user uses.
     pub(super) fn for_user(&self, user: u32) -> Self {
-        Self::of(&self.label, self.hash, XxHash3_128::oneshot(format!("{self} {user}").as_bytes()))
+        Self::new(&self.label, self.hash, XxHash3_128::oneshot(format!("{self} {user}").as_bytes()))
     }
-}
-
-fn recipe(options: &Options) -> u128 {
-    let (release, options) = (env!("CARGO_PKG_VERSION"), options.fingerprint());
-    XxHash3_128::oneshot(format!("{release} {REVISION} {options}").as_bytes())
 }
 
 impl fmt::Display for Key {

@@ -7,11 +7,18 @@ use std::hash::{Hash, Hasher};
 use std::path::Path;
 
 use symarc_extract::Options;
+use symarc_formats::Index;
 
-use crate::locate::{Report, SearchRoot, Topic};
-use crate::{Warning, WarningKind};
+use crate::locate::{Report, Search, Topic};
+use crate::warning::{Warning, WarningKind};
 
-/// How an index came to be.
+/// A whole index, and how it came to be.
+pub(crate) struct Entry {
+    pub(crate) index: Index,
+    pub(crate) notes: Notes,
+}
+
+/// How an index, or the parts of one, came to be.
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Notes {
     /// The warnings of its extraction, which are repeated to each who gets the index.
@@ -38,18 +45,18 @@ impl DwoSearch {
 }
 
 impl Notes {
-    /// Whether reading the DWARF again, in `root` and with `dwo_search`, would give the same index.
-    pub(super) fn are_current(&self, root: &SearchRoot<'_>, dwo_search: DwoSearch) -> bool {
+    /// Whether reading the DWARF again, with `search` and with `dwo_search`, would give the same index.
+    pub(super) fn are_current(&self, search: &Search, dwo_search: DwoSearch) -> bool {
         // Searching other folders can only add what was missed.
         if self.may_have_missed_a_file() && dwo_search != self.dwo_search {
             return false;
         }
-        root.confirms(&self.report)
+        search.confirms(&self.report)
     }
 
-    /// A file that is repaired keeps its build id, so the index of a damaged one is not kept. Nor is
-    /// one with a warning whose cause is not known to be covered by the key and the notes.
-    pub(super) fn allow_keeping(&self) -> bool {
+    /// Whether others may be given the index for its build id, now or from the cache. The index of
+    /// damaged DWARF must not stand in for that of a sound copy.
+    pub(crate) fn are_sound(&self) -> bool {
         let is_covered = |warning: &Warning| {
             matches!(warning.kind, WarningKind::NoDebugInfo | WarningKind::MissingFile)
         };
@@ -57,7 +64,7 @@ impl Notes {
     }
 
     /// The warnings, about the binary under this name.
-    pub(super) fn warnings_about(&self, name: &Path) -> Vec<Warning> {
+    pub(crate) fn warnings_about(&self, name: &Path) -> Vec<Warning> {
         self.warnings.iter().map(|each| Warning::new(each.kind, name, &each.message)).collect()
     }
 

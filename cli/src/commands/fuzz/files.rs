@@ -1,8 +1,14 @@
 //! Flags that say which files are made.
 
+use std::io;
+use std::path::Path;
+
 use clap::builder::{PossibleValue, PossibleValuesParser, TypedValueParser};
 use symarc::{Format, XmlRoot};
 use symarc_testkit::{Feature, Generator, Kind, Layout};
+
+use crate::failure::Failure;
+use crate::terminal::shown;
 
 #[derive(clap::Args)]
 #[command(next_help_heading = "Files")]
@@ -81,4 +87,8 @@ fn feature_list() -> String {
         help += &format!("\n{feature:22}{}", feature.description());
     }
     help
+}
+
+pub(super) fn failure_in(path: &Path) -> impl Fn(io::Error) -> Failure {
+    move |error| Failure::failed(format_args!("{}: {error}", shown(path)))
 }

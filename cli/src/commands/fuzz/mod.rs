@@ -5,13 +5,12 @@ mod reader;
 mod reseal;
 
 use std::io::Write;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use symarc::Format;
 
-use crate::failure::{Failure, Outcome};
-use crate::terminal::shown;
-use files::{Files, one_of};
+use crate::failure::Outcome;
+use files::{Files, failure_in, one_of};
 
 /// Make test archives, and try any reader on them
 #[derive(clap::Args)]
@@ -69,8 +68,4 @@ pub(crate) fn run(args: Args, out: &mut dyn Write) -> Outcome {
         }
         Action::Schema => Ok(out.write_all(symarc_testkit::json_schema().as_bytes())?),
     }
-}
-
-fn failure_in(path: &Path) -> impl Fn(std::io::Error) -> Failure {
-    move |error| Failure::failed(format_args!("{}: {error}", shown(path)))
 }

@@ -9,8 +9,7 @@ use indicatif::{ProgressBar, ProgressStyle};
 use symarc::Format;
 use symarc_testkit::{Finding, Problem, Program, Reader, Reply, Report};
 
-use super::failure_in;
-use super::files::Files;
+use super::files::{Files, failure_in};
 use crate::failure::{Failure, Outcome};
 use crate::terminal::{self, shown};
 

@@ -4,7 +4,7 @@ use std::fs::{self, OpenOptions};
 use std::io::{self, IsTerminal, Read, Write};
 use std::path::{Path, PathBuf};
 
-use super::failure_in;
+use super::files::failure_in;
 use crate::failure::{Failure, Outcome};
 use crate::input::is_standard_stream;
 use crate::terminal::shown;

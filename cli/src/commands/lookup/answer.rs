@@ -1,6 +1,6 @@
 //! The answer for one address.
 
-use symarc::{AddressRange, Frames, Index, Reason, Stack};
+use symarc::{AddressRange, Frames, Reason, Resolver, Stack};
 
 pub(super) struct Answer<'a> {
     /// As it was given. `None` for a line that is no address.
@@ -14,9 +14,9 @@ pub(super) enum Holder<'a> {
     /// A binary that could not be had.
     Missing(&'a Reason),
     Binary {
-        index: &'a Index,
-        /// The binary's own.
-        address: Option<u64>,
+        resolver: &'a Resolver,
+        /// `None` if the given address stands for none of the binary's.
+        found: Option<&'a symarc::Answer>,
         load_address: u64,
         /// Whether the given address was an offset in the binary's file.
         is_by_offset: bool,
@@ -28,7 +28,7 @@ impl<'a> Answer<'a> {
     #[inline]
     pub(super) fn frames(&self) -> Frames<'a> {
         match self.holder {
-            Holder::Binary { index, address: Some(address), .. } => index.lookup(address),
+            Holder::Binary { found: Some(found), .. } => found.frames(),
             Holder::Process(stack) => stack.frames(),
             _ => Frames::default(),
         }
@@ -43,7 +43,7 @@ impl<'a> Answer<'a> {
     pub(super) fn build_id(&self) -> Option<&'a [u8]> {
         let build_id = match self.holder {
             Holder::Nothing | Holder::Missing(_) => return None,
-            Holder::Binary { index, .. } => &index.binary().build_id,
+            Holder::Binary { resolver, .. } => &resolver.binary().build_id,
             Holder::Process(stack) => stack.module()?.build_id()?,
         };
         (!build_id.is_empty()).then_some(build_id)
@@ -52,7 +52,7 @@ impl<'a> Answer<'a> {
     pub(super) fn file_offset(&self) -> Option<u64> {
         match self.holder {
             Holder::Nothing | Holder::Missing(_) => None,
-            Holder::Binary { index, address, .. } => index.offset_of_address(address?),
+            Holder::Binary { resolver, found, .. } => resolver.offset_of_address(found?.address()),
             Holder::Process(stack) => stack.file_offset(),
         }
     }
@@ -62,10 +62,10 @@ impl<'a> Answer<'a> {
         match self.holder {
             Holder::Nothing | Holder::Missing(_) => None,
             Holder::Process(stack) => stack.symbol(),
-            Holder::Binary { index, address, load_address, is_by_offset } => {
-                let own = index.symbol_at(address?)?.address;
+            Holder::Binary { resolver, found, load_address, is_by_offset } => {
+                let own = found?.symbol()?.address;
                 let low = match is_by_offset {
-                    true => index.offset_of_address(own.low)?,
+                    true => resolver.offset_of_address(own.low)?,
                     false => own.low.wrapping_add(load_address),
                 };
                 Some(own.moved_to(low))
@@ -79,6 +79,7 @@ impl<'a> Answer<'a> {
         match self.holder {
             Holder::Process(stack) => stack.reason(),
             Holder::Missing(reason) => Some(reason.clone()),
+            Holder::Binary { found: Some(found), .. } => found.reason(),
             _ => Some(Reason::NoSymbol),
         }
     }

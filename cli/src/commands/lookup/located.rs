@@ -2,35 +2,24 @@
 //!
 //! Each line is `buildid:HEX OFFSET`, or `?? ??` for an address that could not be located.
 
-use std::collections::HashMap;
+use std::collections::HashSet;
 use std::io::{self, Write};
-use std::sync::Arc;
 
 use bstr::ByteSlice;
-use symarc::{AddressKind, Index, Loader, Reason};
+use symarc::{AddressKind, BinaryName, Error, Loader, Reason, Resolvers};
 
 use super::address::parse_address;
 use super::answer::{Answer, Holder};
 use super::printer::Printer;
-use super::target::{Batch, Target};
-use super::{INDEX_BUDGET, NO_SEGMENTS, Tally};
+use super::tally::Tally;
+use super::target::{Binary, NO_SEGMENTS, save};
 use crate::failure::Outcome;
 use crate::lines::Lines;
 use crate::terminal;
 
-/// What a build id counts against the budget besides its index, so that unknown ones have a bound too.
-const BYTES_PER_BUILD: usize = 16 << 10;
-
 struct Located {
     build_id: Vec<u8>,
     file_offset: u64,
-}
-
-/// The binaries that have been sought, and what came of each search.
-struct Builds {
-    loader: Loader,
-    sought: HashMap<Vec<u8>, Result<Index, Reason>>,
-    bytes: usize,
 }
 
 pub(super) fn answer_all(
@@ -39,64 +28,54 @@ pub(super) fn answer_all(
     printer: &mut Printer,
     out: &mut dyn Write,
 ) -> Outcome<Tally> {
-    let mut builds = Builds { loader, sought: HashMap::new(), bytes: 0 };
-    let mut tally = Tally::default();
+    let (mut resolvers, mut tally, mut without_segments) =
+        (Resolvers::new(loader), Tally::default(), HashSet::new());
+    let mut look_up = |Located { build_id, file_offset }| {
+        let (name, warn) =
+            (BinaryName::BuildId(build_id), |error: &Error| terminal::say("warning", error));
+        let binary =
+            Binary { resolver: resolvers.get(&name, warn)?, load_address: 0, is_by_offset: true };
+        if binary.resolver.segments().is_empty() {
+            let error =
+                io::Error::other(format!("{}: {NO_SEGMENTS}", binary.resolver.binary().path))
+                    .into();
+            without_segments.insert(name).then(|| warn(&error));
+            return Err(Reason::from(error));
+        }
+        let found =
+            binary.own_address(file_offset, kind).map(|address| binary.resolver.lookup(address));
+        // That lookup may have failed.
+        Ok(resolvers.get(&name, warn).map(|_| (binary, found))?)
+    };
+
     let mut input = Lines::new(io::stdin().lock(), b"\r\n");
     while let Some(lines) = input.next_batch(parse_line)? {
+        let mut answers = Vec::new();
         for line in lines {
             let located = line.unwrap_or_else(|reason| {
                 terminal::say("error", reason);
                 tally.has_bad_lines = true;
                 None
             });
-            let Some(Located { build_id, file_offset }) = located else {
-                let unknown = |_| Answer { address: None, holder: Holder::Nothing };
-                tally.add(printer.print(1, &unknown, out)?);
-                continue;
-            };
-            let address = Some(file_offset);
-            tally.add(match builds.index_of(build_id) {
-                Ok(index) => {
-                    let mut target = Target::BinaryFile { index: Box::new(index) };
-                    target.answer(Batch { addresses: &[address], kind }, printer, out)?
-                }
-                Err(reason) => {
-                    let missing = |_| Answer { address, holder: Holder::Missing(&reason) };
-                    printer.print(1, &missing, out)?
-                }
-            });
+            answers.push(located.map(|located| (located.file_offset, look_up(located))));
+        }
+        let answer = |position: usize| match &answers[position] {
+            None => Answer { address: None, holder: Holder::Nothing },
+            Some((offset, Err(reason))) => {
+                Answer { address: Some(*offset), holder: Holder::Missing(reason) }
+            }
+            Some((offset, Ok((binary, found)))) => {
+                Answer { address: Some(*offset), holder: binary.holder(found.as_ref()) }
+            }
+        };
+        printer.speller.forget_spellings();
+        if !answers.is_empty() {
+            tally.add(printer.print(answers.len(), &answer, out)?);
         }
         out.flush()?;
     }
+    resolvers.iter().for_each(save);
     Ok(tally)
-}
-
-impl Builds {
-    /// Warns the first time that a binary cannot be used.
-    fn index_of(&mut self, build_id: Vec<u8>) -> Result<Index, Reason> {
-        if let Some(known) = self.sought.get(&build_id) {
-            return known.clone();
-        }
-        if self.bytes > INDEX_BUDGET {
-            self.sought.clear();
-            self.bytes = 0;
-        }
-        let found = self.seek(&build_id).map_err(|error| {
-            terminal::say("warning", &error);
-            Reason::Unreadable(Arc::new(error))
-        });
-        self.bytes += BYTES_PER_BUILD + found.as_ref().map_or(0, |index| index.as_bytes().len());
-        self.sought.insert(build_id, found.clone());
-        found
-    }
-
-    fn seek(&self, build_id: &[u8]) -> Result<Index, symarc::Error> {
-        let index = self.loader.index_by_build_id(build_id)?;
-        if index.segments().is_empty() {
-            return Err(io::Error::other(format!("{}: {NO_SEGMENTS}", index.binary().path)).into());
-        }
-        Ok(index)
-    }
 }
 
 /// A blank line counts for nothing.

@@ -9,6 +9,7 @@ mod located;
 mod printer;
 mod speller;
 mod spellings;
+mod tally;
 mod target;
 mod threads;
 
@@ -19,21 +20,16 @@ use std::path::{Path, PathBuf};
 
 use symarc::{AddressKind, Agent, NameCache, Symbolizer};
 
-use crate::NAME_BUDGET;
+use crate::budgets::{NAME_BUDGET, SYMBOL_BUDGET};
 use crate::failure::{Failure, Outcome};
-use crate::input::{self, Indexing, is_standard_stream};
+use crate::input::{Indexing, is_standard_stream};
 use crate::lines::Lines;
 use crate::terminal;
 use address::{parse_address, parse_line};
 use printer::Printer;
 use speller::{Form, Names, Speller};
-use target::{Batch, BinaryIndex, Process, Target};
-
-/// The bytes of a running process's indexes that are kept: those of the largest programs fit.
-const INDEX_BUDGET: usize = 1 << 30;
-
-const NO_SEGMENTS: &str = "it does not say where the binary's file is loaded, which --file-offset \
-                           needs; the binary itself does";
+use tally::Tally;
+use target::{Batch, Binary, NO_SEGMENTS, Process, Target};
 
 /// Print the frames at addresses, innermost first, as llvm-symbolizer --inlines does
 ///
@@ -96,14 +92,6 @@ enum Subject<'a> {
     Process { pid: u32 },
 }
 
-/// How the answers went, for the exit status.
-#[derive(Default)]
-struct Tally {
-    is_any_asked: bool,
-    is_any_found: bool,
-    has_bad_lines: bool,
-}
-
 pub(crate) fn run(args: Args, out: &mut dyn Write) -> Outcome {
     if args.file_offset && args.words.is_empty() {
         return name_located(&args, out);
@@ -121,14 +109,14 @@ pub(crate) fn run(args: Args, out: &mut dyn Write) -> Outcome {
         return Err(Failure::Usage(message.into()));
     }
 
-    let mut target = args.open(subject)?;
+    let target = ManuallyDrop::new(args.open(subject)?);
     let (kind, form) = (args.address_kind(), args.form());
     let has_one_binary = matches!(subject, Subject::Source(_));
     // The process ends after this command, and freeing every name one by one would delay that.
     let mut printer = ManuallyDrop::new(args.printer(has_one_binary));
-    let mut answer = |target: &mut Target, addresses: &[Option<u64>], out: &mut dyn Write| {
+    let mut answer = |addresses: &[Option<u64>], out: &mut dyn Write| {
         let batch = Batch { addresses, kind };
-        match target {
+        match &*target {
             Target::Process(process) if args.locate => {
                 Ok(locate::print(process, batch, form, out)?)
             }
@@ -138,7 +126,9 @@ pub(crate) fn run(args: Args, out: &mut dyn Write) -> Outcome {
 
     let mut tally = Tally::default();
     if !given.is_empty() {
-        tally.add(answer(&mut target, &given, out)?);
+        tally.add(answer(&given, out)?);
+        out.flush()?;
+        target.save();
         return tally.outcome(args.none_found(subject));
     }
     let mut input = Lines::new(io::stdin().lock(), b"\r\n");
@@ -152,9 +142,10 @@ pub(crate) fn run(args: Args, out: &mut dyn Write) -> Outcome {
             addresses.push(line.ok());
         }
         target.refresh();
-        tally.add(answer(&mut target, &addresses, out)?);
+        tally.add(answer(&addresses, out)?);
         out.flush()?;
     }
+    target.save();
     tally.outcome(args.none_found(subject))
 }
 
@@ -214,34 +205,22 @@ impl Args {
     }
 
     fn open(&self, subject: Subject<'_>) -> Outcome<Target> {
-        let loader = self.indexing.loader();
         match subject {
-            Subject::Source(path) if self.file_offset => {
-                let index = Box::new(self.indexing.index(path)?);
-                if index.segments().is_empty() {
+            Subject::Source(path) => {
+                let resolver = self.indexing.resolver(path, self.load_address)?;
+                if self.file_offset && resolver.segments().is_empty() {
                     let path = terminal::shown(path);
                     return Err(Failure::failed(format_args!("{path}: {NO_SEGMENTS}")));
                 }
-                Ok(Target::BinaryFile { index })
-            }
-            Subject::Source(path) => {
-                let index = if input::build_id(path)?.is_some() {
-                    BinaryIndex::Whole(self.indexing.index(path)?.into())
-                } else {
-                    let mut source = self.indexing.reading.open(path)?;
-                    if let Some(load_address) = self.load_address {
-                        source = source.loaded_at(load_address);
-                    }
-                    // With a cache, the whole index pays at the next run.
-                    match self.indexing.no_cache {
-                        true => BinaryIndex::Lazy(loader.lazy_index(source)?),
-                        false => BinaryIndex::Whole(loader.index(source)?.into()),
-                    }
-                };
-                Ok(Target::Binary { index, load_address: self.load_address.unwrap_or(0) })
+                let load_address = self.load_address.unwrap_or(0);
+                Ok(Target::Binary(Binary {
+                    resolver,
+                    load_address,
+                    is_by_offset: self.file_offset,
+                }))
             }
             Subject::Maps(path) => {
-                let symbolizer = Symbolizer::new(loader);
+                let symbolizer = Symbolizer::new(self.indexing.loader());
                 if is_standard_stream(path) {
                     symbolizer.set_maps("<stdin>", io::stdin())?;
                 } else {
@@ -250,24 +229,10 @@ impl Args {
                 Ok(Target::Process(Box::new(Process::Saved { symbolizer })))
             }
             Subject::Process { pid } => {
-                let agent = Agent::new(loader, INDEX_BUDGET);
+                let agent = Agent::new(self.indexing.loader(), SYMBOL_BUDGET);
                 agent.set_process(pid)?;
                 Ok(Target::Process(Box::new(Process::Live { agent, pid })))
             }
         }
-    }
-}
-
-impl Tally {
-    fn add(&mut self, is_any_found: bool) {
-        self.is_any_asked = true;
-        self.is_any_found |= is_any_found;
-    }
-
-    fn outcome(&self, none_found: Failure) -> Outcome {
-        if self.has_bad_lines {
-            return Err(Failure::No);
-        }
-        if self.is_any_found || !self.is_any_asked { Ok(()) } else { Err(none_found) }
     }
 }

@@ -5,7 +5,8 @@
 
 use std::io::{self, Write};
 
-use symarc::{Frame, Index, NameCache, printable, readable_name};
+use foldhash::HashMap;
+use symarc::{Frame, NameCache, printable, readable_name};
 
 use super::answer::{Answer, reason_and_error};
 use super::spellings::Spellings;
@@ -35,8 +36,8 @@ pub(super) struct Speller {
     names: Names,
     functions: Spellings,
     paths: Spellings,
-    /// A single binary's index. Holding it keeps another from taking its place in memory.
-    index: Option<Index>,
+    /// An answer from each index of a single binary, which keeps others from taking its place in memory.
+    alive: HashMap<usize, symarc::Answer>,
 }
 
 impl Speller {
@@ -46,7 +47,7 @@ impl Speller {
             names,
             functions: Spellings::default(),
             paths: Spellings::default(),
-            index: None,
+            alive: HashMap::default(),
         }
     }
 
@@ -56,12 +57,10 @@ impl Speller {
         self.paths = Spellings::default();
     }
 
-    /// Says which index the next answers come from. A lazy index gives a new one as it grows.
-    pub(super) fn follow_index(&mut self, index: &Index) {
-        let is_same = |earlier: &Index| std::ptr::eq(earlier.as_bytes(), index.as_bytes());
-        if !self.index.as_ref().is_some_and(is_same) {
-            self.forget_spellings();
-            self.index = Some(index.clone());
+    /// Keeps the spellings of these answers' texts good for later ones.
+    pub(super) fn keep_alive(&mut self, answers: &[symarc::Answer]) {
+        for run in answers.chunk_by(|a, b| a.index_id() == b.index_id()) {
+            self.alive.entry(run[0].index_id()).or_insert_with(|| run[0].clone());
         }
     }
 

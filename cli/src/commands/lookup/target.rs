@@ -2,28 +2,27 @@
 
 use std::io::{self, Write};
 
-use symarc::{AddressKind, Agent, Index, LazyIndex, Location, Reason, Stack, Symbolizer};
+use symarc::{AddressKind, Agent, Location, Reason, Resolver, Stack, Symbolizer};
 
 use super::answer::{Answer, Holder};
 use super::printer::Printer;
 use crate::failure::Outcome;
+use crate::terminal;
+
+pub(super) const NO_SEGMENTS: &str = "it does not say where the binary's file is loaded, which \
+                                      --file-offset needs; the binary itself does";
 
 pub(super) enum Target {
-    /// One binary, whose addresses have `load_address` added.
-    Binary {
-        index: BinaryIndex,
-        load_address: u64,
-    },
-    /// One binary, whose "addresses" are offsets in its file.
-    BinaryFile {
-        index: Box<Index>,
-    },
+    Binary(Binary),
     Process(Box<Process>),
 }
 
-pub(super) enum BinaryIndex {
-    Lazy(LazyIndex),
-    Whole(Box<Index>),
+pub(super) struct Binary {
+    pub(super) resolver: Resolver,
+    /// What has been added to its addresses.
+    pub(super) load_address: u64,
+    /// Whether its "addresses" are offsets in its file.
+    pub(super) is_by_offset: bool,
 }
 
 pub(super) enum Process {
@@ -58,63 +57,65 @@ impl Target {
 
     /// Prints the answers, and says whether any of them has frames.
     pub(super) fn answer(
-        &mut self,
+        &self,
         batch: Batch<'_>,
         printer: &mut Printer,
         out: &mut dyn Write,
     ) -> Outcome<bool> {
-        let (index, binary_addresses) = match self {
+        let binary = match self {
             Self::Process(process) => return Ok(process.answer(batch, printer, out)?),
-            Self::Binary { index, load_address } => index.prepare(&batch, *load_address)?,
-            Self::BinaryFile { index } => {
-                let in_binary = |offset| {
-                    batch.kind.binary_address(index.address_at_offset(offset)?, 0, index.binary())
-                };
-                (Index::clone(index), batch.converted(in_binary))
-            }
+            Self::Binary(binary) => binary,
         };
-        let load_address = match self {
-            Self::Binary { load_address, .. } => *load_address,
-            Self::BinaryFile { .. } | Self::Process(_) => 0,
-        };
-        let is_by_offset = matches!(self, Self::BinaryFile { .. });
-
-        printer.speller.follow_index(&index);
-        let answer = |position: usize| {
-            let address = binary_addresses[position];
-            let holder = Holder::Binary { index: &index, address, load_address, is_by_offset };
-            Answer { address: batch.addresses[position], holder }
+        let own = Vec::from_iter(
+            batch.addresses.iter().map(|&address| binary.own_address(address?, batch.kind)),
+        );
+        let found = binary.resolver.lookup_all(&Vec::from_iter(own.iter().flatten().copied()));
+        if let Some(error) = binary.resolver.error() {
+            return Err(error.clone().into());
+        }
+        printer.speller.keep_alive(&found);
+        let mut found = found.iter();
+        let found = Vec::from_iter(own.iter().map(|address| address.and_then(|_| found.next())));
+        let answer = |position: usize| Answer {
+            address: batch.addresses[position],
+            holder: binary.holder(found[position]),
         };
         Ok(printer.print(batch.addresses.len(), &answer, out)?)
     }
-}
 
-impl Batch<'_> {
-    fn converted(&self, convert: impl Fn(u64) -> Option<u64>) -> Vec<Option<u64>> {
-        self.addresses.iter().map(|address| convert((*address)?)).collect()
+    /// Has [`save`] take each binary that was asked.
+    pub(super) fn save(&self) {
+        let modules = match self {
+            Self::Binary(binary) => return save(&binary.resolver),
+            Self::Process(process) => match &**process {
+                Process::Saved { symbolizer } => symbolizer.modules(),
+                Process::Live { agent, pid } => agent.modules(*pid),
+            },
+        };
+        modules.iter().filter_map(|module| module.resolver()).for_each(save);
     }
 }
 
-impl BinaryIndex {
-    /// The batch's addresses as the binary's own, and an index that answers at them.
-    fn prepare(
-        &mut self,
-        batch: &Batch<'_>,
-        load_address: u64,
-    ) -> Outcome<(Index, Vec<Option<u64>>)> {
-        let binary = match self {
-            Self::Lazy(lazy) => lazy.binary(),
-            Self::Whole(index) => index.binary(),
-        };
-        let addresses =
-            batch.converted(|address| batch.kind.binary_address(address, load_address, binary));
-        let index = match self {
-            Self::Lazy(lazy) => {
-                lazy.index_for(&Vec::from_iter(addresses.iter().flatten().copied()))?
-            }
-            Self::Whole(index) => Index::clone(index),
-        };
-        Ok((index, addresses))
+/// Puts a binary's whole index into the cache, so that the next run reads no DWARF.
+pub(super) fn save(resolver: &Resolver) {
+    if resolver.error().is_none()
+        && let Err(error) = resolver.save()
+    {
+        terminal::say("warning", format_args!("{error}; it is not cached"));
+    }
+}
+
+impl Binary {
+    /// The binary's own address for a given one.
+    pub(super) fn own_address(&self, given: u64, kind: AddressKind) -> Option<u64> {
+        let address =
+            if self.is_by_offset { self.resolver.address_at_offset(given)? } else { given };
+        kind.binary_address(address, self.load_address, self.resolver.binary())
+    }
+
+    pub(super) fn holder<'a>(&'a self, found: Option<&'a symarc::Answer>) -> Holder<'a> {
+        let Self { resolver, load_address, is_by_offset } = self;
+        Holder::Binary { resolver, found, load_address: *load_address, is_by_offset: *is_by_offset }
     }
 }
 

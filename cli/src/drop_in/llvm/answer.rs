@@ -5,8 +5,8 @@ use symarc::{AddressRange, Error, Frame, NameCache, SymbolKind};
 use super::flags::{Args, Functions, Style};
 use super::request::{Kind, Request, Subject};
 use super::spelling::as_llvm_spells;
-use crate::NAME_BUDGET;
-use crate::drop_in::base_name;
+use crate::budgets::NAME_BUDGET;
+use crate::drop_in::client::base_name;
 use crate::drop_in::modules::{Code, Prepared};
 
 pub(super) enum Answer<'a> {

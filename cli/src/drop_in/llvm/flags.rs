@@ -7,7 +7,9 @@ use clap::{ArgAction, ValueEnum};
 use symarc::ExtractOptions;
 
 use super::request::parse_number;
-use crate::drop_in::modules::ModuleName;
+use symarc::BinaryName;
+
+pub(crate) const NAME: &str = "llvm-symbolizer";
 
 /// Stand in for llvm-symbolizer; a link of that name does the same
 ///
@@ -33,7 +35,7 @@ pub(crate) struct Args {
     obj: Option<PathBuf>,
     /// The build id of the binary for all requests
     #[arg(long, value_name = "HEX", conflicts_with = "obj", value_parser = by_build_id)]
-    build_id: Option<ModuleName>,
+    build_id: Option<BinaryName>,
     /// How answers are printed
     #[arg(long, value_name = "STYLE", default_value = "LLVM")]
     pub(super) output_style: Style,
@@ -103,8 +105,8 @@ pub(super) enum Functions {
 
 impl Args {
     /// The binary for all requests, if the flags name one.
-    pub(super) fn module(&self) -> Option<ModuleName> {
-        self.obj.clone().map(ModuleName::Path).or_else(|| self.build_id.clone())
+    pub(super) fn module(&self) -> Option<BinaryName> {
+        self.obj.clone().map(BinaryName::Path).or_else(|| self.build_id.clone())
     }
 
     pub(super) fn extract_options(&self) -> ExtractOptions {
@@ -129,7 +131,7 @@ impl Args {
 /// llvm-symbolizer takes a long flag with one dash too, as pprof gives `-demangle=false`. It also
 /// takes flags from a variable.
 pub(in crate::drop_in) fn respelled_flags(given: Vec<OsString>) -> Vec<OsString> {
-    let command = <Args as clap::Args>::augment_args(clap::Command::new(super::NAME));
+    let command = <Args as clap::Args>::augment_args(clap::Command::new(NAME));
     let long_names = Vec::from_iter(command.get_arguments().flat_map(|flag| {
         flag.get_long().into_iter().chain(flag.get_all_aliases().unwrap_or_default())
     }));
@@ -145,8 +147,8 @@ pub(in crate::drop_in) fn respelled_flags(given: Vec<OsString>) -> Vec<OsString>
     preset.split_whitespace().map(OsString::from).chain(given).map(respell).collect()
 }
 
-fn by_build_id(hex: &str) -> Result<ModuleName, symarc::Error> {
-    symarc::parse_build_id(hex).map(ModuleName::BuildId)
+fn by_build_id(hex: &str) -> Result<BinaryName, symarc::Error> {
+    symarc::parse_build_id(hex).map(BinaryName::BuildId)
 }
 
 fn offset(text: &str) -> Result<u64, &'static str> {

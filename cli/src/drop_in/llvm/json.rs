@@ -4,10 +4,10 @@ use std::io::{self, Write};
 
 use bstr::ByteSlice;
 use serde_json::{Map, Value, json};
+use symarc::BinaryName;
 
 use super::answer::{Answer, Spelled};
 use super::request::{Request, Subject};
-use crate::drop_in::modules::ModuleName;
 use crate::json::address;
 
 pub(super) fn value(request: &Request, answer: &Answer<'_>) -> Value {
@@ -53,10 +53,10 @@ fn frame(Spelled { function, frame, start_address }: &Spelled<'_>) -> Value {
     })
 }
 
-fn module_name(module: Option<&ModuleName>) -> String {
+fn module_name(module: Option<&BinaryName>) -> String {
     match module {
         None => String::new(),
-        Some(ModuleName::Path(path)) => path.to_string_lossy().into_owned(),
-        Some(ModuleName::BuildId(id)) => id.iter().map(|byte| format!("{byte:02X}")).collect(),
+        Some(BinaryName::Path(path)) => path.to_string_lossy().into_owned(),
+        Some(BinaryName::BuildId(id)) => id.iter().map(|byte| format!("{byte:02X}")).collect(),
     }
 }

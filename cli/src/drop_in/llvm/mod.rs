@@ -13,18 +13,17 @@ mod text;
 use std::io::Write;
 
 use foldhash::HashMap;
+use symarc::BinaryName;
 
-use super::modules::{ModuleName, Modules};
-use super::serve;
+use super::client::serve;
+use super::modules::Modules;
 use crate::failure::{Failure, Outcome};
 use crate::terminal;
 use answer::{Answer, Answerer};
 pub(crate) use flags::Args;
 use flags::Style;
-pub(super) use flags::respelled_flags;
+pub(super) use flags::{NAME, respelled_flags};
 use request::{Request, Subject};
-
-pub(super) const NAME: &str = "llvm-symbolizer";
 
 struct Session<'a> {
     args: &'a Args,
@@ -36,7 +35,7 @@ pub(crate) fn run(args: &Args, out: &mut dyn Write) -> Outcome {
     let modules = Modules::new(args.extract_options(), !args.no_debuginfod);
     let mut session = Session { args, modules, answerer: Answerer::new(args) };
     let fixed = args.module();
-    if let Some(module @ ModuleName::Path(_)) = &fixed {
+    if let Some(module @ BinaryName::Path(_)) = &fixed {
         session.modules.prepare(module, &[]).map_err(|_| Failure::No)?;
     }
 
@@ -73,7 +72,7 @@ impl Session<'_> {
         requests: &[Request],
         mut take: impl FnMut(&Request, &Answer<'_>) -> Outcome,
     ) -> Outcome {
-        let mut addresses = HashMap::<&ModuleName, Vec<u64>>::default();
+        let mut addresses = HashMap::<&BinaryName, Vec<u64>>::default();
         for request in requests {
             if let (Some(module), Subject::Address(address)) = (&request.module, &request.subject) {
                 addresses.entry(module).or_default().push(self.args.in_binary(*address));

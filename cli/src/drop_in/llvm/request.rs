@@ -3,13 +3,13 @@
 use bstr::ByteSlice;
 use symarc::printable;
 
-use crate::drop_in::modules::ModuleName;
+use symarc::BinaryName;
 
 const MAX_QUOTED_LENGTH: usize = 200;
 
 pub(super) struct Request {
     pub(super) kind: Kind,
-    pub(super) module: Option<ModuleName>,
+    pub(super) module: Option<BinaryName>,
     pub(super) subject: Subject,
 }
 
@@ -35,7 +35,7 @@ pub(super) enum Subject {
 
 impl Request {
     /// `fixed` is the module that the flags name for all requests.
-    pub(super) fn parse(line: &[u8], fixed: Option<&ModuleName>) -> Self {
+    pub(super) fn parse(line: &[u8], fixed: Option<&BinaryName>) -> Self {
         if line.is_empty() {
             return Self { kind: Kind::Code, module: None, subject: Subject::Nonsense(None) };
         }
@@ -61,7 +61,7 @@ impl Request {
     }
 }
 
-fn take_module(rest: &mut &[u8], fixed: Option<&ModuleName>) -> Result<ModuleName, &'static str> {
+fn take_module(rest: &mut &[u8], fixed: Option<&BinaryName>) -> Result<BinaryName, &'static str> {
     let text = rest.trim_ascii_start();
     let (as_file, as_build_id) = (text.strip_prefix(b"FILE:"), text.strip_prefix(b"BUILDID:"));
     if let Some(fixed) = fixed {
@@ -80,10 +80,10 @@ fn take_module(rest: &mut &[u8], fixed: Option<&ModuleName>) -> Result<ModuleNam
         plain => plain.split_once_str(" ").unwrap_or((plain, b"")),
     };
     if as_build_id.is_none() {
-        return Ok(ModuleName::Path(word.to_path_lossy().into_owned()));
+        return Ok(BinaryName::Path(word.to_path_lossy().into_owned()));
     }
     let build_id = symarc::parse_build_id(&word.to_str_lossy());
-    build_id.map(ModuleName::BuildId).map_err(|_| "expected a build id in hex")
+    build_id.map(BinaryName::BuildId).map_err(|_| "expected a build id in hex")
 }
 
 /// Whatever follows the first word is ignored.

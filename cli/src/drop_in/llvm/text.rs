@@ -5,7 +5,7 @@ use std::io::{self, Write};
 use super::answer::{Answer, Spelled, Variable};
 use super::flags::{Args, Functions, Style};
 use super::request::{Kind, Request, Subject};
-use crate::drop_in::write_text;
+use crate::drop_in::client::write_text;
 
 pub(super) fn write(
     request: &Request,

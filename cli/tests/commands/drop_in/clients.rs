@@ -51,10 +51,11 @@ fn a_sanitizers_report_is_the_same(
     shell.ok(&format!(
         "clang++-22 {debug_flag} -O1 -fsanitize={sanitizer} conformance/peers/sanitized/faulty.cpp -o faulty"
     ));
-    // Without random addresses, only the ids of the process and its threads differ between runs.
+    // Without random addresses, only the ids of the process and its threads differ between runs,
+    // and whether a thread has ended yet.
     let line = format!(
         "export {{A,UB,T}}SAN_OPTIONS=external_symbolizer_path=$tools/{tool}:print_stacktrace=1
-        setarch -R ./faulty {fault} 2>&1 | sed -E 's/==[0-9]+==|[pt]id=[0-9]+//g{left_out}'"
+        setarch -R ./faulty {fault} 2>&1 | sed -E 's/==[0-9]+==|[pt]id=[0-9]+|, (running|finished)//g{left_out}'"
     );
     assert_same_through_both(&shell, &line, must_show);
 }

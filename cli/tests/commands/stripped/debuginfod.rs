@@ -120,6 +120,7 @@ fn mock(replies: Vec<Reply>) -> (String, Receiver<String>) {
 #[case::missing(|_: &Shell| Reply::Status(404), None)]
 #[case::of_another_build(|shell: &Shell| Reply::File(shell.0.read("other")), Some("belongs to another build"))]
 #[case::a_login_page(|_: &Shell| Reply::File(b"<html>".to_vec()), Some("is not an ELF file"))]
+#[case::stripped(|shell: &Shell| Reply::File(shell.0.read("app")), None)]
 #[case::cut_off(|_: &Shell| Reply::CutOff, None)]
 #[case::broken(|_: &Shell| Reply::Status(500), None)]
 #[case::slow(|_: &Shell| Reply::Silence, Some("timed out"))]

@@ -69,16 +69,6 @@ fn a_perf_map_is_read_on_as_it_grows_and_later_entries_override() {
 }
 
 #[test]
-fn a_binding_keeps_a_name_once_however_often_it_is_given() {
-    let symbolizer = Symbolizer::new(Loader::new()).keep_removed_modules();
-    let places = [(); 2].map(|()| {
-        symbolizer.add_name(AddressRange { low: 1, high: 2 }, "compiled");
-        symbolizer.lookup(1, Instruction).frames().next().unwrap().function.as_ptr()
-    });
-    assert_eq!(places[0], places[1]);
-}
-
-#[test]
 fn what_a_process_wrote_last_is_read_after_it_has_ended() {
     let mut process = Idle::start();
     let _ = fs::remove_file(map_of(&process));

@@ -32,7 +32,7 @@ fn a_record_gives_the_binarys_frames_and_offsets(
         assert_eq!(location.file_offset(), Some(address - 0x1000 + offset));
         assert_eq!(*location.module().build_id().unwrap(), build_id);
     }
-    assert_eq!(agent.budget_used(), 0, "locating reads no symbols");
+    assert_eq!(agent.counters().bytes_held, 0, "locating reads no symbols");
 
     let stacks = agent.lookup_all(ENDED, answers.iter().map(|(at, _)| (BASE + at, Instruction)));
     for (stack, (address, expected)) in stacks.iter().zip(&answers) {
@@ -146,7 +146,7 @@ fn a_held_binary_that_is_written_over_gives_a_reason_and_no_crash(
         fs::remove_file(path).unwrap();
     }
     let stack = agent.lookup(ENDED, BASE + RESERVE, Instruction);
-    assert!(name_of(&stack).ends_with("it was rewritten after it was loaded"), "{stack:?}");
+    assert!(name_of(&stack).ends_with("it was rewritten while it was in use"), "{stack:?}");
 }
 
 #[test]

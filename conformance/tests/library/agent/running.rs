@@ -27,7 +27,7 @@ fn a_location_leads_to_the_same_bytes_in_the_file() {
     };
     let in_file = read(location.module().path(), location.file_offset().unwrap());
     assert_eq!(in_file, read("/proc/self/mem".as_ref(), sampled()));
-    assert_eq!(agent.budget_used(), 0);
+    assert_eq!(agent.counters().bytes_held, 0);
 }
 
 #[test]

@@ -15,9 +15,9 @@ use symarc_model::AddressRange;
 use twox_hash::XxHash3_128;
 
 use crate::error::{Error, InFile, Result};
-use crate::process::{Module, Reason};
-use crate::store::{Inherit, PerProcess};
-use crate::{Loader, Warning, WarningKind};
+use crate::per_process::PerProcess;
+use crate::process::module::Module;
+use crate::{Loader, Reason, Resolver, Warning, WarningKind};
 
 const LIST: &str = "/proc/kallsyms";
 /// As perf calls it.
@@ -28,10 +28,7 @@ const ADDRESSES: AddressRange = AddressRange { low: 1 << 63, high: u64::MAX };
 const MAX_AGE: Duration = Duration::from_secs(10);
 
 #[derive(Default)]
-pub(in crate::process) struct Kernel(PerProcess<Latest>);
-
-#[derive(Default)]
-struct Latest(Option<Reading>);
+pub(crate) struct Kernel(PerProcess<Option<Reading>>);
 
 struct Reading {
     at: Instant,
@@ -41,27 +38,32 @@ struct Reading {
 }
 
 impl Kernel {
-    pub(in crate::process) fn is(module: &Module) -> bool {
-        module.address() == ADDRESSES
-    }
-
-    /// The kernel as a module, if one of its symbols holds `address`.
-    pub(in crate::process) fn module_at(
+    /// The kernel as a module, if one of its symbols holds `address`. Without a `loader`, nothing may be read.
+    pub(crate) fn module_at(
         &self,
         address: u64,
-        loader: &Loader,
+        loader: Option<&Loader>,
     ) -> Result<Arc<Module>, Reason> {
         if address < ADDRESSES.low {
             return Err(Reason::NoModule);
         }
+        let Some(loader) = loader else {
+            let latest = self.0.try_lock().ok_or(Reason::NotYet)?;
+            return latest
+                .as_ref()
+                .filter(|reading| reading.is_good_for(address))
+                .ok_or(Reason::NotYet)?
+                .module_at(address);
+        };
         let mut latest = self.0.lock();
-        let earlier = latest.0.take();
-        let was_unreadable = earlier.as_ref().is_some_and(Reading::is_unreadable);
-        let reading = match earlier {
+        let was_unreadable = latest
+            .as_ref()
+            .is_some_and(|earlier| matches!(earlier.module, Err(Reason::Unreadable(_))));
+        let reading = match latest.take() {
             Some(earlier) if earlier.is_good_for(address) => earlier,
             earlier => Reading::new(earlier, loader),
         };
-        let module = latest.0.insert(reading).module.clone();
+        let module = latest.insert(reading).module_at(address);
         drop(latest);
 
         if let Err(Reason::Unreadable(error)) = &module
@@ -70,31 +72,24 @@ impl Kernel {
             let cause = Error::clone(error).without_path(LIST.as_ref());
             loader.warn(&Warning::new(WarningKind::HiddenKernel, LIST.as_ref(), cause));
         }
-        let module = module?;
-        let has_symbol = module.index().is_some_and(|index| index.lookup(address).next().is_some());
-        if has_symbol { Ok(module) } else { Err(Reason::NoModule) }
+        module
     }
 }
 
 impl Reading {
     fn new(earlier: Option<Self>, loader: &Loader) -> Self {
-        let unreadable = |error| Reason::Unreadable(Arc::new(error));
         let (hash, module) = match read_list(loader) {
             Ok(None) => (None, Err(Reason::OutOfScope)),
-            Err(error) => (None, Err(unreadable(error))),
+            Err(error) => (None, Err(error.into())),
             Ok(Some(text)) => {
                 let hash = Some(XxHash3_128::oneshot(&text));
                 match earlier {
                     Some(earlier) if earlier.hash == hash => (hash, earlier.module),
-                    _ => (hash, module_of(&text).in_file(LIST.as_ref()).map_err(unreadable)),
+                    _ => (hash, module_of(&text).in_file(LIST.as_ref()).map_err(Reason::from)),
                 }
             }
         };
         Self { at: Instant::now(), hash, module }
-    }
-
-    fn is_unreadable(&self) -> bool {
-        matches!(self.module, Err(Reason::Unreadable(_)))
     }
 
     fn is_good_for(&self, address: u64) -> bool {
@@ -103,8 +98,16 @@ impl Reading {
         }
         // A symbol's file is its module, and the kernel's own have none.
         let Ok(module) = &self.module else { return false };
-        let symbol = module.index().and_then(|index| index.symbol_at(address));
-        symbol.is_some_and(|symbol| symbol.file.is_empty())
+        let answer = module.resolver().map(|resolver| resolver.try_lookup(address));
+        answer.is_some_and(|answer| answer.symbol().is_some_and(|symbol| symbol.file.is_empty()))
+    }
+
+    fn module_at(&self, address: u64) -> Result<Arc<Module>, Reason> {
+        let module = self.module.clone()?;
+        let has_symbol = module
+            .resolver()
+            .is_some_and(|resolver| resolver.try_lookup(address).reason().is_none());
+        if has_symbol { Ok(module) } else { Err(Reason::NoModule) }
     }
 }
 
@@ -122,8 +125,6 @@ fn module_of(list: &[u8]) -> Result<Arc<Module>> {
         let kind = ErrorKind::Io(io::ErrorKind::PermissionDenied);
         return Err(Error::new(kind, Caveat::HiddenAddresses));
     }
-    let index = Index::from_source(symbols)?;
-    Ok(Arc::new(Module::of_index(MODULE_NAME.as_ref(), ADDRESSES, index)))
+    let resolver = Resolver::of_kept_index(MODULE_NAME.into(), Index::from_source(symbols)?);
+    Ok(Arc::new(Module::of_resolver(MODULE_NAME.as_ref(), ADDRESSES, resolver)))
 }
-
-impl Inherit for Latest {}

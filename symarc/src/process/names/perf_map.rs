@@ -13,13 +13,11 @@ use std::time::Duration;
 use symarc_formats::ErrorKind;
 use symarc_interop::{MAX_LINE_LENGTH, PerfMapEntry};
 
-use super::Identity;
 use super::ranges::{NamedRange, NamedRanges};
 use crate::error::{Error, Result};
-use crate::process::attempt::may_pass;
-use crate::process::held::View;
-use crate::source::{FileId, Stamp, open_regular_file};
-use crate::store::{Inherit, PerProcess};
+use crate::per_process::PerProcess;
+use crate::process::proc::Identity;
+use crate::source::{FileId, Root, Stamp, open_regular_file};
 use crate::{Loader, Warning, WarningKind};
 
 /// The most that one process's names may take: room for some 300,000 functions.
@@ -28,7 +26,7 @@ const MAX_SIZE: usize = 64 << 20;
 const CLOCK_SLACK: Duration = Duration::from_secs(2);
 
 #[derive(Default)]
-pub(in crate::process) struct PerfMap(PerProcess<Reading>);
+pub(crate) struct PerfMap(PerProcess<Reading>);
 
 /// What has been read of the file so far.
 #[derive(Default)]
@@ -55,14 +53,19 @@ struct Reading {
 
 impl PerfMap {
     /// The name of `address`, as of the last [`read_on`](Self::read_on).
-    pub(in crate::process) fn at(&self, address: u64) -> Option<Arc<NamedRange>> {
+    pub(crate) fn at(&self, address: u64) -> Option<Arc<NamedRange>> {
         self.0.lock().ranges.at(address)
     }
 
+    /// As [`at`](Self::at), but `None` too while another thread reads on.
+    pub(crate) fn try_at(&self, address: u64) -> Option<Arc<NamedRange>> {
+        self.0.try_lock()?.ranges.at(address)
+    }
+
     /// Reads what has been added to the file. If nothing has, that costs one `stat`.
-    pub(in crate::process) fn read_on(&self, process: Identity, view: &View, loader: &Loader) {
+    pub(crate) fn read_on(&self, process: Identity, root: &Root, loader: &Loader) {
         let name = PathBuf::from(format!("/tmp/perf-{}.map", process.own_pid));
-        let Ok(path) = view.reach(&name) else { return };
+        let Ok(path) = root.reach(&name) else { return };
         let Some(stamp) = Stamp::at(&path) else { return };
         let mut reading = self.0.lock();
         if reading.stamp.replace(stamp) == Some(stamp)
@@ -77,7 +80,7 @@ impl PerfMap {
             reading.read_new_lines(&file, &mut faults)
         });
         faults.extend(reading.tell_of_odd_lines());
-        if outcome.as_ref().is_err_and(may_pass) {
+        if outcome.as_ref().is_err_and(Error::may_pass) {
             reading.stamp = None;
         }
         let had_failed = std::mem::replace(&mut reading.has_failed, outcome.is_err());
@@ -184,5 +187,3 @@ impl Reading {
         }
     }
 }
-
-impl Inherit for Reading {}

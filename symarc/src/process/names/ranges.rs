@@ -11,9 +11,9 @@ const PIECE_OVERHEAD: usize = 128;
 
 /// One function that a JIT compiler has made.
 #[derive(Debug, PartialEq, Eq)]
-pub(in crate::process) struct NamedRange {
-    pub(in crate::process) address: AddressRange,
-    pub(in crate::process) name: Box<[u8]>,
+pub(crate) struct NamedRange {
+    pub(crate) address: AddressRange,
+    pub(crate) name: Box<[u8]>,
     /// How many were added before it.
     number: u64,
 }

@@ -6,10 +6,10 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use symarc_model::AddressRange;
 
 use super::ranges::{NamedRange, NamedRanges};
-use crate::store::{Inherit, PerProcess};
+use crate::per_process::PerProcess;
 
 #[derive(Default)]
-pub(in crate::process) struct RegisteredNames {
+pub(crate) struct RegisteredNames {
     /// Every lookup asks here first, and most processes have no names, so this spares them the lock.
     has_any: AtomicBool,
     ranges: PerProcess<NamedRanges>,
@@ -17,21 +17,19 @@ pub(in crate::process) struct RegisteredNames {
 
 impl RegisteredNames {
     #[inline]
-    pub(in crate::process) fn at(&self, address: u64) -> Option<Arc<NamedRange>> {
+    pub(crate) fn at(&self, address: u64) -> Option<Arc<NamedRange>> {
         if !self.has_any.load(Ordering::Acquire) {
             return None;
         }
         self.ranges.lock().at(address)
     }
 
-    pub(in crate::process) fn add(&self, address: AddressRange, name: &[u8]) {
+    pub(crate) fn add(&self, address: AddressRange, name: &[u8]) {
         self.ranges.lock().add(address, name);
         self.has_any.store(true, Ordering::Release);
     }
 
-    pub(in crate::process) fn remove(&self, address: AddressRange) {
+    pub(crate) fn remove(&self, address: AddressRange) {
         self.ranges.lock().remove(address);
     }
 }
-
-impl Inherit for NamedRanges {}

@@ -4,17 +4,8 @@ use std::fs::{self, Metadata};
 use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 
-use symarc_formats::Format;
-
-use super::old_file::OldFile;
+use super::old_file::{FileFormat, OldFile};
 use crate::{Source, SourceKind};
-
-/// A file's format, whatever its compression.
-#[derive(Clone, Copy, PartialEq)]
-pub(crate) enum FileFormat {
-    Archive(Format),
-    Other(SourceKind),
-}
 
 #[derive(Clone)]
 pub(crate) enum InputFile {

@@ -2,7 +2,7 @@
 
 use symarc_model::{CausalProfile, Document, ItemCount, Loss, Runs};
 
-use super::Lost;
+use super::old_file::Lost;
 
 /// Anything of `old` that `new` lacks.
 pub(super) fn between(old: &CausalProfile, new: Option<&CausalProfile>) -> Option<Lost> {

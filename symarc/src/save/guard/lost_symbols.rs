@@ -5,7 +5,7 @@ use std::hash::Hash;
 
 use symarc_model::{Symbol, SymbolTable, Text, is_same_build};
 
-use super::Lost;
+use super::old_file::Lost;
 
 /// Anything of `old` that `new` lacks. A merge may have joined `old`'s symbols with others.
 pub(super) fn between(old: &SymbolTable, new: &SymbolTable) -> Option<Lost> {

@@ -25,18 +25,17 @@ mod old_file;
 
 use std::borrow::Cow;
 use std::fs::{self, Metadata};
-use std::io;
 use std::path::Path;
 
-use rustix::fs::{Access, AtFlags, CWD};
 use symarc_formats::ErrorKind;
 use symarc_model::{CausalProfile, Document, Likeness, Runs, SymbolTable};
 
-use super::file_to_replace;
+use super::file::{file_to_replace, refuse_read_only};
 use crate::error::{Error, InFile, Result};
 use crate::{Loader, Remedy, Source, SourceKind, Warning, WarningKind};
-pub(crate) use input_file::{FileFormat, InputFile};
-use old_file::{Content, OldFile};
+pub(crate) use input_file::InputFile;
+pub(crate) use old_file::FileFormat;
+use old_file::{Content, Lost, OldFile};
 
 /// Where an ELF header says which machine its code is for.
 const E_MACHINE: std::ops::Range<usize> = 18..20;
@@ -51,9 +50,6 @@ pub(crate) enum Successor<'a> {
     #[cfg(feature = "export")]
     FlatTable,
 }
-
-/// What a replacement would destroy, in words that follow "would lose".
-type Lost = String;
 
 impl Loader {
     /// Whether an output may replace any file. By default [`convert`](Self::convert),
@@ -92,18 +88,6 @@ impl Loader {
         };
         let refusal = |message| Error::needing(Remedy::Force, message);
         message.map(refusal).map_or(Ok(()), Err).in_file(path)
-    }
-}
-
-/// A file is replaced by renaming, which asks only for the right to write its folder.
-pub(super) fn refuse_read_only(path: &Path) -> Result<()> {
-    let Ok(Some(old)) = file_to_replace(path) else { return Ok(()) };
-    match rustix::fs::accessat(CWD, old, Access::WRITE_OK, AtFlags::EACCESS) {
-        Err(cause @ rustix::io::Errno::ACCESS) => {
-            Err(Error::from(io::Error::from(cause)).with(Remedy::Force)).in_file(path)
-        }
-        // Any other fault shows when the file is written.
-        _ => Ok(()),
     }
 }
 
@@ -147,8 +131,12 @@ impl Guard<'_> {
     fn is_earlier_code_object(&self) -> bool {
         let Successor::Elf(new) = self.successor else { return false };
         let has_same_machine = |old: Source| {
-            let machine = old.bytes().ok().and_then(|bytes| bytes.as_ref().get(E_MACHINE));
-            old.kind() == SourceKind::Elf && machine == new.get(E_MACHINE)
+            let header = old
+                .bytes()
+                .ok()
+                .and_then(|bytes| bytes.part(0, Some(E_MACHINE.end as u64))?.load().ok());
+            old.kind() == SourceKind::Elf
+                && header.is_some_and(|old| old.get(E_MACHINE) == new.get(E_MACHINE))
         };
         !self.is_input() && Source::open(self.path).is_ok_and(has_same_machine)
     }

@@ -3,13 +3,22 @@
 use std::path::Path;
 use std::sync::{Arc, OnceLock};
 
-use symarc_formats::Heading;
+use symarc_formats::{Format, Heading};
 use symarc_model::{Convention, Document, SymbolTable};
 
-use super::FileFormat;
 use crate::error::Result;
 use crate::source::{Stream, open_regular_file};
 use crate::{Loader, Source, SourceKind, Warning, WarningKind};
+
+/// What a replacement would destroy, in words that follow "would lose".
+pub(super) type Lost = String;
+
+/// A file's format, whatever its compression.
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum FileFormat {
+    Archive(Format),
+    Other(SourceKind),
+}
 
 /// The warnings which say that a reader has left out a part of its file.
 const OMISSIONS: &[WarningKind] =

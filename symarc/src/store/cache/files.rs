@@ -6,10 +6,9 @@ use std::os::unix::fs::{MetadataExt, OpenOptionsExt};
 use std::path::Path;
 
 use atomic_write_file::unix::OpenOptionsExt as _;
-use memmap2::Mmap;
 use rustix::process::{Resource, geteuid, getrlimit};
 
-use crate::source::{copy, map, require_regular};
+use crate::source::{Buffer, Bytes, require_regular};
 
 /// The user who owns the files that this process makes.
 pub(super) fn user() -> u32 {
@@ -18,12 +17,12 @@ pub(super) fn user() -> u32 {
 
 /// A file's bytes. They are mapped only if it is this user's or root's, since any other owner could
 /// cut it short under the mapping, which would end this process.
-pub(super) fn load(file: &File, may_map: bool) -> io::Result<Mmap> {
-    let metadata = file.metadata()?;
-    if may_map && [user(), 0].contains(&metadata.uid()) {
-        map(file)
+pub(super) fn load(file: &File, may_map: bool) -> io::Result<Buffer> {
+    let bytes = Bytes::of_file(file.try_clone()?)?;
+    if may_map && [user(), 0].contains(&file.metadata()?.uid()) {
+        bytes.map()
     } else {
-        copy(file, 0..metadata.len().try_into().map_err(io::Error::other)?)
+        bytes.load()
     }
 }
 

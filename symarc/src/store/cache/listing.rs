@@ -10,7 +10,10 @@ use std::time::{Duration, SystemTime};
 
 use symarc_model::Binary;
 
-use super::{Cache, Lock, Slot, files};
+use super::files;
+use super::folder::Cache;
+use super::lock::Lock;
+use super::slot::Slot;
 use crate::error::{Error, InFile, Result};
 
 /// One index in a [`Cache`].
@@ -25,8 +28,8 @@ pub struct CacheEntry {
     pub last_used: SystemTime,
     /// The binary that it was made from; `None` if it is damaged, unfinished or not ours to read.
     pub binary: Option<Binary>,
-    /// Whether it may be whole, though this user may not read it.
-    is_private: bool,
+    /// One that this user may not read may well be whole.
+    is_damaged: bool,
     lock_path: PathBuf,
     files: Vec<PathBuf>,
 }
@@ -34,6 +37,19 @@ pub struct CacheEntry {
 impl Cache {
     /// Its entries, the most recently used first. Other files in the folder are not its business.
     pub fn entries(&self) -> Result<Vec<CacheEntry>, Error> {
+        let mut entries = self.unread_entries()?;
+        for entry in &mut entries {
+            let Some(binary) = Slot::owning(&entry.path).map(|slot| slot.binary()) else {
+                continue;
+            };
+            entry.is_damaged = matches!(&binary, Err(error) if error.kind() != PermissionDenied);
+            entry.binary = binary.ok();
+        }
+        Ok(entries)
+    }
+
+    /// As far as the folder's listing tells of them.
+    fn unread_entries(&self) -> Result<Vec<CacheEntry>> {
         let listing = match fs::read_dir(&self.folder) {
             Err(error) if error.kind() == NotFound => return Ok(Vec::new()),
             listing => listing.in_file(&self.folder)?,
@@ -44,8 +60,8 @@ impl Cache {
             let Some(slot) = Slot::owning(&path) else { continue };
             // Another process may have removed it since the listing.
             let Ok(metadata) = fs::symlink_metadata(&path) else { continue };
-            if metadata.is_dir() {
-                // The cache makes no folders, so what lies in this one is somebody else's.
+            // The cache makes no folders, so what lies in one is somebody else's.
+            if metadata.is_dir() || path == slot.stamp_path() {
                 continue;
             }
             let entry = entries.entry(slot.index_path()).or_insert_with(|| CacheEntry::new(&slot));
@@ -64,12 +80,27 @@ impl Cache {
     /// Processes that have an entry open are not disturbed. One that is being built stays, and so
     /// does another user's that this user may not remove.
     pub fn prune(&self, max_age: Duration, max_size: u64) -> Result<Vec<CacheEntry>, Error> {
+        self.remove_unwanted(self.entries()?, max_age, max_size)
+    }
+
+    /// Keeps to the limits. It reads no entry, and what it cannot remove is left for a later time.
+    pub(super) fn trim(&self) {
+        let _ = self
+            .unread_entries()
+            .and_then(|all| self.remove_unwanted(all, self.max_age, self.max_size));
+    }
+
+    fn remove_unwanted(
+        &self,
+        entries: Vec<CacheEntry>,
+        max_age: Duration,
+        max_size: u64,
+    ) -> Result<Vec<CacheEntry>> {
         let mut wanted_size = 0_u64;
         let mut removed = Vec::new();
-        for entry in self.entries()? {
-            let is_damaged = entry.binary.is_none() && !entry.is_private;
+        for entry in entries {
             let is_old = entry.last_used.elapsed().unwrap_or_default() >= max_age;
-            if !is_damaged && !is_old {
+            if !entry.is_damaged && !is_old {
                 wanted_size = wanted_size.saturating_add(entry.size);
                 if wanted_size <= max_size {
                     continue;
@@ -79,20 +110,40 @@ impl Cache {
                 removed.push(entry);
             }
         }
+        self.remove_stamps(max_age, !removed.is_empty());
         Ok(removed)
+    }
+
+    /// Removes the old records of stamps and, if some `may_be_stale`, those whose entries are gone.
+    fn remove_stamps(&self, max_age: Duration, may_be_stale: bool) {
+        for path in
+            fs::read_dir(&self.folder).into_iter().flatten().flatten().map(|file| file.path())
+        {
+            let Some(slot) = Slot::owning(&path).filter(|slot| slot.stamp_path() == path) else {
+                continue;
+            };
+            let written = fs::symlink_metadata(&path).and_then(|metadata| metadata.modified());
+            let is_old = written.is_ok_and(|time| time.elapsed().unwrap_or_default() >= max_age);
+            let has_entry = || {
+                slot.remembered_key()
+                    .is_some_and(|key| Slot::new(&self.folder, key).index_path().exists())
+            };
+            if is_old || may_be_stale && !has_entry() {
+                let _ = fs::remove_file(&path);
+            }
+        }
     }
 }
 
 impl CacheEntry {
     /// The entry in `slot`, with none of its files counted yet.
     fn new(slot: &Slot<'_>) -> Self {
-        let binary = slot.binary();
         Self {
             path: slot.index_path(),
             size: 0,
             last_used: SystemTime::UNIX_EPOCH,
-            is_private: matches!(&binary, Err(error) if error.kind() == PermissionDenied),
-            binary: binary.ok(),
+            is_damaged: false,
+            binary: None,
             lock_path: slot.lock_path(),
             files: Vec::new(),
         }

@@ -20,8 +20,9 @@ use twox_hash::XxHash3_128;
 
 use crate::error::path_bytes;
 use crate::locate::{Answer, Question, Topic};
-use crate::store::{DwoSearch, Key, Notes};
-use crate::{Warning, WarningKind};
+use crate::store::key::Key;
+use crate::store::notes::{DwoSearch, Notes};
+use crate::warning::{Warning, WarningKind};
 
 const REACH: &str = "dwo_search";
 

@@ -6,6 +6,7 @@
 //! | `KEY.notes` | Its notes. |
 //! | `KEY.lock` | Nothing. It is locked while the entry is being built. |
 //! | `KEY.used.UID` | Nothing. Its time is that of the last use by a user who does not own the index. |
+//! | `STAMP_KEY.stamp` | The key of the content that some files had, under the key of their stamps. |
 
 use std::fs::{self, File};
 use std::io::{self, Read};
@@ -17,7 +18,8 @@ use symarc_model::Binary;
 
 use super::files;
 use super::notes_file::{self, INDEX_HEAD_SIZE, Owner};
-use crate::store::{Entry, Key, Notes};
+use crate::store::key::Key;
+use crate::store::notes::{Entry, Notes};
 
 /// Hundreds of ranks read an entry at once. They should not each write to it.
 const USE_RESOLUTION: Duration = Duration::from_secs(3600);
@@ -41,7 +43,7 @@ impl<'a> Slot<'a> {
     pub(super) fn owning(path: &'a Path) -> Option<Self> {
         let mut parts = path.file_name()?.to_str()?.trim_start_matches('.').split('.');
         let (key, extension) = (Key::parse(parts.next()?)?, parts.next()?);
-        let is_known = ["symidx", "notes", "lock", "used"].contains(&extension);
+        let is_known = ["symidx", "notes", "lock", "used", "stamp"].contains(&extension);
         is_known.then_some(Self::new(path.parent()?, key))
     }
 
@@ -51,6 +53,17 @@ impl<'a> Slot<'a> {
 
     pub(super) fn lock_path(&self) -> PathBuf {
         self.path("lock")
+    }
+
+    pub(super) fn stamp_path(&self) -> PathBuf {
+        self.path("stamp")
+    }
+
+    /// The key that [`stamp_path`](Self::stamp_path) holds.
+    pub(super) fn remembered_key(&self) -> Option<Key> {
+        let mut text = String::new();
+        files::open(&self.stamp_path()).ok()?.take(256).read_to_string(&mut text).ok()?;
+        Key::parse(&text)
     }
 
     /// `None` if the entry is missing or damaged, or if `is_good` refuses its notes.
@@ -89,7 +102,7 @@ impl<'a> Slot<'a> {
         if !Index::has_magic(&read_head(&file)?) {
             return Err(io::ErrorKind::InvalidData.into());
         }
-        let index = Index::from_bytes(files::load(&file, true)?).map_err(io::Error::other)?;
+        let index = Index::from_bytes(files::load(&file, false)?).map_err(io::Error::other)?;
         Ok(index.binary().clone())
     }
 

@@ -1,0 +1,223 @@
+//! A module's binary, which is held once for all the processes that have loaded it.
+//!
+//! A binary that is *held* stays readable when its process ends and its file is deleted. A container's
+//! root folder is held too, since the debug files lie there. Both go with the last module that needs them.
+
+use std::fs::File;
+use std::io;
+use std::os::fd::AsRawFd;
+use std::os::unix::fs::OpenOptionsExt;
+use std::path::PathBuf;
+use std::sync::Arc;
+
+use once_cell::race::OnceBox;
+use symarc_extract::{ReadAt, Segments};
+use symarc_formats::ErrorKind;
+use twox_hash::XxHash3_128;
+
+use crate::error::{Error, InFile, Result};
+use crate::process::proc::LiveProcess;
+use crate::source::{Bytes, FileId, Root, RootFolder, Stamp};
+use crate::store::WeakMap;
+use crate::{Loader, Resolver, Source, SourceKind, Warning};
+
+/// A binary in memory is shared if it is at most this large, which the vdso is.
+const MAX_HASHED_SIZE: usize = 64 << 10;
+
+/// All that one symbolizer or one agent holds, and the loader that reads it.
+pub(crate) struct Binaries {
+    pub(crate) loader: Loader,
+    files: WeakMap<Key, HeldBinary>,
+    /// By the folder and its mount namespace.
+    roots: WeakMap<[FileId; 2], RootFolder>,
+}
+
+/// A binary at its place in one process.
+#[derive(Clone)]
+pub(crate) struct LoadedBinary {
+    pub(super) held: Arc<HeldBinary>,
+    pub(crate) load_address: u64,
+    /// What suggests that it is not the binary that the process had.
+    pub(super) doubt: Option<Warning>,
+}
+
+pub(super) struct HeldBinary {
+    pub(super) segments: Segments,
+    /// These four are its [`Source`]'s.
+    name: PathBuf,
+    location: Option<PathBuf>,
+    root: Root,
+    load_address: Option<u64>,
+    content: Content,
+    resolver: OnceBox<Result<Resolver>>,
+}
+
+enum Content {
+    Held(Bytes),
+    /// An archive or an index is opened again by its name, and must then be in this state.
+    ByName(Option<Stamp>),
+}
+
+/// Two binaries with one key have the same bytes, and the same places for debug files.
+#[derive(Clone, PartialEq, Eq, PartialOrd, Ord)]
+struct Key {
+    stamp: Option<Stamp>,
+    /// It tells apart the libraries in one archive, each of which runs to the file's end.
+    size: u64,
+    hash: Option<u128>,
+    name: PathBuf,
+    root: Option<PathBuf>,
+}
+
+impl Binaries {
+    pub(crate) fn new(loader: Loader) -> Self {
+        Self { loader, files: WeakMap::default(), roots: WeakMap::default() }
+    }
+
+    /// Takes hold of what `source` has. If the same file is held already, that is shared: the kernel
+    /// allows a process about 65,000 mappings, which a thousand processes' libraries would use up.
+    pub(super) fn hold(
+        &self,
+        source: &Source,
+        segments: Segments,
+        load_address: u64,
+    ) -> Result<LoadedBinary> {
+        let key = Key::of(source);
+        let held = match key.as_ref().and_then(|key| self.files.get(key)) {
+            Some(known) if !known.has_failed() => known,
+            known => {
+                let bytes = source.bytes()?;
+                let path = source.location.as_ref().unwrap_or(&source.name);
+                let path = source.root.reach(path).unwrap_or_else(|_| path.clone());
+                // A `touch` must not cost a running program its names.
+                let bytes = bytes.held(path, !segments.build_id().is_empty());
+                let new = Arc::new(HeldBinary::new(source, segments, Content::Held(bytes)));
+                known.and(key.as_ref()).inspect(|failed| self.files.remove(failed));
+                key.map_or_else(|| Arc::clone(&new), |key| self.files.share(key, Arc::clone(&new)))
+            }
+        };
+        Ok(LoadedBinary { held, load_address, doubt: None })
+    }
+
+    /// The root folder of a running process. `None` if it has ended, or if we may not look.
+    pub(crate) fn root_of(&self, process: LiveProcess) -> Option<Root> {
+        if process.shares_our_view() {
+            return Some(Root::Host);
+        }
+        // If there are no descriptors to spare, the link still serves while the process runs.
+        let link = || {
+            process
+                .root()
+                .exists()
+                .then(|| Arc::new(RootFolder { path: process.root(), _descriptors: None }))
+        };
+        self.hold_root(process).ok().or_else(link).map(Root::At)
+    }
+
+    fn hold_root(&self, process: LiveProcess) -> io::Result<Arc<RootFolder>> {
+        let folder = File::options().read(true).custom_flags(libc::O_PATH).open(process.root())?;
+        let namespace = File::open(process.mount_namespace())?;
+        let id = [Stamp::of(&folder.metadata()?).file, Stamp::of(&namespace.metadata()?).file];
+        let path = format!("/proc/thread-self/fd/{}", folder.as_raw_fd()).into();
+        Ok(self
+            .roots
+            .share(id, Arc::new(RootFolder { path, _descriptors: Some([folder, namespace]) })))
+    }
+}
+
+impl Key {
+    /// `None` if it cannot be told cheaply from others.
+    fn of(source: &Source) -> Option<Self> {
+        let bytes = source.bytes().ok().filter(|_| source.kind() == SourceKind::Elf)?;
+        let hash = match bytes {
+            Bytes::Memory(buffer) if buffer.len() > MAX_HASHED_SIZE => return None,
+            Bytes::Memory(buffer) => Some(XxHash3_128::oneshot(buffer)),
+            Bytes::File(..) => None,
+        };
+        let (name, root) = (source.name.clone(), source.root.path().map(PathBuf::from));
+        Some(Self { stamp: bytes.file_stamp(), size: bytes.size(), hash, name, root })
+    }
+}
+
+impl LoadedBinary {
+    /// For a file that is no binary.
+    pub(super) fn by_name(source: &Source, load_address: u64) -> Self {
+        let stamp = Stamp::at(source.location.as_ref().unwrap_or(&source.name));
+        let held = Arc::new(HeldBinary::new(source, Segments::default(), Content::ByName(stamp)));
+        Self { held, load_address, doubt: None }
+    }
+}
+
+impl HeldBinary {
+    fn new(source: &Source, segments: Segments, content: Content) -> Self {
+        let (name, location, root) =
+            (source.name.clone(), source.location.clone(), source.root.clone());
+        Self {
+            segments,
+            name,
+            location,
+            root,
+            load_address: source.load_address,
+            content,
+            resolver: OnceBox::new(),
+        }
+    }
+
+    /// Its resolver, if a lookup in any process has opened that.
+    pub(super) fn known_resolver(&self) -> Option<&Result<Resolver>> {
+        self.resolver.get()
+    }
+
+    /// Threads that come at once each open one, since none may wait for a thread that a fork has left behind.
+    pub(super) fn resolver(self: &Arc<Self>, loader: &Loader) -> Result<Resolver> {
+        let open = || match self.open(loader).in_file(&self.name) {
+            Err(error) if error.may_pass() => Err(error),
+            opened => Ok(Box::new(opened)),
+        };
+        self.resolver.get_or_try_init(open)?.clone()
+    }
+
+    pub(super) fn has_failed(&self) -> bool {
+        self.resolver.get().is_some_and(|opened| {
+            opened.as_ref().map_or(true, |resolver| resolver.error().is_some())
+        })
+    }
+
+    fn open(self: &Arc<Self>, loader: &Loader) -> Result<Resolver> {
+        let source = self.source()?;
+        if source.kind() == SourceKind::Elf {
+            return loader.lazy_index(source);
+        }
+        let binary = Arc::downgrade(self);
+        Ok(loader.resolver_of(&self.name, loader.index(source)?, move |loader| {
+            loader.index(
+                binary
+                    .upgrade()
+                    .ok_or_else(|| Error::not_found("its module has been removed"))?
+                    .source()?,
+            )
+        }))
+    }
+
+    pub(super) fn source(&self) -> Result<Source> {
+        let mut source = match &self.content {
+            Content::Held(bytes) => {
+                bytes.confirm().map(|()| Source::in_place(&self.name, bytes.clone()))?
+            }
+            Content::ByName(stamp)
+                if *stamp == Stamp::at(self.location.as_ref().unwrap_or(&self.name)) =>
+            {
+                Source::open(&self.name)?
+            }
+            Content::ByName(_) => {
+                return Err(Error::new(
+                    ErrorKind::Malformed,
+                    "it was changed after its module was added",
+                ));
+            }
+        };
+        (source.location, source.root, source.load_address) =
+            (self.location.clone(), self.root.clone(), self.load_address);
+        Ok(source)
+    }
+}

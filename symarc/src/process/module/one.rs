@@ -1,0 +1,301 @@
+//! One module: what is known of it, how it is opened, and whether it outlasts a refresh.
+
+use std::fmt;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use arc_swap::ArcSwapOption;
+use once_cell::race::OnceBox;
+use symarc_extract::FileMapping;
+use symarc_model::{AddressRange, SymbolTable, Text};
+
+use super::binary::{Binaries, LoadedBinary};
+use super::listing::{Listing, MapsOrigin};
+use super::origin::Origin;
+use super::placement::is_loaded_in;
+use super::record::Recorded;
+use crate::error::{Error, InFile};
+use crate::process::proc::LiveProcess;
+use crate::source::Bytes;
+use crate::{Loader, Reason, Resolver, Warning, WarningKind};
+
+/// A binary at its place in a process.
+///
+/// ```no_run
+/// use symarc::{AddressKind, Loader, Module, Symbolizer};
+///
+/// let symbolizer = Symbolizer::new(Loader::new());
+/// let load_address = 0x7f00_0000;
+/// let code = load_address..load_address + 0x9000;
+/// symbolizer.add_module(Module::new("plugin.so", code.into(), load_address));
+/// let stack = symbolizer.lookup(0x7f00_1120, AddressKind::Instruction);
+/// ```
+pub struct Module {
+    path: PathBuf,
+    address: AddressRange,
+    origin: Origin,
+    /// Its headers are read apart from its symbols, because an address that turns out to be no
+    /// module's should cost little.
+    binary: OnceBox<Result<LoadedBinary, Reason>>,
+    /// With its load address.
+    resolver: OnceBox<(Resolver, u64)>,
+    /// It outlives a refresh, so that a failure that only repeats gets no second warning.
+    last_error: ArcSwapOption<Error>,
+}
+
+impl Module {
+    /// A module whose load address is known: `dlpi_addr`, or ROCm's load delta. `path` is anything
+    /// that [`Source::open`](crate::Source::open) takes, so also a code object's URI, an archive or an index.
+    pub fn new(path: impl Into<PathBuf>, address: AddressRange, load_address: u64) -> Self {
+        Self::with_origin(path.into(), address, Origin::Path { load_address })
+    }
+
+    /// A module in memory, such as a GPU code object. `name` stands for its path.
+    pub fn from_bytes(
+        name: impl Into<PathBuf>,
+        bytes: impl AsRef<[u8]> + Send + Sync + 'static,
+        address: AddressRange,
+        load_address: u64,
+    ) -> Self {
+        let origin = Origin::Memory { bytes: Bytes::new(bytes), load_address };
+        Self::with_origin(name.into(), address, origin)
+    }
+
+    /// A module known by one executable mapping of an ELF file, as `perf` reports them. Its load
+    /// address comes from its program headers.
+    pub fn from_mapping(path: impl Into<PathBuf>, address: AddressRange, file_offset: u64) -> Self {
+        let mapping = FileMapping { address, offset: file_offset, is_executable: true };
+        Self::with_origin(path.into(), address, Origin::Mapping(mapping))
+    }
+
+    pub(super) fn listed(listing: Listing) -> Self {
+        Self::with_origin(listing.anchor.path.clone(), listing.address, Origin::Listed(listing))
+    }
+
+    pub(crate) fn recorded(recorded: Recorded) -> Self {
+        let (path, address) = (recorded.mapping.path.clone(), recorded.mapping.address);
+        Self::with_origin(path, address, Origin::Recorded(Arc::new(recorded)))
+    }
+
+    /// A module that is open from the start, and whose resolver has the process's own addresses.
+    pub(crate) fn of_resolver(name: &Path, address: AddressRange, resolver: Resolver) -> Self {
+        Self {
+            resolver: OnceBox::with_value(Box::new((resolver, 0))),
+            ..Self::new(name, address, 0)
+        }
+    }
+
+    /// What is left of it, once something else is mapped over the rest.
+    pub(super) fn narrowed_to(&self, address: AddressRange) -> Self {
+        let binary =
+            self.binary.get().cloned().map(Box::new).map_or_else(OnceBox::new, OnceBox::with_value);
+        Self { binary, ..Self::with_origin(self.path.clone(), address, self.origin.clone()) }
+    }
+
+    /// `self`, unless that has failed: then a module like it, whose next lookup tries again.
+    pub(super) fn retried(self: &Arc<Self>) -> Arc<Self> {
+        match self.binary.get() {
+            Some(Ok(binary)) if binary.held.has_failed() => {}
+            Some(Err(Reason::Unreadable(_))) => {}
+            _ => return Arc::clone(self),
+        }
+        let last_error = ArcSwapOption::new(self.last_error.load_full());
+        Arc::new(Self {
+            last_error,
+            ..Self::with_origin(self.path.clone(), self.address, self.origin.clone())
+        })
+    }
+
+    fn with_origin(path: PathBuf, address: AddressRange, origin: Origin) -> Self {
+        let (binary, resolver, last_error) = Default::default();
+        Self { path, address, origin, binary, resolver, last_error }
+    }
+
+    /// Its path.
+    pub fn path(&self) -> &Path {
+        &self.path
+    }
+
+    /// Its addresses in the process. A module from maps also answers for what its segments cover
+    /// beyond these, such as the anonymous memory that holds its `.bss`.
+    pub fn address(&self) -> AddressRange {
+        self.address
+    }
+
+    /// Its load address, once a lookup has opened it.
+    pub fn load_address(&self) -> Option<u64> {
+        let of_resolver = self.resolver.get().map(|&(_, load_address)| load_address);
+        of_resolver.or_else(|| Some(self.binary(None).ok()?.load_address))
+    }
+
+    /// Its GNU build id in lower-case hex, if it has one and a lookup has opened it.
+    pub fn build_id(&self) -> Option<&Text> {
+        let build_id = match self.resolver() {
+            Some(resolver) => &resolver.binary().build_id,
+            None => self.binary(None).ok()?.held.segments.build_id(),
+        };
+        (!build_id.is_empty()).then_some(build_id)
+    }
+
+    /// What answers for its binary's own addresses, once a lookup has opened it.
+    pub fn resolver(&self) -> Option<&Resolver> {
+        self.resolver.get().map(|(resolver, _)| resolver)
+    }
+
+    /// Why the last lookup could not read it. After the next maps are taken, a lookup tries again.
+    pub fn error(&self) -> Option<Error> {
+        let is_sound = self.resolver().is_some_and(|resolver| resolver.error().is_none());
+        self.last_error.load().as_deref().filter(|_| !is_sound).cloned()
+    }
+
+    /// Finds its binary, reads the headers and takes hold of it, unless that is done or has failed.
+    /// Without `binaries`, nothing may be read.
+    #[inline]
+    pub(crate) fn binary(&self, binaries: Option<&Binaries>) -> Result<&LoadedBinary, Reason> {
+        let locate = || match self
+            .origin
+            .locate(&self.path, binaries.ok_or(Reason::NotYet)?)
+            .in_file(&self.path)
+        {
+            Ok(binary) => Ok(Box::new(binary.ok_or(Reason::OutOfScope))),
+            // An agent that goes by perf's records has no refresh that would clear this.
+            Err(error) if error.may_pass() => Err(Reason::from(error)),
+            Err(error) => Ok(Box::new(Err(Reason::from(error)))),
+        };
+        self.binary.get_or_try_init(locate)?.as_ref().map_err(Reason::clone)
+    }
+
+    /// Its resolver and its load address. Without `binaries`, nothing may be read.
+    #[inline]
+    pub(crate) fn open(&self, binaries: Option<&Binaries>) -> Result<&(Resolver, u64), Reason> {
+        self.resolver.get_or_try_init(|| {
+            let LoadedBinary { held, load_address, doubt } = self.binary(binaries)?;
+            let resolver = match binaries {
+                Some(Binaries { loader, .. }) => {
+                    doubt
+                        .iter()
+                        .filter(|_| self.error().is_none())
+                        .for_each(|doubt| loader.warn(doubt));
+                    held.resolver(loader)?
+                }
+                None => held
+                    .known_resolver()
+                    .filter(|_| doubt.is_none())
+                    .ok_or(Reason::NotYet)?
+                    .clone()?,
+            };
+            Ok(Box::new((resolver, *load_address)))
+        })
+    }
+
+    /// Gives a warning, unless the last error was the same.
+    #[cold]
+    pub(crate) fn report(&self, error: &Arc<Error>, loader: &Loader) {
+        let earlier = self.last_error.swap(Some(Arc::clone(error)));
+        if earlier.is_none_or(|earlier| {
+            !Arc::ptr_eq(&earlier, error) && earlier.to_string() != error.to_string()
+        }) {
+            let cause = Error::clone(error).without_path(&self.path);
+            loader.warn(&Warning::new(WarningKind::UnreadableModule, &self.path, cause));
+        }
+    }
+
+    /// Its load address and its table. `None` if it is out of scope, or, with a warning, unreadable.
+    pub(crate) fn scoped_table(&self, binaries: &Binaries) -> Option<(u64, SymbolTable)> {
+        let table =
+            self.binary(Some(binaries)).and_then(|LoadedBinary { held, load_address, doubt }| {
+                doubt.iter().for_each(|doubt| binaries.loader.warn(doubt));
+                let mut table = binaries.loader.table(held.source()?)?;
+                table.symbols.iter_mut().for_each(|symbol| symbol.load_address = *load_address);
+                Ok((*load_address, table))
+            });
+        if let Err(Reason::Unreadable(error)) = &table {
+            self.report(error, &binaries.loader);
+        }
+        table.ok()
+    }
+
+    pub(crate) fn file_offset(&self, binary_address: u64) -> Option<u64> {
+        self.binary(None)
+            .ok()?
+            .held
+            .segments
+            .in_file()
+            .find_map(|segment| segment.offset_of(binary_address))
+    }
+
+    pub(super) fn listing(&self) -> Option<&Listing> {
+        if let Origin::Listed(listing) = &self.origin { Some(listing) } else { None }
+    }
+
+    /// Whether the caller added it. Otherwise it is one of the process's mappings.
+    pub(crate) fn is_added(&self) -> bool {
+        !matches!(self.origin, Origin::Listed(_) | Origin::Recorded(_))
+    }
+
+    /// Whether it is a listed module, and one of its segments holds the process's `address`. The only
+    /// error is that this is not known yet.
+    pub(super) fn has_segment_at(
+        &self,
+        address: u64,
+        binaries: Option<&Binaries>,
+    ) -> Result<bool, Reason> {
+        // What is left of a module that was partly unmapped must not answer for the rest.
+        let Some(listing) = self.listing().filter(|listing| listing.address == self.address) else {
+            return Ok(false);
+        };
+        match self.binary(binaries) {
+            Ok(LoadedBinary { held, load_address, .. }) => {
+                Ok(held.segments.covers(address.wrapping_sub(*load_address))
+                    && held.segments.is_whole_at(*load_address, &listing.file.mappings))
+            }
+            Err(Reason::NotYet) => Err(Reason::NotYet),
+            Err(_) => Ok(false),
+        }
+    }
+
+    /// Whether this module can stay in the place of `new`, which later maps list.
+    pub(super) fn can_stand_for(&self, new: &Listing) -> bool {
+        let Some(old) = self.listing() else { return false };
+        let is_same_place = old.origin == new.origin
+            && self.address == new.address
+            && old.anchor.part_of_file() == new.anchor.part_of_file()
+            && old.anchor.file == new.anchor.file;
+        if !is_same_place {
+            return false;
+        }
+        let Some(binary) = self.binary(None).ok().filter(|binary| !binary.held.has_failed()) else {
+            // It has yet to be opened, and that must go by the latest maps.
+            return old.anchor == new.anchor
+                && old.file.mappings_hash == new.file.mappings_hash
+                && old.file.stamp == new.file.stamp;
+        };
+
+        // A plugin that was rebuilt and loaded again may look just the same in the maps.
+        if new.file.stamp.is_some() && new.file.stamp != old.file.stamp {
+            return false;
+        }
+        if let MapsOrigin::Live { pid } = new.origin
+            && let Some(is_loaded) = is_loaded_in(
+                LiveProcess::new(pid),
+                &binary.held.segments,
+                binary.load_address,
+                &new.file.mappings,
+            )
+        {
+            return is_loaded;
+        }
+        // A file that is out of reach has no stamp. Another path is then the only sign that its
+        // inode has gone to another file.
+        old.anchor.path == new.anchor.path
+    }
+}
+
+impl fmt::Debug for Module {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Module")
+            .field("path", &self.path)
+            .field("address", &self.address)
+            .finish_non_exhaustive()
+    }
+}

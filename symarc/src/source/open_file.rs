@@ -1,0 +1,149 @@
+//! A file that anyone may cut short or overwrite while we read it.
+//!
+//! An agent keeps thousands of binaries open, and its host has few descriptors. So such a file is
+//! *held* by a mapping instead. Touching a mapping past the end of its file raises `SIGBUS`, so we
+//! never do: the kernel copies the bytes out for us, and gives an error there.
+
+use std::fs::File;
+use std::io;
+use std::os::unix::fs::FileExt;
+use std::path::PathBuf;
+
+use memmap2::{Mmap, MmapOptions, UncheckedAdvice};
+use twox_hash::XxHash3_128;
+
+use super::stamp::Stamp;
+
+/// Enough for the program headers and the notes at one end, and the section headers at the other.
+const END_SIZE: u64 = 4096;
+
+pub(crate) struct OpenFile {
+    access: Access,
+    /// Its state when it was opened, and whether a later write was sure to change that.
+    pub(super) stamp: Stamp,
+    pub(super) is_settled: bool,
+    /// A hash of its first and last bytes then.
+    ends: u128,
+    /// Whether they hold a build id, and so tell a `touch` from a change.
+    trusts_ends: bool,
+}
+
+enum Access {
+    Descriptor(File),
+    /// The path led to the file once.
+    Held(Mmap, PathBuf),
+}
+
+impl OpenFile {
+    pub(super) fn new(file: File) -> io::Result<Self> {
+        let stamp = Stamp::of(&file.metadata()?);
+        let file = Self {
+            access: Access::Descriptor(file),
+            stamp,
+            is_settled: stamp.is_settled(),
+            ends: 0,
+            trusts_ends: false,
+        };
+        // A file in `/sys` has fewer bytes than it says, and its reader will find that out.
+        Ok(Self { ends: file.hash_of_ends().unwrap_or_default(), ..file })
+    }
+
+    /// `None` if it is held already, or cannot be: a sandbox may forbid the call that reads it.
+    pub(super) fn held(&self, path: PathBuf, trusts_ends: bool) -> Option<Self> {
+        let held = Self { access: Access::Held(self.map().ok()??, path), trusts_ends, ..*self };
+        let works = held.read_at(0, &mut [0]).is_ok();
+        held.release_pages();
+        works.then_some(held)
+    }
+
+    /// `None` if it is held.
+    #[expect(unsafe_code, reason = "maps a file")]
+    pub(super) fn map(&self) -> io::Result<Option<Mmap>> {
+        let Access::Descriptor(file) = &self.access else { return Ok(None) };
+        let size = self.stamp.size.try_into().map_err(io::Error::other)?;
+        // SAFETY: the mapping is read-only. Only an index is ever read through one, and the caller
+        // of `Loader::map_indexes` promises that nobody rewrites that.
+        unsafe { MmapOptions::new().len(size).map(file) }.map(Some)
+    }
+
+    pub(super) fn read_at(&self, offset: u64, buffer: &mut [u8]) -> io::Result<()> {
+        match &self.access {
+            Access::Descriptor(file) => file.read_exact_at(buffer, offset),
+            Access::Held(mapping, _) => copy_out(mapping.as_ptr().addr() + offset as usize, buffer),
+        }
+    }
+
+    /// Fails if the file has been written to. A check that cannot be made is no sign of that.
+    pub(super) fn confirm(&self) -> io::Result<()> {
+        let has_changed = match self.stamp_now() {
+            Some(now) if now == self.stamp => false,
+            Some(now)
+                if now.is_rewrite_of(self.stamp)
+                    && (!self.trusts_ends || now.size != self.stamp.size) =>
+            {
+                true
+            }
+            // It has been renamed, deleted or touched, or else `cp -p` has put its time back.
+            _ => match self.hash_of_ends() {
+                Ok(ends) => ends != self.ends,
+                Err(error) => error.kind() == io::ErrorKind::UnexpectedEof,
+            },
+        };
+        self.release_pages();
+        if has_changed {
+            return Err(io::Error::new(
+                io::ErrorKind::InvalidData,
+                "it was rewritten while it was in use",
+            ));
+        }
+        Ok(())
+    }
+
+    pub(super) fn stamp_now(&self) -> Option<Stamp> {
+        match &self.access {
+            Access::Descriptor(file) => file.metadata().ok().map(|metadata| Stamp::of(&metadata)),
+            Access::Held(_, path) => Stamp::at(path),
+        }
+    }
+
+    fn hash_of_ends(&self) -> io::Result<u128> {
+        let size = END_SIZE.min(self.stamp.size);
+        let mut ends = vec![0; 2 * size as usize];
+        let (first, last) = ends.split_at_mut(size as usize);
+        self.read_at(0, first)?;
+        self.read_at(self.stamp.size - size, last)?;
+        Ok(XxHash3_128::oneshot(&ends))
+    }
+
+    /// The pages that the kernel has read for us would count as ours for as long as it is held.
+    #[expect(unsafe_code, reason = "unmaps a file's pages")]
+    fn release_pages(&self) {
+        if let Access::Held(mapping, _) = &self.access {
+            // SAFETY: the mapping is shared and read-only, so its pages hold nothing but the file's
+            // bytes. A failure only costs memory.
+            let _ = unsafe { mapping.unchecked_advise(UncheckedAdvice::DontNeed) };
+        }
+    }
+}
+
+/// Fills `buffer` from this process's memory at `address`, through the kernel.
+#[expect(unsafe_code, reason = "calls the kernel")]
+fn copy_out(mut address: usize, mut buffer: &mut [u8]) -> io::Result<()> {
+    while !buffer.is_empty() {
+        let to = libc::iovec { iov_base: buffer.as_mut_ptr().cast(), iov_len: buffer.len() };
+        let from = libc::iovec {
+            iov_base: std::ptr::without_provenance_mut(address),
+            iov_len: buffer.len(),
+        };
+        // SAFETY: it writes only to `buffer`, and checks the other address itself. The thread's id
+        // is used since the main thread may have ended.
+        let count = unsafe { libc::process_vm_readv(libc::gettid(), &to, 1, &from, 1, 0) };
+        let Ok(count @ 1..) = usize::try_from(count) else {
+            let error = io::Error::last_os_error();
+            let is_cut_off = count == 0 || error.raw_os_error() == Some(libc::EFAULT);
+            return Err(if is_cut_off { io::ErrorKind::UnexpectedEof.into() } else { error });
+        };
+        (address, buffer) = (address + count, &mut buffer[count..]);
+    }
+    Ok(())
+}
