@@ -18,6 +18,8 @@ pub struct Bench {
     pub symarc: PathBuf,
     /// The program built from `conformance/peers/cereal_peer.cpp`.
     pub cereal_peer: PathBuf,
+    /// The program built from `conformance/peers/first_answer.c`.
+    pub c_agent: PathBuf,
     /// A folder for what the benchmark writes.
     pub scratch: PathBuf,
     /// The names of the workloads to measure.
@@ -42,6 +44,7 @@ impl Bench {
         Ok(Self {
             symarc: path_in("SYMARC")?,
             cereal_peer: path_in("CEREAL_PEER")?,
+            c_agent: path_in("C_AGENT")?,
             binaries: path_in("WORKLOADS")?,
             scratch,
             workloads,

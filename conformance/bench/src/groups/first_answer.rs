@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 use anyhow::{Result, ensure};
 use symarc::Index;
 
-use crate::bench::Bench;
+use crate::bench::{Bench, LARGEST};
 use crate::measure::{Words, medians, printed_by, process};
 use crate::prebuilt::Prebuilt;
 use crate::report::{Report, Row, Target};
@@ -33,6 +33,7 @@ struct Question {
 #[derive(Clone, Copy)]
 enum Tool {
     Symarc,
+    CAgent,
     LlvmSymbolizer,
 }
 
@@ -44,16 +45,28 @@ pub fn run(bench: &Bench, report: &mut Report) -> Result<()> {
             process(&[&"llvm-objcopy-22", &option, &bench.binary(workload), &binary], None)?;
             let trial = Trial { bench, binary, questions: &questions };
             trial.check(Tool::Symarc)?;
+            trial.check(Tool::CAgent)?;
             trial.check(Tool::LlvmSymbolizer)?;
 
             let mut by_symarc = || trial.mean_seconds(Tool::Symarc);
+            let mut by_c_agent = || trial.mean_seconds(Tool::CAgent);
             let mut by_llvm = || trial.mean_seconds(Tool::LlvmSymbolizer);
-            let [ours, peer] = medians(bench.rounds_for(workload), [&mut by_symarc, &mut by_llvm])?;
+            let [ours, in_c, peer] = medians(
+                bench.rounds_for(workload),
+                [&mut by_symarc, &mut by_c_agent, &mut by_llvm],
+            )?;
             report.add(
                 Row::seconds(format!("first answer, no cache, `{workload}` {form}"), ours)
                     .peer("llvm-symbolizer", peer),
                 Target::Ratio(1.0),
             );
+            if workload == LARGEST {
+                report.add(
+                    Row::seconds(format!("first answer of the C agent, `{workload}` {form}"), in_c)
+                        .peer("llvm-symbolizer", peer),
+                    Target::Ratio(if form == "compressed" { 1.0 } else { 3.0 }),
+                );
+            }
         }
     }
     Ok(())
@@ -108,6 +121,7 @@ impl Trial<'_> {
             Tool::Symarc => {
                 Box::new([&self.bench.symarc, &"lookup", &self.binary, address, &"--no-cache"])
             }
+            Tool::CAgent => Box::new([&self.bench.c_agent, &self.binary, address]),
             // llvm-symbolizer prefers an installed debug file with the same build id to the file
             // that it is given, so it is sent to a folder that has none.
             Tool::LlvmSymbolizer => Box::new([

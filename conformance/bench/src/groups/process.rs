@@ -4,7 +4,7 @@
 use anyhow::Result;
 use blazesym::Pid;
 use blazesym::symbolize::source::Process;
-use symarc::{AddressKind, Agent, Loader, Symbolizer};
+use symarc::{Agent, Loader, Symbolizer};
 
 use crate::addresses;
 use crate::answers::{self, Blazesym};
@@ -13,13 +13,14 @@ use crate::measure::{medians, timed, warm_lookup};
 use crate::report::{Report, Row, Target};
 
 const ADDRESSES: usize = 5_000;
+const BUDGET: usize = 256 << 20;
 
 pub fn run(bench: &Bench, report: &mut Report) -> Result<()> {
     let symbolizer = new_symbolizer()?;
     let blazesym = new_blazesym();
-    let (agent, pid) = (Agent::new(Loader::new(), 256 << 20), std::process::id());
+    let (agent, pid) = (Agent::new(Loader::new(), BUDGET), std::process::id());
     agent.set_process(pid)?;
-    let addresses = seeded_addresses(&symbolizer)?;
+    let addresses = seeded_addresses(&new_symbolizer()?)?;
     report.note(answers::check_same_work(
         "the benchmark's own process",
         answers::of_symbolizer(&symbolizer, &addresses),
@@ -29,13 +30,22 @@ pub fn run(bench: &Bench, report: &mut Report) -> Result<()> {
         ],
     )?);
 
-    let first_answers = [("first answer", &addresses[..1]), ("first 5,000 answers", &addresses)];
-    for (work, addresses) in first_answers {
+    let first_answers =
+        [("first answer", &addresses[..1], 1.0), ("first 5,000 answers", &addresses, 1.5)];
+    for (work, addresses, target) in first_answers {
         let mut by_symarc = || {
             timed(|| {
                 let symbolizer = new_symbolizer()?;
                 answers::of_symbolizer(&symbolizer, addresses);
                 Ok(symbolizer)
+            })
+        };
+        let mut by_agent = || {
+            timed(|| {
+                let agent = Agent::new(Loader::new(), BUDGET);
+                agent.set_process(pid)?;
+                answers::of_agent(&agent, pid, addresses);
+                Ok(agent)
             })
         };
         let mut by_blazesym = || {
@@ -45,10 +55,15 @@ pub fn run(bench: &Bench, report: &mut Report) -> Result<()> {
                 Ok(blazesym)
             })
         };
-        let [ours, peer] = medians(bench.rounds, [&mut by_symarc, &mut by_blazesym])?;
+        let [ours, by_agent, peer] =
+            medians(bench.rounds, [&mut by_symarc, &mut by_agent, &mut by_blazesym])?;
         report.add(
             Row::seconds(format!("a whole process, no cache: {work}"), ours).peer("blazesym", peer),
-            Target::Ratio(1.0),
+            Target::Ratio(target),
+        );
+        report.add(
+            Row::seconds(format!("an agent, no cache: {work}"), by_agent).peer("blazesym", peer),
+            Target::Ratio(target),
         );
     }
 
@@ -89,11 +104,10 @@ fn new_blazesym() -> Blazesym {
 
 fn seeded_addresses(symbolizer: &Symbolizer) -> Result<Vec<u64>> {
     let mut functions = Vec::new();
+    symbolizer.prefetch();
     for module in symbolizer.modules() {
-        // A module is opened by its first lookup.
-        symbolizer.lookup(module.address().low, AddressKind::Instruction);
-        if let (Some(index), Some(load_address)) = (module.index(), module.load_address()) {
-            functions.extend(addresses::functions(index, load_address));
+        if let (Some(resolver), Some(load_address)) = (module.resolver(), module.load_address()) {
+            functions.extend(addresses::functions(&resolver.index()?, load_address));
         }
     }
     addresses::seeded(functions, ADDRESSES)

@@ -9,15 +9,19 @@ mod scenarios;
 use std::path::Path;
 
 use anyhow::{Result, bail};
+use symarc::{AddressRange, Agent, Loader, Module};
 
 use crate::bench::Bench;
-use crate::measure::printed_by;
+use crate::measure::{medians, printed_by, timed};
 use crate::report::{Report, Row, Target, Unit};
 pub use scenarios::play;
 use scenarios::{BUDGET, LIBRARY_COUNT};
 
 /// The first argument that makes this program call [`play`].
 pub const PLAY: &str = "play-agent";
+
+/// Linux gives no process an id above 2^22.
+const PARENT: u32 = 5 << 20;
 
 pub fn run(bench: &Bench, report: &mut Report) -> Result<()> {
     let folder = bench.file("agent", "d");
@@ -41,7 +45,35 @@ pub fn run(bench: &Bench, report: &mut Report) -> Result<()> {
     let work = format!("an agent: memory after 60 builds of `libc`, on a budget of {budget}");
     report.add(Row::bytes(work, ours).peer("blazesym", peer), Target::AtMost(BUDGET as f64 * 1.25));
     report.note(format!("Of that budget, at most {} was in use.", Unit::Bytes.show(most_kept)));
+
+    let library = folder.join("lib1.so");
+    let add_module = |agent: &Agent, number: u32| {
+        let low = u64::from(number) << 16;
+        agent.add_module(
+            PARENT,
+            Module::new(&library, AddressRange { low, high: low + 0x4000 }, low),
+        );
+    };
+    report.add(growth_of("`add_module`", bench, &add_module)?, Target::AtMostTimesPeer(2.0));
+    let fork = |agent: &Agent, number| agent.fork(PARENT, PARENT + 1 + number);
+    report.add(growth_of("`fork`", bench, &fork)?, Target::AtMostTimesPeer(2.0));
     Ok(())
+}
+
+/// The time for each of 10,000 calls, beside that for each of 1,000. Work that grew with the square
+/// would take ten times as long.
+fn growth_of(name: &str, bench: &Bench, call: &dyn Fn(&Agent, u32)) -> Result<Row> {
+    let each_of = |count: u32| {
+        let agent = Agent::new(Loader::new(), BUDGET);
+        let seconds = timed(|| {
+            (0..count).for_each(|number| call(&agent, number));
+            Ok(())
+        })?;
+        Ok(seconds / f64::from(count))
+    };
+    let [many, few] = medians(bench.rounds, [&mut || each_of(10_000), &mut || each_of(1_000)])?;
+    Ok(Row::seconds(format!("an agent: each of 10,000 calls of {name}"), many)
+        .peer("each of 1,000", few))
 }
 
 /// Builds `host`, which needs many small libraries, and two plugins for it.

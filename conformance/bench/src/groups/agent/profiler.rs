@@ -55,7 +55,7 @@ impl Profiler {
     /// blazesym has no budget.
     pub fn budget_used(&self) -> usize {
         match self {
-            Self::Symarc(agent) => agent.budget_used(),
+            Self::Symarc(agent) => agent.counters().bytes_held,
             Self::Blazesym(_) => 0,
         }
     }

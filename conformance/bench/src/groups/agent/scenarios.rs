@@ -73,8 +73,10 @@ fn cycling(profiler: &Profiler, folder: &Path) -> Result<[f64; 2]> {
     let addresses = addresses::seeded_in(&symarc::open(&workload)?, 200)?;
     let path_of = |build| folder.join(format!("build{build}"));
     let mut bytes = fs::read(&workload)?;
-    let build_id = symarc::extract::build_id(&bytes)?.context("it has a build id")?;
-    let id_start = build_id.as_ptr().addr() - bytes.as_ptr().addr();
+    let build_id =
+        symarc::extract::Identity::read(bytes.clone())?.build_id.context("it has a build id")?;
+    let id_start =
+        bytes.windows(build_id.len()).position(|each| each == build_id).context("it holds that")?;
     for build in 0..BUILDS {
         bytes[id_start] = build;
         fs::write(path_of(build), &bytes)?;
