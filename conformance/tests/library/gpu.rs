@@ -156,6 +156,22 @@ fn listed(bundles: &[u8]) -> Vec<String> {
 #[case("gfx942:sramecc+:xnack-", "gfx9-4-generic:xnack-", true)]
 #[case("gfx942:sramecc+:xnack-", "gfx9-4-generic:xnack+", false)]
 #[case("gfx90a", "gfx9-generic", false)]
+#[case("gfx908", "gfx9-generic", false)]
+#[case("gfx90c", "gfx9-generic", true)]
+#[case("gfx950", "gfx9-4-generic", true)]
+#[case("gfx950", "gfx9-generic", false)]
+#[case("gfx1013", "gfx10-1-generic", true)]
+#[case("gfx1013", "gfx10-3-generic", false)]
+#[case("gfx1030", "gfx10-1-generic", false)]
+#[case("gfx1154", "gfx11-generic", true)]
+#[case("gfx1154", "gfx11-7-generic", false)]
+#[case("gfx1170", "gfx11-7-generic", true)]
+#[case("gfx1170", "gfx11-generic", false)]
+#[case("gfx1200", "gfx11-7-generic", false)]
+#[case("gfx1250", "gfx12-5-generic", true)]
+#[case("gfx1250", "gfx12-generic", false)]
+#[case("gfx1310", "gfx13-generic", true)]
+#[case("gfxé1", "gfx1-generic", false)]
 #[case("gfx10-3-generic", "gfx1030", false)]
 fn a_device_finds_only_code_that_it_can_run(
     #[case] device: &str,
@@ -164,6 +180,22 @@ fn a_device_finds_only_code_that_it_can_run(
 ) {
     let found = Source::from_bytes("fat", bundle_for(&[code])).code_object(device);
     assert_eq!(found.is_ok(), can_run, "{found:?}");
+}
+
+#[rstest]
+#[case("gfx1400", "gfx14-generic")]
+#[case("gfx1431", "gfx14-generic")]
+#[case("gfx1440", "gfx14-4-generic")]
+#[case("gfx1452", "gfx14-4-generic")]
+fn a_future_device_gets_the_last_family_that_starts_before_it(
+    #[case] device: &str,
+    #[case] family: &str,
+) {
+    let (object, other) = (bytes_of(format!("binaries/{OBJECT}")), b"\x7fELF".to_vec());
+    let objects = ["gfx13-generic", "gfx14-generic", "gfx14-4-generic", "gfx14-8-generic"]
+        .map(|target| (target, if target == family { object.clone() } else { other.clone() }));
+    let source = Source::from_bytes("fat", plain_bundle(&objects));
+    assert_saxpy(source.code_object(device).unwrap(), OBJECT);
 }
 
 #[test]

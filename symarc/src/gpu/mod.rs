@@ -2,6 +2,7 @@
 //!
 //! A **selector** is a [target id](target_id), and then `@N` to take the Nth of several matches.
 
+mod family;
 mod target_id;
 mod uri;
 
@@ -124,7 +125,8 @@ fn matching<'a>(objects: &'a [CodeObject], target: &str) -> Vec<&'a CodeObject> 
         }))
     };
     let own = built_for(device.processor);
-    match device.generic_processor() {
+    let processors = objects.iter().map(|object| TargetId::parse(object.target()).processor);
+    match family::generic_processor(device.processor, processors) {
         Some(generic) if own.is_empty() => built_for(generic),
         _ => own,
     }

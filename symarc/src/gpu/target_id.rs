@@ -4,22 +4,6 @@
 //! A device's id sets every feature that it has. Code whose id leaves a feature out runs with
 //! either setting. A **generic processor**, such as `gfx10-3-generic`, stands for a whole family.
 
-/// Each generic processor, with the processors that run its code.
-const FAMILIES: [(&str, &[&str]); 6] = [
-    ("gfx9-generic", &["gfx900", "gfx902", "gfx904", "gfx906", "gfx909", "gfx90c"]),
-    ("gfx9-4-generic", &["gfx940", "gfx941", "gfx942", "gfx950"]),
-    ("gfx10-1-generic", &["gfx1010", "gfx1011", "gfx1012", "gfx1013"]),
-    (
-        "gfx10-3-generic",
-        &["gfx1030", "gfx1031", "gfx1032", "gfx1033", "gfx1034", "gfx1035", "gfx1036"],
-    ),
-    (
-        "gfx11-generic",
-        &["gfx1100", "gfx1101", "gfx1102", "gfx1103", "gfx1150", "gfx1151", "gfx1152", "gfx1153"],
-    ),
-    ("gfx12-generic", &["gfx1200", "gfx1201"]),
-];
-
 pub(super) struct TargetId<'a> {
     pub(super) processor: &'a str,
     /// Each is a feature's name and then `+` or `-`.
@@ -48,11 +32,6 @@ impl<'a> TargetId<'a> {
     /// Whether this device has every setting that `code` was built for.
     pub(super) fn has_settings_of(&self, code: &TargetId<'_>) -> bool {
         code.settings.iter().all(|setting| self.settings.contains(setting))
-    }
-
-    pub(super) fn generic_processor(&self) -> Option<&'static str> {
-        let family = FAMILIES.iter().find(|(_, members)| members.contains(&self.processor));
-        family.map(|&(generic, _)| generic)
     }
 }
 
