@@ -67,8 +67,9 @@ impl GoFunctions {
     }
 }
 
-/// Spares other binaries the search through their data. Go's linker starts a section with this mark
-/// even where another linker has the last word.
+/// Spares other binaries the search through their data. Go's linker leaves two signs, even where
+/// another linker has the last word: the section of the module data, which a linker script may
+/// rename, and a mark, which Go 1.19 leaves out of plugins and of all that is built with `-linkshared`.
 pub(crate) fn may_be_go(elf: &Elf) -> bool {
     const MARK: &[u8] = b"\xff Go buildinf:";
     const MAX_SECTIONS: usize = 256;
@@ -79,5 +80,7 @@ pub(crate) fn may_be_go(elf: &Elf) -> bool {
         let start = section.in_file.start;
         elf.file.read(start..section.in_file.end.min(start.saturating_add(MARK.len() as u64)))
     });
-    !elf.has_section_headers() || heads.any(|head| head.is_ok_and(|head| head == MARK))
+    !elf.has_section_headers()
+        || elf.has(".noptrdata")
+        || heads.any(|head| head.is_ok_and(|head| head == MARK))
 }

@@ -93,6 +93,29 @@ fn a_stripped_program_has_the_frames_of_its_twin(#[case] command: &str) {
     }
 }
 
+#[rstest]
+#[ignore = "needs go, gcc and llvm-22"]
+fn a_plugin_has_lines_without_its_build_information(#[values("", "-buildid=")] flags: &str) {
+    let scratch = build(
+        "go",
+        &format!(
+            "CGO_ENABLED=1 CC=gcc BUILD -buildmode=plugin -ldflags='{flags}' main.go
+            objcopy --remove-section .go.buildinfo whole"
+        ),
+    );
+    let addresses = Vec::from_iter(function_bytes(&scratch.path("whole")).into_iter().step_by(31));
+    let mut expected = answers_at(&scratch.path("whole"), &addresses);
+    expected.retain(|(_, frames)| frames[0].1.contains("/main.go:"));
+    assert!(!expected.is_empty());
+
+    let (index, warnings) = index_and_warnings(&scratch.path("app"), ExtractOptions::default());
+    assert_eq!(warnings, []);
+    let places = |answer| Vec::from_iter(normalized(answer).into_iter().map(|(_, place)| place));
+    for (address, theirs) in expected {
+        assert_eq!(places(frames_at(index.lookup(address))), places(theirs), "{address:#x}");
+    }
+}
+
 #[test]
 #[ignore = "needs go and llvm-22"]
 fn every_line_is_the_one_that_gos_own_reader_gives() {
