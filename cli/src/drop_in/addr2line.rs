@@ -8,6 +8,7 @@ use bstr::ByteSlice;
 use symarc::{BinaryName, ExtractOptions, Frame, NameCache};
 
 use super::client::{base_name, serve, write_text};
+use super::clones::name_in_dwarf;
 use super::modules::{Code, Modules, Prepared};
 use crate::budgets::NAME_BUDGET;
 use crate::failure::{Failure, Outcome};
@@ -16,9 +17,6 @@ pub(super) const NAME: &str = "addr2line";
 
 /// The architectures whose addresses are printed with 8 digits, and not 16.
 const NARROW: [&str; 5] = ["x86", "arm", "mips", "powerpc", "riscv32"];
-/// What gcc and clang put after the name of a function that they have split or copied.
-const CLONE_MARKS: [&str; 7] =
-    [".cold", ".part.", ".isra.", ".constprop.", ".lto_priv.", ".localalias", ".llvm."];
 
 /// Stand in for GNU addr2line; a link of that name does the same
 ///
@@ -171,10 +169,7 @@ impl Printer<'_> {
     }
 
     fn write_function(&self, frame: &Frame<'_>, out: &mut dyn Write) -> io::Result<()> {
-        // addr2line takes the name from DWARF, which knows a copy by the name of its original.
-        let marks = CLONE_MARKS.iter().filter_map(|mark| frame.function.find(mark));
-        let end = marks.min().filter(|_| frame.start_line != 0);
-        let name = &frame.function[..end.unwrap_or(frame.function.len())];
+        let name = name_in_dwarf(frame);
         match self.args.demangle {
             Some(_) => self.names.with_readable_name(name, |name| write_text(name, out))?,
             None => write_text(name, out)?,

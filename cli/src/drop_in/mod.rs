@@ -7,6 +7,7 @@
 
 pub(crate) mod addr2line;
 mod client;
+mod clones;
 pub(crate) mod llvm;
 mod modules;
 

@@ -74,3 +74,28 @@ fn a_line_end_in_a_name_does_not_put_the_client_out_of_step() {
     assert_eq!(shell.ok("ours/addr2line -fe names.symidx 1").lines().count(), 2);
     assert_eq!(shell.ok("ours/llvm-symbolizer -e names.symidx 1").lines().count(), 3);
 }
+
+/// The clones' names are those of gcc's `clone_function_name` and of LLVM's passes.
+#[rstest]
+#[case("a.c", "main.cold", "main")]
+#[case("a.c", "parse.cold.1", "parse")]
+#[case("a.c", "parse.constprop.0.isra.0.cold", "parse")]
+#[case("a.c", "parse.part.0.lto_priv.12", "parse")]
+#[case("a.c", "parse.__uniq.12.llvm.34", "parse.__uniq.12")]
+#[case("a.go", "main.cold", "main.cold")]
+#[case("a.go", "main.part.Size", "main.part.Size")]
+#[case("parser.y", "main.coldStart", "main.coldStart")]
+#[case("parser.y", "main.cold.func1", "main.cold.func1")]
+#[case("parser.y", "main.part", "main.part")]
+fn addr2line_cuts_only_the_suffix_of_a_clone(
+    #[case] file: &str,
+    #[case] name: &str,
+    #[case] expected: &str,
+) {
+    let shell = shell_with_links();
+    let mut symbol = Symbol::new(name, AddressRange { low: 1, high: 2 });
+    (symbol.file, symbol.line) = (file.into(), 3);
+    let index = Index::build(&SymbolTable::new(Convention::Symarc, vec![symbol])).unwrap();
+    shell.0.write("names.symidx", index.as_bytes());
+    assert_eq!(shell.ok("ours/addr2line -fe names.symidx 1").lines().next(), Some(expected));
+}
