@@ -39,6 +39,34 @@ impl Binary {
         };
         address.saturating_sub(distance)
     }
+
+    /// `address` without what AArch64 keeps in a pointer's unused bits: a memory tag in the top byte,
+    /// and the authentication code of a signed return address. Other architectures have neither.
+    ///
+    /// How many bits are unused depends on the kernel. Linux loads binaries near the top of the
+    /// address space, so the binary's `load_address` shows its width. Otherwise it is taken for 48 bits.
+    ///
+    /// ```
+    /// let mut binary = symarc_model::Binary::default();
+    /// binary.architecture = "aarch64".into();
+    /// assert_eq!(binary.untagged(0x002b_ffff_8000_1018, 0xffff_8000_0000), 0xffff_8000_1018);
+    /// ```
+    #[inline]
+    pub fn untagged(&self, address: u64, load_address: u64) -> u64 {
+        if self.architecture.as_bytes() != b"aarch64" {
+            return address;
+        }
+        // Bit 55 is never part of either. It is set in the kernel's addresses, as all unused bits are.
+        if address & 1 << 55 != 0 {
+            return address | u64::MAX << 48;
+        }
+        let low_bits = |width: u32| address & ((1 << width) - 1);
+        match u64::BITS - load_address.leading_zeros() {
+            width @ (39 | 42 | 47) if low_bits(width) >= load_address => low_bits(width),
+            49..=52 => low_bits(52),
+            _ => low_bits(48),
+        }
+    }
 }
 
 /// The symbols of one binary. It iterates over them, and can be collected from them.

@@ -26,7 +26,7 @@ impl AddressKind {
     /// `load_address`. `None` for a return address that has no room for a call before it.
     ///
     /// The subtraction wraps, because a load address is negative where a binary lies below the
-    /// address that it was linked for.
+    /// address that it was linked for. An AArch64 address is first [untagged](Binary::untagged).
     ///
     /// ```
     /// use symarc::{AddressKind, Binary};
@@ -37,7 +37,7 @@ impl AddressKind {
     /// ```
     #[inline]
     pub fn binary_address(self, address: u64, load_address: u64, binary: &Binary) -> Option<u64> {
-        let address = address.wrapping_sub(load_address);
+        let address = binary.untagged(address, load_address).wrapping_sub(load_address);
         match self {
             Self::Instruction => Some(address),
             Self::Return if address == 0 => None,

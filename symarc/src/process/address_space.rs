@@ -10,6 +10,7 @@ use super::module::{Binaries, MapsOrigin, Module, ModuleList};
 use super::names::{Kernel, NamedRange, PerfMap, RegisteredNames};
 use super::proc::{Identity, LiveProcess, Mapping};
 use super::stack::Stack;
+use super::tagged;
 use crate::resolver::Call;
 use crate::source::Root;
 use crate::{Loader, Reason};
@@ -170,9 +171,11 @@ impl<'a> Batch<'a> {
     pub(super) fn locate(&self, address: u64, kind: AddressKind) -> Result<Location, Reason> {
         let inside = kind.address_in_module(address).ok_or_else(|| self.outside.clone())?;
         let module = self.owner_of(address, inside, kind)?.ok_or_else(|| self.outside.clone())?;
-        let binary_address = kind
-            .without_architecture(address)
-            .wrapping_sub(module.binary(self.reader())?.load_address);
+        let load_address = module.binary(self.reader())?.load_address;
+        // The module of a tagged address has been opened.
+        let untagged = module.resolver().map(|open| open.binary().untagged(address, load_address));
+        let binary_address =
+            kind.without_architecture(untagged.unwrap_or(address)).wrapping_sub(load_address);
         Ok(Location { module: Arc::clone(module), binary_address })
     }
 
@@ -189,10 +192,11 @@ impl<'a> Batch<'a> {
         kind: AddressKind,
     ) -> Result<Option<&'a Arc<Module>>, Reason> {
         // A Thumb return address is odd, so that of a module's last call lies two bytes past it.
-        Ok(self
-            .modules
-            .owner_of(inside, self.reader())?
-            .or_else(|| self.modules.at(kind.without_architecture(address))))
+        let owner = self.modules.owner_of(inside, self.reader())?;
+        match owner.or_else(|| self.modules.at(kind.without_architecture(address))) {
+            None => tagged::owner_of(self.modules, address, kind, self.reader()),
+            owner => Ok(owner),
+        }
     }
 
     fn lookup_outside_modules(&mut self, address: u64, inside: u64, kind: AddressKind) -> Stack {

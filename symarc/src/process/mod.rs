@@ -49,6 +49,7 @@ mod names;
 mod proc;
 mod stack;
 mod symbolizer;
+mod tagged;
 
 pub use address_kind::AddressKind;
 pub use agent::Agent;
