@@ -206,7 +206,7 @@ impl Extractor {
 
     pub(crate) fn named(&self) -> Result<Named> {
         let debug = self.companions.debug.as_ref().map(|debug| &debug.elf);
-        let mut named = symbols::read(&self.elf, debug, self.options.convention)?;
+        let mut named = symbols::read(&self.elf, debug, &self.options)?;
         named.warnings.splice(..0, self.warnings().iter().cloned());
         if self.options.needs_dwarf() && self.dwarf_file().is_none() && named.go.is_none() {
             named.warnings.push(Warning::NoDebugInfo);

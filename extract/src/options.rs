@@ -19,6 +19,7 @@ pub struct Options {
     pub(crate) convention: Convention,
     pub(crate) lines: bool,
     pub(crate) inlines: bool,
+    pub(crate) keeps_tags: bool,
     pub(crate) debug_file: Option<PathBuf>,
     pub(crate) debug_dirs: Vec<PathBuf>,
     pub(crate) remaps: Vec<[Vec<u8>; 2]>,
@@ -31,6 +32,7 @@ impl Default for Options {
             convention: Convention::Symarc,
             lines: true,
             inlines: true,
+            keeps_tags: false,
             debug_file: None,
             debug_dirs: vec!["/usr/lib/debug".into()],
             remaps: Vec::new(),
@@ -56,6 +58,13 @@ impl Options {
     #[must_use]
     pub fn inlines(self, inlines: bool) -> Self {
         Self { inlines, ..self }
+    }
+
+    /// Whether a symbol keeps the tag that HWASan has put in its AArch64 address. The default is to
+    /// list it where it lies.
+    #[must_use]
+    pub fn keep_tags(self, keeps_tags: bool) -> Self {
+        Self { keeps_tags, ..self }
     }
 
     /// Takes the DWARF from this file. It is an error if it belongs to another build.
@@ -99,10 +108,18 @@ impl Options {
     /// A hash of the options that shape the table of given files, which leaves out those that say
     /// where to look. It means nothing across releases.
     pub fn fingerprint(&self) -> u64 {
-        let Self { convention, lines, inlines, remaps, debug_file: _, debug_dirs: _, threads: _ } =
-            self;
+        let Self {
+            convention,
+            lines,
+            inlines,
+            keeps_tags,
+            remaps,
+            debug_file: _,
+            debug_dirs: _,
+            threads: _,
+        } = self;
         let mut hasher = XxHash3_64::new();
-        (convention, lines, inlines, remaps).hash(&mut hasher);
+        (convention, lines, inlines, keeps_tags, remaps).hash(&mut hasher);
         hasher.finish()
     }
 

@@ -2,7 +2,7 @@
 
 use foldhash::HashMap;
 use object::elf;
-use symarc_model::{AddressRange, Binding, Convention, SymbolKind, Visibility};
+use symarc_model::{AddressRange, Binary, Binding, Convention, SymbolKind, Visibility};
 
 use super::list::{Symbol, Symbols};
 use crate::elf::descriptors::Descriptors;
@@ -10,12 +10,16 @@ use crate::elf::symbol_table::{Entry, SymbolTable};
 use crate::elf::{Elf, versions};
 use crate::error::{Result, damaged};
 use crate::limit::Limit;
+use crate::options::Options;
 
 /// Reads the symbols of one file. Sections are known by their positions in `symbols`.
 struct Reader<'a> {
     symbols: &'a mut Symbols,
     file: &'a Elf,
     is_ours: bool,
+    /// It has only the architecture, for the rule of tags.
+    binary: Binary,
+    keeps_tags: bool,
     descriptors: Option<&'a Descriptors>,
     sections_by_index: Vec<Option<u32>>,
     sections_by_address: Vec<(AddressRange, u32)>,
@@ -26,7 +30,7 @@ struct Reader<'a> {
 pub(super) fn add(
     symbols: &mut Symbols,
     file: &Elf,
-    convention: Convention,
+    options: &Options,
     descriptors: Option<&Descriptors>,
 ) -> Result<()> {
     let sections_by_index = symbols.add_sections(file)?;
@@ -35,7 +39,7 @@ pub(super) fn add(
     let mut sections_by_address = Vec::from_iter(ranges.filter(|(address, _)| address.is_range()));
     sections_by_address.sort_unstable();
 
-    let is_ours = convention != Convention::Rocprof;
+    let is_ours = options.convention != Convention::Rocprof;
     let full = SymbolTable::read(file, elf::SHT_SYMTAB)?;
     let dynamic = SymbolTable::read(file, elf::SHT_DYNSYM)?;
     let versions =
@@ -45,11 +49,14 @@ pub(super) fn add(
     let _ = symbols.text.try_reserve_exact(names_size[0].saturating_add(names_size[1]) as usize);
     symbols.list.reserve(full.capacity() + dynamic.capacity());
 
-    let source_file = 0;
+    let (source_file, mut binary) = (0, Binary::default());
+    binary.architecture = file.architecture().into();
     let mut reader = Reader {
         symbols,
         file,
         is_ours,
+        binary,
+        keeps_tags: options.keeps_tags,
         descriptors,
         sections_by_index,
         sections_by_address,
@@ -100,7 +107,8 @@ impl Reader<'_> {
             return *self.sections_by_index.get(table.section_of(index, entry)?)?;
         }
         let is_placed = ![elf::SHN_UNDEF, elf::SHN_ABS].contains(&entry.section);
-        self.section_at(entry.value).filter(|_| is_placed)
+        let untagged = || self.section_at(self.binary.untagged(entry.value, 0));
+        self.section_at(entry.value).or_else(untagged).filter(|_| is_placed)
     }
 
     /// `None` for an entry that names no code or data.
@@ -121,7 +129,11 @@ impl Reader<'_> {
 
         let address = if !self.is_ours {
             range_as_the_cpp_has_it(low, entry.size)?
-        } else if details(section)?.address.contains(low) && self.names_an_address(entry, kind) {
+        } else if self.names_an_address(entry, kind) {
+            // HWASan puts a variable's tag in its symbol's value.
+            let (within, forms) = (details(section)?.address, [low, self.binary.untagged(low, 0)]);
+            let placed = forms.into_iter().find(|&form| within.contains(form))?;
+            let low = if self.keeps_tags { low } else { placed };
             AddressRange { low, high: low.saturating_add(entry.size) }
         } else {
             return None;

@@ -13,6 +13,7 @@ use crate::elf::descriptors::Descriptors;
 use crate::elf::{Elf, mini_debug_info, plt};
 use crate::error::Result;
 use crate::go::{self, GoFunctions};
+use crate::options::Options;
 use crate::warning::{Warning, or_warn};
 pub(crate) use list::{Symbol, Symbols};
 
@@ -24,14 +25,14 @@ pub(crate) struct Named {
     pub(crate) warnings: Vec<Warning>,
 }
 
-pub(crate) fn read(binary: &Elf, debug: Option<&Elf>, convention: Convention) -> Result<Named> {
+pub(crate) fn read(binary: &Elf, debug: Option<&Elf>, options: &Options) -> Result<Named> {
     let files = Vec::from_iter(debug.into_iter().chain([binary]));
     let (mut symbols, mut warnings) = (Symbols::new(binary)?, Vec::new());
-    let is_ours = convention != Convention::Rocprof;
+    let is_ours = options.convention != Convention::Rocprof;
     // The C++ takes a descriptor's address for its function's.
     let descriptors = files.iter().filter(|_| is_ours).find_map(|file| Descriptors::of(file));
     let mut add_tables =
-        |file: &Elf| elf_tables::add(&mut symbols, file, convention, descriptors.as_ref());
+        |file: &Elf| elf_tables::add(&mut symbols, file, options, descriptors.as_ref());
     files.iter().try_for_each(|file| add_tables(file))?;
     if !is_ours {
         return Ok(Named { symbols: symbols.sorted()?, go: None, warnings });

@@ -69,6 +69,12 @@ pub(crate) struct Args {
     /// Subtract this from each address
     #[arg(long, value_name = "OFFSET", default_value = "0", value_parser = offset)]
     adjust_vma: u64,
+    /// List an AArch64 variable at the address in its symbol, with the tag that HWASan gave it
+    #[arg(long, overrides_with = "untag_addresses")]
+    no_untag_addresses: bool,
+    /// List it without that tag, which is the default
+    #[arg(long)]
+    untag_addresses: bool,
     /// Look for debug files here too
     #[arg(long, alias = "fallback-debug-path", value_name = "DIR")]
     debug_file_directory: Vec<PathBuf>,
@@ -111,7 +117,8 @@ impl Args {
 
     pub(super) fn extract_options(&self) -> ExtractOptions {
         let folders = self.debug_file_directory.iter();
-        folders.fold(ExtractOptions::default(), |options, folder| options.debug_dir(folder))
+        let options = ExtractOptions::default().keep_tags(self.no_untag_addresses);
+        folders.fold(options, |options, folder| options.debug_dir(folder))
     }
 
     pub(super) fn wants_inlines(&self) -> bool {

@@ -173,3 +173,23 @@ fn the_output_is_gnu_addr2lines(
         assert_same_lines(&run("ours/addr2line"), &run("addr2line"), flags);
     }
 }
+
+#[test]
+#[ignore = "needs clang-22, lld-22 and llvm-22"]
+fn a_tagged_variable_is_where_llvm_symbolizer_has_it() {
+    let shell = shell_with_links();
+    let tagged =
+        shell.ok("echo 'int counter[8] = {1}; int work(int x) { return counter[x]; }' >a.c
+        clang-22 --target=aarch64-linux-gnu -g -fsanitize=hwaddress -fPIC -c a.c
+        ld.lld-22 -shared a.o -o a.so
+        llvm-nm-22 a.so | awk '$3 == \"counter\" { printf $1 }'");
+    let plain = &tagged[2..];
+    assert!(!tagged.starts_with("00"));
+    for (flag, address) in [("", plain), ("", &tagged), ("--no-untag-addresses", &tagged)] {
+        let run = |tool| shell.ok(&format!("{tool} {flag} -e a.so 'DATA 0x{address}'"));
+        assert_same_lines(&run("ours/llvm-symbolizer"), &run("llvm-symbolizer-22"), flag);
+    }
+    for address in [plain, &tagged] {
+        assert!(shell.ok(&format!("symarc lookup a.so {address}")).starts_with("counter\n"));
+    }
+}
