@@ -8,9 +8,13 @@ use serde_json::{Value, json};
 use symarc::{AddressRange, Binary, printable};
 
 pub(crate) fn print(out: &mut dyn Write, value: &Value) -> io::Result<()> {
-    let compact = value.to_string();
+    print_spelled(out, &value.to_string())
+}
+
+/// Prints a value that serde_json has spelled.
+pub(crate) fn print_spelled(out: &mut dyn Write, spelled: &str) -> io::Result<()> {
     // serde_json escapes only the C0 controls, but others drive a terminal too.
-    for piece in compact.split_inclusive(|character| character > '~') {
+    for piece in spelled.split_inclusive(|character| character > '~') {
         match piece.char_indices().last() {
             Some((at, last)) if printable(&piece.as_bytes()[at..]).to_string() != piece[at..] => {
                 write!(out, "{}\\u{:04x}", &piece[..at], u32::from(last))?;

@@ -1,6 +1,7 @@
 //! What both tools read from a client, and how they write names to it.
 
-use std::io::{self, Write};
+use std::io::{self, IsTerminal, Write};
+use std::sync::LazyLock;
 
 use symarc::printable;
 
@@ -22,12 +23,18 @@ pub(super) fn serve<Request>(
     Ok(())
 }
 
+/// Whether a person reads the answers, and no client.
+pub(super) fn is_for_terminal() -> bool {
+    static IS_TERMINAL: LazyLock<bool> = LazyLock::new(|| io::stdout().is_terminal());
+    *IS_TERMINAL
+}
+
 /// Writes a name or a path, or `??` for none. Clients open the paths, so their bytes stay as they
 /// are, unless one is a control character: a line end would put the client out of step.
 pub(super) fn write_text(text: &[u8], out: &mut dyn Write) -> io::Result<()> {
     if text.is_empty() {
         out.write_all(b"??")
-    } else if text.iter().any(u8::is_ascii_control) {
+    } else if is_for_terminal() || text.iter().any(u8::is_ascii_control) {
         write!(out, "{}", printable(text))
     } else {
         out.write_all(text)

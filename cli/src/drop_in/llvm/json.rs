@@ -8,7 +8,8 @@ use symarc::BinaryName;
 
 use super::answer::{Answer, Spelled};
 use super::request::{Request, Subject};
-use crate::json::address;
+use crate::drop_in::client::is_for_terminal;
+use crate::json::{address, print_spelled};
 
 pub(super) fn value(request: &Request, answer: &Answer<'_>) -> Value {
     let mut object = Map::new();
@@ -37,7 +38,8 @@ pub(super) fn value(request: &Request, answer: &Answer<'_>) -> Value {
 }
 
 pub(super) fn write(value: &Value, is_pretty: bool, out: &mut dyn Write) -> io::Result<()> {
-    if is_pretty { writeln!(out, "{value:#}") } else { writeln!(out, "{value}") }
+    let spelled = if is_pretty { format!("{value:#}") } else { value.to_string() };
+    if is_for_terminal() { print_spelled(out, &spelled) } else { writeln!(out, "{spelled}") }
 }
 
 fn frame(Spelled { function, frame, start_address }: &Spelled<'_>) -> Value {

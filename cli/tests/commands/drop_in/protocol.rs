@@ -99,3 +99,18 @@ fn addr2line_cuts_only_the_suffix_of_a_clone(
     shell.0.write("names.symidx", index.as_bytes());
     assert_eq!(shell.ok("ours/addr2line -fe names.symidx 1").lines().next(), Some(expected));
 }
+
+#[rstest]
+#[case("addr2line -f", r"a\u{9b}2J\u{202e}b")]
+#[case("llvm-symbolizer", r"a\u{9b}2J\u{202e}b")]
+#[case("llvm-symbolizer --output-style=JSON -p", r"a\u009b2J\u202eb")]
+#[ignore = "needs script"]
+fn a_name_cannot_drive_a_terminal(#[case] tool: &str, #[case] escaped: &str) {
+    let (shell, name) = (shell_with_links(), "a\u{9b}2J\u{202e}b");
+    let symbols = vec![Symbol::new(name, AddressRange { low: 1, high: 2 })];
+    let index = Index::build(&SymbolTable::new(Convention::Symarc, symbols)).unwrap();
+    shell.0.write("names.symidx", index.as_bytes());
+    let line = format!("ours/{tool} -e names.symidx 1");
+    assert!(shell.ok(&format!("script -qec '{line}' /dev/null")).contains(escaped));
+    assert!(shell.ok(&line).contains(name));
+}
