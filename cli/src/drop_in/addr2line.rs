@@ -5,7 +5,7 @@ use std::io::{self, Write};
 use std::path::PathBuf;
 
 use bstr::ByteSlice;
-use symarc::{BinaryName, ExtractOptions, Frame, NameCache};
+use symarc::{AddressRange, BinaryName, ExtractOptions, Frame, NameCache, Source};
 
 use super::client::{base_name, serve, write_text};
 use super::clones::name_in_dwarf;
@@ -39,6 +39,12 @@ pub(crate) struct Args {
     /// The binary, or any other file of symbols
     #[arg(short, long, value_name = "FILE", default_value = "a.out")]
     exe: PathBuf,
+    /// Take each address for an offset in this section
+    #[arg(short = 'j', long, value_name = "NAME")]
+    section: Option<String>,
+    /// The binary's format, such as elf64-x86-64; its content decides
+    #[arg(short = 'b', long, value_name = "FORMAT", value_parser = elf_format)]
+    target: Option<String>,
     /// Print each address before its answer
     #[arg(short, long)]
     addresses: bool,
@@ -52,6 +58,12 @@ pub(crate) struct Args {
     #[arg(short = 'C', long, value_name = "STYLE", value_parser = ["auto", "gnu-v3", "rust"])]
     #[arg(num_args = 0..=1, require_equals = true, default_missing_value = "auto")]
     demangle: Option<String>,
+    /// Bound the work of demangling, which is always so
+    #[arg(short = 'R', long, alias = "recursion-limit")]
+    recurse_limit: bool,
+    /// Has no effect: demangling stays bounded
+    #[arg(short = 'r', long, alias = "no-recursion-limit")]
+    no_recurse_limit: bool,
     /// Print each frame on one line
     #[arg(short, long)]
     pretty_print: bool,
@@ -59,7 +71,7 @@ pub(crate) struct Args {
     #[arg(short = 's', long)]
     basenames: bool,
     /// Print symarc's version
-    #[arg(short = 'v', long, action = clap::ArgAction::Version)]
+    #[arg(short = 'v', visible_short_alias = 'V', long, action = clap::ArgAction::Version)]
     version: (),
 }
 
@@ -70,6 +82,8 @@ enum Request {
 
 struct Printer<'a> {
     args: &'a Args,
+    /// What the addresses are offsets in.
+    section: Option<AddressRange>,
     names: NameCache,
 }
 
@@ -78,9 +92,13 @@ pub(crate) fn run(args: &Args, out: &mut dyn Write) -> Outcome {
     let name = BinaryName::Path(args.exe.clone());
     modules.prepare(&name, &[]).map_err(|_| Failure::No)?;
 
-    let printer = Printer { args, names: NameCache::new(NAME_BUDGET) };
+    let section =
+        args.section.as_ref().map(|name| Source::open(&args.exe)?.section_addresses(name));
+    let printer =
+        Printer { args, section: section.transpose()?, names: NameCache::new(NAME_BUDGET) };
     let mut answer = |requests: &[Request], out: &mut dyn Write| {
-        let addresses = Vec::from_iter(requests.iter().filter_map(Request::address_to_read));
+        let addresses = requests.iter().filter_map(Request::address_to_read);
+        let addresses = Vec::from_iter(addresses.filter_map(|given| printer.in_binary(given)));
         let module = modules.prepare(&name, &addresses).map_err(|_| Failure::No)?;
         Ok(requests.iter().try_for_each(|request| printer.answer(request, &module, out))?)
     };
@@ -91,6 +109,13 @@ pub(crate) fn run(args: &Args, out: &mut dyn Write) -> Outcome {
         &Vec::from_iter(args.words.iter().map(|word| Request::parse(word.as_encoded_bytes()))),
         out,
     )
+}
+
+/// With another format, such as `binary`, addr2line would not read the file as ELF.
+fn elf_format(name: &str) -> Result<String, &'static str> {
+    let is_elf =
+        name.starts_with("elf32-") || name.starts_with("elf64-") || name.contains("-linux");
+    if is_elf || name == "default" { Ok(name.to_owned()) } else { Err("only ELF formats are read") }
 }
 
 impl Request {
@@ -131,6 +156,12 @@ fn leading_number(text: &[u8], radix: u32) -> u64 {
 }
 
 impl Printer<'_> {
+    /// The binary's own address for that of a request.
+    fn in_binary(&self, given: u64) -> Option<u64> {
+        let Some(section) = self.section else { return Some(given) };
+        section.low.checked_add(given).filter(|&address| address < section.high)
+    }
+
     fn answer(&self, request: &Request, module: &Prepared, out: &mut dyn Write) -> io::Result<()> {
         let address = match request {
             Request::Address(address) => Some(*address),
@@ -149,7 +180,11 @@ impl Printer<'_> {
             }
         }
 
-        let Some(code) = address.and_then(|address| module.at(address)) else {
+        let own = match request {
+            Request::Address(given) => self.in_binary(*given),
+            Request::Symbol { .. } => address,
+        };
+        let Some(code) = own.and_then(|address| module.at(address)) else {
             if self.args.functions {
                 out.write_all(if self.args.pretty_print { b"?? " } else { b"??\n" })?;
             }

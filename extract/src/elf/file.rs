@@ -48,6 +48,20 @@ impl Identity {
     }
 }
 
+/// The addresses of an ELF file's first section with this name, if it has one. They are empty for a
+/// section that is not loaded.
+pub fn section_addresses(
+    elf: impl ReadAt + 'static,
+    name: &str,
+) -> Result<Option<AddressRange>, Error> {
+    let elf = Elf::open(Box::new(elf))?;
+    let section = elf.headers_named(name).next();
+    Ok(section.map(|section| match section.flags.contains(elf::SHF_ALLOC) {
+        true => section.address,
+        false => AddressRange::at(0),
+    }))
+}
+
 pub(crate) struct Elf {
     pub(crate) file: File,
     pub(crate) headers: Headers,

@@ -13,5 +13,5 @@ pub(crate) mod versions;
 
 pub(crate) use code_offsets::segments_of;
 pub(crate) use file::Elf;
-pub use file::Identity;
+pub use file::{Identity, section_addresses};
 pub use headers::is_elf;

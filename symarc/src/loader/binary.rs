@@ -4,9 +4,9 @@ use std::sync::Arc;
 
 use symarc_extract::{ExtractedSymbols, Extractor, Identity, Options};
 use symarc_formats::Index;
-use symarc_model::SymbolTable;
+use symarc_model::{AddressRange, SymbolTable};
 
-use crate::error::{InFile, Result};
+use crate::error::{Error, InFile, Result};
 use crate::locate::Search;
 use crate::resolver::{Reader, Resolver, build_index};
 use crate::store::{Build, DwoSearch, Request};
@@ -78,6 +78,14 @@ impl Loader {
 }
 
 impl Source {
+    /// The addresses of the section with this name, which are empty if it is not loaded. It is an
+    /// error if this is no ELF file, or has no such section.
+    pub fn section_addresses(&self, name: &str) -> Result<AddressRange, Error> {
+        let found = symarc_extract::section_addresses(self.bytes()?.clone(), name);
+        let missing = || Error::not_found(format_args!("it has no section {name}"));
+        found.in_file(&self.name)?.ok_or_else(missing).in_file(&self.name)
+    }
+
     /// What an ELF file's headers say, without its debug files.
     pub(crate) fn elf_identity(&self) -> Result<Identity> {
         Identity::read(self.bytes()?.clone()).in_file(&self.name)

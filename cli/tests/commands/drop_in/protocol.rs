@@ -36,9 +36,18 @@ fn each_answer_comes_while_the_client_waits(
 #[rstest]
 #[case("llvm-symbolizer --verbose", "--verbose")]
 #[case("llvm-symbolizer --functions=short", "short")]
-#[case("addr2line -j .text", "-j")]
+#[case("addr2line -b binary", "only ELF")]
 fn an_unsupported_flag_is_refused_by_name(#[case] line: &str, #[case] name: &str) {
     shell_with_links().fails(&format!("ours/{line} </dev/null"), 2, name);
+}
+
+#[rstest]
+#[case(LEDGER, "no section .nothing")]
+#[case("names", "not an ELF file")]
+fn a_section_that_is_not_there_is_an_error(#[case] file: &str, #[case] message: &str) {
+    let shell = shell_with_links();
+    shell.0.write("names", "00001000 00000004 T last\n");
+    shell.fails(&format!("ours/addr2line -j .nothing -e {file} 1"), 1, message);
 }
 
 #[rstest]
@@ -113,4 +122,10 @@ fn a_name_cannot_drive_a_terminal(#[case] tool: &str, #[case] escaped: &str) {
     let line = format!("ours/{tool} -e names.symidx 1");
     assert!(shell.ok(&format!("script -qec '{line}' /dev/null")).contains(escaped));
     assert!(shell.ok(&line).contains(name));
+}
+
+#[rstest]
+fn addr2line_has_three_flags_for_its_version(#[values("-v", "-V", "--version")] flag: &str) {
+    let printed = shell_with_links().ok(&format!("ours/addr2line {flag}"));
+    assert!(printed.contains(env!("CARGO_PKG_VERSION")));
 }

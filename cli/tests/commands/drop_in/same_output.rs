@@ -168,7 +168,15 @@ fn the_output_is_gnu_addr2lines(
     // addr2line's name for a static C++ function depends on what it was asked before.
     write_addresses(&shell, binary, |letter, name| letter == "t" && name.starts_with('_'));
     shell.ok("printf '%s\\n' ffffffffffffffff , '' zz 0x1zz main main+4 main+010 $'1\\r2' nothing+4 >>addresses");
-    for flags in ["", "-aif", "-Cfips", "-pa --functions --demangle=auto", "--inl -p"] {
+    for flags in [
+        "",
+        "-aif",
+        "-Cfips",
+        "-pa --functions --demangle=auto",
+        "--inl -p",
+        "-rCf -b elf64-x86-64",
+        "-RCf --no-recurse-limit --target=elf64-little",
+    ] {
         let run = |tool| shell.ok(&format!("{tool} {flags} -e binaries/{binary} <addresses"));
         assert_same_lines(&run("ours/addr2line"), &run("addr2line"), flags);
     }
@@ -192,4 +200,14 @@ fn a_tagged_variable_is_where_llvm_symbolizer_has_it() {
     for address in [plain, &tagged] {
         assert!(shell.ok(&format!("symarc lookup a.so {address}")).starts_with("counter\n"));
     }
+}
+
+#[rstest]
+#[ignore = "needs binutils"]
+fn offsets_in_a_section_are_gnu_addr2lines(#[values(".text", ".comment")] section: &str) {
+    let shell = shell_with_links();
+    // `.text` has 0x1254 bytes.
+    let arguments = "-afie binaries/ledger-gcc-O2 0 20 11b0 1254 220e ffffffffffffffff";
+    let run = |tool| shell.ok(&format!("{tool} -j {section} {arguments}"));
+    assert_same_lines(&run("ours/addr2line"), &run("addr2line"), section);
 }
