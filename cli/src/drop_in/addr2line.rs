@@ -10,7 +10,7 @@ use symarc::{AddressRange, BinaryName, ExtractOptions, Frame, NameCache, Source}
 use super::client::{base_name, serve, write_text};
 use super::clones::name_in_dwarf;
 use super::modules::{Code, Modules, Prepared};
-use crate::budgets::NAME_BUDGET;
+use crate::budgets::{NAME_BUDGET, SYMBOL_BUDGET};
 use crate::failure::{Failure, Outcome};
 
 pub(super) const NAME: &str = "addr2line";
@@ -88,7 +88,7 @@ struct Printer<'a> {
 }
 
 pub(crate) fn run(args: &Args, out: &mut dyn Write) -> Outcome {
-    let mut modules = Modules::new(ExtractOptions::default(), true);
+    let mut modules = Modules::new(ExtractOptions::default(), SYMBOL_BUDGET, true);
     let name = BinaryName::Path(args.exe.clone());
     modules.prepare(&name, &[]).map_err(|_| Failure::No)?;
 

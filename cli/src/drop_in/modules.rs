@@ -8,7 +8,6 @@ use symarc::{
     Resolver, Resolvers, WarningKind,
 };
 
-use crate::budgets::SYMBOL_BUDGET;
 use crate::terminal;
 
 pub(super) struct Modules(Resolvers);
@@ -29,14 +28,14 @@ pub(super) struct Code<'a> {
 }
 
 impl Modules {
-    pub(super) fn new(options: ExtractOptions, may_ask_servers: bool) -> Self {
+    pub(super) fn new(options: ExtractOptions, budget: usize, may_ask_servers: bool) -> Self {
         // Standard error is the client's, and the real tools are silent on code with no lines.
         let warn = |warning: &symarc::Warning| {
             if warning.kind() != WarningKind::NoDebugInfo {
                 terminal::say("symarc: warning", warning);
             }
         };
-        let mut loader = Loader::new().extract_options(options).memory_budget(SYMBOL_BUDGET);
+        let mut loader = Loader::new().extract_options(options).memory_budget(budget);
         if let Ok(cache) = Cache::for_user() {
             loader = loader.cache(cache);
         }

@@ -7,6 +7,7 @@ use clap::{ArgAction, ValueEnum};
 use symarc::ExtractOptions;
 
 use super::request::parse_number;
+use crate::budgets::SYMBOL_BUDGET;
 use symarc::BinaryName;
 
 pub(crate) const NAME: &str = "llvm-symbolizer";
@@ -45,6 +46,9 @@ pub(crate) struct Args {
     /// Print each frame on one line, or JSON with indentation
     #[arg(short, long)]
     pub(super) pretty_print: bool,
+    /// Print each part of a frame on a line of its own, and where its function starts
+    #[arg(long)]
+    pub(super) verbose: bool,
     /// Print files without their folders
     #[arg(short = 's', long)]
     pub(super) basenames: bool,
@@ -67,7 +71,7 @@ pub(crate) struct Args {
     #[arg(long, overrides_with = "demangle")]
     no_demangle: bool,
     /// Subtract this from each address
-    #[arg(long, value_name = "OFFSET", default_value = "0", value_parser = offset)]
+    #[arg(long, value_name = "OFFSET", default_value = "0", value_parser = number)]
     adjust_vma: u64,
     /// List an AArch64 variable at the address in its symbol, with the tag that HWASan gave it
     #[arg(long, overrides_with = "untag_addresses")]
@@ -84,6 +88,9 @@ pub(crate) struct Args {
     /// Ask no debuginfod server
     #[arg(long)]
     pub(super) no_debuginfod: bool,
+    /// Keep at most this much of the binaries in memory, or 64 MiB if that is more
+    #[arg(long, value_name = "BYTES", value_parser = number)]
+    cache_size: Option<u64>,
     /// Print symarc's version
     #[arg(short = 'v', long, action = ArgAction::Version)]
     version: (),
@@ -93,6 +100,9 @@ pub(crate) struct Args {
     /// For ELF, llvm-symbolizer takes the base that addresses are relative to for 0
     #[arg(long, hide = true)]
     relative_address: bool,
+    /// llvm-symbolizer colors only what --filter-markup prints
+    #[arg(long, value_name = "WHEN", num_args = 0..=1, require_equals = true, hide = true)]
+    color: Option<String>,
 }
 
 #[derive(Clone, Copy, PartialEq, ValueEnum)]
@@ -119,6 +129,13 @@ impl Args {
         let folders = self.debug_file_directory.iter();
         let options = ExtractOptions::default().keep_tags(self.no_untag_addresses);
         folders.fold(options, |options, folder| options.debug_dir(folder))
+    }
+
+    pub(super) fn memory_budget(&self) -> usize {
+        // llvm-symbolizer always keeps the binary in use. With less, we would read that again and again.
+        const LEAST: usize = 64 << 20;
+        self.cache_size
+            .map_or(SYMBOL_BUDGET, |bytes| bytes.try_into().unwrap_or(usize::MAX).max(LEAST))
     }
 
     pub(super) fn wants_inlines(&self) -> bool {
@@ -158,6 +175,6 @@ fn by_build_id(hex: &str) -> Result<BinaryName, symarc::Error> {
     symarc::parse_build_id(hex).map(BinaryName::BuildId)
 }
 
-fn offset(text: &str) -> Result<u64, &'static str> {
+fn number(text: &str) -> Result<u64, &'static str> {
     parse_number(text.as_bytes()).ok_or("expected a number")
 }

@@ -32,7 +32,7 @@ struct Session<'a> {
 }
 
 pub(crate) fn run(args: &Args, out: &mut dyn Write) -> Outcome {
-    let modules = Modules::new(args.extract_options(), !args.no_debuginfod);
+    let modules = Modules::new(args.extract_options(), args.memory_budget(), !args.no_debuginfod);
     let mut session = Session { args, modules, answerer: Answerer::new(args) };
     let fixed = args.module();
     if let Some(module @ BinaryName::Path(_)) = &fixed {

@@ -35,17 +35,21 @@ pub(super) fn write(
 }
 
 fn write_frame(
-    Spelled { function, frame, .. }: &Spelled<'_>,
+    spelled: &Spelled<'_>,
     is_caller: bool,
     args: &Args,
     out: &mut dyn Write,
 ) -> io::Result<()> {
+    let Spelled { function, frame, .. } = spelled;
     if args.functions != Functions::None {
         if args.pretty_print && is_caller {
             out.write_all(b" (inlined by) ")?;
         }
         write_text(function, out)?;
         out.write_all(if args.pretty_print { b" at " } else { b"\n" })?;
+    }
+    if args.verbose {
+        return write_details(spelled, args, out);
     }
     write_text(frame.file, out)?;
     match (args.output_style, frame.discriminator) {
@@ -55,6 +59,25 @@ fn write_frame(
         }
         _ => writeln!(out, ":{}:{}", frame.line, frame.column),
     }
+}
+
+fn write_details(spelled: &Spelled<'_>, args: &Args, out: &mut dyn Write) -> io::Result<()> {
+    let frame = &spelled.frame;
+    out.write_all(b"  Filename: ")?;
+    write_text(frame.file, out)?;
+    if frame.start_line != 0 {
+        out.write_all(b"\n  Function start filename: ")?;
+        write_text(frame.start_file, out)?;
+        write!(out, "\n  Function start line: {}", frame.start_line)?;
+    }
+    if let (Style::Llvm, Some(address)) = (args.output_style, spelled.start_address) {
+        write!(out, "\n  Function start address: {address:#x}")?;
+    }
+    writeln!(out, "\n  Line: {}\n  Column: {}", frame.line, frame.column)?;
+    if frame.discriminator != 0 {
+        writeln!(out, "  Discriminator: {}", frame.discriminator)?;
+    }
+    Ok(())
 }
 
 fn write_variable(variable: &Variable<'_>, out: &mut dyn Write) -> io::Result<()> {

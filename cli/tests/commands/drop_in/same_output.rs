@@ -69,6 +69,8 @@ fn the_text_styles_are_llvm_symbolizers(
         "--inlining=false -demangle=false -f=none",
         "--no-inlines --print-address",
         "--output-style=GNU -a",
+        "--color --cache-size=0",
+        "--color=always --cache-size 0x10000000",
         "--output-style=GNU --no-inlines -Cfp",
     ] {
         let run = |tool| shell.ok(&format!("{tool} {flags} --obj=binaries/{binary} <addresses"));
@@ -109,6 +111,21 @@ fn the_json_style_is_llvm_symbolizers(
         expected += &format!("{answer}\n");
     }
     assert_same_lines(&ours, &expected, binary);
+}
+
+/// LLVM finds the start files of these builds. Only its own style has start addresses, which it also
+/// gives for some inlined frames.
+#[rstest]
+#[case("ledger-gcc-O0-dwarf4", "")]
+#[case("ledger-gcc-O0-dwarf4", "-pas")]
+#[case("mesh-clang-O2", "--no-inlines")]
+#[case("mesh-clang-O2", "--output-style=GNU")]
+#[ignore = "needs llvm-22"]
+fn the_verbose_style_is_llvm_symbolizers(#[case] binary: &str, #[case] flags: &str) {
+    let shell = shell_with_links();
+    write_addresses(&shell, binary, |_, _| false);
+    let run = |tool| shell.ok(&format!("{tool} --verbose {flags} -e binaries/{binary} <addresses"));
+    assert_same_lines(&run("ours/llvm-symbolizer"), &run("llvm-symbolizer-22"), flags);
 }
 
 const REQUESTS_WITH_A_MODULE: &str =
