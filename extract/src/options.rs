@@ -21,6 +21,7 @@ pub struct Options {
     pub(crate) inlines: bool,
     pub(crate) keeps_tags: bool,
     pub(crate) debug_file: Option<PathBuf>,
+    pub(crate) package: Option<PathBuf>,
     pub(crate) debug_dirs: Vec<PathBuf>,
     pub(crate) remaps: Vec<[Vec<u8>; 2]>,
     pub(crate) threads: usize,
@@ -34,6 +35,7 @@ impl Default for Options {
             inlines: true,
             keeps_tags: false,
             debug_file: None,
+            package: None,
             debug_dirs: vec!["/usr/lib/debug".into()],
             remaps: Vec::new(),
             threads: 0,
@@ -71,6 +73,13 @@ impl Options {
     #[must_use]
     pub fn debug_file(self, path: impl Into<PathBuf>) -> Self {
         Self { debug_file: Some(path.into()), ..self }
+    }
+
+    /// Looks for split DWARF in this `.dwp` package, in place of the one that is named after the
+    /// binary. Units that it lacks are still sought in their `.dwo` files.
+    #[must_use]
+    pub fn package(self, path: impl Into<PathBuf>) -> Self {
+        Self { package: Some(path.into()), ..self }
     }
 
     /// Also looks for debug files here: after the folders given earlier, before `/usr/lib/debug`.
@@ -115,6 +124,7 @@ impl Options {
             keeps_tags,
             remaps,
             debug_file: _,
+            package: _,
             debug_dirs: _,
             threads: _,
         } = self;

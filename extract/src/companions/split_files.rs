@@ -26,14 +26,24 @@ pub(super) fn folders(names: &[PathBuf], options: &Options) -> Vec<PathBuf> {
     distinct(folders)
 }
 
-/// Nothing in a binary names its package, so that goes by custom: it is `app.dwp` or
-/// `app.debug.dwp`, for `app` and `app.debug` alike.
 pub(super) fn find_package(
     search: &mut Search<'_>,
     dwarf_file: &Elf,
     names: &[PathBuf],
     folders: &[PathBuf],
 ) -> Option<Companion> {
+    let candidates = match &search.options.package {
+        Some(given) => vec![given.clone()],
+        None => customary_packages(names, folders),
+    };
+    // Most binaries have no package, and their DWARF should not be inflated for nothing.
+    let ids = LazyCell::new(|| unit_ids::of_skeletons(dwarf_file));
+    search.best(candidates, None, |package| judge(&ids, package))
+}
+
+/// Nothing in a binary names its package, so that goes by custom: it is `app.dwp` or
+/// `app.debug.dwp`, for `app` and `app.debug` alike.
+fn customary_packages(names: &[PathBuf], folders: &[PathBuf]) -> Vec<PathBuf> {
     let mut beside = Vec::new();
     for name in names {
         beside.push(name.with_added_extension("dwp"));
@@ -47,9 +57,7 @@ pub(super) fn find_package(
             candidates.push(folder.join(file_name));
         }
     }
-    // Most binaries have no package, and their DWARF should not be inflated for nothing.
-    let ids = LazyCell::new(|| unit_ids::of_skeletons(dwarf_file));
-    search.best(candidates, None, |package| judge(&ids, package))
+    candidates
 }
 
 /// A package from an earlier build still has the units that were not compiled again.

@@ -82,6 +82,9 @@ pub(crate) struct Args {
     /// Look for debug files here too
     #[arg(long, alias = "fallback-debug-path", value_name = "DIR")]
     debug_file_directory: Vec<PathBuf>,
+    /// Look for split DWARF in this package, in place of BINARY.dwp
+    #[arg(long, value_name = "FILE")]
+    dwp: Option<PathBuf>,
     /// Ask the servers that $DEBUGINFOD_URLS names, which is the default
     #[arg(long, overrides_with = "no_debuginfod")]
     debuginfod: bool,
@@ -128,6 +131,7 @@ impl Args {
     pub(super) fn extract_options(&self) -> ExtractOptions {
         let folders = self.debug_file_directory.iter();
         let options = ExtractOptions::default().keep_tags(self.no_untag_addresses);
+        let options = self.dwp.iter().fold(options, ExtractOptions::package);
         folders.fold(options, |options, folder| options.debug_dir(folder))
     }
 

@@ -228,3 +228,21 @@ fn offsets_in_a_section_are_gnu_addr2lines(#[values(".text", ".comment")] sectio
     let run = |tool| shell.ok(&format!("{tool} -j {section} {arguments}"));
     assert_same_lines(&run("ours/addr2line"), &run("addr2line"), section);
 }
+
+#[test]
+#[ignore = "needs clang-22 and llvm-22"]
+fn a_package_may_have_any_name() {
+    let shell = shell_with_links();
+    let address = shell.ok(
+        "echo 'volatile int sink; static void inner(void) { sink = 1; } void outer(void) { inner(); }' >a.c
+        clang-22 -g -gsplit-dwarf -O2 -fPIC -c a.c; clang-22 -shared a.o -o a.so
+        llvm-dwp-22 a.dwo -o elsewhere; rm a.dwo
+        llvm-nm-22 a.so | awk '$3 == \"outer\" { printf \"0x\" $1 }'",
+    );
+    // The run without it must not leave an answer in the cache.
+    assert!(!shell.run(&format!("symarc lookup a.so {address}")).out.contains("inner"));
+    let run = |tool| shell.ok(&format!("{tool} --dwp=elsewhere -e a.so {address}"));
+    let theirs = run("llvm-symbolizer-22");
+    assert!(theirs.starts_with("inner\n"));
+    assert_same_lines(&run("ours/llvm-symbolizer"), &theirs, "--dwp");
+}
