@@ -20,6 +20,9 @@ pub struct Options {
     pub(crate) lines: bool,
     pub(crate) inlines: bool,
     pub(crate) keeps_tags: bool,
+    pub(crate) short_names: bool,
+    pub(crate) relative_paths: bool,
+    pub(crate) skips_line_zero: bool,
     pub(crate) debug_file: Option<PathBuf>,
     pub(crate) package: Option<PathBuf>,
     pub(crate) debug_dirs: Vec<PathBuf>,
@@ -34,6 +37,9 @@ impl Default for Options {
             lines: true,
             inlines: true,
             keeps_tags: false,
+            short_names: false,
+            relative_paths: false,
+            skips_line_zero: false,
             debug_file: None,
             package: None,
             debug_dirs: vec!["/usr/lib/debug".into()],
@@ -67,6 +73,26 @@ impl Options {
     #[must_use]
     pub fn keep_tags(self, keeps_tags: bool) -> Self {
         Self { keeps_tags, ..self }
+    }
+
+    /// Whether a function that DWARF describes gets the name that it has in its source, such as `add`,
+    /// in place of its symbol's. This does not apply in [`Convention::Rocprof`].
+    #[must_use]
+    pub fn short_names(self, short_names: bool) -> Self {
+        Self { short_names, ..self }
+    }
+
+    /// Whether DWARF's source paths are left without the compilation directory.
+    #[must_use]
+    pub fn relative_paths(self, relative_paths: bool) -> Self {
+        Self { relative_paths, ..self }
+    }
+
+    /// Whether a row of line 0, which compilers give to code of no one line, gets the place of the last
+    /// row before it that has a line.
+    #[must_use]
+    pub fn skip_line_zero(self, skips_line_zero: bool) -> Self {
+        Self { skips_line_zero, ..self }
     }
 
     /// Takes the DWARF from this file. It is an error if it belongs to another build.
@@ -121,6 +147,9 @@ impl Options {
             convention,
             lines,
             inlines,
+            short_names,
+            relative_paths,
+            skips_line_zero,
             keeps_tags,
             remaps,
             debug_file: _,
@@ -130,6 +159,7 @@ impl Options {
         } = self;
         let mut hasher = XxHash3_64::new();
         (convention, lines, inlines, keeps_tags, remaps).hash(&mut hasher);
+        (short_names, relative_paths, skips_line_zero).hash(&mut hasher);
         hasher.finish()
     }
 

@@ -1,8 +1,9 @@
 //! The binaries that requests name, each opened once.
 
 use std::cell::OnceCell;
+use std::sync::Mutex;
 
-use foldhash::HashMap;
+use foldhash::{HashMap, HashSet};
 use symarc::{
     Answer, BinaryName, Cache, Error, ExtractOptions, Frame, Index, IndexedSymbol, Loader,
     Resolver, Resolvers, WarningKind,
@@ -10,7 +11,10 @@ use symarc::{
 
 use crate::terminal;
 
-pub(super) struct Modules(Resolvers);
+pub(super) struct Modules {
+    loader: Loader,
+    resolvers: Resolvers,
+}
 
 /// A binary, as far as some addresses need it.
 pub(super) struct Prepared {
@@ -29,9 +33,12 @@ pub(super) struct Code<'a> {
 
 impl Modules {
     pub(super) fn new(options: ExtractOptions, budget: usize, may_ask_servers: bool) -> Self {
-        // Standard error is the client's, and the real tools are silent on code with no lines.
-        let warn = |warning: &symarc::Warning| {
-            if warning.kind() != WarningKind::NoDebugInfo {
+        // Standard error is the client's, and the real tools are silent on code with no lines. A binary
+        // that is read in two ways has the same faults in both.
+        let said = Mutex::new(HashSet::default());
+        let warn = move |warning: &symarc::Warning| {
+            let is_new = || said.lock().is_ok_and(|mut said| said.insert(warning.to_string()));
+            if warning.kind() != WarningKind::NoDebugInfo && is_new() {
                 terminal::say("symarc: warning", warning);
             }
         };
@@ -39,7 +46,16 @@ impl Modules {
         if let Ok(cache) = Cache::for_user() {
             loader = loader.cache(cache);
         }
-        Self(Resolvers::new(loader.debuginfod(may_ask_servers).on_warning(warn)))
+        Self::of(loader.debuginfod(may_ask_servers).on_warning(warn))
+    }
+
+    /// The same binaries, read with other options. Both share one budget.
+    pub(super) fn with_options(&self, options: ExtractOptions) -> Self {
+        Self::of(self.loader.clone().extract_options(options))
+    }
+
+    fn of(loader: Loader) -> Self {
+        Self { resolvers: Resolvers::new(loader.clone()), loader }
     }
 
     /// Reads as much of a binary as `addresses` need. A failure is reported the first time.
@@ -49,17 +65,27 @@ impl Modules {
         addresses: &[u64],
     ) -> Result<Prepared, Error> {
         let report = |error: &Error| terminal::say("symarc: error", error);
-        let answers = self.0.get(name, report)?.lookup_all(addresses);
+        let answers = self.resolvers.get(name, report)?.lookup_all(addresses);
         let answers =
             HashMap::from_iter(answers.into_iter().map(|answer| (answer.address(), answer)));
         // Those lookups may have failed.
-        Ok(Prepared { resolver: self.0.get(name, report)?, answers, whole_index: OnceCell::new() })
+        Ok(Prepared {
+            resolver: self.resolvers.get(name, report)?,
+            answers,
+            whole_index: OnceCell::new(),
+        })
     }
 }
 
 impl Prepared {
     pub(super) fn architecture(&self) -> &[u8] {
         &self.resolver.binary().architecture
+    }
+
+    /// What lies at any address, which takes the whole index.
+    pub(super) fn anywhere(&self, address: u64) -> Option<Code<'_>> {
+        self.whole_index.get_or_init(|| self.resolver.index().ok());
+        self.at(address)
     }
 
     /// What lies at one of the addresses that it was prepared for.

@@ -88,7 +88,7 @@ struct Walk<'a> {
 }
 
 pub(super) fn read<'a>(setting: &'a Setting<'a>, unit: UnitRef<'a>) -> gimli::Result<Entries> {
-    let origins = Origins::new(&setting.context, &setting.file_tables, unit);
+    let origins = Origins::new(&setting.context, &setting.file_tables, setting.options, unit);
     let (found, open_functions, calls, known_inlines, ranges, uncounted_records) =
         Default::default();
     let mut walk = Walk {

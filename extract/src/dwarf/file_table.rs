@@ -9,6 +9,7 @@ use super::file::Dwarf;
 use super::forms::Value;
 use super::name::Name;
 use super::sections::Reader;
+use crate::options::Options;
 use crate::paths::join;
 
 pub(super) type Program<'a> = gimli::IncompleteLineProgram<Reader<'a>>;
@@ -29,6 +30,14 @@ pub(crate) enum Spelling {
     Whole,
     /// A relative folder stays relative. So it is in elfutils, which gives the C++ its rows.
     AsInTheCppsRows,
+    /// The compilation directory is left out, even where it is listed as folder 0.
+    Relative,
+}
+
+impl Spelling {
+    pub(crate) fn of(options: &Options) -> Self {
+        if options.relative_paths { Self::Relative } else { Self::Whole }
+    }
 }
 
 /// The bytes of the line table at `offset` in the file of `unit`.
@@ -103,6 +112,9 @@ impl FileTable {
             return path;
         }
         // Folder 0 is the compilation directory itself.
+        if folder == 0 && spelling == Spelling::Relative {
+            return name.into_owned();
+        }
         let needs_base = if folder == 0 { self.is_old } else { spelling == Spelling::Whole };
         if needs_base {
             join(&mut path, built_in);

@@ -175,15 +175,24 @@ impl Lines {
     pub(super) fn read(
         program: Program<'_>,
         limits: &Limits,
+        skips_line_zero: bool,
         is_wanted: impl Fn(AddressRange) -> bool,
     ) -> gimli::Result<Self> {
         let (mut program, mut builder) = (program.rows(), LinesBuilder::new(limits));
+        let mut last_with_line = None;
         while let Some((_, row)) = program.next_row()? {
             // A number that does not fit names no file.
             let file = row.file_index().min(i32::MAX as u64) as u32;
             let line = row.line().map_or(0, |line| or_unknown(line.get()));
-            builder.push(row.address(), file, line, details(row))?;
+            let mut place = (file, line, details(row));
+            if skips_line_zero && line != 0 {
+                last_with_line = Some(place);
+            } else if let Some((file, line, earlier)) = last_with_line {
+                place = (file, line, Details { flags: place.2.flags, ..earlier });
+            }
+            builder.push(row.address(), place.0, place.1, place.2)?;
             if row.end_sequence() {
+                last_with_line = None;
                 builder.end_sequence(&is_wanted);
             }
         }

@@ -11,6 +11,7 @@ use super::file_table::{self, FileTable, Spelling};
 use super::forms::{Value, or_unknown};
 use super::sections::Role;
 use super::unit::{NO_FILE, Origin, Unit, listed_file};
+use crate::options::Options;
 
 /// Real chains have three entries. A damaged one may loop.
 const MAX_ENTRIES: usize = 16;
@@ -22,6 +23,7 @@ pub(super) type FileTables = Recent<(Role, u64), FileTable>;
 pub(super) struct Origins<'a> {
     context: &'a Context<'a>,
     file_tables: &'a FileTables,
+    options: &'a Options,
     own: UnitRef<'a>,
     mangles_names: bool,
     /// Our number for a file of another unit, by that unit's place in memory and its number there.
@@ -32,10 +34,11 @@ impl<'a> Origins<'a> {
     pub(super) fn new(
         context: &'a Context<'a>,
         file_tables: &'a FileTables,
+        options: &'a Options,
         own: UnitRef<'a>,
     ) -> Self {
         let mangles_names = own.open.mangles_names();
-        Self { context, file_tables, own, mangles_names, other_files: HashMap::default() }
+        Self { context, file_tables, options, own, mangles_names, other_files: HashMap::default() }
     }
 
     /// `found` is the unit so far, which keeps the texts and the paths that this adds.
@@ -70,6 +73,12 @@ impl<'a> Origins<'a> {
         }
 
         let (unit, plain_name) = plain_name.unwrap_or((start.unit, Value::Absent));
+        if self.options.short_names
+            && let Some(linkage_name) = linkage_name
+            && let Some(short) = context.name(unit, plain_name, &mut found.own)
+        {
+            found.short_names.insert(linkage_name, short);
+        }
         let name = linkage_name.or_else(|| context.name(unit, plain_name, &mut found.own));
         Origin {
             name: name.unwrap_or_default(),
@@ -108,9 +117,8 @@ impl<'a> Origins<'a> {
         let (table, mut own) = (table.ok()?, Vec::new());
         let built_in = context.root_name(unit, &[gimli::DW_AT_comp_dir], &mut own);
         let dwarf = context.dwarf;
-        context
-            .limits
-            .bytes_kept
-            .admit(|| table.path(dwarf, number, &dwarf.text(built_in, &own), Spelling::Whole))
+        context.limits.bytes_kept.admit(|| {
+            table.path(dwarf, number, &dwarf.text(built_in, &own), Spelling::of(self.options))
+        })
     }
 }

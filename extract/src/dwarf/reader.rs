@@ -159,7 +159,9 @@ impl<'a> UnitReader<'a> {
             let is_wanted =
                 |range| options.convention == Convention::Rocprof || symbols.may_be_live(range);
             let lines = match wanted {
-                Wanted::All => Lines::read(program, context.limits, is_wanted)?,
+                Wanted::All => {
+                    Lines::read(program, context.limits, options.skips_line_zero, is_wanted)?
+                }
                 Wanted::Variables => Lines::default(),
             };
             Ok((files, Arc::new(lines)))

@@ -5,6 +5,7 @@ use std::fmt;
 use std::ops::Range;
 use std::sync::Arc;
 
+use foldhash::HashMap;
 use symarc_model::AddressRange;
 
 use super::file::Dwarf;
@@ -38,6 +39,9 @@ pub struct Unit {
     pub(crate) discarded: Vec<DiscardedFunction>,
     /// Those that have a fixed address, with that address.
     pub(crate) variables: Vec<(u64, Origin)>,
+    /// The plain name for each linkage name, if the options ask for those. Linkage names are still what
+    /// ties a function to its symbol.
+    pub(crate) short_names: HashMap<Name, Name>,
     pub(super) files: Arc<FileTable>,
     /// The compilation directory.
     pub(super) built_in: Name,
@@ -104,7 +108,8 @@ impl Unit {
         let functions = size_of_val(&*self.functions) + size_of_val(&*self.discarded);
         let calls = size_of_val(&*self.calls) + size_of_val(&*self.inlines);
         let places = self.sequences.memory() + self.code.memory() + size_of_val(&*self.variables);
-        size_of::<Self>() + tables + functions + calls + places
+        let names = self.short_names.capacity() * size_of::<[Name; 2]>();
+        size_of::<Self>() + names + tables + functions + calls + places
     }
 
     /// A copy without its code.

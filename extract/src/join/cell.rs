@@ -141,6 +141,10 @@ impl Join<'_> {
             };
             coverage.fill(symbol, symbol.address, claim.items, &mut self.texts)?;
             symbol.breakpoints = breakpoints(&symbol.rows);
+            if self.inputs.options.short_names && has_code(symbol) {
+                let short = claim.declaration.map(|declaration| declaration.short_name);
+                symbol.name = short.filter(|&name| name != StringId::EMPTY).unwrap_or(symbol.name);
+            }
 
             let declared = claim.declaration.map(|declaration| declaration.start);
             let first_row = symbol.rows.first().map(|row| row.place);

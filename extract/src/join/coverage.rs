@@ -147,7 +147,7 @@ impl<'a> Coverage<'a> {
                 let Some(address) = intersection(call.address(), part.address) else { continue };
                 let inline = *by_origin.entry((part.item.unit, call.inline)).or_insert_with(|| {
                     let callee = texts.declaration(unit, unit.inlines[call.inline as usize]);
-                    let inline = Inline::new(callee.name, callee.start);
+                    let inline = Inline::new(callee.short_name, callee.start);
                     *by_inline.entry(inline).or_insert_with(|| {
                         function.inlines.push(inline);
                         (function.inlines.len() - 1) as u32

@@ -37,6 +37,8 @@ pub(crate) struct Texts<'a> {
 #[derive(Clone, Copy)]
 pub(super) struct Declaration {
     pub(super) name: StringId,
+    /// The same as `name`, unless the options ask for short names.
+    pub(super) short_name: StringId,
     pub(super) start: Place,
     pub(super) lacks_linkage_name: bool,
 }
@@ -76,8 +78,13 @@ impl<'a> Texts<'a> {
 
     pub(super) fn declaration(&mut self, unit: &Unit, origin: Origin) -> Declaration {
         let start = Place::on_line(self.path(unit, origin.file), origin.line);
+        let name = self.name(unit, origin.name);
         Declaration {
-            name: self.name(unit, origin.name),
+            name,
+            short_name: unit
+                .short_names
+                .get(&origin.name)
+                .map_or(name, |&short| self.name(unit, short)),
             start,
             lacks_linkage_name: origin.lacks_linkage_name,
         }
@@ -96,7 +103,7 @@ impl<'a> Texts<'a> {
 
     #[inline]
     pub(super) fn path(&mut self, unit: &Unit, number: u32) -> StringId {
-        self.path_spelled(unit, number, Spelling::Whole)
+        self.path_spelled(unit, number, Spelling::of(self.inputs.options))
     }
 
     #[inline]

@@ -3,11 +3,12 @@
 use symarc::{AddressRange, Error, Frame, NameCache, SymbolKind};
 
 use super::flags::{Args, Functions, Style};
+use super::readings::Readings;
 use super::request::{Kind, Request, Subject};
 use super::spelling::as_llvm_spells;
 use crate::budgets::NAME_BUDGET;
 use crate::drop_in::client::base_name;
-use crate::drop_in::modules::{Code, Prepared};
+use crate::drop_in::modules::Code;
 
 pub(super) enum Answer<'a> {
     /// An address's frames, innermost first, or a frame for each symbol of a name.
@@ -26,6 +27,8 @@ pub(super) struct Spelled<'a> {
     /// Its own `function` is still mangled.
     pub(super) frame: Frame<'a>,
     pub(super) start_address: Option<u64>,
+    /// Whether its place is that of earlier code, since it has line 0 itself.
+    pub(super) is_approximate: bool,
 }
 
 #[derive(Default)]
@@ -57,7 +60,7 @@ impl<'a> Answerer<'a> {
     pub(super) fn answer<'m>(
         &self,
         request: &'m Request,
-        module: Option<&'m Result<Prepared, Error>>,
+        module: Option<&'m Result<Readings, Error>>,
     ) -> Answer<'m> {
         let module = match module {
             Some(Ok(module)) => module,
@@ -67,13 +70,12 @@ impl<'a> Answerer<'a> {
         };
         match (request.kind, &request.subject) {
             (Kind::Data, Subject::Address(address)) => {
-                Answer::Data(self.variable(module.at(self.args.in_binary(*address))))
+                Answer::Data(self.variable(module.usual.at(self.args.in_binary(*address))))
             }
             (Kind::Data, _) => Answer::Data(Variable::default()),
-            (_, Subject::Address(address)) => match module.at(self.args.in_binary(*address)) {
-                Some(code) => Answer::Code(self.frames(&code)),
-                None => Answer::Code(vec![Spelled::default()]),
-            },
+            (_, Subject::Address(address)) => {
+                Answer::Code(self.frames(self.args.in_binary(*address), module))
+            }
             (_, Subject::Symbol { name, offset }) => {
                 Answer::Code(self.of_symbols(name, *offset, module))
             }
@@ -81,29 +83,48 @@ impl<'a> Answerer<'a> {
         }
     }
 
-    fn frames<'m>(&self, code: &Code<'m>) -> Vec<Spelled<'m>> {
-        let spell = |frame: &Frame<'m>| self.spell(*frame, code);
-        if self.args.wants_inlines() {
+    fn frames<'m>(&self, address: u64, module: &'m Readings) -> Vec<Spelled<'m>> {
+        let Some(code) = module.for_frames().at(address) else { return vec![Spelled::default()] };
+        let spell = |frame: &Frame<'m>| self.spell(*frame, &code);
+        let mut frames = if self.args.wants_inlines() {
             code.frames.iter().map(spell).collect()
         } else if self.args.output_style == Style::Gnu {
             vec![spell(&code.frames[0])]
         } else {
-            vec![spell(&without_inlines(code))]
+            vec![spell(&self.without_inlines(&code))]
+        };
+        frames[0].is_approximate = self.is_approximate(address, &code, module);
+        frames
+    }
+
+    fn is_approximate(&self, address: u64, code: &Code<'_>, module: &Readings) -> bool {
+        let had_none = || module.usual.at(address).is_some_and(|usual| usual.frames[0].line == 0);
+        self.args.skip_line_zero && code.frames[0].line != 0 && had_none()
+    }
+
+    /// The innermost frame. A linkage name is taken from the symbol table, and so is the outermost one's.
+    fn without_inlines<'m>(&self, code: &Code<'m>) -> Frame<'m> {
+        let mut frame = code.frames[0];
+        if self.args.functions == Functions::Linkage {
+            (frame.function, frame.is_inlined) = (code.symbol.function, false);
         }
+        frame
     }
 
     fn of_symbols<'m>(
         &self,
         name: &'m [u8],
         offset: u64,
-        module: &'m Prepared,
+        module: &'m Readings,
     ) -> Vec<Spelled<'m>> {
         let mut frames = Vec::new();
-        for symbol in module.symbols_named(name) {
+        for symbol in module.usual.symbols_named(name) {
             let AddressRange { low, high } = symbol.address;
             let address = low.checked_add(offset).filter(|&address| address < high).unwrap_or(low);
-            let Some(code) = module.at(address) else { continue };
-            frames.push(self.spell(without_inlines(&code), &code));
+            let Some(code) = module.for_frames().anywhere(address) else { continue };
+            let mut spelled = self.spell(self.without_inlines(&code), &code);
+            spelled.is_approximate = self.is_approximate(address, &code, module);
+            frames.push(spelled);
         }
         frames.retain(|spelled| !spelled.frame.file.is_empty());
         frames
@@ -116,8 +137,8 @@ impl<'a> Answerer<'a> {
         if code.symbol.kind == SymbolKind::Data {
             frame = Frame::default();
         }
-        // Without DWARF, all comes from the symbol table, which LLVM reads only if names are wanted.
-        if !has_names && frame.line == 0 && frame.start_line == 0 {
+        // Without DWARF, all comes from the symbol table, which LLVM reads only for linkage names.
+        if self.args.functions != Functions::Linkage && frame.line == 0 && frame.start_line == 0 {
             return Spelled::default();
         }
         if frame.start_line == 0 {
@@ -130,6 +151,7 @@ impl<'a> Answerer<'a> {
             function,
             frame,
             start_address: (!frame.is_inlined).then_some(code.symbol.address.low),
+            is_approximate: false,
         }
     }
 
@@ -152,11 +174,4 @@ impl<'a> Answerer<'a> {
             false => name.to_vec(),
         })
     }
-}
-
-/// The symbol's own name, with the place of the innermost frame.
-fn without_inlines<'a>(code: &Code<'a>) -> Frame<'a> {
-    let mut frame = code.frames[0];
-    (frame.function, frame.is_inlined) = (code.symbol.function, false);
-    frame
 }

@@ -52,6 +52,12 @@ pub(crate) struct Args {
     /// Print files without their folders
     #[arg(short = 's', long)]
     pub(super) basenames: bool,
+    /// Print files without the compilation directory
+    #[arg(long, overrides_with = "basenames")]
+    relativenames: bool,
+    /// For code that has no line, print the last line before it, marked as approximate
+    #[arg(long)]
+    pub(super) skip_line_zero: bool,
     /// Which names to print
     #[arg(short, long, value_name = "KIND", default_value = "linkage")]
     #[arg(num_args = 0..=1, require_equals = true, default_missing_value = "linkage")]
@@ -119,6 +125,7 @@ pub(super) enum Style {
 #[derive(Clone, Copy, PartialEq, ValueEnum)]
 pub(super) enum Functions {
     None,
+    Short,
     Linkage,
 }
 
@@ -133,6 +140,16 @@ impl Args {
         let options = ExtractOptions::default().keep_tags(self.no_untag_addresses);
         let options = self.dwp.iter().fold(options, ExtractOptions::package);
         folders.fold(options, |options, folder| options.debug_dir(folder))
+    }
+
+    /// The options for frames, if those need what the binary's usual index does not keep.
+    pub(super) fn special_options(&self) -> Option<ExtractOptions> {
+        let special = self
+            .extract_options()
+            .short_names(self.functions == Functions::Short)
+            .relative_paths(self.relativenames)
+            .skip_line_zero(self.skip_line_zero);
+        (special != self.extract_options()).then_some(special)
     }
 
     pub(super) fn memory_budget(&self) -> usize {

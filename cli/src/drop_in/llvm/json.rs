@@ -42,8 +42,8 @@ pub(super) fn write(value: &Value, is_pretty: bool, out: &mut dyn Write) -> io::
     if is_for_terminal() { print_spelled(out, &spelled) } else { writeln!(out, "{spelled}") }
 }
 
-fn frame(Spelled { function, frame, start_address }: &Spelled<'_>) -> Value {
-    json!({
+fn frame(Spelled { function, frame, start_address, is_approximate }: &Spelled<'_>) -> Value {
+    let mut object = json!({
         "Column": frame.column,
         "Discriminator": frame.discriminator,
         "FileName": frame.file.to_str_lossy(),
@@ -52,7 +52,12 @@ fn frame(Spelled { function, frame, start_address }: &Spelled<'_>) -> Value {
         "StartAddress": start_address.map(address).unwrap_or_default(),
         "StartFileName": frame.start_file.to_str_lossy(),
         "StartLine": frame.start_line,
-    })
+    });
+    if *is_approximate {
+        object["Approximate"] = true.into();
+        object.sort_all_objects();
+    }
+    object
 }
 
 fn module_name(module: Option<&BinaryName>) -> String {

@@ -6,6 +6,7 @@
 mod answer;
 mod flags;
 mod json;
+mod readings;
 mod request;
 mod spelling;
 mod text;
@@ -16,27 +17,26 @@ use foldhash::HashMap;
 use symarc::BinaryName;
 
 use super::client::serve;
-use super::modules::Modules;
 use crate::failure::{Failure, Outcome};
 use crate::terminal;
 use answer::{Answer, Answerer};
 pub(crate) use flags::Args;
 use flags::Style;
 pub(super) use flags::{NAME, respelled_flags};
-use request::{Request, Subject};
+use readings::{Asked, Reader};
+use request::{Kind, Request, Subject};
 
 struct Session<'a> {
     args: &'a Args,
-    modules: Modules,
+    reader: Reader,
     answerer: Answerer<'a>,
 }
 
 pub(crate) fn run(args: &Args, out: &mut dyn Write) -> Outcome {
-    let modules = Modules::new(args.extract_options(), args.memory_budget(), !args.no_debuginfod);
-    let mut session = Session { args, modules, answerer: Answerer::new(args) };
+    let mut session = Session { args, reader: Reader::new(args), answerer: Answerer::new(args) };
     let fixed = args.module();
     if let Some(module @ BinaryName::Path(_)) = &fixed {
-        session.modules.prepare(module, &[]).map_err(|_| Failure::No)?;
+        session.reader.prepare(module, &Asked::default()).map_err(|_| Failure::No)?;
     }
 
     let parse = |line: &[u8]| Request::parse(line, fixed.as_ref());
@@ -72,10 +72,12 @@ impl Session<'_> {
         requests: &[Request],
         mut take: impl FnMut(&Request, &Answer<'_>) -> Outcome,
     ) -> Outcome {
-        let mut addresses = HashMap::<&BinaryName, Vec<u64>>::default();
+        let mut asked = HashMap::<&BinaryName, Asked>::default();
         for request in requests {
             if let (Some(module), Subject::Address(address)) = (&request.module, &request.subject) {
-                addresses.entry(module).or_default().push(self.args.in_binary(*address));
+                let Asked { code, data } = asked.entry(module).or_default();
+                let addresses = if request.kind == Kind::Data { data } else { code };
+                addresses.push(self.args.in_binary(*address));
             }
         }
 
@@ -85,8 +87,8 @@ impl Session<'_> {
                 terminal::say("symarc: error", reason);
             }
             let module = request.module.as_ref().filter(|_| request.needs_module()).map(|name| {
-                let addresses = addresses.get(name).map_or(&[][..], Vec::as_slice);
-                &*prepared.entry(name).or_insert_with(|| self.modules.prepare(name, addresses))
+                let asked = asked.entry(name).or_default();
+                &*prepared.entry(name).or_insert_with(|| self.reader.prepare(name, asked))
             });
             take(request, &self.answerer.answer(request, module))?;
         }

@@ -40,7 +40,7 @@ fn write_frame(
     args: &Args,
     out: &mut dyn Write,
 ) -> io::Result<()> {
-    let Spelled { function, frame, .. } = spelled;
+    let Spelled { function, frame, is_approximate, .. } = spelled;
     if args.functions != Functions::None {
         if args.pretty_print && is_caller {
             out.write_all(b" (inlined by) ")?;
@@ -52,12 +52,13 @@ fn write_frame(
         return write_details(spelled, args, out);
     }
     write_text(frame.file, out)?;
+    let mark = if *is_approximate { " (approximate)" } else { "" };
     match (args.output_style, frame.discriminator) {
-        (Style::Gnu, 0) => writeln!(out, ":{}", frame.line),
+        (Style::Gnu, 0) => writeln!(out, ":{}{mark}", frame.line),
         (Style::Gnu, discriminator) => {
-            writeln!(out, ":{} (discriminator {discriminator})", frame.line)
+            writeln!(out, ":{}{mark} (discriminator {discriminator})", frame.line)
         }
-        _ => writeln!(out, ":{}:{}", frame.line, frame.column),
+        _ => writeln!(out, ":{}:{}{mark}", frame.line, frame.column),
     }
 }
 
@@ -76,6 +77,9 @@ fn write_details(spelled: &Spelled<'_>, args: &Args, out: &mut dyn Write) -> io:
     writeln!(out, "\n  Line: {}\n  Column: {}", frame.line, frame.column)?;
     if frame.discriminator != 0 {
         writeln!(out, "  Discriminator: {}", frame.discriminator)?;
+    }
+    if spelled.is_approximate {
+        out.write_all(b"  Approximate: true\n")?;
     }
     Ok(())
 }

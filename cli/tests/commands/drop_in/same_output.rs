@@ -69,6 +69,10 @@ fn the_text_styles_are_llvm_symbolizers(
         "--inlining=false -demangle=false -f=none",
         "--no-inlines --print-address",
         "--output-style=GNU -a",
+        "--functions=short",
+        "-f=short --no-inlines --relativenames",
+        "-s --relativenames --skip-line-zero",
+        "--relativenames -s --skip-line-zero --output-style=GNU",
         "--color --cache-size=0",
         "--color=always --cache-size 0x10000000",
         "--output-style=GNU --no-inlines -Cfp",
@@ -120,6 +124,7 @@ fn the_json_style_is_llvm_symbolizers(
 #[case("ledger-gcc-O0-dwarf4", "-pas")]
 #[case("mesh-clang-O2", "--no-inlines")]
 #[case("mesh-clang-O2", "--output-style=GNU")]
+#[case("mesh-clang-O2", "--output-style=GNU -f=short --skip-line-zero --relativenames")]
 #[ignore = "needs llvm-22"]
 fn the_verbose_style_is_llvm_symbolizers(#[case] binary: &str, #[case] flags: &str) {
     let shell = shell_with_links();
@@ -160,6 +165,13 @@ fn odd_requests_get_llvm_symbolizers_answers(
 #[case::variables("-e binaries/ledger-gcc-O2 'DATA 0x5014' 0x5014")]
 #[case::a_list("-e binaries/ledger-gcc-O2 --output-style=JSON 0x2210 'DATA 0x5014'")]
 #[case::moved("-e binaries/ledger-gcc-O2 -a --adjust-vma=0x1000 0x3210")]
+#[case::whole_paths_of_variables(
+    "-e binaries/ledger-gcc-O2 --relativenames 'DATA 0x5014' 0x2210 main"
+)]
+#[case::short_names("-e binaries/mesh-clang-O2 -f=short _ZN4mesh4GridINS_4CellEE3addERKS1_+8 add")]
+#[case::approximate(
+    "-e binaries/mesh-clang-O2 --skip-line-zero --no-inlines --output-style=JSON 0x11cc 0x11c0"
+)]
 #[case::missing_files("'nothing 0x1' 'DATA nothing 0x1' 'BUILDID:abcd 0x1'")]
 #[case::a_debug_folder("--debug-file-directory=debug --build-id=84cb6a34c2a386b5 0x1800")]
 #[ignore = "needs llvm-22"]
