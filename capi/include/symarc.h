@@ -103,6 +103,9 @@
 // Setting, may repeat: "FROM=TO" replaces the folder FROM with TO at the start of source paths.
 #define SYMARC_SETTING_REMAP 1008
 
+// Setting: the folder under which lie the files of saved maps, of perf's records and of `file://` URIs.
+#define SYMARC_SETTING_SYSROOT 1009
+
 // How a call ended. Later releases may add codes.
 typedef enum symarc_status {
   // It worked.
@@ -466,6 +469,10 @@ enum symarc_status symarc_process_set_pid(const struct symarc_process *process, 
 
 // The same, from a saved copy of `/proc/PID/maps`.
 enum symarc_status symarc_process_set_maps(const struct symarc_process *process, const char *path);
+
+// Saves the maps of a running process with its modules' build ids, for `symarc_process_set_maps`. A
+// binary that is rebuilt or removed meanwhile is then looked for as by `symarc_open_build_id`.
+enum symarc_status symarc_save_maps(uint32_t pid, const char *path);
 
 // Adds the module that lies from `low` up to `high`, in place of any that it overlaps. `path` is
 // anything that `symarc_open` takes. `load_address` is `dlpi_addr`, or ROCm's load delta.

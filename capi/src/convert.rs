@@ -1,6 +1,6 @@
 use std::ffi::c_char;
 
-use symarc::{Convention, Output, Source, WriteOptions};
+use symarc::{Convention, Output, WriteOptions};
 
 use crate::options::{SYMARC_COMPACT, SYMARC_ROCPROF, symarc_options};
 use crate::pointers::path;
@@ -25,7 +25,7 @@ pub unsafe extern "C" fn symarc_convert(
         let output = Output::from_path(to)
             .ok_or_else(|| bad_argument("the extension of `to` names no format"))?;
         let flags = options.map_or(0, |options| options.flags);
-        let source = symarc_options::pick(options, Source::open(from)?)?;
+        let source = symarc_options::pick(options, symarc_options::loader(options).open(from)?)?;
         let convention =
             if flags & SYMARC_ROCPROF != 0 { Convention::Rocprof } else { Convention::Symarc };
         let style = WriteOptions::default().compact(flags & SYMARC_COMPACT != 0);

@@ -77,7 +77,7 @@ pub unsafe extern "C" fn symarc_open(
 ) -> symarc_status {
     // SAFETY: by the header's rules, `path` is a C string.
     let path = || unsafe { pointers::path(path, "path") };
-    guarded(|| hand_over(out, || open(Source::open(path()?)?, options)))
+    guarded(|| hand_over(out, || open(symarc_options::loader(options).open(path()?)?, options)))
 }
 
 /// Opens the same from memory, such as a GPU code object. The bytes are copied.

@@ -59,6 +59,8 @@ pub const SYMARC_SETTING_BINARY_EXCLUDE: u32 = 1006;
 pub const SYMARC_SETTING_THREADS: u32 = 1007;
 /// Setting, may repeat: "FROM=TO" replaces the folder FROM with TO at the start of source paths.
 pub const SYMARC_SETTING_REMAP: u32 = 1008;
+/// Setting: the folder under which lie the files of saved maps, of perf's records and of `file://` URIs.
+pub const SYMARC_SETTING_SYSROOT: u32 = 1009;
 
 /// Receives a warning, on the thread that is opening a file. `message` is valid during the call. It
 /// must not call symarc, throw or `longjmp`.
@@ -149,6 +151,7 @@ pub unsafe extern "C" fn symarc_options_set(
             SYMARC_SETTING_GPU => options.gpu = Some(String::from_utf8_lossy(text).into_owned()),
             SYMARC_SETTING_BINARY_SCOPE => options.add_alternative(FilterMode::Include, text)?,
             SYMARC_SETTING_BINARY_EXCLUDE => options.add_alternative(FilterMode::Exclude, text)?,
+            SYMARC_SETTING_SYSROOT => options.loader = mem::take(&mut options.loader).sysroot(path),
             SYMARC_SETTING_THREADS => {
                 let count = String::from_utf8_lossy(text).parse::<u8>();
                 let count =

@@ -61,6 +61,19 @@ pub unsafe extern "C" fn symarc_process_set_maps(
     })
 }
 
+/// Saves the maps of a running process with its modules' build ids, for `symarc_process_set_maps`. A
+/// binary that is rebuilt or removed meanwhile is then looked for as by `symarc_open_build_id`.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn symarc_save_maps(pid: u32, path: *const c_char) -> symarc_status {
+    guarded(|| {
+        // SAFETY: by the header's rules, `path` is a C string.
+        let path = unsafe { pointers::path(path, "path") }?;
+        std::fs::write(path, symarc::maps_with_build_ids(pid)?).map_err(|error| {
+            Failure(symarc_status::SYMARC_ERROR_IO, format!("{}: {error}", path.display()))
+        })
+    })
+}
+
 /// Adds the module that lies from `low` up to `high`, in place of any that it overlaps. `path` is
 /// anything that `symarc_open` takes. `load_address` is `dlpi_addr`, or ROCm's load delta.
 #[unsafe(no_mangle)]

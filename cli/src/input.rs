@@ -50,7 +50,7 @@ pub(crate) fn open_with(path: &Path, loader: &Loader) -> Result<Source, symarc::
         };
     }
     if !is_standard_stream(path) {
-        return Source::open(path);
+        return loader.open(path);
     }
     // As a file, it is read by range, and its debug files are found, if it was redirected from one.
     match io::stdin().as_fd().try_clone_to_owned() {
@@ -119,6 +119,9 @@ pub(crate) struct Reading {
     /// Look for debug files here too, before /usr/lib/debug
     #[arg(long, value_name = "DIR", value_parser = PathBufValueParser::new().try_map(folder))]
     debug_dir: Vec<PathBuf>,
+    /// The other machine's files lie under this folder: those of saved maps and of file:// URIs
+    #[arg(long, value_name = "DIR", value_parser = PathBufValueParser::new().try_map(folder))]
+    sysroot: Option<PathBuf>,
     #[command(flatten)]
     remaps: Remaps,
     #[command(flatten)]
@@ -186,7 +189,7 @@ impl Reading {
     }
 
     pub(crate) fn loader(&self) -> Loader {
-        loader().extract_options(self.options())
+        self.sysroot.iter().fold(loader(), Loader::sysroot).extract_options(self.options())
     }
 }
 

@@ -19,7 +19,7 @@ use std::process::ExitCode;
 use clap::{CommandFactory, Parser, Subcommand, ValueEnum};
 
 use commands::{
-    cache, check, convert, diff, export, extract, find, fuzz, info, list, lookup, merge,
+    cache, check, convert, diff, export, extract, find, fuzz, info, list, lookup, maps, merge,
 };
 use failure::{Failure, Outcome};
 
@@ -66,6 +66,7 @@ enum Command {
     Diff(diff::Args),
     Export(export::Args),
     Lookup(lookup::Args),
+    Maps(maps::Args),
     Find(find::Args),
     Unbundle(commands::unbundle::Args),
     Check(check::Args),
@@ -107,6 +108,7 @@ fn run(cli: Cli, out: &mut dyn Write) -> Outcome {
         Command::Diff(args) => diff::run(args, out),
         Command::Export(args) => export::run(args, out),
         Command::Lookup(args) => lookup::run(args, out),
+        Command::Maps(args) => maps::run(&args, out),
         Command::Find(args) => find::run(args, out),
         Command::Unbundle(args) => commands::unbundle::run(&args),
         Command::Check(args) => check::run(args, out),

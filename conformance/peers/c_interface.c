@@ -270,6 +270,25 @@ static void an_embedder_decides_when_to_read(void) {
     symarc_agent_close(agent);
 }
 
+static void saved_maps_lead_under_a_sysroot(void) {
+    symarc_options* options;
+    symarc_process* process;
+    symarc_location location;
+    size_t count;
+    const char* maps = join(scratch, "own.maps");
+    assert(symarc_save_maps(getpid(), maps) == SYMARC_OK);
+    assert(symarc_options_new(0, &options) == SYMARC_OK);
+    for (int is_there = 0; is_there < 2; is_there++) {
+        assert(symarc_options_set(options, SYMARC_SETTING_SYSROOT, is_there ? "/" : scratch) == SYMARC_OK);
+        assert(symarc_process_new(options, &process) == SYMARC_OK);
+        assert(symarc_process_set_maps(process, maps) == SYMARC_OK);
+        assert(symarc_process_lookup(process, (uint64_t)is, false, NULL, 0, &count, &location) == SYMARC_OK);
+        assert((count > 0) == is_there && location.is_open == is_there);
+        symarc_process_close(process);
+    }
+    symarc_options_free(options);
+}
+
 int main(int count, char** arguments) {
     assert(count == 3 && strchr(symarc_version(), '.'));
     recorded = arguments[1], scratch = arguments[2];
@@ -281,4 +300,5 @@ int main(int count, char** arguments) {
     processes();
     agents();
     an_embedder_decides_when_to_read();
+    saved_maps_lead_under_a_sysroot();
 }

@@ -109,6 +109,23 @@ impl Segments {
             || parts.next_back().is_some_and(|last| is_mapped(last.high - 1))
     }
 
+    /// Whether `mappings` agree with the binary being loaded at `load_address`, wherever they show an end
+    /// of a segment. They need not show any: code may have been moved to huge pages.
+    pub fn fit(&self, load_address: u64, mappings: &[FileMapping]) -> bool {
+        // With READ_IMPLIES_EXEC, data can be run too.
+        let tells_code_apart = mappings.iter().any(|mapping| !mapping.is_executable);
+        self.segments().filter(|segment| segment.file_size > 0).all(|segment| {
+            [0, segment.file_size - 1].into_iter().all(|byte| {
+                let address = load_address.wrapping_add(segment.address).wrapping_add(byte);
+                mapping_at(mappings, address).is_none_or(|mapping| {
+                    mapping.offset.wrapping_add(address - mapping.address.low)
+                        == segment.offset.wrapping_add(byte)
+                        && (mapping.is_executable == segment.is_executable || !tells_code_apart)
+                })
+            })
+        })
+    }
+
     fn segments(&self) -> impl Iterator<Item = Segment> {
         self.loaded.iter().map(|header| Segment {
             address: header.address.low,

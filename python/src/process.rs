@@ -40,9 +40,16 @@ impl Process {
     }
 
     #[staticmethod]
-    fn saved(loader: &Loader, maps: &[u8]) -> Self {
-        let symbolizer = Box::new(Symbolizer::new(loader.inner.clone().memory_budget(BUDGET)));
+    fn saved(loader: &Loader, maps: &[u8], sysroot: Option<&[u8]>) -> Self {
+        let loader =
+            sysroot.map(path_of).into_iter().fold(loader.inner.clone(), symarc::Loader::sysroot);
+        let symbolizer = Box::new(Symbolizer::new(loader.memory_budget(BUDGET)));
         Self(Target::Saved { symbolizer, maps: path_of(maps).to_owned() })
+    }
+
+    #[staticmethod]
+    fn maps_with_build_ids(py: Python<'_>, pid: u32) -> PyResult<Vec<u8>> {
+        work::run(py, || symarc::maps_with_build_ids(pid))
     }
 
     fn refresh(&self, py: Python<'_>) -> PyResult<()> {

@@ -63,7 +63,6 @@ fn kind_name(kind: WarningKind) -> &'static str {
         WarningKind::Damaged => "damaged",
         WarningKind::Cache => "cache",
         WarningKind::UnreadableModule => "unreadable-module",
-        WarningKind::ChangedModule => "changed-module",
         WarningKind::MixedModules => "mixed-modules",
         WarningKind::Filter => "filter",
         WarningKind::SampledFrames => "sampled-frames",

@@ -1,3 +1,4 @@
+import ctypes
 import io
 import os
 import shutil
@@ -139,3 +140,17 @@ def test_a_process_that_has_ended_is_not_found_whether_reaped_or_not():
         with pytest.raises(ProcessLookupError, match=str(child.pid)) as raised:
             symarc.Process(child.pid)
         assert isinstance(raised.value, symarc.Error)
+
+
+def test_saved_maps_have_build_ids_and_lead_under_a_sysroot(tmp_path):
+    address = ctypes.cast(ctypes.CDLL(None).getpid, ctypes.c_void_p).value
+    live = symarc.Process(os.getpid())
+    live.save_maps(tmp_path / "maps")
+    build_id = live.locate(address).build_id
+    assert f" {build_id}\n" in (tmp_path / "maps").read_text()
+    assert symarc.Process(maps=tmp_path / "maps", sysroot="/").locate(address).build_id == build_id
+
+    (tmp_path / "app").write_bytes(b"no binary")
+    (tmp_path / "maps").write_text("1000-2000 r-xp 0 f0:02 41 /app\n")
+    location = symarc.Process(maps=tmp_path / "maps", sysroot=tmp_path).locate(0x1000)
+    assert location.error.kind == "unrecognized"

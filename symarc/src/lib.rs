@@ -71,7 +71,9 @@ pub use libstdcxx::use_libstdcxx_demangler;
 pub use loader::{BinaryName, Examination, Loader, Resolvers, open};
 pub use locate::parse_build_id;
 pub use name_cache::NameCache;
-pub use process::{AddressKind, Agent, Location, MappingRecord, Module, Stack, Symbolizer};
+pub use process::{
+    AddressKind, Agent, Location, MappingRecord, Module, Stack, Symbolizer, maps_with_build_ids,
+};
 pub use reason::Reason;
 pub use resolver::{Answer, Resolver};
 pub use save::{Output, OutputFormat, Saved, save, save_table};

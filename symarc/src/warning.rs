@@ -44,8 +44,6 @@ pub enum WarningKind {
     Budget,
     /// A process's module could not be opened, so its addresses have no frames.
     UnreadableModule,
-    /// A module's file is newer than the saved maps that list it.
-    ChangedModule,
     /// A file holds the symbols of several binaries, whose own addresses overlap.
     MixedModules,
     /// A filter matches nothing, or cannot do what it says on this source.

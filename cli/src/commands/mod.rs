@@ -9,5 +9,6 @@ pub(crate) mod fuzz;
 pub(crate) mod info;
 pub(crate) mod list;
 pub(crate) mod lookup;
+pub(crate) mod maps;
 pub(crate) mod merge;
 pub(crate) mod unbundle;

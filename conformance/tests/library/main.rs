@@ -33,6 +33,7 @@ mod rocprof_tables;
 mod same_binary;
 mod sampled_frames;
 mod saved_files;
+mod saved_maps;
 mod small_stacks;
 mod store;
 mod stripped;

@@ -1,9 +1,7 @@
 //! The symbolizer of whole processes.
 
-use std::fs::File;
 use std::io::{self, Read};
 use std::sync::{Arc, mpsc};
-use std::time::{Duration, SystemTime};
 
 use rstest::rstest;
 use symarc::AddressKind::{Instruction, Return};
@@ -167,24 +165,6 @@ fn the_cpps_view_has_scoped_symbols_with_load_addresses() {
         Vec::from_iter(Symbolizer::eligible_addresses(&tables).ranges()),
         [range(4160, 4216)]
     );
-}
-
-#[test]
-fn a_binary_that_is_newer_than_its_saved_maps_warns() {
-    for (age, expected) in [(0, vec![]), (60, vec![WarningKind::ChangedModule])] {
-        let (scratch, (sender, warnings)) = (Scratch::default(), mpsc::channel());
-        let symbolizer = Symbolizer::new(
-            Loader::new().on_warning(move |each| sender.send(each.kind()).unwrap()),
-        );
-        let maps = scratch.write("maps", saved_maps(&scratch));
-        File::open(&maps)
-            .unwrap()
-            .set_modified(SystemTime::now() - Duration::from_secs(age))
-            .unwrap();
-        symbolizer.set_maps_file(maps).unwrap();
-        assert_ledger(&symbolizer, "ledger-gcc-O2");
-        assert_eq!(Vec::from_iter(warnings.try_iter()), expected);
-    }
 }
 
 #[test]

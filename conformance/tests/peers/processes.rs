@@ -50,7 +50,7 @@ fn the_live_process_and_its_saved_maps_give_the_true_stack(#[case] compiler: &st
     assert_eq!(stack(&live), true_stack());
 
     // The program that runs is the one that counts, also once another has its name.
-    scratch.shell("cp host kept; cp libguest.so new; mv new host");
+    scratch.shell("ln host kept; cp libguest.so new; mv new host");
     upgraded.set_process(host.id()).unwrap();
     assert_eq!(stack(&upgraded), true_stack());
     scratch.shell("mv kept host");

@@ -54,7 +54,6 @@ class SymarcWarning(UserWarning):
     kind: Literal[
         "budget",
         "cache",
-        "changed-module",
         "damaged",
         "dropped",
         "filter",

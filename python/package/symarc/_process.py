@@ -22,8 +22,9 @@ class Process:
 
     Args:
         pid: The id of a running process.
-        maps: In place of `pid`, the path of a saved `/proc/PID/maps`. The binaries must still be
-            at their paths.
+        maps: In place of `pid`, the path of a saved `/proc/PID/maps`, or of what `save_maps`
+            wrote. A binary that shows signs of a rebuild gives no names.
+        sysroot: With `maps`, the folder under which the other machine's files lie.
         debug_dirs: As for `open`, and so are `debuginfod`, `remap` and `cache`.
 
     Raises:
@@ -38,6 +39,7 @@ class Process:
         pid: SupportsIndex | None = None,
         *,
         maps: Path | None = None,
+        sysroot: Path | None = None,
         debug_dirs: Paths = (),
         debuginfod: bool = False,
         remap: Mapping[str, str] | None = None,
@@ -46,11 +48,14 @@ class Process:
         options = LoadOptions(debug_dirs=debug_dirs, debuginfod=debuginfod, remap=remap)
         loader = make_loader(options, cache)
         self._pid = pid
+        if sysroot is not None and maps is None:
+            raise TypeError("sysroot applies only to maps")
         if pid is not None and maps is None:
             self._process = _native.Process.running(loader, pid)
             self._origin = f"pid={pid}"
         elif maps is not None and pid is None:
-            self._process = _native.Process.saved(loader, os.fsencode(maps))
+            root = None if sysroot is None else os.fsencode(sysroot)
+            self._process = _native.Process.saved(loader, os.fsencode(maps), root)
             self._origin = f"maps={os.fsdecode(maps)!r}"
         else:
             raise TypeError("give either pid or maps")
@@ -71,6 +76,18 @@ class Process:
                 raise
             message = f"no program is running with the process id {self._pid}"
             raise make_error(message, errno.ESRCH, {"kind": "io", "path": error.path}) from error
+
+    def save_maps(self, path: Path) -> None:
+        """Saves a running process's maps with its modules' build ids, for `Process(maps=…)`.
+
+        A binary that is rebuilt or removed meanwhile is then looked for as by `open_build_id`.
+        """
+        self._unless_closed()
+        if self._pid is None:
+            raise ValueError("only a running process has maps to save")
+        maps = _native.Process.maps_with_build_ids(self._pid)
+        with open(path, "wb") as file:
+            file.write(maps)
 
     def add_module(
         self,

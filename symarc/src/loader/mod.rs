@@ -13,7 +13,7 @@ pub use examine::Examination;
 pub use resolvers::{BinaryName, Resolvers};
 
 use std::fmt;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use symarc_extract::Options;
@@ -24,6 +24,7 @@ use crate::error::{Error, InFile, Result, path_bytes};
 use crate::listener::Listener;
 use crate::locate::Servers;
 use crate::resolver::Resolver;
+use crate::source::{Root, RootFolder};
 use crate::store::{Counters, Store};
 use crate::{Cache, Remedy, Source, SourceKind, Warning, WarningKind, gpu};
 
@@ -72,6 +73,7 @@ pub struct Loader {
     skips_verification: bool,
     salvages: bool,
     pub(crate) forces: bool,
+    pub(crate) sysroot: Root,
     listener: Listener,
 }
 
@@ -96,6 +98,19 @@ impl Loader {
     #[must_use]
     pub fn filters(self, filters: Vec<ScopeFilter>, reading: Convention) -> Self {
         Self { filters, filter_reading: reading, ..self }
+    }
+
+    /// Says that another machine's files lie under `folder`. That goes for the paths in saved maps, in
+    /// perf's records and in `file://` URIs, and for their debug files. Links are resolved within it.
+    #[must_use]
+    pub fn sysroot(self, folder: impl Into<PathBuf>) -> Self {
+        let folder = RootFolder { path: folder.into(), _descriptors: None };
+        Self { sysroot: Root::At(Arc::new(folder)), ..self }
+    }
+
+    /// As [`Source::open`], but a `file://` URI's file lies under the [`sysroot`](Self::sysroot).
+    pub fn open(&self, path: impl AsRef<Path>) -> Result<Source, Error> {
+        Source::open_under(&self.sysroot, path.as_ref())
     }
 
     /// Keeps the whole indexes of binaries in this cache.

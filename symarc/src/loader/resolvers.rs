@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use foldhash::HashMap;
 
-use crate::{Error, Loader, Resolver, Source};
+use crate::{Error, Loader, Resolver};
 
 /// Past this many, all are closed. The loader still has what was read of them, within its budget.
 const MAX_OPEN: usize = 4096;
@@ -12,7 +12,7 @@ const MAX_OPEN: usize = 4096;
 /// How a request names its binary.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub enum BinaryName {
-    /// Anything that [`Source::open`] takes.
+    /// Anything that [`Loader::open`] takes.
     Path(PathBuf),
     /// As [`Loader::lazy_index_by_build_id`] takes it.
     BuildId(Vec<u8>),
@@ -53,7 +53,7 @@ impl Resolvers {
             (Some(Ok(resolver)), _) if let Some(error) = resolver.error() => Err(error.clone()),
             (Some(known), _) => return known.clone(),
             (None, BinaryName::Path(path)) => {
-                Source::open(path).and_then(|source| self.loader.lazy_index(source))
+                self.loader.open(path).and_then(|source| self.loader.lazy_index(source))
             }
             (None, BinaryName::BuildId(build_id)) => self.loader.lazy_index_by_build_id(build_id),
         };

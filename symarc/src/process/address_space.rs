@@ -28,7 +28,7 @@ pub(super) struct Running {
     pub(super) identity: Identity,
     /// The last one that could be seen.
     pub(super) root: Root,
-    perf_map: PerfMap,
+    pub(super) perf_map: Arc<PerfMap>,
 }
 
 /// Lookups that all see one state of the modules and of the perf map.
@@ -63,18 +63,33 @@ impl AddressSpace {
     }
 
     /// Says which running process this is. What was read of its perf map stays, unless that has come
-    /// to lie elsewhere.
+    /// to lie elsewhere or was an earlier program's.
     pub(super) fn set_running(&self, identity: Identity, binaries: &Binaries) {
+        let known = self.running.load_full();
         // A process that has just ended has no root, and its last one is still right.
-        let root = binaries.root_of(LiveProcess::new(identity.pid));
-        let is_current = |known: &Running| {
-            known.identity.is_same_process(identity)
-                && root.as_ref().is_none_or(|root| root.path() == known.root.path())
+        let last_root = || {
+            Some(
+                known
+                    .as_ref()
+                    .filter(|known| known.identity.is_same_process(identity))?
+                    .root
+                    .clone(),
+            )
         };
-        if !self.running.load().as_deref().is_some_and(is_current) {
-            let (root, perf_map) = (root.unwrap_or_default(), PerfMap::default());
-            self.running.store(Some(Arc::new(Running { identity, root, perf_map })));
-        }
+        let root =
+            binaries.root_of(LiveProcess::new(identity.pid)).or_else(last_root).unwrap_or_default();
+        let has_same_file = |known: &Arc<Running>| {
+            known.identity.own_pid == identity.own_pid && known.root.path() == root.path()
+        };
+        let perf_map = match known.filter(has_same_file) {
+            Some(known) if identity.is_another_program_than(known.identity) => {
+                known.perf_map.end_names(identity, &root, &binaries.loader);
+                Arc::clone(&known.perf_map)
+            }
+            Some(_) => return,
+            None => Arc::default(),
+        };
+        self.running.store(Some(Arc::new(Running { identity, root, perf_map })));
     }
 
     /// Reads what has been added to its perf map.
@@ -136,9 +151,13 @@ impl<'a> Batch<'a> {
         };
         let stack = Stack::in_module(module, address, kind, self.binaries, self.call);
 
-        // Some compilers put their code in a mapped file that is no binary, or in a `.bss`.
-        let may_be_compiled = matches!(stack.failure(), Some(Reason::Unreadable(_)))
-            || !module.address().contains(inside);
+        // Some compilers put their code in a mapped file that is no binary, in a `.bss`, or in a
+        // stripped binary.
+        let may_be_compiled = match stack.failure() {
+            _ if !module.address().contains(inside) => true,
+            Some(reason) => matches!(reason, Reason::Unreadable(_)),
+            None => self.space.running.load().is_some() && stack.frames().next().is_none(),
+        };
         if may_be_compiled && let Some(range) = self.in_perf_map(inside) {
             return Stack::named(range);
         }

@@ -137,16 +137,24 @@ impl Agent {
     /// Forgets a process, and lets go of what only it needed. Says whether it was known.
     ///
     /// Call it once the last samples of a process that has ended are looked up, and at a
-    /// `PERF_RECORD_COMM` that marks an `exec`. Stacks that were looked up in it stay valid.
+    /// `PERF_RECORD_COMM` that marks an `exec`. Stacks that were looked up in it stay valid. After an
+    /// `exec` it still remembers how much of the perf map is void, until the process is removed again.
     pub fn remove_process(&self, pid: u32) -> bool {
-        let is_known = self.table_of(pid).load().contains_key(&pid);
-        if is_known {
-            self.table_of(pid).rcu(|processes| {
-                let others = processes.iter().filter(|(other, _)| **other != pid);
-                HashMap::from_iter(others.map(|(other, space)| (*other, Arc::clone(space))))
-            });
+        let Some(space) = self.table_of(pid).load().get(&pid).cloned() else { return false };
+        self.table_of(pid).rcu(|processes| {
+            let others = processes.iter().filter(|(other, _)| **other != pid);
+            HashMap::from_iter(others.map(|(other, space)| (*other, Arc::clone(space))))
+        });
+        // The next program must not get the names that the last one has left in its perf map.
+        if let Some(earlier) = space.running.load_full().filter(|earlier| earlier.perf_map.exists())
+            && let Some(now) =
+                Identity::of(pid).filter(|now| now.is_another_program_than(earlier.identity))
+        {
+            let next = self.space_of(pid);
+            next.running.store(Some(earlier));
+            next.set_running(now, &self.binaries);
         }
-        is_known
+        true
     }
 
     /// The frames at an address of a process. An address in the kernel needs no known process.

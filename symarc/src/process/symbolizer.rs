@@ -18,6 +18,7 @@ use super::names::Kernel;
 use super::proc::{Identity, LiveProcess, Mapping, maps};
 use super::stack::Stack;
 use crate::error::{Error, InFile};
+use crate::source::Stamp;
 use crate::{Counters, Loader, Reason};
 
 /// An [`Agent`](crate::Agent) for one process, which also takes saved maps. It finds a module's file
@@ -69,21 +70,22 @@ impl Symbolizer {
         Ok(())
     }
 
-    /// Takes the modules of a saved `/proc/PID/maps`, in place of those of earlier maps. The
-    /// binaries must still be at their paths. `name` is for messages.
+    /// Takes the modules of a saved `/proc/PID/maps`, in place of those of earlier maps. `name` is
+    /// for messages. A binary that shows signs of a rebuild gives no names; [`maps_with_build_ids`](crate::maps_with_build_ids) is
+    /// proof against that.
     pub fn set_maps(&self, name: impl AsRef<Path>, maps: impl Read) -> Result<(), Error> {
         let mappings = maps::read_saved(maps).in_file(name.as_ref())?;
-        self.take_saved(&mappings, None);
+        self.take_saved(mappings, None);
         Ok(())
     }
 
-    /// [`set_maps`](Self::set_maps), from a file. A binary that is newer than it gets a warning.
+    /// [`set_maps`](Self::set_maps), from a file. Its time is one more sign of a rebuild.
     pub fn set_maps_file(&self, path: impl AsRef<Path>) -> Result<(), Error> {
         let path = path.as_ref();
         let file = File::open(path).in_file(path)?;
         let saved_at = file.metadata().in_file(path)?.modified().ok();
         let mappings = maps::read_saved(file).in_file(path)?;
-        self.take_saved(&mappings, saved_at);
+        self.take_saved(mappings, saved_at);
         Ok(())
     }
 
@@ -178,9 +180,11 @@ impl Symbolizer {
         })
     }
 
-    fn take_saved(&self, mappings: &[Mapping], at: Option<SystemTime>) {
+    fn take_saved(&self, mut mappings: Vec<Mapping>, at: Option<SystemTime>) {
+        let stamp_at = |path: &Path| Stamp::at(&self.binaries.loader.sysroot.reach(path).ok()?);
+        mappings.iter_mut().for_each(|mapping| mapping.settle_path(stamp_at));
         self.space.running.store(None);
-        self.space.refresh(mappings, MapsOrigin::Saved { at });
+        self.space.refresh(&mappings, MapsOrigin::Saved { at });
     }
 }
 

@@ -84,10 +84,16 @@ impl Source {
     ///
     /// If the file is cut short or overwritten while it is being read, that gives an error.
     pub fn open(path: impl AsRef<Path>) -> Result<Self, Error> {
-        let name = path.as_ref();
+        Self::open_under(&Root::Host, path.as_ref())
+    }
+
+    /// `root` is for the file of a URI.
+    pub(crate) fn open_under(root: &Root, name: &Path) -> Result<Self> {
         let source = match Uri::parse(path_bytes(name)).in_file(name)? {
             None => Self::from_open_file(name, File::open(name).in_file(name)?),
-            Some(Uri::File { path, offset, size }) => Self::from_part(name, path, offset, size),
+            Some(Uri::File { path, offset, size }) => {
+                Self::from_part(name, root, path, offset, size)
+            }
             Some(Uri::Memory { pid, address, size }) => Ok(Self::in_place(
                 name,
                 Bytes::new(process_memory(pid, address, size).in_file(name)?),
@@ -255,12 +261,18 @@ impl Source {
         Self::of_range(name, &Bytes::of_file(file)?, start, None)
     }
 
-    fn from_part(name: &Path, path: PathBuf, offset: u64, size: Option<u64>) -> Result<Self> {
-        let mut source = Self::of_range(name, &Bytes::open(&path)?, offset, size)?;
+    fn from_part(
+        name: &Path,
+        root: &Root,
+        path: PathBuf,
+        offset: u64,
+        size: Option<u64>,
+    ) -> Result<Self> {
+        let mut source = Self::of_range(name, &Bytes::open(&root.reach(&path)?)?, offset, size)?;
         if Compression::of(&read_head(&mut source.bytes()?.clone().into_reader())?).is_some() {
             source = Self::from_reader(name, source.into_reader()?)?;
         }
-        Ok(Self { location: Some(path), ..source })
+        Ok(Self { location: Some(path), root: root.clone(), ..source })
     }
 
     fn of_range(name: &Path, file: &Bytes, offset: u64, size: Option<u64>) -> Result<Self> {

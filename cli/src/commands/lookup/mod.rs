@@ -58,7 +58,7 @@ pub(crate) struct Args {
     #[arg(long, value_name = "FILE", group = "process", conflicts_with_all = ONE_BINARY)]
     maps: Option<PathBuf>,
     /// In place of SOURCE, this running process
-    #[arg(long, group = "process", conflicts_with_all = ONE_BINARY)]
+    #[arg(long, group = "process", conflicts_with_all = ONE_BINARY, conflicts_with = "sysroot")]
     pid: Option<u32>,
     /// Subtract this from each address. It also picks one binary of a profile that has several
     #[arg(long, value_name = "ADDRESS", value_parser = |text: &str| parse_address(text.as_bytes()))]

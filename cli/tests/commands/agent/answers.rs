@@ -99,7 +99,7 @@ fn maps_that_have_lost_their_time_still_show_a_replaced_file() {
     let lookup = "symarc lookup --maps - 0x6800 <maps";
     assert_eq!(shell.run(lookup).err, "");
     let rebuild = "cp ledger new; mv new ledger";
-    shell.fails(&format!("{rebuild}; {lookup}"), 0, "it has another inode than in the maps");
+    shell.fails(&format!("{rebuild}; {lookup}"), 1, "it has another inode than in the maps");
 }
 
 #[test]

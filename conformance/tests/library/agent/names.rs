@@ -176,3 +176,55 @@ fn each_address_has_the_last_name_that_it_was_given() {
         assert_eq!(Vec::from_iter((0..64).map(|at| name_at(&agent, ENDED, at))), expected);
     }
 }
+
+#[rstest::rstest]
+fn names_end_at_an_exec_that_is_witnessed_or_told(
+    #[values(false, true)] is_told: bool,
+    #[values(false, true)] is_anew: bool,
+) {
+    use std::io::Read;
+    use std::process::{Command, Stdio};
+
+    let mut shell = Command::new("sh");
+    let shell = shell
+        .args(["-c", "echo; read line; exec cat"])
+        .stdin(Stdio::piped())
+        .stdout(Stdio::piped());
+    let mut process = Idle(shell.spawn().unwrap());
+    let (mut input, mut output) =
+        (process.0.stdin.take().unwrap(), process.0.stdout.take().unwrap());
+    output.read_exact(&mut [0]).unwrap();
+    fs::write(map_of(&process), "100 10 old\n").unwrap();
+    let (agent, _warnings) = watching(&process);
+    assert_eq!(name_at(&agent, process.pid(), 0x100), "old");
+
+    append(&process, "200 10 old too\n");
+    // Once the second byte comes back, `cat` is running.
+    input.write_all(b"\n?").unwrap();
+    output.read_exact(&mut [0]).unwrap();
+    if is_anew {
+        fs::write(map_of(&process), "400 10 written by the new program\n").unwrap();
+    }
+    if is_told {
+        agent.remove_process(process.pid());
+    }
+    agent.set_process(process.pid()).unwrap();
+    append(&process, "300 10 new\n");
+    let names = [0x100, 0x200, 0x300, 0x400].map(|address| name_at(&agent, process.pid(), address));
+    drop(input);
+    assert_eq!(
+        names,
+        [NONE, NONE, "new", if is_anew { "written by the new program" } else { NONE }]
+    );
+}
+
+#[test]
+fn a_perf_map_names_what_a_binary_has_no_symbol_for() {
+    let process = Idle::start();
+    let (agent, _warnings) = watching(&process);
+    agent.add_mapping(process.pid(), ledger_record(recorded("binaries/ledger-gcc-O2")));
+    fs::write(map_of(&process), format!("{:x} 2000 compiled\n", BASE + 0x1000)).unwrap();
+    assert_eq!(name_at(&agent, process.pid(), BASE + RESERVE), "reserve");
+    // By readelf, the code ends before this.
+    assert_eq!(name_at(&agent, process.pid(), BASE + 0x2fff), "compiled");
+}

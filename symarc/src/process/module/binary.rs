@@ -7,7 +7,7 @@ use std::fs::File;
 use std::io;
 use std::os::fd::AsRawFd;
 use std::os::unix::fs::OpenOptionsExt;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use once_cell::race::OnceBox;
@@ -19,7 +19,7 @@ use crate::error::{Error, InFile, Result};
 use crate::process::proc::LiveProcess;
 use crate::source::{Bytes, FileId, Root, RootFolder, Stamp};
 use crate::store::WeakMap;
-use crate::{Loader, Resolver, Source, SourceKind, Warning};
+use crate::{Loader, Resolver, Source, SourceKind};
 
 /// A binary in memory is shared if it is at most this large, which the vdso is.
 const MAX_HASHED_SIZE: usize = 64 << 10;
@@ -37,8 +37,6 @@ pub(crate) struct Binaries {
 pub(crate) struct LoadedBinary {
     pub(super) held: Arc<HeldBinary>,
     pub(crate) load_address: u64,
-    /// What suggests that it is not the binary that the process had.
-    pub(super) doubt: Option<Warning>,
 }
 
 pub(super) struct HeldBinary {
@@ -56,6 +54,8 @@ enum Content {
     Held(Bytes),
     /// An archive or an index is opened again by its name, and must then be in this state.
     ByName(Option<Stamp>),
+    /// Its file is gone, so the loader looks for this build.
+    ByBuildId(Vec<u8>),
 }
 
 /// Two binaries with one key have the same bytes, and the same places for debug files.
@@ -96,7 +96,31 @@ impl Binaries {
                 key.map_or_else(|| Arc::clone(&new), |key| self.files.share(key, Arc::clone(&new)))
             }
         };
-        Ok(LoadedBinary { held, load_address, doubt: None })
+        Ok(LoadedBinary { held, load_address })
+    }
+
+    /// The build that once lay at `path`, from the cache, the debug folders or a server.
+    pub(super) fn by_build_id(
+        &self,
+        path: &Path,
+        build_id: &[u8],
+        load_address: u64,
+    ) -> Result<LoadedBinary> {
+        let resolver = self.loader.lazy_index_by_build_id(build_id).map_err(|error| {
+            Error::new(
+                error.kind(),
+                format_args!("it is no longer the build that was mapped; {error}"),
+            )
+        })?;
+        let held = HeldBinary {
+            resolver: OnceBox::with_value(Box::new(Ok(resolver))),
+            ..HeldBinary::new(
+                &Source::from_bytes(path, []),
+                Segments::default(),
+                Content::ByBuildId(build_id.into()),
+            )
+        };
+        Ok(LoadedBinary { held: Arc::new(held), load_address })
     }
 
     /// The root folder of a running process. `None` if it has ended, or if we may not look.
@@ -144,7 +168,7 @@ impl LoadedBinary {
     pub(super) fn by_name(source: &Source, load_address: u64) -> Self {
         let stamp = Stamp::at(source.location.as_ref().unwrap_or(&source.name));
         let held = Arc::new(HeldBinary::new(source, Segments::default(), Content::ByName(stamp)));
-        Self { held, load_address, doubt: None }
+        Self { held, load_address }
     }
 }
 
@@ -184,7 +208,7 @@ impl HeldBinary {
     }
 
     fn open(self: &Arc<Self>, loader: &Loader) -> Result<Resolver> {
-        let source = self.source()?;
+        let source = self.source(loader)?;
         if source.kind() == SourceKind::Elf {
             return loader.lazy_index(source);
         }
@@ -194,12 +218,12 @@ impl HeldBinary {
                 binary
                     .upgrade()
                     .ok_or_else(|| Error::not_found("its module has been removed"))?
-                    .source()?,
+                    .source(loader)?,
             )
         }))
     }
 
-    pub(super) fn source(&self) -> Result<Source> {
+    pub(super) fn source(&self, loader: &Loader) -> Result<Source> {
         let mut source = match &self.content {
             Content::Held(bytes) => {
                 bytes.confirm().map(|()| Source::in_place(&self.name, bytes.clone()))?
@@ -207,8 +231,9 @@ impl HeldBinary {
             Content::ByName(stamp)
                 if *stamp == Stamp::at(self.location.as_ref().unwrap_or(&self.name)) =>
             {
-                Source::open(&self.name)?
+                loader.open(&self.name)?
             }
+            Content::ByBuildId(build_id) => return loader.source_by_build_id(build_id),
             Content::ByName(_) => {
                 return Err(Error::new(
                     ErrorKind::Malformed,

@@ -4,71 +4,36 @@
 use std::fs::File;
 use std::io;
 use std::path::{Path, PathBuf};
-use std::time::SystemTime;
 
 use symarc_formats::ErrorKind;
 
 use super::binary::{Binaries, LoadedBinary};
-use super::listing::{Listing, MapsOrigin};
+use super::listing::Listing;
 use super::placement::{Placement, is_loaded_in, read_vdso};
 use crate::error::{Error, Result};
-use crate::process::proc::{LiveProcess, Mapping, maps};
+use crate::process::proc::{LiveProcess, maps};
 use crate::source::{Bytes, FileId, Root, Stamp};
-use crate::{Warning, WarningKind};
 
 pub(super) const DELETED: &str = "it was deleted or replaced after it was loaded";
 
-/// The binary of a listed module. Its debug files will be sought where the process would seek them.
-pub(super) fn locate(listing: &Listing, binaries: &Binaries) -> Result<LoadedBinary> {
-    let (placement, path) = (open(listing)?, &listing.anchor.path);
+/// The binary of a module of a running process. Its debug files will be sought where that would seek them.
+pub(super) fn locate(pid: u32, listing: &Listing, binaries: &Binaries) -> Result<LoadedBinary> {
+    let (process, anchor) = (LiveProcess::new(pid), &listing.anchor);
+    let placement = match anchor.is_vdso() {
+        true => place(&read_vdso(process, anchor)?, listing)?,
+        false => open_in_process(process, listing)?,
+    };
     // The loader applies its binary scope to the source's name, which a `chroot` shortens.
-    if let MapsOrigin::Live { pid } = listing.origin
-        && let process = LiveProcess::new(pid)
-        && let Some(root @ Root::At(_)) = binaries.root_of(process)
-        && let Some(own_view) = process.own_view_of(path)
+    if let Some(root @ Root::At(_)) = binaries.root_of(process)
+        && let Some(own_view) = process.own_view_of(&anchor.path)
         && binaries.loader.is_in_scope(&own_view.path)?
     {
         return placement.hold(&own_view.path, root, binaries);
     }
-    let mut binary = placement.hold(path, Root::Host, binaries)?;
-    if let MapsOrigin::Saved { at } = listing.origin
-        && let Some(sign) = sign_of_change(&listing.anchor, at)?
-    {
-        let message = format_args!("{sign}; if it was rebuilt, its frames are wrong");
-        binary.doubt = Some(Warning::new(WarningKind::ChangedModule, path, message));
-    }
-    Ok(binary)
+    placement.hold(&anchor.path, Root::Host, binaries)
 }
 
-/// What suggests that the file at a mapping's path is no longer the one in the saved maps.
-fn sign_of_change(mapping: &Mapping, saved_at: Option<SystemTime>) -> Result<Option<&'static str>> {
-    let metadata = mapping.path.metadata()?;
-    if let Some(saved_at) = saved_at
-        && metadata.modified()? > saved_at
-    {
-        return Ok(Some("it is newer than the maps"));
-    }
-    // Maps that were copied or piped have lost their time. On another device an inode says nothing.
-    let file = Stamp::of(&metadata).file;
-    let is_replaced = file.device == mapping.file.device && file.inode != mapping.file.inode;
-    Ok(is_replaced.then_some("it has another inode than in the maps"))
-}
-
-/// Opens the file of a listed module, and places its binary.
-fn open(listing: &Listing) -> Result<Placement> {
-    let anchor = &listing.anchor;
-    match listing.origin {
-        MapsOrigin::Live { pid } if anchor.is_vdso() => {
-            place(&read_vdso(LiveProcess::new(pid), anchor)?, listing)
-        }
-        MapsOrigin::Live { pid } => open_in_process(LiveProcess::new(pid), listing),
-        MapsOrigin::Saved { .. } if anchor.is_deleted => Err(Error::not_found(DELETED)),
-        // Saved maps cannot vouch for a file, whose device and inode differ on another machine.
-        MapsOrigin::Saved { .. } => place(&Bytes::open(&anchor.path)?, listing),
-    }
-}
-
-fn place(file: &Bytes, listing: &Listing) -> Result<Placement> {
+pub(super) fn place(file: &Bytes, listing: &Listing) -> Result<Placement> {
     Placement::find(file, listing.anchor.part_of_file(), &listing.file.mappings)
 }
 

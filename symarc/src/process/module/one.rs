@@ -130,7 +130,7 @@ impl Module {
 
     /// Its GNU build id in lower-case hex, if it has one and a lookup has opened it.
     pub fn build_id(&self) -> Option<&Text> {
-        let build_id = match self.resolver() {
+        let build_id = match self.resolver().or_else(|| self.shared_resolver()) {
             Some(resolver) => &resolver.binary().build_id,
             None => self.binary(None).ok()?.held.segments.build_id(),
         };
@@ -169,20 +169,10 @@ impl Module {
     #[inline]
     pub(crate) fn open(&self, binaries: Option<&Binaries>) -> Result<&(Resolver, u64), Reason> {
         self.resolver.get_or_try_init(|| {
-            let LoadedBinary { held, load_address, doubt } = self.binary(binaries)?;
+            let LoadedBinary { held, load_address } = self.binary(binaries)?;
             let resolver = match binaries {
-                Some(Binaries { loader, .. }) => {
-                    doubt
-                        .iter()
-                        .filter(|_| self.error().is_none())
-                        .for_each(|doubt| loader.warn(doubt));
-                    held.resolver(loader)?
-                }
-                None => held
-                    .known_resolver()
-                    .filter(|_| doubt.is_none())
-                    .ok_or(Reason::NotYet)?
-                    .clone()?,
+                Some(binaries) => held.resolver(&binaries.loader)?,
+                None => held.known_resolver().ok_or(Reason::NotYet)?.clone()?,
             };
             Ok(Box::new((resolver, *load_address)))
         })
@@ -202,13 +192,11 @@ impl Module {
 
     /// Its load address and its table. `None` if it is out of scope, or, with a warning, unreadable.
     pub(crate) fn scoped_table(&self, binaries: &Binaries) -> Option<(u64, SymbolTable)> {
-        let table =
-            self.binary(Some(binaries)).and_then(|LoadedBinary { held, load_address, doubt }| {
-                doubt.iter().for_each(|doubt| binaries.loader.warn(doubt));
-                let mut table = binaries.loader.table(held.source()?)?;
-                table.symbols.iter_mut().for_each(|symbol| symbol.load_address = *load_address);
-                Ok((*load_address, table))
-            });
+        let table = self.binary(Some(binaries)).and_then(|LoadedBinary { held, load_address }| {
+            let mut table = binaries.loader.table(held.source(&binaries.loader)?)?;
+            table.symbols.iter_mut().for_each(|symbol| symbol.load_address = *load_address);
+            Ok((*load_address, table))
+        });
         if let Err(Reason::Unreadable(error)) = &table {
             self.report(error, &binaries.loader);
         }
@@ -216,12 +204,23 @@ impl Module {
     }
 
     pub(crate) fn file_offset(&self, binary_address: u64) -> Option<u64> {
-        self.binary(None)
-            .ok()?
-            .held
-            .segments
-            .in_file()
-            .find_map(|segment| segment.offset_of(binary_address))
+        let mut segments = self.binary(None).ok()?.held.segments.in_file().peekable();
+        if segments.peek().is_none() {
+            return self.shared_resolver()?.offset_of_address(binary_address);
+        }
+        segments.find_map(|segment| segment.offset_of(binary_address))
+    }
+
+    fn shared_resolver(&self) -> Option<&Resolver> {
+        self.binary(None).ok()?.held.known_resolver()?.as_ref().ok()
+    }
+
+    /// The line by which saved maps pin it to its build, if it is a listed module that has a build id.
+    pub(crate) fn pin(&self, binaries: &Binaries) -> Option<String> {
+        let anchor = &self.listing()?.anchor;
+        let load_address =
+            self.binary(Some(binaries)).ok().filter(|_| !anchor.is_vdso())?.load_address;
+        Some(format!("build-id {:x} {load_address:x} {}\n", anchor.address.low, self.build_id()?))
     }
 
     pub(super) fn listing(&self) -> Option<&Listing> {
@@ -245,7 +244,7 @@ impl Module {
             return Ok(false);
         };
         match self.binary(binaries) {
-            Ok(LoadedBinary { held, load_address, .. }) => {
+            Ok(LoadedBinary { held, load_address }) => {
                 Ok(held.segments.covers(address.wrapping_sub(*load_address))
                     && held.segments.is_whole_at(*load_address, &listing.file.mappings))
             }
@@ -260,7 +259,7 @@ impl Module {
         let is_same_place = old.origin == new.origin
             && self.address == new.address
             && old.anchor.part_of_file() == new.anchor.part_of_file()
-            && old.anchor.file == new.anchor.file;
+            && (old.anchor.file, &old.anchor.pin) == (new.anchor.file, &new.anchor.pin);
         if !is_same_place {
             return false;
         }

@@ -6,12 +6,12 @@ use std::sync::Arc;
 use symarc_extract::{FileMapping, Segments};
 
 use super::binary::{Binaries, LoadedBinary};
-use super::listing::Listing;
-use super::mapped_file;
+use super::listing::{Listing, MapsOrigin};
 use super::placement::Placement;
 use super::record::Recorded;
+use super::{mapped_file, saved_file};
 use crate::error::Result;
-use crate::source::{Bytes, Root};
+use crate::source::Bytes;
 use crate::{Source, SourceKind};
 
 #[derive(Clone)]
@@ -39,19 +39,26 @@ impl Origin {
             let segments = Segments::read(source.bytes()?.clone(), 0).unwrap_or_default();
             binaries.hold(&source.loaded_at(load_address), segments, load_address)
         };
-        let binary = match self {
-            &Self::Path { load_address } => match Source::open(path)? {
-                source if source.kind() == SourceKind::Elf => hold(source, load_address)?,
-                source => LoadedBinary::by_name(&source.loaded_at(load_address), load_address),
-            },
-            Self::Memory { bytes, load_address } => {
-                hold(Source::in_place(path, bytes.clone()), *load_address)?
-            }
-            Self::Mapping(mapping) => Placement::find(&Bytes::open(path)?, *mapping, &[*mapping])?
-                .hold(path, Root::Host, binaries)?,
-            Self::Listed(listing) => mapped_file::locate(listing, binaries)?,
-            Self::Recorded(recorded) => recorded.locate(binaries)?,
-        };
+        let binary =
+            match self {
+                &Self::Path { load_address } => match binaries.loader.open(path)? {
+                    source if source.kind() == SourceKind::Elf => hold(source, load_address)?,
+                    source => LoadedBinary::by_name(&source.loaded_at(load_address), load_address),
+                },
+                Self::Memory { bytes, load_address } => {
+                    hold(Source::in_place(path, bytes.clone()), *load_address)?
+                }
+                Self::Mapping(mapping) => {
+                    let root = &binaries.loader.sysroot;
+                    Placement::find(&Bytes::open(&root.reach(path)?)?, *mapping, &[*mapping])?
+                        .hold(path, root.clone(), binaries)?
+                }
+                Self::Listed(listing) => match listing.origin {
+                    MapsOrigin::Live { pid } => mapped_file::locate(pid, listing, binaries)?,
+                    MapsOrigin::Saved { at } => saved_file::locate(at, listing, binaries)?,
+                },
+                Self::Recorded(recorded) => recorded.locate(binaries)?,
+            };
         Ok(Some(binary))
     }
 }

@@ -16,7 +16,7 @@ use super::placement::{Placement, read_vdso};
 use crate::error::{Error, Result, path_bytes};
 use crate::process::proc::LiveProcess;
 use crate::process::proc::maps::{Mapping, split_off_deleted};
-use crate::source::{Bytes, FileId, Root};
+use crate::source::{Bytes, FileId, Root, Stamp};
 
 /// One executable mapping, as a `PERF_RECORD_MMAP` or `PERF_RECORD_MMAP2` of perf_event_open(2)
 /// gives it. See [`Agent::add_mapping`](crate::Agent::add_mapping).
@@ -70,7 +70,7 @@ impl MappingRecord {
 impl Recorded {
     pub(crate) fn new(record: MappingRecord, pid: u32, root: Root) -> Self {
         let (path, is_deleted) = split_off_deleted(path_bytes(&record.path));
-        let mapping = Mapping {
+        let mut mapping = Mapping {
             address: record.address,
             is_private_data: false,
             is_executable: true,
@@ -83,19 +83,29 @@ impl Recorded {
                 path.to_path_lossy().into_owned()
             },
             is_deleted,
+            literal_path: is_deleted.then(|| record.path.clone()),
+            pin: None,
         };
+        mapping.settle_path(|path| Stamp::at(&root.reach(path).ok()?));
         Self { pid, root, mapping, build_id: record.build_id }
     }
 
     pub(super) fn locate(&self, binaries: &Binaries) -> Result<LoadedBinary> {
-        let file = self.open()?;
+        let (file, root) = match &binaries.loader.sysroot {
+            Root::Host => (self.open()?, &self.root),
+            // Another machine's process ids and inodes say nothing here.
+            Root::At(_) if self.mapping.is_deleted && self.build_id.is_none() => {
+                return Err(Error::not_found(DELETED));
+            }
+            sysroot => (Bytes::open(&sysroot.reach(&self.mapping.path)?)?, sysroot),
+        };
         let anchor = self.mapping.part_of_file();
         let placement = Placement::find(&file, anchor, &[anchor])?;
         if self.build_id.as_ref().is_some_and(|id| id != placement.segments.build_id()) {
             let message = "it has another build id than the file that was mapped";
             return Err(Error::new(ErrorKind::Unrecognized, message));
         }
-        placement.hold(&self.mapping.path, self.root.clone(), binaries)
+        placement.hold(&self.mapping.path, root.clone(), binaries)
     }
 
     fn open(&self) -> Result<Bytes> {

@@ -1,7 +1,8 @@
 //! `/tmp/perf-PID.map`, to which a JIT compiler adds a line for each function that it makes.
 //!
 //! The file outlives its process, and anyone may write to `/tmp`. So it counts only if it belongs to
-//! the process's user or to root, and was written after the process started.
+//! the process's user or to root, and was written after the process started. Nor does an `exec` remove
+//! it, so whoever learns of one ends the names that it has so far.
 
 use std::fs::File;
 use std::io::{BufRead, BufReader, Read, Seek, SeekFrom};
@@ -23,7 +24,8 @@ use crate::{Loader, Warning, WarningKind};
 /// The most that one process's names may take: room for some 300,000 functions.
 const MAX_SIZE: usize = 64 << 20;
 /// The kernel stamps files by a coarse clock, and some file systems keep only whole seconds.
-const CLOCK_SLACK: Duration = Duration::from_secs(2);
+const CLOCK_SLACK: Duration = Duration::from_millis(50);
+const WHOLE_SECONDS_SLACK: Duration = Duration::from_secs(2);
 
 #[derive(Default)]
 pub(crate) struct PerfMap(PerProcess<Reading>);
@@ -49,6 +51,8 @@ struct Reading {
     has_told_of_odd_lines: bool,
     has_overflowed: bool,
     has_failed: bool,
+    /// Whether the lines that are being read may be those of an earlier program.
+    is_skipping: bool,
 }
 
 impl PerfMap {
@@ -60,6 +64,21 @@ impl PerfMap {
     /// As [`at`](Self::at), but `None` too while another thread reads on.
     pub(crate) fn try_at(&self, address: u64) -> Option<Arc<NamedRange>> {
         self.0.try_lock()?.ranges.at(address)
+    }
+
+    /// Whether a file has been read.
+    pub(crate) fn exists(&self) -> bool {
+        self.0.lock().file.is_some()
+    }
+
+    /// Ends the names of an earlier program, with all that has been added to its file since. A file
+    /// that is new, or was written anew, is the present program's.
+    pub(crate) fn end_names(&self, process: Identity, root: &Root, loader: &Loader) {
+        let mut reading = self.0.lock();
+        (reading.ranges, reading.is_skipping) = (NamedRanges::default(), true);
+        drop(reading);
+        self.read_on(process, root, loader);
+        self.0.lock().is_skipping = false;
     }
 
     /// Reads what has been added to the file. If nothing has, that costs one `stat`.
@@ -107,7 +126,11 @@ impl PerfMap {
         if ![0, process.user, now.user].contains(&metadata.uid()) {
             return refuse("it is not read, since it belongs to another user than the process");
         }
-        let written = metadata.modified()?.checked_add(CLOCK_SLACK);
+        let written = metadata.modified()?.checked_add(if metadata.mtime_nsec() == 0 {
+            WHOLE_SECONDS_SLACK
+        } else {
+            CLOCK_SLACK
+        });
         if written.is_some() && written < process.started_at() {
             return refuse("it is not read, since it is older than the process");
         }
@@ -151,7 +174,8 @@ impl Reading {
             self.offset += length as u64;
             self.line_count += 1;
             // A CR ends a line too, as it does in a saved map.
-            for part in line.split(|&byte| byte == b'\r') {
+            let is_wanted = !self.is_skipping;
+            for part in line.split(|&byte| byte == b'\r').filter(|_| is_wanted) {
                 self.add_line(part, faults);
             }
             std::mem::swap(&mut self.last_line, &mut line);

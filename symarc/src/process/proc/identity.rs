@@ -5,11 +5,14 @@ use std::fs;
 use std::time::{Duration, SystemTime};
 
 use bstr::ByteSlice;
+use rustix::time::{ClockId, clock_gettime};
 
 /// `USER_HZ`, which is this on every architecture that Rust supports.
 const TICKS_PER_SECOND: f64 = 100.0;
 /// Of the fields after the program's name, the position of `starttime`.
 const START_FIELD: usize = 19;
+/// And those of `startcode`, `endcode` and `startstack`.
+const LAYOUT_FIELDS: [usize; 3] = [23, 24, 25];
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(crate) struct Identity {
@@ -21,6 +24,8 @@ pub(crate) struct Identity {
     pub(crate) user: u32,
     /// When it started, in ticks since the machine did.
     start: u64,
+    /// Where its code and its stack lie, which an `exec` changes. Not every reader is told.
+    layout: Option<[u64; 3]>,
 }
 
 impl Identity {
@@ -29,7 +34,9 @@ impl Identity {
         let stat = fs::read(format!("/proc/{pid}/stat")).ok()?;
         // The program's name may hold spaces and parentheses.
         let (_, after_name) = stat.rsplit_once_str(")")?;
-        let start = after_name.to_str().ok()?.split_whitespace().nth(START_FIELD)?;
+        let fields = Vec::from_iter(after_name.to_str().ok()?.split_whitespace());
+        let number = |position: usize| fields.get(position)?.parse::<u64>().ok();
+        let layout = LAYOUT_FIELDS.map(|position| number(position).unwrap_or(0));
 
         let status = fs::read(format!("/proc/{pid}/status")).ok()?;
         let last_number_of = |key: &[u8]| -> Option<u32> {
@@ -40,7 +47,8 @@ impl Identity {
             pid,
             own_pid: last_number_of(b"NStgid:").unwrap_or(pid),
             user: last_number_of(b"Uid:")?,
-            start: start.parse().ok()?,
+            start: number(START_FIELD)?,
+            layout: (!layout.contains(&0)).then_some(layout),
         })
     }
 
@@ -48,10 +56,16 @@ impl Identity {
         (self.pid, self.start) == (other.pid, other.start)
     }
 
+    /// Whether it is another process than `earlier`, or has become another program since.
+    pub(crate) fn is_another_program_than(self, earlier: Self) -> bool {
+        !self.is_same_process(earlier)
+            || self.layout.zip(earlier.layout).is_some_and(|(now, then)| now != then)
+    }
+
     /// When it started, by the clock that stamps files.
     pub(crate) fn started_at(self) -> Option<SystemTime> {
-        let uptime = fs::read_to_string("/proc/uptime").ok()?;
-        let uptime: f64 = uptime.split_whitespace().next()?.parse().ok()?;
+        // lxcfs gives `/proc/uptime` a container's age, but leaves start times as they are.
+        let uptime = Duration::try_from(clock_gettime(ClockId::Boottime)).ok()?.as_secs_f64();
         let age = (uptime - self.start as f64 / TICKS_PER_SECOND).max(0.0);
         SystemTime::now().checked_sub(Duration::try_from_secs_f64(age).ok()?)
     }

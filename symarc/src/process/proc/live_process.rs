@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 
 use super::maps::{self, Mapping};
 use crate::error::{InFile, Result};
-use crate::source::process_memory;
+use crate::source::{Stamp, process_memory};
 
 /// A process, as one of its threads shows it. A thread may end, so do not keep this for long.
 #[derive(Clone, Copy)]
@@ -57,8 +57,22 @@ impl LiveProcess {
     /// Its mappings now, in order of address.
     pub(crate) fn mappings(self) -> Result<Vec<Mapping>> {
         let path = self.entry("maps");
-        let file = File::open(&path).in_file(&path)?;
-        maps::read_live(file).in_file(&path)
+        self.mappings_in(File::open(&path).in_file(&path)?)
+    }
+
+    /// The text of its maps now.
+    pub(crate) fn maps_text(self) -> Result<Vec<u8>> {
+        fs::read(self.entry("maps")).in_file(&self.entry("maps"))
+    }
+
+    /// The mappings in a text of its maps.
+    pub(crate) fn mappings_in(self, text: impl io::Read) -> Result<Vec<Mapping>> {
+        let mut mappings = maps::read_live(text).in_file(&self.entry("maps"))?;
+        let stamp_at = |path: &Path| {
+            Stamp::at(&self.own_view_of(path).map_or(path.into(), |own| own.through_root()))
+        };
+        mappings.iter_mut().for_each(|mapping| mapping.settle_path(stamp_at));
+        Ok(mappings)
     }
 
     /// A copy of some of its memory. That needs the right to attach to it, which reading its maps

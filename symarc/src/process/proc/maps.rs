@@ -1,16 +1,20 @@
 //! The text of `/proc/PID/maps`, as proc_pid_maps(5) describes it.
+//!
+//! A saved copy may also have a *pin* for each module, which is a line of our own:
+//! `build-id START LOAD_ADDRESS BUILD_ID`, all in hex. START is that of the module's mapping of code.
 
 use std::io::{BufRead, BufReader, Read};
 use std::path::{Path, PathBuf};
 
 use bstr::ByteSlice;
 use encoding_rs_io::DecodeReaderBytesBuilder;
+use foldhash::HashMap;
 use symarc_extract::FileMapping;
 use symarc_formats::ErrorKind;
 use symarc_model::AddressRange;
 
 use crate::error::{Error, Result};
-use crate::source::FileId;
+use crate::source::{FileId, Stamp};
 
 /// Twice the highest `vm.max_map_count` that distributions set.
 const MAX_LINES: u64 = 1 << 21;
@@ -35,6 +39,16 @@ pub(crate) struct Mapping {
     pub(crate) path: PathBuf,
     /// Whether the path no longer leads to the file.
     pub(crate) is_deleted: bool,
+    /// The path just as it was printed, if that differs. A file may really have such a name.
+    pub(crate) literal_path: Option<PathBuf>,
+    pub(crate) pin: Option<Box<Pin>>,
+}
+
+/// Which build a process had loaded at a mapping, and where.
+#[derive(Clone, PartialEq, Eq)]
+pub(crate) struct Pin {
+    pub(crate) load_address: u64,
+    pub(crate) build_id: Vec<u8>,
 }
 
 impl Mapping {
@@ -47,6 +61,17 @@ impl Mapping {
     pub(crate) fn is_anonymous(&self) -> bool {
         let stand_ins = ["/dev/zero", "/anon_hugepage"].map(Path::new);
         !self.path.is_absolute() || (self.is_deleted && stand_ins.contains(&self.path.as_path()))
+    }
+
+    /// Takes the literal path if that is the file's. The kernel's marks and escapes can be part of a
+    /// name, and so can the spaces that an editor may add. `stamp_at` looks a path up.
+    pub(crate) fn settle_path(&mut self, stamp_at: impl Fn(&Path) -> Option<Stamp>) {
+        if let Some(literal) = self.literal_path.take()
+            && let Some(stamp) = stamp_at(&literal)
+            && (stamp.file.inode == self.file.inode || stamp_at(&self.path).is_none())
+        {
+            (self.path, self.is_deleted) = (literal, false);
+        }
     }
 
     /// Which part of its file it shows, and where.
@@ -72,21 +97,46 @@ pub(crate) fn read_saved(bytes: impl Read) -> Result<Vec<Mapping>> {
 
 /// The mappings, in order of address.
 fn read(mut lines: Lines<impl BufRead>) -> Result<Vec<Mapping>> {
-    let mut mappings = Vec::new();
+    let (mut mappings, mut pins) = (Vec::new(), HashMap::default());
+    // The latest mapping's line, while it has met only lone CRs, and the number of the first piece
+    // after one. Such a CR is part of a path if the line goes on to a newline.
+    let (mut unended, mut in_doubt) = (Vec::new(), None);
     while let Some(line) = lines.next_line()? {
-        let line = line.trim_ascii();
-        if line.is_empty() {
-            continue;
+        let text = line.strip_suffix(b"\n").unwrap_or(line).trim_ascii_start();
+        let (has_newline, has_cr) = (line.ends_with(b"\n"), line.ends_with(b"\r"));
+        if let Some(mapping) = parse_line(text).filter(|_| in_doubt.is_none()) {
+            mappings.push(mapping);
+            unended = if has_cr { text.to_vec() } else { Vec::new() };
+        } else if let Some(pin) = parse_pin(text).filter(|_| in_doubt.is_none()) {
+            pins.extend([pin]);
+            unended.clear();
+        } else if text.is_empty() && in_doubt.is_none() {
+            unended.clear();
+        } else {
+            let goes_on = unended.contains(&b'/')
+                && unended.len() < MAX_LINE_LENGTH
+                && parse_line(text).is_none();
+            unended.extend(line.strip_suffix(b"\n").unwrap_or(line));
+            let number = *in_doubt.get_or_insert(lines.number);
+            match (parse_line(&unended).filter(|_| goes_on), mappings.last_mut()) {
+                (Some(whole), Some(last)) if has_newline => {
+                    (*last, unended, in_doubt) = (whole, Vec::new(), None)
+                }
+                (Some(_), _) => {}
+                (None, _) => return Err(Error::on_line(number, EXPECTED_LINE)),
+            }
         }
-        match parse_line(line) {
-            Some(mapping) => mappings.push(mapping),
-            None => return Err(Error::on_line(lines.number, EXPECTED_LINE)),
-        }
+    }
+    if let Some(number) = in_doubt {
+        return Err(Error::on_line(number, EXPECTED_LINE));
     }
     if mappings.is_empty() {
         return Err(Error::new(ErrorKind::Truncated, "it lists no mappings"));
     }
     mappings.sort_by_key(|mapping| mapping.address);
+    for mapping in &mut mappings {
+        mapping.pin = pins.remove(&mapping.address.low).map(Box::new);
+    }
     Ok(mappings)
 }
 
@@ -105,17 +155,28 @@ fn parse_line(mut rest: &[u8]) -> Option<Mapping> {
         return None;
     };
     let device = libc::makedev(hex(major)?.try_into().ok()?, hex(minor)?.try_into().ok()?);
-    let (path, is_deleted) = split_off_deleted(rest);
+    let (path, is_deleted) = split_off_deleted(rest.trim_ascii_end());
+    // A newline is the only byte of a path that the kernel escapes.
+    let path = path.replace(r"\012", "\n");
     Some(Mapping {
         address: AddressRange::new(hex(low)?, hex(high)?).ok()?,
         is_private_data: *write == b'w' && *sharing == b'p',
         is_executable: *execute == b'x',
         offset: hex(offset)?,
         file: FileId { device, inode },
-        // A newline is the only byte of a path that the kernel escapes.
-        path: path.replace(r"\012", "\n").to_path_lossy().into_owned(),
+        literal_path: (path != rest && rest.starts_with(b"/")).then(|| rest.to_path_lossy().into()),
+        path: path.to_path_lossy().into_owned(),
         is_deleted,
+        pin: None,
     })
+}
+
+/// A pin, and the start of its mapping.
+fn parse_pin(line: &[u8]) -> Option<(u64, Pin)> {
+    let mut rest = line.strip_prefix(b"build-id ")?.trim_ascii();
+    let (start, load_address) = (hex(take_field(&mut rest)?)?, hex(take_field(&mut rest)?)?);
+    let build_id = hex::decode(rest).ok().filter(|id| !id.is_empty())?;
+    Some((start, Pin { load_address, build_id }))
 }
 
 /// A path as the kernel prints it, without the mark of a deleted file, and whether it had that.
@@ -156,9 +217,6 @@ impl<R: BufRead> Lines<R> {
 
     /// The next line with its end, or `None` after the last.
     fn next_line(&mut self) -> Result<Option<&[u8]>> {
-        if self.line.ends_with(b"\r") && self.text.fill_buf()?.starts_with(b"\n") {
-            self.text.consume(1);
-        }
         self.line.clear();
         self.number += 1;
         loop {
@@ -174,6 +232,10 @@ impl<R: BufRead> Lines<R> {
             if end.is_some() || length == 0 {
                 break;
             }
+        }
+        if self.line.ends_with(b"\r") && self.text.fill_buf()?.starts_with(b"\n") {
+            self.text.consume(1);
+            self.line.push(b'\n');
         }
         if self.line.is_empty() {
             return Ok(None);
