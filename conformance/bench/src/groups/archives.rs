@@ -24,7 +24,8 @@ pub fn run(bench: &Bench, report: &mut Report) -> Result<()> {
 
 fn read_and_write(bench: &Bench, format: &str, archive: &Path, report: &mut Report) -> Result<()> {
     let copy = bench.file("copy", &format.to_lowercase());
-    let mut by_symarc = || process(&[&bench.symarc, &"convert", &archive, &copy], None);
+    // Without `--force`, symarc would first read the last round's copy, to see what replacing it loses.
+    let mut by_symarc = || process(&[&bench.symarc, &"convert", &"--force", &archive, &copy], None);
     let mut by_cereal = || process(&[&bench.cereal_peer, &"symbols", &archive, &copy], None);
     let [ours, cereal] = medians(bench.slow_rounds(), [&mut by_symarc, &mut by_cereal])?;
 

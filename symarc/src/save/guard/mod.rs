@@ -202,7 +202,8 @@ impl Guard<'_> {
 
     fn lost_of_other_table(&self, old: &SymbolTable) -> Option<Lost> {
         let new = self.new_table();
-        match old.likeness(&new) {
+        // Most often the same command has run before, and that is far cheaper to tell.
+        match if *old == *new { Likeness::Same } else { old.likeness(&new) } {
             Likeness::Same => None,
             _ if old.is_empty() => None,
             Likeness::Different(difference) => {
