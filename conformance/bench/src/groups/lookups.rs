@@ -93,7 +93,10 @@ impl Lookups<'_> {
         let symcache_file = Prebuilt::SymCache.file(bench, workload)?;
         let open_index = |verify| {
             timed(|| {
-                let index = Loader::new().verify(verify).index(Source::open(&index_file)?)?;
+                let index = Loader::new()
+                    .verify(verify)
+                    .map_indexes(!verify)
+                    .index(Source::open(&index_file)?)?;
                 answers::of_index(&index, one_address);
                 Ok(index)
             })
@@ -118,13 +121,16 @@ impl Lookups<'_> {
         let rounds = bench.rounds * 20;
         let [ours, by_symcache] = medians(rounds, [&mut || open_index(false), &mut open_symcache])?;
         report.add(
-            Row::seconds(format!("open unverified and answer once, `{workload}`"), ours)
-                .peer("SymCache", by_symcache),
+            Row::seconds(
+                format!("open mapped and unverified, and answer once, `{workload}`"),
+                ours,
+            )
+            .peer("SymCache", by_symcache),
             Target::Ratio(0.5),
         );
         let [ours, reading] = medians(rounds, [&mut || open_index(true), &mut read_file])?;
         report.add(
-            Row::seconds(format!("open verified and answer once, `{workload}`"), ours)
+            Row::seconds(format!("open by default, and answer once, `{workload}`"), ours)
                 .peer("reading the file", reading),
             Target::Ratio(0.5),
         );
