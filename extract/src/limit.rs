@@ -44,6 +44,14 @@ impl Limit {
         self.spend(text.as_ref().len()).ok().map(|()| text)
     }
 
+    /// For things that are held at once, and may each have been counted against another limit like it.
+    pub(crate) fn check_at_once(&self, uses: usize) -> Result<()> {
+        if uses > self.most.load(Ordering::Relaxed) {
+            self.use_up();
+        }
+        self.check()
+    }
+
     /// For a use that is known by other means to be past the limit.
     pub(crate) fn use_up(&self) {
         self.spent.fetch_max(usize::MAX / 2, Ordering::Relaxed);

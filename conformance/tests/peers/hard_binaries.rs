@@ -171,3 +171,15 @@ fn entries_that_all_share_one_list_of_ranges_name_the_limit() {
         "{error}"
     );
 }
+
+#[test]
+#[ignore = "needs gcc and llvm-22"]
+fn a_unit_that_starts_at_address_0_with_a_table_keeps_its_lines() {
+    let scratch = Scratch::default();
+    scratch.write("a.c", "asm(\".text; .long 1, 2, 3, 4\");\nint f(int x) { return x * 7; }\nint g(int x) { return x * x; }\n");
+    scratch.shell("gcc -g -O1 -nostdlib -static -Wl,-Ttext=0,-e,f a.c -o app");
+    let (app, expected) = (scratch.path("app"), crate::llvm::answers(&scratch.path("app")));
+    assert!(expected.iter().all(|(_, frames)| frames[0].1.contains("a.c:")));
+    symarc_conformance::assert_answers(&symarc::open(&app).unwrap(), &expected, "firmware");
+    symarc_conformance::assert_lazy_answers(&app, expected.iter().map(|(address, _)| *address));
+}

@@ -147,3 +147,47 @@ fn a_line_tables_memory_follows_its_distinct_paths_and_rows(
     });
     assert!(memory.bytes_max < 10 << 20, "{memory:?}");
 }
+
+/// 1,000 DWARF 4 units with this `root`, over one function of 20,000 bytes. Unchecked, the memory of a
+/// lookup would go by the product of the two, to 300 MB and more.
+#[rstest]
+#[case::rows_of_one_line_table(
+    ".byte 1; .long 0; .quad f; .long 16",
+    ".byte 0, 9, 2; .quad f; .fill 20000, 1, 14; .byte 0, 1, 1",
+    0
+)]
+#[case::sequences_of_one_line_table(
+    ".byte 2; .long 0",
+    "n = 0; .rept 20000; .byte 0, 9, 2; .quad f + n; .byte 1, 2, 1, 0, 1, 1; n = n + 1; .endr",
+    0
+)]
+#[case::discarded_code_and_aliases(".byte 1; .long 0; .quad 0; .long 0", "", 20_000)]
+#[ignore = "needs gcc"]
+fn one_lookup_does_not_take_a_copy_for_each_unit(
+    #[case] root: &str,
+    #[case] program: &str,
+    #[case] pair_count: u32,
+) {
+    let aliases = (0..2 * pair_count)
+        .map(|n| format!(".type a{n}, @function; a{n} = f + 1 + {}; .size a{n}, 1\n", n / 2));
+    let code = format!(
+        ".type f, @function; f: .fill 20064, 1, 0x90; .size f, 20064\n{}
+        .section .debug_abbrev; .byte 1, 0x11, 0, 0x10, 0x17, 0x11, 0x01, 0x12, 0x06, 0, 0, 2, 0x11, 0, 0x10, 0x17, 0, 0, 0
+        .section .debug_info; .rept 1000; .long 2f - 1f; 1: .short 4; .long 0; .byte 8; {root}; 2: .skip 0; .endr
+        .section .debug_line; .long 2f - 1f; 1: .short 4; .long 4f - 3f
+        3: .byte 1, 1, 1, 0, 1, 13, 0, 1, 1, 1, 1, 0, 0, 0, 1, 0, 0, 1, 0; .asciz \"a.c\"; .byte 0, 0, 0, 0
+        4: {program}; 2:\n",
+        String::from_iter(aliases)
+    );
+    let scratch = Scratch::default();
+    scratch.write("code.s", code);
+    scratch.shell("gcc -nostdlib -shared -Wl,-Ttext=0x100000 code.s -o app");
+    let loader = Loader::new().extract_options(ExtractOptions::default().threads(1));
+    let resolver = loader.lazy_index(Source::open(scratch.path("app")).unwrap()).unwrap();
+    let memory = allocation_counter::measure(|| {
+        let answer = resolver.lookup(0x100000);
+        let is_refused = resolver.error().is_some_and(|error| error.kind() == ErrorKind::Limit);
+        assert!(is_refused || answer.symbol().unwrap().function == b"f");
+    });
+    assert!(memory.bytes_max < 150 << 20, "{memory:?}");
+}

@@ -19,6 +19,7 @@
 mod cells;
 mod windows;
 
+use std::collections::BTreeSet;
 use std::fmt;
 use std::ops::Range;
 
@@ -63,9 +64,13 @@ impl Directory {
         let (mut live, mut discarded) = (Vec::new(), HashMap::<_, Vec<_>>::default());
         for (number, (_, pieces)) in (0..).zip(&units) {
             for piece in pieces {
-                if let Some(address) = piece.address().filter(|&each| symbols.may_be_live(each)) {
-                    live.push((address, number));
-                } else if piece.size == 0 || symbols.may_be_folded(piece.size) {
+                let is_live = piece.address().is_some_and(|each| symbols.may_be_live(each));
+                // Firmware's first unit may start at 0 with a table, and not with a function.
+                let in_code = piece.address().filter(|each| {
+                    is_live || each.is_range() && symbols.code_section(each.low).is_some()
+                });
+                live.extend(in_code.map(|address| (address, number)));
+                if !is_live && (piece.size == 0 || symbols.may_be_folded(piece.size)) {
                     let units = discarded.entry(piece.size).or_default();
                     units.extend((units.last() != Some(&number)).then_some(number));
                 }
@@ -161,11 +166,9 @@ impl Directory {
                 function.is_some_and(|own| address.low == own.low && address.high <= own.high);
             candidates.push(Candidate { unit, is_copy });
         });
-        for size in cell.aliased_sizes() {
-            let units =
-                [size, 0].into_iter().filter_map(|size| self.discarded.get(&size)).flatten();
-            candidates.extend(units.map(|&unit| Candidate { unit, is_copy: function.is_some() }));
-        }
+        let sizes = BTreeSet::from_iter(cell.aliased_sizes().flat_map(|size| [size, 0]));
+        let units = sizes.iter().filter_map(|size| self.discarded.get(size)).flatten();
+        candidates.extend(units.map(|&unit| Candidate { unit, is_copy: function.is_some() }));
         candidates.sort_unstable();
         candidates.dedup_by_key(|candidate| candidate.unit);
         candidates

@@ -206,8 +206,11 @@ impl Lines {
     }
 
     /// The addresses and the position of each sequence.
-    pub(crate) fn ranges(&self) -> impl Iterator<Item = (AddressRange, u32)> {
-        self.sequences.iter().map(|(address, _)| *address).zip(0..)
+    pub(crate) fn ranges(&self) -> impl ExactSizeIterator<Item = (AddressRange, u32)> {
+        self.sequences
+            .iter()
+            .enumerate()
+            .map(|(position, (address, _))| (*address, position as u32))
     }
 
     pub(super) fn row_count(&self) -> usize {

@@ -89,8 +89,11 @@ impl<'a> UnitReader<'a> {
         });
         if open.has_code && (read.is_err() || pieces.is_empty() && in_aranges.is_none()) {
             let lines = self.line_table(self.in_main(&open)).unwrap_or_default().1;
+            // Units may share a line table. A limit is reported by the caller.
+            let count =
+                context.limits.spend_records(lines.ranges().len()).map_or(0, |()| usize::MAX);
             let size = header.encoding.address_size;
-            pieces.extend(lines.ranges().map(|(range, _)| {
+            pieces.extend(lines.ranges().take(count).map(|(range, _)| {
                 Piece::new(range.low, range.high.saturating_sub(range.low), size)
             }));
         }
@@ -135,10 +138,12 @@ impl<'a> UnitReader<'a> {
             }
         }
         unit.built_in = context.root_name(open, &[gimli::DW_AT_comp_dir], &mut unit.own);
+        // Units that share a line table each list its sequences. A limit is reported by the caller.
+        if context.limits.spend_records(unit.lines.ranges().len()).is_err() {
+            return Unit::default();
+        }
         let mut sequences =
             Vec::from_iter(unit.lines.ranges().filter(|&(range, _)| symbols.may_be_live(range)));
-        // Units that share a line table each list its sequences. A limit is reported by the caller.
-        let _ = context.limits.spend_records(sequences.len());
         discarded::remove(&unit, context.dwarf, symbols, &mut code, &mut sequences);
         if !options.lines {
             // The rows were read only as evidence of what is live.

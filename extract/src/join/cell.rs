@@ -24,6 +24,9 @@ struct Join<'a> {
     units: &'a mut dyn Units,
     /// The numbers of the units whose rows the limits allow for.
     counted_units: HashSet<u32>,
+    /// Their line tables by their places in memory, and the records that they and those tables hold.
+    counted_tables: HashSet<usize>,
+    held_records: usize,
     list: Vec<Function>,
     warnings: Vec<Warning>,
 }
@@ -33,8 +36,17 @@ pub(crate) fn join<'a>(
     windows: Range<usize>,
     units: &'a mut dyn Units,
 ) -> Result<Functions> {
-    let (counted_units, list, warnings) = Default::default();
-    let mut join = Join { inputs, texts: Texts::new(inputs), units, counted_units, list, warnings };
+    let (counted_units, counted_tables, held_records, list, warnings) = Default::default();
+    let mut join = Join {
+        inputs,
+        texts: Texts::new(inputs),
+        units,
+        counted_units,
+        counted_tables,
+        held_records,
+        list,
+        warnings,
+    };
     inputs.directory.cells(windows).try_for_each(|cell| join.add(&cell))?;
     inputs.limits.check()?;
     Ok(Functions { list: join.list, strings: join.texts.strings, warnings: join.warnings })
@@ -73,6 +85,11 @@ impl Join<'_> {
             let unit = self.units.unit(candidate.unit as usize)?;
             if self.counted_units.insert(candidate.unit) {
                 self.inputs.limits.copies.allow_for(unit.record_count());
+                // Units that are read one by one each have their own copy of a line table that they share.
+                let is_new_table = self.counted_tables.insert(Arc::as_ptr(&unit.lines).addr());
+                self.held_records +=
+                    if is_new_table { unit.record_count() } else { unit.calls.len() };
+                self.inputs.limits.records.check_at_once(self.held_records)?;
             }
             units.push(unit);
         }
