@@ -40,7 +40,7 @@ pub enum WarningKind {
     Damaged,
     /// An index could not be stored in the cache.
     Cache,
-    /// The memory budget is too small for an index that is in steady use, which is then kept on top of it.
+    /// The memory budget is too small for an index, which is built again and again or kept on top of it.
     Budget,
     /// A process's module could not be opened, so its addresses have no frames.
     UnreadableModule,

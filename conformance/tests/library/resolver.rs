@@ -154,3 +154,76 @@ fn many_samples_of_one_function_build_no_index() {
     assert!(answers.iter().all(|answer| answer.frames().eq(whole.lookup(main))));
     assert_eq!((loader.counters().units_parsed, loader.counters().indexes_built), (1, 0));
 }
+
+/// The ledger with one inlined name changed, which leaves its size, its build id and its ends as they are.
+fn ledger_with(name: &str) -> Vec<u8> {
+    let mut bytes = bytes_of("binaries/ledger-gcc-O2");
+    bytes.resize(bytes.len() + 8192, 0);
+    bstr::ByteSlice::replace(&bytes[..], "ceil_to", name)
+}
+
+#[rstest]
+fn a_file_that_is_overwritten_unseen_spoils_neither_the_cache_nor_its_copies(
+    #[values(false, true)] is_renamed: bool,
+    #[values(false, true)] is_hashed_before: bool,
+) {
+    let scratch = Scratch::default();
+    let [copy, mut app] = ["copy", "app"].map(|name| scratch.write(name, ledger_with("ceil_to")));
+    // A file that was written just now is hashed at once.
+    thread::sleep(std::time::Duration::from_millis(50));
+    let loader = || Loader::new().cache(Cache::at(scratch.path("cache")));
+    let shared = loader();
+    let open = |path| shared.lazy_index(Source::open(path).unwrap()).unwrap();
+    let earlier_copy = is_hashed_before
+        .then(|| [open(copy.clone()), open(scratch.write("third", ledger_with("ceil_to")))]);
+    let resolver = open(app.clone());
+    if is_renamed {
+        fs::rename(std::mem::replace(&mut app, scratch.path("moved")), &app).unwrap();
+    }
+    fs::write(app, ledger_with("lift_to")).unwrap();
+    let _ = resolver.index();
+
+    let name_by = |resolver: &symarc::Resolver| {
+        resolver.lookup(0x21f0).frames().next().unwrap().function.to_vec()
+    };
+    let later = [open(copy.clone()), loader().lazy_index(Source::open(&copy).unwrap()).unwrap()];
+    assert!(earlier_copy.iter().flatten().chain(&later).all(|each| name_by(each) == b"ceil_to"));
+}
+
+#[test]
+fn a_binary_with_a_build_id_that_is_only_touched_goes_on_answering() {
+    let scratch = Scratch::default();
+    let resolver = Loader::new()
+        .lazy_index(Source::open(scratch.write("app", ledger_with("ceil_to"))).unwrap())
+        .unwrap();
+    scratch.shell("touch -d @1 app");
+    assert_eq!(resolver.lookup(0x21f0).frames().count(), 3);
+}
+
+#[test]
+fn what_answers_kept_over_the_budget_goes_after_some_more_lookups() {
+    let loader = Loader::new().memory_budget(40 << 10);
+    let resolvers = BINARIES.map(|name| {
+        loader.lazy_index(Source::open(recorded(format!("binaries/{name}"))).unwrap()).unwrap()
+    });
+    let ask =
+        |position: usize| resolvers[position].lookup(recorded_answers(BINARIES[position])[0].0);
+    let held = Vec::from_iter((0..resolvers.len()).map(ask));
+    assert!(loader.counters().bytes_held > 40 << 10);
+    let address = held[0].address();
+    drop(held);
+    (0..300).for_each(|_| drop(resolvers[0].lookup(address)));
+    assert!(loader.counters().bytes_held <= 40 << 10, "{:?}", loader.counters());
+}
+
+#[test]
+fn an_index_that_is_built_again_and_again_gives_a_warning() {
+    let (sender, warnings) = mpsc::channel();
+    let loader = Loader::new()
+        .memory_budget(0)
+        .on_warning(move |warning| sender.send(warning.kind()).unwrap());
+    let resolver =
+        loader.lazy_index(Source::open(recorded("binaries/plugin.so")).unwrap()).unwrap();
+    (0..5).for_each(|_| drop(resolver.index().unwrap()));
+    assert_eq!(Vec::from_iter(warnings.try_iter()), [symarc::WarningKind::Budget]);
+}

@@ -93,3 +93,19 @@ fn units_that_do_not_fit_in_the_budget_give_way_to_one_index() {
     assert!(counters.evictions > 0 && counters.bytes_held <= 4 << 20, "{counters:?}");
     assert_eq!(counters.indexes_built, 1);
 }
+
+#[test]
+#[ignore = "needs the files of get-workloads in $SYMARC_WORKLOADS"]
+fn a_receiver_of_progress_on_any_thread_may_ask_for_the_same_index() {
+    let source = || Source::open(from_environment("SYMARC_WORKLOADS").join("libc")).unwrap();
+    let quiet = Loader::new().extract_options(ExtractOptions::default().threads(2));
+    let (host, inner) =
+        (std::thread::current().id(), std::sync::Arc::new(std::sync::OnceLock::new()));
+    let asked = inner.clone();
+    let loader = quiet.clone().on_progress(move |_, _, _| {
+        if std::thread::current().id() != host {
+            asked.get_or_init(|| quiet.index(source()).unwrap());
+        }
+    });
+    assert!(loader.index(source()).unwrap().as_bytes() == inner.get().unwrap().as_bytes());
+}

@@ -27,9 +27,10 @@ pub trait ReadAt: Send + Sync {
         None
     }
 
-    /// Whether a change is ruled out, and not merely too unlikely to void a read.
-    fn is_untouched(&self) -> bool {
-        true
+    /// `None` if a change since it was opened is ruled out, and not merely too unlikely to void a read.
+    /// Otherwise a number for its state now.
+    fn doubt(&self) -> Option<u64> {
+        None
     }
 
     /// Ends some reads. It fails if they are void, because the file has changed since it was opened.

@@ -67,7 +67,7 @@ impl Loader {
         let search =
             Arc::new(Search::new(source, holds_files, self.servers.clone(), self.listener.clone()));
         let path = source.location.as_deref().unwrap_or(name);
-        let bytes = if holds_files { bytes.held(path.into(), false) } else { bytes.clone() };
+        let bytes = if holds_files { bytes.held(path.into()) } else { bytes.clone() };
         let extractor = search
             .without_shortage(|| Extractor::new(bytes, name, options, search.clone()))
             .in_file(name)?;

@@ -128,7 +128,7 @@ impl Search {
     }
 
     fn hand_out(&self, bytes: Bytes, path: PathBuf) -> Box<dyn ReadAt> {
-        Box::new(if self.common.holds_files { bytes.held(path, false) } else { bytes })
+        Box::new(if self.common.holds_files { bytes.held(path) } else { bytes })
     }
 
     /// The first answer to a question is kept, so that a change in mid-search outdates the report.

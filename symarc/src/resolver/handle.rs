@@ -70,6 +70,8 @@ pub(crate) struct Call {
     misses: Vec<(Resolver, HashSet<u64>)>,
     /// A binary whose promotion is due.
     promoted: Option<Resolver>,
+    /// One whose budget is due for a trim.
+    trimmed: Option<Resolver>,
 }
 
 impl Resolver {
@@ -187,6 +189,9 @@ impl Resolver {
             }
             windows.windows[windows.directory.window_at(address)].get(&store.budget)
         });
+        if store.budget.is_trim_due() {
+            call.trimmed.get_or_insert_with(|| self.clone());
+        }
         Answer { index: kept.map_or_else(|| self.miss(address, call), Ok), address }
     }
 
@@ -257,7 +262,9 @@ impl Call {
     pub(crate) fn run<T>(must_not_wait: bool, work: impl FnOnce(&mut Self) -> T) -> T {
         let mut call = Self { must_not_wait, ..Self::default() };
         let answers = work(&mut call);
-        if !must_not_wait && (call.promoted.is_some() || !call.misses.is_empty()) {
+        if !must_not_wait
+            && (call.promoted.is_some() || call.trimmed.is_some() || !call.misses.is_empty())
+        {
             call.end();
         }
         answers
@@ -271,7 +278,13 @@ impl Call {
             // A failure is the reason that the next miss gives.
             let _ = resolver.reading(|| reader.promote_a_little());
         }
-        for resolver in self.misses.iter().map(|(resolver, _)| resolver).chain(&self.promoted) {
+        for resolver in self
+            .misses
+            .iter()
+            .map(|(resolver, _)| resolver)
+            .chain(&self.promoted)
+            .chain(&self.trimmed)
+        {
             resolver.0.store.budget.trim(|_| true);
         }
     }

@@ -2,13 +2,14 @@
 
 use std::path::PathBuf;
 use std::sync::Arc;
-use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::atomic::{AtomicBool, AtomicU64, Ordering};
 
 use once_cell::race::OnceBox;
-use symarc_extract::{Dwarf, Workload};
+use symarc_extract::{Dwarf, Error as ReadError, Workload};
 
 use crate::error::Result;
 use crate::listener::Listener;
+use crate::source::rewritten;
 use crate::store::{Parts, Request, Slot, Store};
 use crate::warning::{Warning, WarningKind};
 
@@ -26,6 +27,8 @@ pub(crate) struct Reader {
     pub(super) dwarf: Slot<Dwarf>,
     workload: OnceBox<Workload>,
     has_missed_a_split_unit: AtomicBool,
+    /// The last doubt about the files that hashing them has settled.
+    settled_doubt: AtomicU64,
 }
 
 impl Reader {
@@ -40,12 +43,45 @@ impl Reader {
         let parts = store.parts_for(&request, &name, wants_all)?;
         let warnings = parts.notes.lock().warnings_about(&name);
         warnings.iter().for_each(|warning| listener.warn(warning));
-        let (dwarf, workload, has_missed_a_split_unit) = Default::default();
-        Ok(Self { name, request, parts, store, listener, dwarf, workload, has_missed_a_split_unit })
+        let (dwarf, workload, has_missed_a_split_unit, settled_doubt) = Default::default();
+        Ok(Self {
+            name,
+            request,
+            parts,
+            store,
+            listener,
+            dwarf,
+            workload,
+            has_missed_a_split_unit,
+            settled_doubt,
+        })
     }
 
     pub(super) fn workload(&self) -> Result<Workload> {
         self.workload.get_or_try_init(|| Ok(Box::new(self.request.extractor.workload()?))).copied()
+    }
+
+    /// Does some reading for the parts. Other files of one content may share those, and so may the cache.
+    /// So if a file has been touched, it must still have that content.
+    pub(super) fn read<T>(
+        &self,
+        work: impl FnOnce() -> Result<T, ReadError>,
+    ) -> Result<T, ReadError> {
+        let read = self.request.search.without_shortage(work)?;
+        self.confirm_content().map(|()| read)
+    }
+
+    pub(super) fn confirm_content(&self) -> Result<(), ReadError> {
+        if let Some(known) = self.parts.content.get()
+            && let Some(doubt) = self.request.doubt()
+            && self.settled_doubt.load(Ordering::Relaxed) != doubt
+        {
+            if self.request.build.key_by_content(&self.request.extractor)? != *known {
+                return Err(rewritten().into());
+            }
+            self.settled_doubt.store(doubt, Ordering::Relaxed);
+        }
+        Ok(())
     }
 
     /// Whether the whole index is likely to leave room for others. Those of our three workloads

@@ -4,12 +4,12 @@ use std::sync::atomic::Ordering::Relaxed;
 use std::sync::{Arc, Mutex};
 use std::time::{Duration, Instant};
 
-use symarc_extract::{ExtractedSymbols, Extractor, Functions, ReadAt};
+use symarc_extract::{ExtractedSymbols, Extractor, Functions};
 use symarc_formats::{Index, IndexPart, IndexWriter};
 
 use super::reader::Reader;
 use crate::error::{Error, Result};
-use crate::store::{Entry, Kept, Key, Kind};
+use crate::store::{Entry, Kept, Key, Kind, Turns};
 use crate::warning::{Warning, WarningKind};
 
 /// Builds of more DWARF than this take turns, so that their memory does not add up.
@@ -62,7 +62,10 @@ impl Reader {
         let is_at_hand = self.parts.index.get(&self.store.budget).is_some()
             || !self.parts.notes.lock().are_sound();
         Ok(!is_at_hand
-            && !cache.is_being_built(self.store.content_key(&self.parts, &self.request)?))
+            && self
+                .store
+                .content_key(&self.parts, &self.request)?
+                .is_some_and(|key| !cache.is_being_built(key)))
     }
 
     fn whole_in_turn(&self, warnings: &mut Vec<Warning>) -> Result<Arc<Kept<Index>>> {
@@ -73,10 +76,10 @@ impl Reader {
             return Ok(kept);
         }
         let (start, key) = (Instant::now(), self.store.content_key(&self.parts, &self.request)?);
-        let index = match (self.read_cache(key, warnings), &self.store.cache) {
-            (Some(index), _) => index,
-            (None, None) => self.build(&|| {}, warnings)?,
-            (None, Some(cache)) => {
+        let index = match key.zip(self.store.cache.as_ref()) {
+            None => self.build(&|| {}, warnings)?,
+            Some((key, _)) if let Some(index) = self.read_cache(key, warnings) => index,
+            Some((key, cache)) => {
                 // No builder that works is silent for this long, and no machine builds faster.
                 let patience = Duration::from_millis((units / 400_000).max(500));
                 cache.locked(key, patience * u32::from(turn.may_wait()), |at_work| {
@@ -98,13 +101,21 @@ impl Reader {
         let built = self.request.search.without_shortage(|| {
             let symbols = extractor.read(&|done, total| {
                 at_work();
-                self.listener.progress(&self.name, done, total);
+                Turns::as_part_of_one(|| self.listener.progress(&self.name, done, total));
             })?;
             budget.count(|counters| counters.units_parsed += symbols.unit_count() as u64);
             build_index(extractor, symbols, at_work)
         });
         budget.note_freed(self.workload()?.units as usize);
         let (index, found) = built?;
+        self.confirm_content()?;
+        if self.parts.builds.fetch_add(1, Relaxed) == 2 {
+            let message = format_args!(
+                "its index is built again and again, since it does not stay within the memory budget of {} bytes",
+                budget.limit
+            );
+            warnings.push(Warning::new(WarningKind::Budget, &self.name, message));
+        }
         budget.count(|counters| counters.indexes_built += 1);
         warnings.extend(
             self.add_to_notes(found.iter().map(|each| Warning::from_extraction(&self.name, each))),
@@ -126,9 +137,7 @@ impl Reader {
     /// Returns the index, or its copy in the cache if that is to be mapped.
     fn save(&self, key: &Key, index: Index, warnings: &mut Vec<Warning>) -> Index {
         let entry = Entry { index, notes: self.parts.notes.lock().clone() };
-        let is_sound =
-            || entry.notes.are_sound() && self.request.extractor.files().all(ReadAt::is_untouched);
-        let Some(cache) = self.store.cache.as_ref().filter(|_| is_sound()) else {
+        let Some(cache) = self.store.cache.as_ref().filter(|_| entry.notes.are_sound()) else {
             return entry.index;
         };
         if let Err(failure) = cache.put(key, &entry) {
@@ -171,7 +180,19 @@ impl Reader {
                 Some(windows.clone()),
             ))
         };
-        let promotion = windows.promotion.get(budget).unwrap_or_else(begin);
+        let give_up = || {
+            windows.is_too_large_to_promote.store(true, Relaxed);
+            windows.is_promotion_due.store(false, Relaxed);
+        };
+        let promotion = match windows.promotion.get(budget) {
+            Some(promotion) => promotion,
+            // It was evicted, and would only be again.
+            None if windows.promotion.was_filled() => {
+                give_up();
+                return Ok(());
+            }
+            None => begin(),
+        };
         let Ok(mut progress) = promotion.try_lock() else { return Ok(()) };
         let ((writer, next), count) = (&mut *progress, windows.directory.window_count());
         if *next == count {
@@ -187,19 +208,17 @@ impl Reader {
         }
         budget.resize(&promotion, writer.memory());
         if writer.memory() > budget.limit / 4 * 3 {
-            windows.is_too_large_to_promote.store(true, Relaxed);
-            windows.is_promotion_due.store(false, Relaxed);
+            give_up();
             budget.release(&promotion);
         } else if *next == count {
             windows.is_promotion_due.store(false, Relaxed);
             let index = std::mem::take(writer).finish(self.request.extractor.provenance())?;
             budget.count(|counters| counters.indexes_built += 1);
             let mut warnings = Vec::new();
-            let index = self.save(
-                self.store.content_key(&self.parts, &self.request)?,
-                index,
-                &mut warnings,
-            );
+            let index = match self.store.content_key(&self.parts, &self.request)? {
+                Some(key) => self.save(key, index, &mut warnings),
+                None => index,
+            };
             self.keep_index(index, start, &mut warnings);
             self.tell(&warnings);
         }

@@ -36,8 +36,10 @@ impl Reader {
             Some(dwarf) => dwarf,
             None => self.dwarf.fill(budget.keep(Kind::Sections, extractor.open_dwarf()?, 0, None)),
         };
-        let directory =
-            || extractor.directory(&dwarf).map(|read| self.parts.keep_directory(budget, read));
+        let directory = || {
+            self.read(|| extractor.directory(&dwarf))
+                .map(|read| self.parts.keep_directory(budget, read))
+        };
         let windows = windows.map_or_else(directory, Ok);
         budget.resize(&dwarf, dwarf.memory());
         drop(turn);
@@ -87,6 +89,7 @@ impl Opened<'_> {
         // Windows and indexes wait for the end of the call, which may yet need them.
         reader.store.budget.trim(|kind| matches!(kind, Kind::Sections | Kind::Unit));
         let functions = functions?;
+        reader.confirm_content()?;
         reader.note(&functions.warnings);
         Ok(IndexPart::new(functions.list, functions.strings)?)
     }
@@ -99,9 +102,7 @@ impl Units for Opened<'_> {
         if let Some(kept) = windows.units[number].get(budget) {
             return Ok(Arc::clone(&kept));
         }
-        let unit = request
-            .search
-            .without_shortage(|| request.extractor.unit(dwarf, &windows.directory, number))?;
+        let unit = reader.read(|| request.extractor.unit(dwarf, &windows.directory, number))?;
         reader.note(unit.warnings());
         let count = if windows.units[number].was_filled() {
             &reader.parts.read_again
@@ -126,9 +127,7 @@ impl Units for Opened<'_> {
         if let Some(kept) = windows.variables.get(budget) {
             return Ok(Arc::clone(&kept));
         }
-        let variables = request
-            .search
-            .without_shortage(|| request.extractor.variables(dwarf, &windows.directory))?;
+        let variables = reader.read(|| request.extractor.variables(dwarf, &windows.directory))?;
         let (size, variables) = (variables.memory(), Arc::new(variables));
         // They take a pass through all units, so they are as dear as a directory.
         windows.variables.fill(budget.keep(

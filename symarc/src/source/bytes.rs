@@ -1,12 +1,14 @@
 //! Bytes that are read by range: those of a buffer or of a file, or a part of either.
 
 use std::fs::{self, File};
+use std::hash::BuildHasher;
 use std::io::{self, Read};
 use std::ops::Range;
 use std::os::unix::fs::OpenOptionsExt;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
+use foldhash::fast::FixedState;
 use memmap2::{Advice, MmapMut};
 use symarc_extract::ReadAt;
 use twox_hash::XxHash3_128;
@@ -41,10 +43,9 @@ impl Bytes {
     }
 
     /// The same bytes, for keeping: they take no descriptor. `path` leads to their file, for now.
-    /// With `trusts_ends`, a file that keeps its size and its first and last page counts as the same.
-    pub(crate) fn held(&self, path: PathBuf, trusts_ends: bool) -> Self {
+    pub(crate) fn held(&self, path: PathBuf) -> Self {
         match self {
-            Self::File(file, range) if let Some(held) = file.held(path, trusts_ends) => {
+            Self::File(file, range) if let Some(held) = file.held(path) => {
                 Self::File(Arc::new(held), range.clone())
             }
             _ => self.clone(),
@@ -119,8 +120,10 @@ impl ReadAt for Bytes {
         file.is_settled.then(|| XxHash3_128::oneshot(stamp.as_bytes()))
     }
 
-    fn is_untouched(&self) -> bool {
-        !matches!(self, Self::File(file, _) if file.stamp_now().is_some_and(|now| now.is_rewrite_of(file.stamp)))
+    fn doubt(&self) -> Option<u64> {
+        let Self::File(file, _) = self else { return None };
+        let now = file.stamp_now();
+        (now != Some(file.stamp)).then(|| FixedState::default().hash_one(now))
     }
 
     fn confirm(&self) -> io::Result<()> {

@@ -26,6 +26,7 @@ use crate::Warning;
 use crate::error::{Error, InFile, Result, path_bytes};
 pub use compression::Compression;
 pub use kind::SourceKind;
+pub(crate) use open_file::rewritten;
 pub(crate) use root::{MAX_LINKS, Root, RootFolder};
 pub(crate) use stamp::{FileId, Stamp};
 pub(crate) use stream::Stream;

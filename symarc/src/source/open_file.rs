@@ -9,6 +9,7 @@ use std::io;
 use std::os::unix::fs::FileExt;
 use std::path::PathBuf;
 
+use bstr::ByteSlice;
 use memmap2::{Mmap, MmapOptions, UncheckedAdvice};
 use twox_hash::XxHash3_128;
 
@@ -16,6 +17,8 @@ use super::stamp::Stamp;
 
 /// Enough for the program headers and the notes at one end, and the section headers at the other.
 const END_SIZE: u64 = 4096;
+/// The type and the owner of an ELF note with a build id, in each byte order.
+const BUILD_ID_NOTES: [&[u8]; 2] = [b"\x03\0\0\0GNU\0", b"\0\0\0\x03GNU\0"];
 
 pub(crate) struct OpenFile {
     access: Access,
@@ -24,7 +27,7 @@ pub(crate) struct OpenFile {
     pub(super) is_settled: bool,
     /// A hash of its first and last bytes then.
     ends: u128,
-    /// Whether they hold a build id, and so tell a `touch` from a change.
+    /// Whether it is held and they have a build id. A `touch` must not cost a running program its names.
     trusts_ends: bool,
 }
 
@@ -32,6 +35,10 @@ enum Access {
     Descriptor(File),
     /// The path led to the file once.
     Held(Mmap, PathBuf),
+}
+
+pub(crate) fn rewritten() -> io::Error {
+    io::Error::new(io::ErrorKind::InvalidData, "it was rewritten while it was in use")
 }
 
 impl OpenFile {
@@ -49,9 +56,11 @@ impl OpenFile {
     }
 
     /// `None` if it is held already, or cannot be: a sandbox may forbid the call that reads it.
-    pub(super) fn held(&self, path: PathBuf, trusts_ends: bool) -> Option<Self> {
-        let held = Self { access: Access::Held(self.map().ok()??, path), trusts_ends, ..*self };
-        let works = held.read_at(0, &mut [0]).is_ok();
+    pub(super) fn held(&self, path: PathBuf) -> Option<Self> {
+        let mut held = Self { access: Access::Held(self.map().ok()??, path), ..*self };
+        let mut head = vec![0; END_SIZE.min(self.stamp.size) as usize];
+        let works = held.read_at(0, &mut head).is_ok();
+        held.trusts_ends = BUILD_ID_NOTES.iter().any(|note| head.contains_str(note));
         held.release_pages();
         works.then_some(held)
     }
@@ -90,13 +99,7 @@ impl OpenFile {
             },
         };
         self.release_pages();
-        if has_changed {
-            return Err(io::Error::new(
-                io::ErrorKind::InvalidData,
-                "it was rewritten while it was in use",
-            ));
-        }
-        Ok(())
+        if has_changed { Err(rewritten()) } else { Ok(()) }
     }
 
     pub(super) fn stamp_now(&self) -> Option<Stamp> {

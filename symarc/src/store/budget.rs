@@ -17,6 +17,8 @@ use crate::per_process::PerProcess;
 
 /// What keeping anything takes besides its own bytes.
 const OVERHEAD: usize = 1024;
+/// A trim takes a lock and a sort, which few warm lookups should pay for.
+const LOOKUPS_PER_TRIM: usize = 256;
 /// More windows than any call stack needs. Those of a longer batch may be evicted while it has them.
 const MAX_SPARED_WINDOWS: usize = 256;
 
@@ -59,6 +61,8 @@ pub(crate) struct Budget {
     /// It ticks when something is added, which is the only time that the order matters. So a lookup
     /// seldom has to write anything.
     clock: AtomicU64,
+    /// While it is over its limit for what was in use, the lookups that are left until the next trim.
+    lookups_to_trim: AtomicUsize,
     state: PerProcess<State>,
 }
 
@@ -150,7 +154,12 @@ impl<T> Slot<T> {
 
 impl Budget {
     pub(super) fn new(limit: usize) -> Self {
-        Self { limit, clock: AtomicU64::new(0), state: PerProcess::default() }
+        Self {
+            limit,
+            clock: AtomicU64::new(0),
+            lookups_to_trim: AtomicUsize::new(0),
+            state: PerProcess::default(),
+        }
     }
 
     /// Starts to count `value`. Nothing is evicted for it until [`trim`](Self::trim).
@@ -221,9 +230,22 @@ impl Budget {
     /// What is in use stays, since evicting it would free nothing. So what a call stack needs is
     /// never evicted for itself, however small the budget is.
     pub(crate) fn trim(&self, may_go: impl Fn(Kind) -> bool) {
-        let evicted = self.state.lock().evict(self.limit, self.clock.load(Relaxed), &may_go);
+        let mut state = self.state.lock();
+        let evicted = state.evict(self.limit, self.clock.load(Relaxed), &may_go);
+        self.lookups_to_trim.store(
+            if state.counters.bytes_held > self.limit { LOOKUPS_PER_TRIM } else { 0 },
+            Relaxed,
+        );
+        drop(state);
         // Freeing takes time, for which nobody should wait.
         drop(evicted);
+    }
+
+    /// Counts a lookup that read nothing, and says whether what the last trim had to spare may be free by now.
+    #[inline]
+    pub(crate) fn is_trim_due(&self) -> bool {
+        let count_down = |left: usize| (left > 1).then(|| left - 1);
+        self.lookups_to_trim.fetch_update(Relaxed, Relaxed, count_down) == Err(1)
     }
 
     pub(crate) fn counters(&self) -> Counters {

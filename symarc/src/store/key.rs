@@ -62,7 +62,7 @@ impl Build {
     }
 
     /// Reads all bytes of the binary and of its debug files.
-    pub(super) fn key_by_content(&self, extractor: &Extractor) -> io::Result<Key> {
+    pub(crate) fn key_by_content(&self, extractor: &Extractor) -> io::Result<Key> {
         const STEP: usize = 128 << 10;
         let (mut hasher, mut buffer) = (XxHash3_128::new(), vec![0; STEP]);
         for file in extractor.files() {

@@ -24,4 +24,5 @@ pub(crate) use key::{Build, Key};
 pub(crate) use notes::{DwoSearch, Entry};
 pub(crate) use parts::{Parts, Windows, in_use};
 pub(crate) use shared::{Request, Store};
+pub(crate) use turn::Turns;
 pub(crate) use weak_map::WeakMap;

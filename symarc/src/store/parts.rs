@@ -30,6 +30,8 @@ pub(crate) struct Parts {
     pub(crate) notes: PerProcess<Notes>,
     /// How many bytes of units and sections were evicted and read again, since it last had an index.
     pub(crate) read_again: AtomicU64,
+    /// How often its whole index has been built.
+    pub(crate) builds: AtomicU64,
     /// When its whole index was last read, and how long that took.
     last_reading: PerProcess<Option<(Instant, Duration)>>,
 }

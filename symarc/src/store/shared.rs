@@ -42,6 +42,14 @@ pub(crate) struct Request {
 }
 
 impl Request {
+    /// `None` if no file has been touched since it was opened. Otherwise a number for their state now.
+    pub(crate) fn doubt(&self) -> Option<u64> {
+        self.extractor
+            .files()
+            .filter_map(|file| file.doubt())
+            .reduce(|sum, next| sum.rotate_left(1) ^ next)
+    }
+
     /// Whether reading this binary would give what `notes` came with.
     pub(crate) fn is_met_by(&self, notes: &Notes) -> bool {
         notes.are_current(&self.search, self.dwo_search)
@@ -104,17 +112,21 @@ impl Store {
         Ok(parts)
     }
 
-    /// The key of the content, which is hashed if that is still to be done.
+    /// The key of the content, which is hashed if that is still to be done. `None` if the files have been
+    /// touched before that, since what was read until then may be of another content.
     pub(crate) fn content_key<'a>(
         &self,
         parts: &'a Arc<Parts>,
         request: &Request,
-    ) -> Result<&'a Key> {
-        parts.content.get_or_try_init(|| {
+    ) -> Result<Option<&'a Key>> {
+        if parts.content.get().is_none() && request.doubt().is_none() {
             let key = request.build.key_by_content(&request.extractor)?;
-            self.parts.share(key.clone(), Arc::clone(parts));
-            Ok(Box::new(key))
-        })
+            if request.doubt().is_none() {
+                self.parts.share(key.clone(), Arc::clone(parts));
+                parts.content.get_or_init(|| Box::new(key));
+            }
+        }
+        Ok(parts.content.get())
     }
 
     /// Those under `key`, if they are good for `request`. Others make way for new ones.

@@ -34,6 +34,13 @@ impl Turns {
         self.0.lock_after(|busy| busy.contains(&key)).insert(key);
         Turn { taken: Some((self, key)) }
     }
+
+    /// For a thread that works for one that has a turn. It must not wait for that one either.
+    pub(crate) fn as_part_of_one(work: impl FnOnce()) {
+        let earlier = HAS_TURN.replace(true);
+        work();
+        HAS_TURN.set(earlier);
+    }
 }
 
 impl Turn<'_> {

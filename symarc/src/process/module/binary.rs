@@ -89,8 +89,7 @@ impl Binaries {
                 let bytes = source.bytes()?;
                 let path = source.location.as_ref().unwrap_or(&source.name);
                 let path = source.root.reach(path).unwrap_or_else(|_| path.clone());
-                // A `touch` must not cost a running program its names.
-                let bytes = bytes.held(path, !segments.build_id().is_empty());
+                let bytes = bytes.held(path);
                 let new = Arc::new(HeldBinary::new(source, segments, Content::Held(bytes)));
                 known.and(key.as_ref()).inspect(|failed| self.files.remove(failed));
                 key.map_or_else(|| Arc::clone(&new), |key| self.files.share(key, Arc::clone(&new)))
