@@ -15,7 +15,7 @@ pub fn nest(opening: &str, core: &str, closing: &str, depth: usize) -> String {
     [opening.repeat(depth), core.to_owned(), closing.repeat(depth)].concat()
 }
 
-/// Names that cpp_demangle, libstdc++ or both would not finish in a lifetime.
+/// Names that a demangler without bounds would not finish in a lifetime.
 pub fn endless_names() -> Vec<String> {
     let mut names = vec![
         // Arguments are read twice in a conversion operator.
@@ -30,11 +30,13 @@ pub fn endless_names() -> Vec<String> {
         format!("_Z1f{}", nest("MFv", "i", "Ei", 50)),
         // Each function shows the one inside it four times.
         format!("_Z1f{}", nest("Z1gI", "i", "EvT_T_T_E1a", 20)),
+        // An expansion that finds no pack in its pattern goes through that again.
+        format!("_Z1fIiEv{}", nest("Dp", "i", "", 60)),
         // libstdc++ 12 neither reads the `D` nor gives up.
         "_Z1fIXsr1aDOE1bEEv".to_owned(),
         "_Z1fIXsr1aITnDOT_EFivELi1EEE1bEEvv".to_owned(),
     ];
-    // A fault at the core makes cpp_demangle try each level again in another way.
+    // A fault at the core makes a parser that backs up try each level again in another way.
     for opening in ["S_I", "SaI", "St1aI", "1aIL1aI", "DTsrT_I"] {
         for fault in ["", "SZZ_", "1-", "IE1aIE"] {
             names.push(format!("_Z1fIiEv{}", nest(opening, &format!("S_I{fault}E"), "E", 30)));
@@ -54,6 +56,9 @@ pub fn deep_names() -> Vec<String> {
         names.push(format!("_Z1f{}", nest("P", "i", "", depth)));
         names.push(format!("_Z1f{}", nest("1aI", "i", "E", depth)));
         names.push(format!("_Z1fIiEDT{}Ev", nest("ng", "T_", "", depth)));
+        names.push(format!("_Z1f{}", nest("Z1gI", "i", "EvvE1a", depth)));
+        names.push(format!("_Z1fI{}iEvv", nest("Tt", "Ty", "E", depth)));
+        names.push(format!("_Z1fvQ{}", nest("rqQ", "T_", "E", depth)));
         names.push(format!("_R{}", nest("I", "C1a", "lE", depth)));
     }
     names

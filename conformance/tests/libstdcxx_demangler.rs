@@ -12,6 +12,19 @@ fn hard_names_are_demangled_or_left_alone() {
     }
 }
 
+/// No release of libstdc++ reads a name of over 1,024 bytes.
+#[test]
+#[ignore = "needs libstdc++"]
+fn a_name_that_libstdcxx_refuses_is_readable_but_keeps_the_cpps_dfunc() {
+    assert!(use_libstdcxx_demangler());
+    let long = "x".repeat(2000);
+    for version in ["", "@V1"] {
+        let name = Text::from(format!("_Z2000{long}i{version}").as_str());
+        assert_eq!(name.demangled(), name.as_bytes());
+        assert_eq!(*name.readable(), *format!("{long}(int){version}").as_bytes());
+    }
+}
+
 #[test]
 #[ignore = "needs g++, binutils and the workloads"]
 fn the_names_of_real_libraries_get_libstdcxxs_own_text() {

@@ -13,6 +13,7 @@ mod labels;
 mod libstdcxx;
 mod linkers;
 mod llvm;
+mod names;
 mod offload;
 mod other_readers;
 mod processes;

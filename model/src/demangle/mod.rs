@@ -1,9 +1,10 @@
 //! Turns mangled C++ and Rust names into readable ones, in bounded time and on any stack.
 //!
-//! The **built-in** C++ demangler is the cpp_demangle crate. A program may set another one, which
-//! is taken to cost what libstdc++'s does. Every C++ name gets a [`survey`] first, which says which
-//! of the two can safely be given it.
+//! The **built-in** C++ demangler is [`itanium`]. A program may **choose** another one, which is
+//! taken to cost what libstdc++'s does, and so only sees the names that a [`survey`] finds safe.
+//! Its answers come first, and the built-in one reads what it does not.
 
+mod itanium;
 mod stack;
 mod survey;
 
@@ -12,16 +13,11 @@ use std::fmt::{self, Write};
 use std::sync::OnceLock;
 
 use bstr::ByteSlice;
-use cpp_demangle::{DemangleOptions, ParseOptions};
-
-use survey::survey;
 
 /// A few hundred bytes of back-references can stand for gigabytes of text.
 const MAX_DEMANGLED_LENGTH: usize = 256 << 10;
 /// How much text another demangler may be let produce, going by bounds that are far from tight.
 const MAX_EXPANSION: usize = 4 << 20;
-/// The crate's defaults refuse some real template instances.
-const MAX_RECURSION: u32 = 192;
 
 type Demangler = Box<dyn Fn(&[u8]) -> Option<Vec<u8>> + Send + Sync>;
 
@@ -32,7 +28,7 @@ static CPP_DEMANGLER: OnceLock<Demangler> = OnceLock::new();
 ///
 /// `demangler` returns `None` for a name that it refuses. It need not bound its output: it only
 /// sees names that libstdc++ is known to expand to a few megabytes at most. The built-in one
-/// takes the rest.
+/// takes the rest, and makes [readable](readable_name) the names that `demangler` refuses.
 pub fn set_cpp_demangler(
     demangler: impl Fn(&[u8]) -> Option<Vec<u8>> + Send + Sync + 'static,
 ) -> bool {
@@ -51,7 +47,7 @@ pub fn set_cpp_demangler(
 /// assert_eq!(&*readable_name(b"f"), b"f");
 /// ```
 pub fn readable_name(name: &[u8]) -> Cow<'_, [u8]> {
-    readable_with(name, || as_cpp(name).map_or(Cow::Borrowed(name), Cow::Owned))
+    readable_with(name, || cpp_or_same(name))
 }
 
 pub(crate) fn readable_with<'a>(
@@ -64,34 +60,44 @@ pub(crate) fn readable_with<'a>(
     if !name.starts_with(b"_Z") {
         return Cow::Borrowed(name);
     }
-    let Some(at) = name.find_byte(b'@') else { return demangled_as_cpp() };
-    let (unversioned, version) = name.split_at(at);
-    as_cpp(unversioned).map_or(Cow::Borrowed(name), |text| Cow::Owned([&text, version].concat()))
+    let (mangled, version) = name.split_at(name.find_byte(b'@').unwrap_or(name.len()));
+    let mut text = if version.is_empty() { demangled_as_cpp() } else { cpp_or_same(mangled) };
+    if *text == *mangled {
+        let Some(demangled) = built_in(mangled) else { return Cow::Borrowed(name) };
+        text = Cow::Owned(demangled);
+    }
+    if !version.is_empty() {
+        text.to_mut().extend_from_slice(version);
+    }
+    text
 }
 
+fn cpp_or_same(name: &[u8]) -> Cow<'_, [u8]> {
+    as_cpp(name).map_or(Cow::Borrowed(name), Cow::Owned)
+}
+
+/// The chosen demangler's answer. The built-in one stands in for it where it might write too much.
 pub(crate) fn as_cpp(name: &[u8]) -> Option<Vec<u8>> {
+    let Some(chosen) = CPP_DEMANGLER.get() else { return built_in(name) };
     if name.len() > MAX_DEMANGLED_LENGTH {
         return None;
     }
     stack::with_enough_for(name, || {
-        let survey = survey(name)?;
-        match CPP_DEMANGLER.get() {
-            Some(demangler) if survey.length_bound <= MAX_EXPANSION => {
-                demangler(name).filter(|text| text.len() <= MAX_DEMANGLED_LENGTH)
-            }
-            _ if survey.suits_built_in => built_in(name),
-            _ => None,
+        if survey::length_bound(name)? <= MAX_EXPANSION {
+            chosen(name).filter(|text| text.len() <= MAX_DEMANGLED_LENGTH)
+        } else if name.len() <= stack::LIBSTDCXX_LONGEST_NAME {
+            built_in(name)
+        } else {
+            None
         }
     })
 }
 
 fn built_in(name: &[u8]) -> Option<Vec<u8>> {
-    let parsing = ParseOptions::default().recursion_limit(MAX_RECURSION);
-    let printing = DemangleOptions::default().recursion_limit(MAX_RECURSION);
-    let symbol = cpp_demangle::Symbol::new_with_options(name, &parsing).ok()?;
-    let mut text = Bounded(Vec::with_capacity(name.len().min(1024) * 3));
-    symbol.structured_demangle(&mut text, &printing).ok()?;
-    Some(text.0)
+    if name.len() > MAX_DEMANGLED_LENGTH {
+        return None;
+    }
+    stack::with_enough_for(name, || itanium::demangle(name, MAX_DEMANGLED_LENGTH))
 }
 
 fn as_rust(name: &[u8]) -> Option<Vec<u8>> {

@@ -2,19 +2,16 @@
 //!
 //! They all recurse as deep as a name nests, and a profiler may call them on a thread with 128 KiB.
 
-/// For the deepest nesting that any demangler accepts. On x86-64 that takes cpp_demangle 0.5 MiB
-/// when it is optimized, and 4.9 MiB when it is not.
+/// For the deepest nesting that any demangler accepts.
 const FOR_NESTING: usize = if cfg!(debug_assertions) { 6 << 20 } else { 1 << 20 };
-/// cpp_demangle also recurses through all the parts of a nested name, outside its own limit.
-const PER_BYTE: usize = if cfg!(debug_assertions) { 256 } else { 64 };
 /// What a new stack has on top of what is needed. Pages that are not touched cost nothing.
 const SPARE: usize = 8 << 20;
 /// libstdc++ refuses a longer name.
-const LIBSTDCXX_LONGEST_NAME: usize = 1024;
+pub(super) const LIBSTDCXX_LONGEST_NAME: usize = 1024;
 
 /// Runs `demangle` on this thread's stack if enough of it is left, and else on a new one.
 pub(super) fn with_enough_for<T>(name: &[u8], demangle: impl FnOnce() -> T) -> T {
-    let needed = FOR_NESTING + PER_BYTE * name.len() + libstdcxx_table_size(name);
+    let needed = FOR_NESTING + libstdcxx_table_size(name);
     stacker::maybe_grow(needed, needed + SPARE, demangle)
 }
 

@@ -79,12 +79,12 @@ impl Walk<'_> {
             length += self.encoding()?;
             return self.expect("E").map(|()| length);
         }
-        // To libstdc++ this is `_Z` as gcc once wrote it, and to cpp_demangle a local type.
+        // To libstdc++ this is `_Z` as gcc once wrote it, and not a local type.
         if self.rest.starts_with(b"Z") {
             length += Length::UNBOUNDED;
         }
         let is_null_pointer = self.rest.starts_with(b"DnE");
-        length += self.literal_type()?;
+        length += self.any_type()?;
         let _is_negative = self.eat("n");
         let is_digit = |byte: &&u8| matches!(byte, b'0'..=b'9' | b'a'..=b'f' | b'_');
         let value_size = self.rest.iter().take_while(is_digit).count();
@@ -92,16 +92,6 @@ impl Walk<'_> {
         self.may_fail_libstdcxx |= value_size == 0 && !is_null_pointer;
         self.expect("E")?;
         Some(length + Length::text(value_size))
-    }
-
-    /// Only a type of one piece, or a nested name with its closing `E`, has an unmistakable end.
-    fn literal_type(&mut self) -> Option<Length> {
-        let is_nested_name = self.rest.starts_with(b"N");
-        self.may_lose_place |= matches!(self.rest, [b'S', b't', b'A'..=b'z', ..]);
-        let earlier_candidates = self.candidate_count();
-        let length = self.any_type()?;
-        self.may_lose_place |= !is_nested_name && self.candidate_count() > earlier_candidates + 1;
-        Some(length)
     }
 
     /// `<function-param>`
@@ -147,7 +137,6 @@ impl Walk<'_> {
     }
 
     fn subobject(&mut self) -> Option<Length> {
-        self.may_lose_place = true;
         let length = self.any_type()? + self.expression()?;
         if !self.eat("E") {
             let _is_negative = self.eat("n");
@@ -174,11 +163,8 @@ impl Walk<'_> {
                 self.list(Self::simple_id, "E")?
             }
             [b'N', ..] => self.unresolved_nested_scope()?,
-            // gcc writes any class here, but cpp_demangle takes no more than the ABI allows.
-            [b'S', b't', ..] => {
-                self.suits_built_in = false;
-                self.any_type()?
-            }
+            // gcc writes any class here.
+            [b'S', b't', ..] => self.any_type()?,
             [b'S' | b'T', ..] | [b'D', b't' | b'T', ..] => self.unresolved_type()?,
             _ => return None,
         };
@@ -195,14 +181,13 @@ impl Walk<'_> {
             }
             return Some(length);
         }
-        self.suits_built_in &= first == b'T';
         // To libstdc++ this is a type like any other, whose arguments may be the operator's own.
         if first == b'T' && self.is_in_conversion {
             self.may_back_up = true;
             self.may_fail_libstdcxx = true;
         }
         if first != b'S' {
-            self.add_candidate_unknown_to_built_in(length);
+            self.add_candidate(length);
         }
         length += self.arguments()?.all;
         self.add_candidate(length);
@@ -214,20 +199,16 @@ impl Walk<'_> {
         let mut length = self.word(1)?;
         if let [b'S' | b'T', ..] | [b'D', b't' | b'T', ..] = self.rest {
             length += self.unresolved_type()?;
-        } else {
-            self.suits_built_in = false;
         }
-        self.suits_built_in &= !self.rest.starts_with(b"E");
         while !self.eat("E") {
             length += self.identifier()?;
             while self.eat("B") {
-                self.suits_built_in = false;
                 length += self.identifier()?;
             }
-            self.add_candidate_unknown_to_built_in(length);
+            self.add_candidate(length);
             if self.rest.starts_with(b"I") {
                 length += self.arguments()?.all;
-                self.add_candidate_unknown_to_built_in(length);
+                self.add_candidate(length);
             }
         }
         Some(length)

@@ -81,7 +81,6 @@ impl Walk<'_> {
                 self.encoding()
             }
             b"TC" => {
-                self.may_lose_place = true;
                 let derived = self.any_type()?;
                 self.number(10)?;
                 self.expect("_")?;
@@ -185,22 +184,17 @@ impl Walk<'_> {
     fn next_part(&mut self, prefix: Name) -> Option<Name> {
         if self.rest.starts_with(b"I") {
             let instance = self.instance_of(prefix)?;
-            if self.eat("M") {
-                self.suits_built_in = false;
-            }
+            self.eat("M");
             return Some(instance);
         }
         // `F` marks a friend that is defined in its class.
         if let [b'F', b'1'..=b'9', ..] = self.rest {
             self.rare_word(1)?;
         }
-        let is_identifier = matches!(self.rest, [b'1'..=b'9' | b'L', ..]);
         let is_special_member = matches!(self.rest, [b'C' | b'D', ..]);
         let length = prefix.length + self.unqualified_name()?;
         // `M` ends a data member whose initializer holds what follows.
-        if self.eat("M") {
-            self.suits_built_in &= is_identifier && !self.rest.starts_with(b"E");
-        }
+        self.eat("M");
         Some(Name { is_special_member, ..Name::new(length) })
     }
 
@@ -273,9 +267,7 @@ impl Walk<'_> {
     fn constructor_or_destructor(&mut self) -> Option<Length> {
         let class = Length::text(self.longest_identifier);
         match self.rest {
-            [b'C', b'1'..=b'4', ..] | [b'D', b'0'..=b'2' | b'4', ..] => Some(self.word(2)? + class),
-            [b'C' | b'D', b'5', ..] => {
-                self.suits_built_in = false;
+            [b'C', b'1'..=b'5', ..] | [b'D', b'0'..=b'2' | b'4' | b'5', ..] => {
                 Some(self.word(2)? + class)
             }
             // An inherited constructor names its base class.
@@ -287,8 +279,6 @@ impl Walk<'_> {
     /// `<closure-type-name>`
     fn lambda(&mut self) -> Option<Length> {
         self.word(2)?;
-        // cpp_demangle takes `v` for the whole signature.
-        self.suits_built_in &= !matches!(self.rest, [b'v', next, ..] if *next != b'E');
         let signature = self.any_type()? + self.list(Self::any_type, "E")?;
         self.index(10)?;
         // Its parameters are shown as `auto:1` and so on.

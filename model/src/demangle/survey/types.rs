@@ -145,10 +145,8 @@ impl Walk<'_> {
         let length = match digits {
             0 => operand(self.expression()?),
             _ => {
-                // cpp_demangle wants a number that fits in 63 bits, without leading zeros.
-                let number = self.rest.split_off(..digits)?;
+                self.rest.split_off(..digits)?;
                 self.may_fail_libstdcxx |= digits > 9;
-                self.suits_built_in &= digits <= 18 && !matches!(number, [b'0', _, ..]);
                 Length::text(digits)
             }
         };
@@ -164,7 +162,6 @@ impl Walk<'_> {
     /// `<template-args>`
     pub(super) fn arguments(&mut self) -> Option<Arguments> {
         self.expect("I")?;
-        self.suits_built_in &= !matches!(self.rest, [b'E' | b'Q', ..]);
         let mut arguments = Arguments { all: Length::WORD, longest: Length::NONE };
         while !matches!(self.rest, [b'E' | b'Q', ..]) {
             let argument = self.argument()?;

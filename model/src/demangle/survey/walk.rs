@@ -2,7 +2,6 @@
 
 use super::length::Length;
 
-/// cpp_demangle gives up sooner than this.
 const MAX_NESTING: u32 = 192;
 /// `Ss`, spelled out, is the longest of the abbreviations.
 const ABBREVIATION: Length = Length::text(104);
@@ -19,8 +18,6 @@ pub(super) struct Walk<'a> {
 
     /// The candidates so far, as libstdc++ numbers them.
     candidates: Vec<Length>,
-    /// How many of those cpp_demangle does not count.
-    unknown_to_built_in: usize,
     /// At how many places some release of libstdc++ counts one candidate more or fewer.
     disputes: usize,
 
@@ -36,13 +33,8 @@ pub(super) struct Walk<'a> {
 
     /// Whether this is inside the type of a conversion operator.
     pub(super) is_in_conversion: bool,
-    /// Whether a demangler tries two readings somewhere.
+    /// Whether libstdc++ tries two readings somewhere.
     pub(super) may_back_up: bool,
-    /// Whether cpp_demangle, if it backs up, may take the length of an identifier for a value or
-    /// the reverse. It would then read as grammar what this walk has passed over as an identifier.
-    pub(super) may_lose_place: bool,
-    /// Whether cpp_demangle knows all of the grammar so far.
-    pub(super) suits_built_in: bool,
     /// Whether there is grammar that libstdc++ 11 or 12 does not know, or reads in another way.
     pub(super) may_fail_libstdcxx: bool,
     /// Whether there is a scope of the form `sr 1a 1b E`, as clang writes them.
@@ -51,7 +43,7 @@ pub(super) struct Walk<'a> {
 
 impl<'a> Walk<'a> {
     pub(super) fn new(name: &'a [u8]) -> Self {
-        Self { rest: name, suits_built_in: true, ..Self::default() }
+        Self { rest: name, ..Self::default() }
     }
 
     /// Passes over `code` if it comes next, and says whether it did.
@@ -141,11 +133,7 @@ impl<'a> Walk<'a> {
     /// `<source-name>`: a length, and that many bytes.
     pub(super) fn identifier(&mut self) -> Option<Length> {
         let size = self.number(10).filter(|&size| size > 0)?;
-        let identifier = self.rest.split_off(..size)?;
-        // A fold, unlike `all`, has no early exit, and so is compiled to vector instructions.
-        self.suits_built_in &= identifier.iter().fold(true, |is_plain, byte| {
-            is_plain & (byte.is_ascii_alphanumeric() | matches!(byte, b'_' | b'$' | b'.'))
-        });
+        self.rest.split_off(..size)?;
         self.longest_identifier = self.longest_identifier.max(size);
         Some(Length::WORD + Length::text(size))
     }
@@ -166,7 +154,6 @@ impl<'a> Walk<'a> {
         }
         let position = self.index(36)?;
         let count = self.candidates.len();
-        self.suits_built_in &= position < count - self.unknown_to_built_in;
         if position >= count {
             return None;
         }
@@ -182,17 +169,8 @@ impl<'a> Walk<'a> {
         )
     }
 
-    pub(super) fn candidate_count(&self) -> usize {
-        self.candidates.len()
-    }
-
     pub(super) fn add_candidate(&mut self, length: Length) {
         self.candidates.push(length);
-    }
-
-    pub(super) fn add_candidate_unknown_to_built_in(&mut self, length: Length) {
-        self.candidates.push(length);
-        self.unknown_to_built_in += 1;
     }
 
     /// Notes that libstdc++ may count one candidate more or fewer here than this walk does.
