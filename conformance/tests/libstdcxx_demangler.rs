@@ -12,6 +12,14 @@ fn hard_names_are_demangled_or_left_alone() {
     }
 }
 
+/// The expected text is that of GNU c++filt 2.40.
+#[test]
+#[ignore = "needs libstdc++"]
+fn the_group_of_an_inherited_constructor_reaches_libstdcxx() {
+    assert!(use_libstdcxx_demangler());
+    assert_eq!(Text::from("_ZN1BCI51AEi").demangled(), b"B::A(int)");
+}
+
 /// No release of libstdc++ reads a name of over 1,024 bytes.
 #[test]
 #[ignore = "needs libstdc++"]

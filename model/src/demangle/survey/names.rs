@@ -271,7 +271,7 @@ impl Walk<'_> {
                 Some(self.word(2)? + class)
             }
             // An inherited constructor names its base class.
-            [b'C', b'I', b'1'..=b'4', ..] => Some(self.word(3)? + class + self.any_type()?),
+            [b'C', b'I', b'1'..=b'5', ..] => Some(self.word(3)? + class + self.any_type()?),
             _ => None,
         }
     }
