@@ -67,8 +67,27 @@ impl Join<'_> {
         for together in symbols.chunk_by_mut(|a, b| a.address.low == b.address.low) {
             self.fill(together, &coverage)?;
         }
+        self.name_fortran_program(&mut symbols, &coverage);
         self.list.append(&mut symbols);
         Ok(())
+    }
+
+    /// gfortran calls every program `MAIN__`, and only DWARF has the name in its source. That becomes
+    /// an alias. It has no rows, so lookups go on giving the symbol.
+    fn name_fortran_program(&mut self, symbols: &mut Vec<Function>, coverage: &Coverage<'_>) {
+        let is_program = |symbol: &Function| self.texts.strings.get(symbol.name) == b"MAIN__";
+        let Some(position) = symbols.iter().position(is_program) else { return };
+        let program = &symbols[position];
+        let declared = coverage.claim(program.address.low, &mut self.texts).declaration;
+        if let Some(name) = declared.map(|declaration| declaration.name)
+            && name != StringId::EMPTY
+            && symbols.iter().all(|symbol| symbol.name != name)
+        {
+            let mut alias = program.clone();
+            (alias.name, alias.binding) = (name, Binding::Unknown);
+            (alias.rows, alias.inlines, alias.calls) = Default::default();
+            symbols.insert(position + 1, alias);
+        }
     }
 
     /// The cell's candidates, without the copies that could change nothing. An inline function may
