@@ -111,10 +111,6 @@ impl Prepared {
             name.first().is_some_and(|&byte| byte.is_ascii_alphabetic() || byte == b'_');
         let index = may_be_name
             .then(|| self.whole_index.get_or_init(|| self.resolver.index().ok()).as_ref());
-        index
-            .flatten()
-            .into_iter()
-            .flat_map(Index::symbols)
-            .filter(move |symbol| symbol.function == name)
+        index.flatten().into_iter().flat_map(move |index| index.symbols_named(name))
     }
 }

@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use bstr::ByteSlice;
 use rstest::rstest;
-use symarc::{Convention, Index};
+use symarc::{Convention, Index, Symbol, SymbolTable};
 use symarc_conformance::{BINARIES, index_of, recorded_answers, table_of};
 
 fn addresses<'a>(found: impl IntoIterator<Item = symarc::Found<'a>>) -> BTreeSet<u64> {
@@ -145,4 +145,56 @@ fn a_query_is_a_name_or_a_line() {
     for query in ["ledger.c:10", "ledger.c:10:1"] {
         assert_eq!(addresses(index.find(query)), line, "{query}");
     }
+}
+
+/// Symbols of 16 bytes each, by their addresses and names.
+fn index_of_names(names: &[(u64, &str)]) -> Index {
+    let symbols = names.iter().map(|&(low, name)| Symbol::new(name, (low..low + 16).into()));
+    Index::build(&SymbolTable::from_iter(symbols)).unwrap()
+}
+
+#[rstest]
+#[case::comparison_in_result("_Z4pickILi1EENSt9enable_ifIXltT_Li2EEvE4typeEv", "pick", "type")]
+#[case::constraint("_ZN4SackIiE5weighEiQ5SmallIT_E", "Sack::weigh", "Small")]
+#[case::constraint("_ZN4SackIiE5weighEiQ5SmallIT_E", "Sack<int>::weigh(int)", "weigh(char)")]
+#[case::module("_ZNW4mill4Sack5weighEv", "Sack::weigh", "Sack")]
+#[case::rust_inherent("_RNvMCs1_4meshNtB2_4Grid3add", "Grid::add", "mesh::add")]
+#[case::rust_generic("_RINvMCs1_4meshINtB3_4GridlE3addhEB3_", "mesh::Grid::add", "i32::add")]
+#[case::rust_function("_RINvCs1_4mesh6refinehEB2_", "mesh::refine", "u8")]
+#[case::rust_type("_RNvXCs1_4meshNtB2_4GridNtB2_5Shape4area", "Grid::area", "Grid")]
+#[case::rust_trait("_RNvXCs1_4meshNtB2_4GridNtB2_5Shape4area", "Shape::area", "hape::area")]
+#[case::rust_legacy(
+    "_ZN42_$LT$mesh..Grid$u20$as$u20$mesh..Shape$GT$4area17h0123456789abcdefE",
+    "Grid::area",
+    "mesh::area"
+)]
+#[case::rust_elsewhere(
+    "_ZN2io28_$LT$impl$u20$mesh..Grid$GT$4save17h0123456789abcdefE",
+    "Grid::save",
+    "Cell::save"
+)]
+#[case::gfortran("__tides_MOD_ebb", "ebb", "tides")]
+#[case::gfortran("__tides_MOD_ebb.constprop.0", "Tides::EBB", "waves::ebb")]
+#[case::flang("_QMtidesPebb", "tides::ebb", "tides")]
+#[case::intel("tides_mp_ebb_", "tides::ebb", "mp_ebb")]
+#[case::external("flood_", "FLOOD", "tides::flood")]
+fn a_name_is_found_as_people_type_it(#[case] name: &str, #[case] right: &str, #[case] wrong: &str) {
+    let index = index_of_names(&[(16, name)]);
+    assert_eq!([right, wrong].map(|query| index.find(query).len()), [1, 0]);
+}
+
+#[test]
+fn a_name_in_c_is_not_taken_for_fortrans() {
+    let mut symbol = Symbol::new("flood_", (16..32).into());
+    (symbol.file, symbol.line) = ("tides.c".into(), 1);
+    assert_eq!(Index::build(&SymbolTable::from_iter([symbol])).unwrap().find("flood"), []);
+}
+
+#[test]
+fn the_default_version_comes_first() {
+    let index = index_of_names(&[(16, "wait"), (16, "wait@V1"), (32, "wait"), (32, "wait@@V2")]);
+    let found = Vec::from_iter(index.find("wait").iter().map(|it| (it.address.low, it.function)));
+    assert_eq!(found, [(32, &b"wait"[..]), (16, b"wait@V1")]);
+    let starts = |name| Vec::from_iter(index.symbols_named(name).iter().map(|it| it.address.low));
+    assert_eq!((starts("wait"), starts("wait@V1")), (vec![32, 16], vec![16]));
 }

@@ -57,3 +57,29 @@ fn the_names_of_a_cpp20_program_are_readable(#[values("g++", "clang++-22")] comp
     assert_readable(&scratch, "app", 200);
     assert_eq!(index_of(&scratch, "app").find("Sack::weigh").len(), 1);
 }
+
+#[test]
+#[ignore = "needs gfortran and binutils"]
+fn fortran_is_found_by_the_names_in_its_source() {
+    let scratch = Scratch::default();
+    scratch.write(
+        "app.f90",
+        "module tides
+        contains
+          subroutine ebb
+          end subroutine
+        end module
+        subroutine flood
+        end subroutine
+        program shore
+        end program",
+    );
+    let listed = scratch.shell("gfortran -g app.f90 -o app; nm app");
+    let index = index_of(&scratch, "app");
+    for (query, symbol) in [("ebb", "__tides_MOD_ebb"), ("flood", "flood_"), ("Shore", "MAIN__")] {
+        let line = listed.lines().find(|line| line.ends_with(symbol)).unwrap();
+        let address = u64::from_str_radix(&line[..16], 16).unwrap();
+        assert_eq!(Vec::from_iter(index.find(query).iter().map(|it| it.address.low)), [address]);
+        assert_eq!(index.lookup(address).next().unwrap().function.as_bstr(), symbol);
+    }
+}

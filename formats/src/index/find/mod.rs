@@ -1,14 +1,17 @@
 //! From a name or a line to addresses. Both go through all spans, so they add no table of their
 //! own to the file.
 
+mod fortran;
 mod function;
 mod line;
 mod name_query;
+mod rust;
 mod search;
+mod versions;
 
 use bstr::ByteSlice;
 
-use super::Index;
+use super::{Index, IndexedSymbol};
 pub use search::Found;
 
 impl Index {
@@ -24,16 +27,32 @@ impl Index {
         self.find_line(file, line)
     }
 
-    /// The ranges of a function or variable, inlined copies included, in order of address.
+    /// The ranges of a function or variable, inlined copies included, in order of address. The old
+    /// versions of a symbol come last.
     ///
     /// `name` is mangled, or demangled with its parameters; it also finds the compiler's parts and
     /// versions of that name, such as `main.cold`. If no symbol has that name, the parameters,
-    /// template arguments and outer scopes may be left out: `Grid::add`.
+    /// template arguments and outer scopes may be left out: `Grid::add`. That form also finds a
+    /// Rust method by its type or its trait, and a Fortran procedure by the name in its source.
     ///
     /// gcc gives the inlined copies of a static function no parameters or scopes. So those are found
     /// for each static function of that bare name.
     pub fn find_function(&self, name: impl AsRef<[u8]>) -> Vec<Found<'_>> {
         function::find(&*self.tables(), name.as_ref())
+    }
+
+    /// The symbols that a linker knows as `name`, in order of address, but with the default version
+    /// before any old ones.
+    pub fn symbols_named(&self, name: impl AsRef<[u8]>) -> Vec<IndexedSymbol<'_>> {
+        let name = name.as_ref();
+        let mut symbols = Vec::from_iter(self.symbols().filter(|symbol| {
+            let version = symbol.function.strip_prefix(name);
+            version.is_some_and(|version| matches!(version, [] | [b'@', ..]) && version != b"@plt")
+        }));
+        let old = versions::superseded(symbols.iter().map(|it| (it.address.low, it.function)));
+        symbols.sort_by_key(|it| (old.contains(&it.address.low), it.address.low, it.function));
+        symbols.dedup_by_key(|symbol| symbol.address.low);
+        symbols
     }
 
     /// The ranges of a line's rows, inlined copies included, in order of address.
