@@ -5,6 +5,7 @@ use std::ops::Range;
 
 use bytes::Bytes;
 use gimli::{Encoding, Reader as _};
+use memmap2::MmapMut;
 
 use super::abbreviations::Abbreviations;
 use super::limits::Limits;
@@ -181,8 +182,9 @@ impl<'a> Streamed<'a> {
     pub(crate) fn next(&mut self) -> io::Result<Option<(Header, Bytes)>> {
         /// No unit is shorter, and it holds the length of any.
         const SHORTEST: usize = 12;
-        /// The unit grows in steps, so that a false length costs no memory.
-        const STEP: usize = 4 << 20;
+        /// A larger one gets pages of its own. Freed, it would leave a hole in the heap between the
+        /// things that are kept. And a false length then costs no memory.
+        const LARGEST_ON_THE_HEAP: usize = 256 << 10;
 
         if !self.sections.info.is_deflated() {
             return Err(io::ErrorKind::AlreadyExists.into());
@@ -192,21 +194,24 @@ impl<'a> Streamed<'a> {
             let has_ended = self.input.read(&mut [0])? == 0;
             return if has_ended { Ok(None) } else { Err(io::ErrorKind::InvalidData.into()) };
         }
-        let mut bytes = vec![0; SHORTEST];
-        self.input.read_exact(&mut bytes)?;
-        let length = Reader::new(&bytes, self.sections.endian).read_initial_length();
+        let mut head = [0; SHORTEST];
+        self.input.read_exact(&mut head)?;
+        let length = Reader::new(&head, self.sections.endian).read_initial_length();
         let (length, format) = length.map_err(io::Error::other)?;
         let size = length.saturating_add(format.initial_length_size().into());
-        while bytes.len() < size {
-            let filled = bytes.len();
-            bytes.resize(size.min(filled + STEP), 0);
-            self.input.read_exact(&mut bytes[filled..])?;
-        }
-        let header = Header::parse(self.sections, &bytes, self.offset).map_err(io::Error::other)?;
-        if size < SHORTEST {
+        if size < SHORTEST || size as u64 > self.sections.info.size() - self.offset {
             return Err(io::ErrorKind::InvalidData.into());
         }
+        let mut fill = |unit: &mut [u8]| (&head[..]).chain(&mut self.input).read_exact(unit);
+        let bytes = if size > LARGEST_ON_THE_HEAP {
+            let mut pages = MmapMut::map_anon(size)?;
+            fill(&mut pages).map(|()| Bytes::from_owner(pages))?
+        } else {
+            let mut unit = vec![0; size];
+            fill(&mut unit).map(|()| Bytes::from(unit))?
+        };
+        let header = Header::parse(self.sections, &bytes, self.offset).map_err(io::Error::other)?;
         self.offset += header.size;
-        Ok(Some((header, bytes.into())))
+        Ok(Some((header, bytes)))
     }
 }

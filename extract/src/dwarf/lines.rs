@@ -18,7 +18,7 @@ pub(crate) struct Lines {
     rows: Vec<PackedRow>,
     unusual: Vec<Details>,
     /// The addresses of each sequence, and the positions of its rows.
-    sequences: Vec<(AddressRange, Range<usize>)>,
+    sequences: Vec<(AddressRange, Range<u32>)>,
     /// The end of the longest sequence that starts at address 0. Discarded code lies below that.
     pub(super) reach_from_zero: u64,
 }
@@ -156,7 +156,7 @@ impl<'a> LinesBuilder<'a> {
             *reach_from_zero = address.high.max(*reach_from_zero);
         }
         if is_wanted(address) {
-            sequences.push((address, self.first..rows.len()));
+            sequences.push((address, self.first as u32..rows.len() as u32));
         } else {
             rows.truncate(self.first);
         }
@@ -202,7 +202,11 @@ impl Lines {
     #[inline]
     pub(crate) fn sequence(&self, position: u32) -> Sequence<'_> {
         let (address, rows) = self.sequences[position as usize].clone();
-        Sequence { address, rows: &self.rows[rows], unusual: &self.unusual }
+        Sequence {
+            address,
+            rows: &self.rows[rows.start as usize..rows.end as usize],
+            unusual: &self.unusual,
+        }
     }
 
     /// The addresses and the position of each sequence.
