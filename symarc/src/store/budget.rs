@@ -230,12 +230,12 @@ impl Budget {
     /// What is in use stays, since evicting it would free nothing. So what a call stack needs is
     /// never evicted for itself, however small the budget is.
     pub(crate) fn trim(&self, may_go: impl Fn(Kind) -> bool) {
+        // The rest is for the free memory that the allocator cannot give back.
+        let room = self.limit - (self.limit / 8).min(16 << 20);
         let mut state = self.state.lock();
-        let evicted = state.evict(self.limit, self.clock.load(Relaxed), &may_go);
-        self.lookups_to_trim.store(
-            if state.counters.bytes_held > self.limit { LOOKUPS_PER_TRIM } else { 0 },
-            Relaxed,
-        );
+        let evicted = state.evict(room, self.clock.load(Relaxed), &may_go);
+        self.lookups_to_trim
+            .store(if state.counters.bytes_held > room { LOOKUPS_PER_TRIM } else { 0 }, Relaxed);
         drop(state);
         // Freeing takes time, for which nobody should wait.
         drop(evicted);
