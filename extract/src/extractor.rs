@@ -47,6 +47,8 @@ pub struct Workload {
     pub units: u64,
     /// What must be in memory whole before any window can be read: compressed sections, and Go's tables.
     pub bulk: u64,
+    /// How many threads read it whole, the calling one included.
+    pub threads: usize,
 }
 
 impl Extractor {
@@ -116,7 +118,8 @@ impl Extractor {
         let compressed = dwarf.sections().map(|section| section.size_to_inflate());
         let go_tables = if go::may_be_go(&self.elf) { self.elf.file.size() } else { 0 };
         let bulk = compressed.fold(go_tables, u64::saturating_add);
-        self.confirmed(&dwarf, Ok(Workload { units: dwarf.size_of_units(), bulk }))
+        let units = dwarf.size_of_units();
+        self.confirmed(&dwarf, Ok(Workload { units, bulk, threads: self.threads_for(units).0 }))
     }
 
     /// Opens the debug sections, and inflates those that are compressed.

@@ -106,7 +106,7 @@ impl Reader {
             budget.count(|counters| counters.units_parsed += symbols.unit_count() as u64);
             build_index(extractor, symbols, at_work)
         });
-        budget.note_freed(self.workload()?.units as usize);
+        budget.note_freed(self.workload()?);
         let (index, found) = built?;
         self.confirm_content()?;
         if self.parts.builds.fetch_add(1, Relaxed) == 2 {

@@ -11,6 +11,7 @@ use std::time::Instant;
 
 use arc_swap::ArcSwapWeak;
 use foldhash::HashMap;
+use symarc_extract::Workload;
 
 use super::heap;
 use crate::per_process::PerProcess;
@@ -256,9 +257,12 @@ impl Budget {
         add(&mut self.state.lock().counters);
     }
 
-    /// Says that work which is now over took about this many bytes.
-    pub(crate) fn note_freed(&self, bytes: usize) {
-        heap::note_freed(bytes, self.tolerated_garbage());
+    /// Says that the reading of a whole binary is over, and has freed its memory.
+    pub(crate) fn note_freed(&self, workload: Workload) {
+        if workload.units as usize >= self.tolerated_garbage() {
+            heap::release_threads_heaps(workload.threads - 1, workload.units.saturating_mul(2));
+        }
+        heap::note_freed(workload.units as usize, self.tolerated_garbage());
     }
 
     fn tolerated_garbage(&self) -> usize {
