@@ -13,7 +13,7 @@ use super::stack::Stack;
 use super::tagged;
 use crate::resolver::Call;
 use crate::source::Root;
-use crate::{Loader, Reason};
+use crate::{Loader, Reason, Resolver};
 
 #[derive(Default)]
 pub(super) struct AddressSpace {
@@ -156,7 +156,11 @@ impl<'a> Batch<'a> {
         let may_be_compiled = match stack.failure() {
             _ if !module.address().contains(inside) => true,
             Some(reason) => matches!(reason, Reason::Unreadable(_)),
-            None => self.space.running.load().is_some() && stack.frames().next().is_none(),
+            // Asking twice would slow every lookup, so that is done only where a name is to be had.
+            None => self.space.running.load().as_ref().is_some_and(|running| {
+                (running.perf_map.exists() || module.resolver().is_some_and(Resolver::is_stripped))
+                    && stack.frames().next().is_none()
+            }),
         };
         if may_be_compiled && let Some(range) = self.in_perf_map(inside) {
             return Stack::named(range);

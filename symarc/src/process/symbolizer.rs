@@ -67,6 +67,7 @@ impl Symbolizer {
             self.space.set_running(identity, &self.binaries);
         }
         self.space.refresh(&mappings, MapsOrigin::Live { pid });
+        self.space.read_perf_map(&self.binaries.loader);
         Ok(())
     }
 

@@ -174,6 +174,12 @@ impl Resolver {
         }
     }
 
+    /// Whether it is of a binary that has neither a full symbol table nor DWARF.
+    #[inline]
+    pub(crate) fn is_stripped(&self) -> bool {
+        matches!(&self.0.input, Input::Binary(reader) if reader.is_stripped)
+    }
+
     /// Why it reads no more, if reading has failed. What was read before still answers.
     pub fn error(&self) -> Option<&Error> {
         self.0.failure.get().map(Arc::as_ref)

@@ -25,6 +25,7 @@ pub(crate) struct Reader {
     pub(super) listener: Listener,
     /// The sections lead to these very files, so they are no part that others share.
     pub(super) dwarf: Slot<Dwarf>,
+    pub(super) is_stripped: bool,
     workload: OnceBox<Workload>,
     has_missed_a_split_unit: AtomicBool,
     /// The last doubt about the files that hashing them has settled.
@@ -45,6 +46,7 @@ impl Reader {
         warnings.iter().for_each(|warning| listener.warn(warning));
         let (dwarf, workload, has_missed_a_split_unit, settled_doubt) = Default::default();
         Ok(Self {
+            is_stripped: request.extractor.is_stripped(),
             name,
             request,
             parts,

@@ -218,12 +218,23 @@ fn names_end_at_an_exec_that_is_witnessed_or_told(
     );
 }
 
-#[test]
-fn a_perf_map_names_what_a_binary_has_no_symbol_for() {
-    let process = Idle::start();
-    let (agent, _warnings) = watching(&process);
-    agent.add_mapping(process.pid(), ledger_record(recorded("binaries/ledger-gcc-O2")));
-    fs::write(map_of(&process), format!("{:x} 2000 compiled\n", BASE + 0x1000)).unwrap();
+#[rstest::rstest]
+fn a_perf_map_names_what_a_binary_has_no_symbol_for(#[values(false, true)] is_stripped: bool) {
+    use bstr::ByteSlice;
+
+    let (process, scratch) = (Idle::start(), symarc_conformance::Scratch::default());
+    let write_map =
+        || fs::write(map_of(&process), format!("{:x} 2000 compiled\n", BASE + 0x1000)).unwrap();
+    let mut binary = symarc_conformance::bytes_of("binaries/ledger-gcc-O2");
+    if is_stripped {
+        binary = binary.replace(".debug_", ".hidden").replace(".symtab", ".hidden");
+    } else {
+        write_map();
+    }
+    let agent = new_agent();
+    agent.set_process(process.pid()).unwrap();
+    agent.add_mapping(process.pid(), ledger_record(scratch.write("app", binary)));
+    write_map();
     assert_eq!(name_at(&agent, process.pid(), BASE + RESERVE), "reserve");
     // By readelf, the code ends before this.
     assert_eq!(name_at(&agent, process.pid(), BASE + 0x2fff), "compiled");

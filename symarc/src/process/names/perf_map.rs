@@ -9,6 +9,7 @@ use std::io::{BufRead, BufReader, Read, Seek, SeekFrom};
 use std::os::unix::fs::{FileExt, MetadataExt};
 use std::path::PathBuf;
 use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Duration;
 
 use symarc_formats::ErrorKind;
@@ -28,7 +29,10 @@ const CLOCK_SLACK: Duration = Duration::from_millis(50);
 const WHOLE_SECONDS_SLACK: Duration = Duration::from_secs(2);
 
 #[derive(Default)]
-pub(crate) struct PerfMap(PerProcess<Reading>);
+pub(crate) struct PerfMap {
+    reading: PerProcess<Reading>,
+    was_seen: AtomicBool,
+}
 
 /// What has been read of the file so far.
 #[derive(Default)]
@@ -58,27 +62,27 @@ struct Reading {
 impl PerfMap {
     /// The name of `address`, as of the last [`read_on`](Self::read_on).
     pub(crate) fn at(&self, address: u64) -> Option<Arc<NamedRange>> {
-        self.0.lock().ranges.at(address)
+        self.reading.lock().ranges.at(address)
     }
 
     /// As [`at`](Self::at), but `None` too while another thread reads on.
     pub(crate) fn try_at(&self, address: u64) -> Option<Arc<NamedRange>> {
-        self.0.try_lock()?.ranges.at(address)
+        self.reading.try_lock()?.ranges.at(address)
     }
 
-    /// Whether a file has been read.
+    /// Whether a file has been seen.
     pub(crate) fn exists(&self) -> bool {
-        self.0.lock().file.is_some()
+        self.was_seen.load(Ordering::Relaxed)
     }
 
     /// Ends the names of an earlier program, with all that has been added to its file since. A file
     /// that is new, or was written anew, is the present program's.
     pub(crate) fn end_names(&self, process: Identity, root: &Root, loader: &Loader) {
-        let mut reading = self.0.lock();
+        let mut reading = self.reading.lock();
         (reading.ranges, reading.is_skipping) = (NamedRanges::default(), true);
         drop(reading);
         self.read_on(process, root, loader);
-        self.0.lock().is_skipping = false;
+        self.reading.lock().is_skipping = false;
     }
 
     /// Reads what has been added to the file. If nothing has, that costs one `stat`.
@@ -86,7 +90,8 @@ impl PerfMap {
         let name = PathBuf::from(format!("/tmp/perf-{}.map", process.own_pid));
         let Ok(path) = root.reach(&name) else { return };
         let Some(stamp) = Stamp::at(&path) else { return };
-        let mut reading = self.0.lock();
+        self.was_seen.store(true, Ordering::Relaxed);
+        let mut reading = self.reading.lock();
         if reading.stamp.replace(stamp) == Some(stamp)
             || !loader.is_in_scope(&name).unwrap_or(false)
         {
