@@ -89,7 +89,7 @@ def test_everything_public_has_a_docstring(module):
     [
         (symarc.Error, "kind", "formats/src/error.rs", set()),
         (symarc.SymarcWarning, "kind", "python/src/warning.rs", set()),
-        (symarc.Answer, "reason", "symarc/src/process/reason.rs", {"out-of-scope"}),
+        (symarc.Answer, "reason", "symarc/src/reason.rs", {"out-of-scope", "not-yet"}),
         (symarc.testkit.Finding, "problem", "testkit/src/trial/report.rs", {"hang"}),
     ],
 )
