@@ -76,7 +76,7 @@ pub use process::{
 };
 pub use reason::Reason;
 pub use resolver::{Answer, Resolver};
-pub use save::{Output, OutputFormat, Saved, save, save_table};
+pub use save::{Output, OutputFormat, ReportFile, Saved, save, save_table};
 pub use source::{Compression, Source, SourceKind};
 pub use store::{Cache, CacheEntry, Counters};
 pub use warning::{Warning, WarningKind};

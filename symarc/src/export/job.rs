@@ -28,7 +28,7 @@ impl Job {
         path: impl AsRef<Path>,
     ) -> Result<(), Error> {
         let path = path.as_ref();
-        self.loader.guard(path, Successor::FlatTable, || self.input_files())?;
+        self.loader.guard(path, Successor::Report, || self.input_files())?;
         let write = |out: &mut dyn Write| self.export_to_writer(table, format, out);
         write_whole(path, |file| write_compressed(file, Compression::from_path(path), write))
             .in_file(path)

@@ -7,6 +7,7 @@
 //! | `draft` | Holds all that will be written |
 //! | `guard` | Says whether it may replace what is there |
 //! | `file` | Puts it there |
+//! | `report_file` | Takes those last two steps for a file that the caller writes |
 
 mod convert;
 mod draft;
@@ -15,6 +16,7 @@ mod foreign;
 mod guard;
 mod output;
 mod output_format;
+mod report_file;
 mod saved;
 
 use std::path::Path;
@@ -28,6 +30,7 @@ pub(crate) use file::{write_compressed, write_whole};
 pub(crate) use guard::{InputFile, Successor};
 pub use output::Output;
 pub use output_format::OutputFormat;
+pub use report_file::ReportFile;
 pub use saved::Saved;
 
 /// Saves a document. The file appears whole or not at all. It replaces any that the user may write,

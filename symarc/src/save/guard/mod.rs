@@ -47,8 +47,8 @@ pub(crate) enum Successor<'a> {
     /// The bytes of an index, or of another tool's file.
     Symbols(&'a [u8]),
     Elf(&'a [u8]),
-    #[cfg(feature = "export")]
-    FlatTable,
+    /// What holds no symbols, such as a flat table or a picture.
+    Report,
 }
 
 impl Loader {

@@ -8,7 +8,10 @@ mod encoder;
 mod xz;
 
 use std::fmt;
+use std::io::Read;
 use std::path::Path;
+
+use crate::error::Error;
 
 /// A way to compress a file. An input's is told by its content, and an output's by its extension.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -44,7 +47,7 @@ impl Compression {
     }
 
     /// The compression that a file's first bytes announce.
-    pub(super) fn of(head: &[u8]) -> Option<Self> {
+    pub fn of(head: &[u8]) -> Option<Self> {
         match head {
             [0x1f, 0x8b, ..] => Some(Self::Gzip),
             // A file may start with a skippable frame (RFC 8878, 3.1.2), as pzstd's do.
@@ -52,6 +55,15 @@ impl Compression {
             [0xfd, b'7', b'z', b'X', b'Z', 0, ..] => Some(Self::Xz),
             _ => None,
         }
+    }
+
+    /// The bytes that `stored` expands to, within the limits of a [`Source`](crate::Source). A read
+    /// that fails has an [`Error`] inside, and its kind is `UnexpectedEof` if the stream is cut off.
+    pub fn decompress(
+        self,
+        stored: impl Read + Send + 'static,
+    ) -> Result<Box<dyn Read + Send>, Error> {
+        Ok(Box::new(self.decoder(stored)?))
     }
 }
 
