@@ -101,7 +101,7 @@ profile_data! {
     pub struct Selection {
         /// The sampled address.
         pub address: u64,
-        /// The address of its function, or 0.
+        /// The address of its function, or 0 if a line is selected. It is 1 if it is not known.
         pub symbol_address: u64,
         /// The function or line.
         pub info: Symbol,
@@ -119,6 +119,9 @@ profile_data! {
         pub arrival: i64,
         /// Departures, for a latency point.
         pub departure: i64,
+        /// How many requests were under way at the end. Only coz counts that, and no archive holds it.
+        #[cfg_attr(feature = "arbitrary", arbitrary(default))]
+        pub in_flight: Option<i64>,
     }
 
     /// Statistics of the measured sampling period.
@@ -224,11 +227,49 @@ impl CausalProfile {
         self.records.iter().flat_map(|record| &record.samples)
     }
 
+    /// Whether it has experiments or samples, and says no more of them than a `.coz` file does.
+    pub fn is_brief(&self) -> bool {
+        let has_items = self.experiments().next().is_some() || self.samples().next().is_some();
+        has_items && self.has_early_layout().is_none()
+    }
+
     /// Whether it has the layout of omnitrace 1.8 and 1.9; `None` if it holds nothing to tell by.
     pub(crate) fn has_early_layout(&self) -> Option<bool> {
-        let by_experiment = self.experiments().map(|each| each.period_stats.is_some());
-        let by_sample = self.samples().map(|each| matches!(each.info, SampleInfo::Symbol(_)));
+        let experiments = self.experiments().filter(|each| !each.is_brief());
+        let samples = self.samples().filter(|each| !each.is_brief());
+        let by_experiment = experiments.map(|each| each.period_stats.is_some());
+        let by_sample = samples.map(|each| matches!(each.info, SampleInfo::Symbol(_)));
         by_experiment.chain(by_sample).next()
+    }
+}
+
+impl Experiment {
+    /// Whether it was timed, and yet lacks what only an archive has.
+    pub(crate) fn is_brief(&self) -> bool {
+        let Self { sampling_period, start_time, experiment_time, selection, .. } = self;
+        self.duration != 0
+            && [*sampling_period, *start_time, *experiment_time, selection.address] == [0; 4]
+            && self.period_stats.is_none()
+    }
+}
+
+impl Sample {
+    /// Whether it has only what its `location` says: a line or a function, and no module.
+    pub(crate) fn is_brief(&self) -> bool {
+        let SampleInfo::Frame(frame) = &self.info else { return false };
+        !self.location.is_empty()
+            && (frame.function.is_empty() || frame.file.is_empty())
+            && frame.module == LoaderEntry::default()
+            && frame.rows.is_empty()
+    }
+}
+
+impl ProgressPoint {
+    /// [`in_flight`](Self::in_flight), or else the profiler's stand-in for it: one more than the
+    /// arrivals that did not depart, and at least 1.
+    pub fn requests_in_flight(&self) -> i64 {
+        let not_departed = self.arrival.saturating_sub(self.departure);
+        self.in_flight.unwrap_or(not_departed.saturating_add(1).max(1))
     }
 }
 

@@ -18,6 +18,7 @@
 mod attributes;
 mod causal;
 mod class_version_0;
+mod code;
 mod convention;
 mod demangle;
 mod diff;
@@ -50,6 +51,7 @@ pub use causal::{
     SampleInfo, SampledFrame, Selection,
 };
 pub use class_version_0::Loss;
+pub use code::Code;
 pub use convention::Convention;
 pub use demangle::{readable_name, set_cpp_demangler};
 pub use diff::{Change, ChangeKind};

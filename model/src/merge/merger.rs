@@ -48,6 +48,9 @@ impl Merger {
             }
             (Some(Document::Profile(merged)), Document::Profile(profile)) => {
                 merged.check_layout(&profile)?;
+                if merged.is_brief() {
+                    merged.profiler = profile.profiler;
+                }
                 return Ok(add_records(merged, &mut self.runs, profile.records));
             }
             (Some(_), _) => return Err(DIFFERENT_KINDS),

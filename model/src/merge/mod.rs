@@ -9,11 +9,12 @@
 //! | file | its job |
 //! |---|---|
 //! | `copies` | Joins the copies of a symbol |
-//! | `runs` | Tells which records of profiles are of one run |
+//! | `runs`, `run_items` | Tell which records of profiles are of one run |
 //! | `merger` | Merges many documents |
 
 mod copies;
 mod merger;
+mod run_items;
 mod runs;
 
 use foldhash::HashMap;
@@ -71,26 +72,13 @@ fn add_records(
     records: impl IntoIterator<Item = Record>,
 ) -> ItemCount {
     let mut repeats = ItemCount::default();
-    for mut record in records {
+    for record in records {
         let addition = runs.add_record(&record);
         repeats += addition.repeats;
-        let Some(known) = profile.records.get_mut(addition.run) else {
-            profile.records.push(record);
-            continue;
-        };
-        let runtime = known.runtime.max(record.runtime);
-        if addition.supersedes {
-            // The fuller record has the profiler's own order.
-            *known = record;
-        } else {
-            addition.keep_only_new(&mut record);
-            known.samples.append(&mut record.samples);
-            if !record.experiments.is_empty() {
-                known.experiments.append(&mut record.experiments);
-                known.experiments.sort_by_key(|experiment| experiment.index);
-            }
+        match profile.records.get_mut(addition.run) {
+            Some(known) => addition.apply(known, record),
+            None => profile.records.push(record),
         }
-        known.runtime = runtime;
     }
     repeats
 }

@@ -4,6 +4,9 @@
 //! different experiments under one `index`. Records with one `startup_time` that do not are of one
 //! **run**: copies, or the pieces that filters or a salvage have left. An item that its run has had
 //! already is a **repeat**.
+//!
+//! A `.coz` file has its items only in [brief](super::run_items), and does not number them. So where
+//! those are concerned, two records with experiments are of one run only if they share one.
 
 use std::borrow::Cow;
 use std::fmt;
@@ -11,8 +14,9 @@ use std::ops::AddAssign;
 
 use foldhash::{HashMap, HashSet};
 
-use crate::fingerprint::{Fingerprint, file_name, fingerprint, name_key};
-use crate::{CausalProfile, Experiment, Record, Sample, SampleInfo, Symbol};
+use super::run_items::Item;
+use crate::fingerprint::{Fingerprint, fingerprint};
+use crate::{CausalProfile, Record};
 
 /// A number of experiments and of samples. It prints as `1 experiment and 4 samples`.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -61,7 +65,8 @@ impl Record {
 /// The runs that some causal profiles hold. It keeps a few bytes of each experiment and sample.
 ///
 /// Records with one `startup_time` are copies or pieces of one run, unless they have different
-/// experiments under one `index`. A copy is known in any format, and with its source paths remapped.
+/// experiments under one `index`. A copy is known in any format, `.coz` too, and with its source paths
+/// remapped.
 ///
 /// ```
 /// use symarc_model::{CausalProfile, Experiment, Record, Runs};
@@ -81,27 +86,47 @@ pub struct Runs {
     runs: Vec<Run>,
     /// The positions in `runs`, by `startup_time`.
     by_start: HashMap<i64, Vec<usize>>,
+    /// The position of the first run with an experiment, by its `startup_time` and outline.
+    by_experiment: HashMap<Fingerprint, usize>,
 }
 
 #[derive(Clone, Debug, Default)]
 struct Run {
-    /// How many of each item it has. One record may have equal items, and those all count.
-    items: HashMap<Fingerprint, usize>,
+    /// The outlines of all its items.
+    outlines: Multiset,
+    /// The outlines of those that it has only in brief.
+    brief: Multiset,
+    /// The others.
+    full: Multiset,
+    /// Those of the experiments that it has in full.
     indexes: HashSet<u64>,
     count: ItemCount,
     /// 0 if only records that were cut off are known.
     runtime: u64,
 }
 
+/// How many there are of each. One record may have equal items, and those all count.
+#[derive(Clone, Debug, Default)]
+struct Multiset(HashMap<Fingerprint, usize>);
+
+/// What an item of a record is to its run.
+#[derive(Clone, Copy, PartialEq)]
+enum Novelty {
+    New,
+    /// A repeat in full of what the run has in brief.
+    Fuller,
+    Repeat,
+}
+
 /// What a record adds to its run.
 pub(super) struct Addition {
     /// The run's number. They count from 0, in the order in which they first came.
     pub(super) run: usize,
-    /// For each experiment and then each sample, whether the run lacked it.
-    is_new: Vec<bool>,
+    /// For each experiment and then each sample.
+    novelties: Vec<Novelty>,
     pub(super) repeats: ItemCount,
     /// The record has all that the run had, and more.
-    pub(super) supersedes: bool,
+    supersedes: bool,
 }
 
 impl Runs {
@@ -122,135 +147,180 @@ impl Runs {
         for (position, record) in profile.records.iter().enumerate() {
             let addition = self.add_record(record);
             if !addition.repeats.is_zero() {
-                addition.keep_only_new(&mut rest.to_mut().records[position]);
+                let is_new = addition.novelties.iter().map(|&it| it == Novelty::New);
+                retain_items(&mut rest.to_mut().records[position], is_new);
                 repeats += addition.repeats;
             }
         }
         (rest, repeats)
     }
 
-    /// How many of the record's experiments and samples are missing here. `None` if its run is, or
-    /// that run's `runtime`.
+    /// How many runs there are.
+    pub fn count(&self) -> usize {
+        self.runs.len()
+    }
+
+    /// How many of the record's experiments and samples are missing here, or are here only as a `.coz`
+    /// file has them. `None` if its run is missing, or that run's `runtime`.
     pub fn missing_from(&self, record: &Record) -> Option<ItemCount> {
-        let items = fingerprints(record);
+        let items = Item::all_of(record);
         let run = &self.runs[self.position_of(record, &items)?];
-        let is_new = run.lacks(&items);
-        (run.runtime >= record.runtime).then(|| count_where(record, &is_new, true))
+        let missing = count_where(record, &run.novelties(&items), |it| it != Novelty::Repeat);
+        (run.runtime >= record.runtime).then_some(missing)
     }
 
     pub(super) fn add_record(&mut self, record: &Record) -> Addition {
-        let items = fingerprints(record);
+        let items = Item::all_of(record);
         let position = self.position_of(record, &items).unwrap_or_else(|| {
             self.by_start.entry(record.startup_time).or_default().push(self.runs.len());
             self.runs.push(Run::default());
             self.runs.len() - 1
         });
-        let run = &mut self.runs[position];
-        let is_new = run.lacks(&items);
-        let (new, repeats) =
-            (count_where(record, &is_new, true), count_where(record, &is_new, false));
-        let supersedes = repeats == run.count && !new.is_zero();
-
-        for (&item, _) in items.iter().zip(&is_new).filter(|&(_, &is_new)| is_new) {
-            *run.items.entry(item).or_default() += 1;
+        for key in experiment_keys(record, &items) {
+            self.by_experiment.entry(key).or_insert(position);
         }
-        run.indexes.extend(record.experiments.iter().map(|experiment| experiment.index));
-        run.count += new;
+
+        let run = &mut self.runs[position];
+        let novelties = run.novelties(&items);
+        let repeats = count_where(record, &novelties, |it| it != Novelty::New);
+        let adds_any = novelties.iter().any(|&it| it != Novelty::Repeat);
+        let keeps_detail = run.full.0.is_empty() || items.iter().all(|item| item.full.is_some());
+        let supersedes = repeats == run.count && adds_any && keeps_detail;
+
+        for (item, &novelty) in items.iter().zip(&novelties) {
+            run.add(item, novelty);
+        }
+        let in_full = record.experiments.iter().filter(|experiment| !experiment.is_brief());
+        run.indexes.extend(in_full.map(|experiment| experiment.index));
+        run.count += count_where(record, &novelties, |it| it == Novelty::New);
         run.runtime = run.runtime.max(record.runtime);
-        Addition { run: position, is_new, repeats, supersedes }
+        Addition { run: position, novelties, repeats, supersedes }
     }
 
-    /// Of the runs that the record does not contradict, the first that has the most of its items.
-    fn position_of(&self, record: &Record, items: &[Fingerprint]) -> Option<usize> {
+    /// Of the runs that the record can be of, the first that has the most of its items.
+    fn position_of(&self, record: &Record, items: &[Item]) -> Option<usize> {
         let candidates = self.by_start.get(&record.startup_time)?.iter().copied();
-        let fitting =
-            candidates.filter(|&position| !self.runs[position].contradicts(record, items));
+        let keys = experiment_keys(record, items);
+        let sharing: HashSet<usize> =
+            keys.filter_map(|key| self.by_experiment.get(&key).copied()).collect();
+        let is_numbered = record.experiments.iter().any(|experiment| !experiment.is_brief());
+        let fitting = candidates.filter(|position| {
+            let run = &self.runs[*position];
+            if is_numbered && !run.indexes.is_empty() {
+                !run.contradicts(record, items)
+            } else {
+                record.experiments.is_empty()
+                    || run.count.experiments == 0
+                    || sharing.contains(position)
+            }
+        });
         fitting.min_by_key(|&position| {
-            items.iter().filter(|item| !self.runs[position].items.contains_key(item)).count()
+            let novelties = self.runs[position].novelties(items);
+            novelties.into_iter().filter(|&it| it == Novelty::New).count()
         })
     }
 }
 
 impl Run {
-    fn contradicts(&self, record: &Record, items: &[Fingerprint]) -> bool {
-        let mut experiments = record.experiments.iter().zip(items);
-        experiments.any(|(experiment, item)| {
-            self.indexes.contains(&experiment.index) && !self.items.contains_key(item)
+    fn contradicts(&self, record: &Record, items: &[Item]) -> bool {
+        record.experiments.iter().zip(items).any(|(experiment, item)| {
+            let is_unknown = item.full.is_some_and(|full| self.full.count(full) == 0);
+            is_unknown && self.indexes.contains(&experiment.index)
         })
     }
 
-    /// For each of a record's items, whether this run lacks it.
-    fn lacks(&self, items: &[Fingerprint]) -> Vec<bool> {
-        let mut met = HashMap::<Fingerprint, usize>::default();
-        let lacks = |item: &Fingerprint| {
-            let times = met.entry(*item).or_default();
-            *times += 1;
-            self.items.get(item).is_none_or(|known| known < times)
+    fn novelties(&self, items: &[Item]) -> Vec<Novelty> {
+        // How many of the run's items the record's earlier ones have been paired with.
+        let [mut outlines, mut brief, mut full] = <[Multiset; 3]>::default();
+        let novelty = |item: &Item| match item.full {
+            None if outlines.add(item.outline) <= self.outlines.count(item.outline) => {
+                Novelty::Repeat
+            }
+            Some(key) if full.add(key) <= self.full.count(key) => Novelty::Repeat,
+            Some(_) if brief.add(item.outline) <= self.brief.count(item.outline) => Novelty::Fuller,
+            _ => Novelty::New,
         };
-        items.iter().map(lacks).collect()
+        items.iter().map(novelty).collect()
+    }
+
+    fn add(&mut self, item: &Item, novelty: Novelty) {
+        match novelty {
+            Novelty::Repeat => return,
+            Novelty::Fuller => _ = self.brief.take(item.outline),
+            Novelty::New => _ = self.outlines.add(item.outline),
+        }
+        match item.full {
+            Some(full) => self.full.add(full),
+            None => self.brief.add(item.outline),
+        };
+    }
+}
+
+impl Multiset {
+    fn count(&self, key: Fingerprint) -> usize {
+        self.0.get(&key).copied().unwrap_or(0)
+    }
+
+    /// Gives the new count.
+    fn add(&mut self, key: Fingerprint) -> usize {
+        let count = self.0.entry(key).or_default();
+        *count += 1;
+        *count
+    }
+
+    /// Says whether there was one.
+    fn take(&mut self, key: Fingerprint) -> bool {
+        self.0.get_mut(&key).filter(|count| **count > 0).map(|count| *count -= 1).is_some()
     }
 }
 
 impl Addition {
-    pub(super) fn keep_only_new(&self, record: &mut Record) {
-        let mut is_new = self.is_new.iter();
-        record.experiments.retain(|_| is_new.next() == Some(&true));
-        record.samples.retain(|_| is_new.next() == Some(&true));
+    /// Adds `record`, of which this was made, to the record that has all of its run so far.
+    pub(super) fn apply(&self, known: &mut Record, mut record: Record) {
+        let runtime = known.runtime.max(record.runtime);
+        if self.supersedes {
+            // The fuller record has the profiler's own order.
+            *known = record;
+        } else {
+            self.remove_what_is_fuller(known, &record);
+            retain_items(&mut record, self.novelties.iter().map(|&it| it != Novelty::Repeat));
+            known.samples.append(&mut record.samples);
+            if !record.experiments.is_empty() {
+                known.experiments.append(&mut record.experiments);
+                known.experiments.sort_by_key(|experiment| experiment.index);
+            }
+        }
+        known.runtime = runtime;
+    }
+
+    fn remove_what_is_fuller(&self, known: &mut Record, record: &Record) {
+        if !self.novelties.contains(&Novelty::Fuller) {
+            return;
+        }
+        let mut fuller = Multiset::default();
+        for (item, &novelty) in Item::all_of(record).iter().zip(&self.novelties) {
+            if novelty == Novelty::Fuller {
+                fuller.add(item.outline);
+            }
+        }
+        let stays = |item: Item| item.full.is_some() || !fuller.take(item.outline);
+        retain_items(known, Item::all_of(known).into_iter().map(stays));
     }
 }
 
-fn count_where(record: &Record, is_new: &[bool], wanted: bool) -> ItemCount {
-    let count = |flags: &[bool]| flags.iter().filter(|&&flag| flag == wanted).count();
-    let (experiments, samples) = is_new.split_at(record.experiments.len());
+/// `stays` has a verdict for each experiment, and then for each sample.
+fn retain_items(record: &mut Record, mut stays: impl Iterator<Item = bool>) {
+    record.experiments.retain(|_| stays.next() == Some(true));
+    record.samples.retain(|_| stays.next() == Some(true));
+}
+
+fn count_where(record: &Record, novelties: &[Novelty], counts: fn(Novelty) -> bool) -> ItemCount {
+    let count = |some: &[Novelty]| some.iter().filter(|&&novelty| counts(novelty)).count();
+    let (experiments, samples) = novelties.split_at(record.experiments.len());
     ItemCount { experiments: count(experiments), samples: count(samples) }
 }
 
-/// Those of its experiments, and then those of its samples.
-fn fingerprints(record: &Record) -> Vec<Fingerprint> {
-    let experiments = record.experiments.iter().map(of_experiment);
-    experiments.chain(record.samples.iter().map(of_sample)).collect()
-}
-
-fn of_experiment(experiment: &Experiment) -> Fingerprint {
-    let Experiment { selection, progress_points, period_stats, .. } = experiment;
-    let measurements = [
-        experiment.index,
-        experiment.virtual_speedup,
-        experiment.sampling_period,
-        experiment.start_time,
-        experiment.end_time,
-        experiment.experiment_time,
-        experiment.batch_size,
-        experiment.duration,
-        experiment.scaling_factor,
-        experiment.selected,
-        experiment.sample_delay,
-        experiment.delay_scaling.to_bits(),
-        experiment.total_delay,
-        experiment.global_delay,
-    ];
-    let selected = (selection.address, selection.symbol_address, of_symbol(&selection.info));
-    let points = progress_points.iter();
-    let progress =
-        points.map(|it| (it.hash, name_key(&it.name), it.delta, it.arrival, it.departure));
-    let periods = period_stats.as_ref().map(|it| [it.sum, it.count, it.min, it.max, it.sqr]);
-    fingerprint((measurements, selected, Vec::from_iter(progress), periods))
-}
-
-fn of_sample(sample: &Sample) -> Fingerprint {
-    let place = match &sample.info {
-        SampleInfo::Symbol(symbol) => of_symbol(symbol),
-        SampleInfo::Frame(frame) => fingerprint((
-            frame.address,
-            name_key(&frame.function),
-            file_name(&frame.file),
-            frame.line,
-        )),
-    };
-    fingerprint((sample.count, file_name(&sample.location), place))
-}
-
-fn of_symbol(symbol: &Symbol) -> Fingerprint {
-    let Symbol { load_address, address, function, file, line, .. } = symbol;
-    fingerprint((load_address, address, name_key(function), file_name(file), line))
+fn experiment_keys(record: &Record, items: &[Item]) -> impl Iterator<Item = Fingerprint> {
+    let experiments = items[..record.experiments.len()].iter();
+    experiments.map(|item| fingerprint((record.startup_time, item.outline)))
 }

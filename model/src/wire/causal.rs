@@ -15,10 +15,20 @@ wire!(CausalProfile, |this| {
 
 wire!(Record { startup_time: i64, experiments: Vec<Experiment>, runtime: u64, samples: Vec<Sample>, });
 wire!(Selection { address: u64, symbol_address: u64, info: Symbol });
-wire!(ProgressPoint { hash: u64, name: Text, delta: i64, arrival: i64, departure: i64 });
 wire!(PeriodStats { sum: i64, count: i64, min: i64, max: i64, sqr: i64, mean: i64, stddev: i64 });
 wire!(Sample { count: u64, location: Text, info: SampleInfo });
 wire!(LoaderEntry { name: Text, address: u64 });
+
+wire!(ProgressPoint, |this| {
+    required {
+        hash: u64 = this.hash,
+        name: Text = this.name,
+        delta: i64 = this.delta,
+        arrival: i64 = this.arrival,
+        departure: i64 = this.departure,
+    }
+    build Ok(ProgressPoint { hash, name, delta, arrival, departure, in_flight: None })
+});
 
 wire!(Experiment, |this| {
     required {
