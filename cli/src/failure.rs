@@ -49,6 +49,7 @@ impl From<symarc::Error> for Failure {
 pub(crate) fn with_advice(error: &symarc::Error) -> String {
     match error.remedy() {
         Some(Remedy::PickCodeObject) => format!("{error} (give --gpu)"),
+        Some(Remedy::PickBinary) => format!("{error} (give --binary-scope)"),
         Some(Remedy::Force) => format!("{error} (--force writes it all the same)"),
         _ => error.to_string(),
     }

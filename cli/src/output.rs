@@ -16,13 +16,13 @@ use crate::failure::{Failure, Outcome};
 use crate::input::is_standard_stream;
 use crate::terminal::{self, shown};
 
-const FORMATS: [&str; 7] = ["json", "xml", "bincode", "msgpack", "symidx", "gsym", "sym"];
+const FORMATS: [&str; 8] = ["json", "xml", "bincode", "msgpack", "symidx", "gsym", "sym", "coz"];
 const STANDARD_OUTPUT: &str = "<stdout>";
 
 #[derive(clap::Args)]
 #[command(next_help_heading = "Output")]
 pub(crate) struct Output {
-    /// json, xml, bincode, msgpack, symidx, gsym or sym; a further .gz, .zst or .xz compresses it
+    /// json, xml, bincode, msgpack, symidx, gsym, sym or coz; a further .gz, .zst or .xz compresses it
     /// [default: by OUT's extension; json for -]
     #[arg(long, value_parser = format_named)]
     format: Option<symarc::Output>,

@@ -2,6 +2,7 @@
 
 mod archives;
 mod bundles;
+pub mod causal;
 mod encodings;
 mod frames;
 mod hard_names;

@@ -1,7 +1,8 @@
 //! Other tools' symbol files, as sources and sinks of symarc's [stream](symarc_model::stream).
 //!
 //! Every reader takes a file's bytes and gives [`Symbols`], which is a source. Every writer is a
-//! sink. Neither opens a file, and both tell what their user should know as [`Caveat`]s.
+//! sink. Neither opens a file, and both tell what their user should know as [`Caveat`]s. Only the
+//! causal profiler's files are read as the model's own types: `.coz`, and a [`Listing`].
 //!
 //! ```
 //! use symarc_formats::Index;
@@ -12,11 +13,17 @@
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 //!
-//! Each format is a cargo feature: `gsym`, `breakpad`, `symcache` and `lists`.
+//! Each format is a cargo feature: `gsym`, `breakpad`, `symcache`, `lists` and `coz`.
 
 // What the formats share goes partly unused when some of them are left out.
 #![cfg_attr(
-    not(all(feature = "gsym", feature = "breakpad", feature = "symcache", feature = "lists")),
+    not(all(
+        feature = "gsym",
+        feature = "breakpad",
+        feature = "symcache",
+        feature = "lists",
+        feature = "coz"
+    )),
     allow(dead_code, unused_imports)
 )]
 
@@ -24,12 +31,15 @@
 mod breakpad;
 mod budget;
 mod caveat;
+#[cfg(feature = "coz")]
+mod coz;
 mod cursor;
 mod debug_id;
 mod error;
 #[cfg(feature = "gsym")]
 mod gsym;
 mod lines;
+mod listing;
 #[cfg(feature = "lists")]
 mod lists;
 mod magic;
@@ -44,13 +54,16 @@ mod written;
 #[cfg(feature = "breakpad")]
 pub use breakpad::{BreakpadWriter, read_breakpad};
 pub use caveat::Caveat;
+#[cfg(feature = "coz")]
+pub use coz::{CozProfile, read_coz, write_coz};
 pub use error::Error;
 #[cfg(feature = "gsym")]
 pub use gsym::{GsymWriter, read_gsym};
 pub use lines::MAX_LINE_LENGTH;
+pub use listing::{Listing, is_listing, read_listing};
 #[cfg(feature = "lists")]
 pub use lists::{PerfMapEntry, is_list, read_list, read_name_list, read_perf_map};
-pub use magic::{is_breakpad, is_gsym, is_symcache};
+pub use magic::{is_breakpad, is_coz, is_gsym, is_symcache};
 pub use symarc_model::is_same_build;
 pub use symbols::Symbols;
 #[cfg(feature = "symcache")]
@@ -63,8 +76,11 @@ pub use written::Written;
 pub mod within {
     #[cfg(feature = "breakpad")]
     pub use crate::breakpad::read_within as read_breakpad;
+    #[cfg(feature = "coz")]
+    pub use crate::coz::read_within as read_coz;
     #[cfg(feature = "gsym")]
     pub use crate::gsym::read_within as read_gsym;
+    pub use crate::listing::read_within as read_listing;
     #[cfg(feature = "lists")]
     pub use crate::lists::read_within as read_list;
     #[cfg(feature = "symcache")]

@@ -25,7 +25,7 @@ pub(crate) struct Lines<'a> {
 #[derive(Clone, Copy)]
 pub(crate) struct Line<'a> {
     text: &'a [u8],
-    number: u64,
+    pub(crate) number: u64,
     /// Where the next word starts.
     offset: usize,
     /// False for a line that runs into the end of the text, and so may be cut off.
@@ -96,6 +96,12 @@ impl<'a> Line<'a> {
         Err(Error::malformed("expected text, found a NUL byte").at(position))
     }
 
+    /// How far its first word is indented, with a tab stop every 8 columns.
+    pub(crate) fn indentation(&self) -> usize {
+        let spaces = self.text.iter().take_while(|byte| byte.is_ascii_whitespace());
+        spaces.fold(0, |width, &byte| if byte == b'\t' { width / 8 * 8 + 8 } else { width + 1 })
+    }
+
     /// All that has not been read.
     pub(crate) fn rest(&self) -> &'a [u8] {
         &self.text[self.offset..]
@@ -121,8 +127,7 @@ impl<'a> Line<'a> {
     /// Reads a number in hex, with or without `0x`. `what` names it in an error.
     pub(crate) fn hex(&mut self, what: &str) -> Result<u64> {
         let word = self.peek();
-        let digits = word.strip_prefix(b"0x").or(word.strip_prefix(b"0X")).unwrap_or(word);
-        let Some(value) = number(digits, 16) else {
+        let Some(value) = hex_number(word) else {
             return Err(self.expected(&format!("{what} in hex")));
         };
         self.advance(word.len());
@@ -163,20 +168,41 @@ impl<'a> Line<'a> {
         let word = self.peek();
         let found = match word {
             [] => "the end of the line".to_owned(),
-            _ => format!("`{}`", printable(&word[..word.len().min(MAX_QUOTED_LENGTH)])),
+            _ => quoted(word),
         };
         Error::malformed(format_args!("expected {what}, found {found}")).at(self.position())
     }
 
     /// Where the next word starts.
     pub(crate) fn position(&self) -> Position {
-        Position::Text { line: self.number, column: self.offset as u64 + 1 }
+        self.position_at(0)
+    }
+
+    /// The place of a byte of the [`rest`](Self::rest).
+    pub(crate) fn position_at(&self, offset: usize) -> Position {
+        Position::Text { line: self.number, column: (self.offset + offset) as u64 + 1 }
     }
 
     /// Moves past `length` bytes, and the spaces after them.
     fn advance(&mut self, length: usize) {
         self.offset = self.text.len() - self.rest()[length..].trim_ascii_start().len();
     }
+}
+
+/// The start of a bad word, for a message.
+pub(crate) fn quoted(word: &[u8]) -> String {
+    format!("`{}`", printable(&word[..word.len().min(MAX_QUOTED_LENGTH)]))
+}
+
+/// The file and the line of `FILE:LINE`.
+pub(crate) fn split_place(place: &[u8]) -> Option<(&[u8], u32)> {
+    let (file, line) = place.rsplit_once_str(":")?;
+    Some((file, number(line, 10)?.try_into().ok()?))
+}
+
+/// A number in hex, with or without `0x`.
+pub(crate) fn hex_number(word: &[u8]) -> Option<u64> {
+    number(word.strip_prefix(b"0x").or(word.strip_prefix(b"0X")).unwrap_or(word), 16)
 }
 
 /// `None` unless these are all digits, and their value fits.

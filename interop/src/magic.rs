@@ -1,5 +1,7 @@
 //! Tells the formats by how they start, even those that this build cannot read.
 
+use bstr::ByteSlice;
+
 use crate::lines::Lines;
 
 /// GSYM's magic is one number, which spells this in a big-endian file.
@@ -30,4 +32,17 @@ pub fn is_breakpad(head: &[u8]) -> bool {
         b"FUNC" | b"PUBLIC" => line.peek() == b"m" || line.range().is_ok(),
         _ => false,
     }
+}
+
+/// Whether `head`, a file's first kilobyte or more, starts a `.coz` file or coz's JSON Lines. An
+/// excerpt may start with an experiment.
+pub fn is_coz(head: &[u8]) -> bool {
+    let mut lines = Lines::new(head);
+    let Ok(Some(mut line)) = lines.next() else { return false };
+    if line.rest().starts_with(b"{") {
+        let object = line.rest().replace(" ", "");
+        let kinds = [r#""type":"startup""#, r#""type":"experiment""#];
+        return kinds.iter().any(|kind| object.contains_str(kind));
+    }
+    matches!(line.word(), b"startup" | b"experiment") && line.peek().contains(&b'=')
 }

@@ -1,6 +1,8 @@
 //! How the readers spend their [`MemoryLimit`].
 
+use foldhash::HashSet;
 use symarc_formats::MemoryLimit;
+use symarc_model::Text;
 use symarc_model::stream::{StringId, Strings};
 
 use crate::error::Result;
@@ -13,4 +15,26 @@ pub(crate) fn intern(strings: &mut Strings, text: &[u8], limit: &MemoryLimit) ->
         limit.spend_on_text(text)?;
     }
     Ok(id)
+}
+
+/// The same for a reader that makes the model's types. Equal texts share their bytes.
+pub(crate) struct Texts<'a> {
+    known: HashSet<Text>,
+    limit: &'a MemoryLimit,
+}
+
+impl<'a> Texts<'a> {
+    pub(crate) fn new(limit: &'a MemoryLimit) -> Self {
+        Self { known: HashSet::default(), limit }
+    }
+
+    pub(crate) fn get(&mut self, bytes: &[u8]) -> Result<Text> {
+        if let Some(known) = self.known.get(bytes) {
+            return Ok(known.clone());
+        }
+        self.limit.spend_on_text(bytes)?;
+        let text = Text::from(bytes);
+        self.known.insert(text.clone());
+        Ok(text)
+    }
 }

@@ -11,7 +11,7 @@ use crate::arguments::{self, path_of};
 use crate::{warning, work};
 
 const FORMATS: &str =
-    "json, xml, bincode, msgpack, symidx, gsym or sym, perhaps with .gz, .zst or .xz";
+    "json, xml, bincode, msgpack, symidx, gsym, sym or coz, perhaps with .gz, .zst or .xz";
 
 /// A format, and the file to write it to.
 #[pyclass(frozen, module = "symarc._native")]

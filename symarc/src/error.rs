@@ -56,6 +56,8 @@ impl Clone for Cause {
 pub enum Remedy {
     /// Pick one code object, with [`Source::code_object`](crate::Source::code_object).
     PickCodeObject,
+    /// Pick one binary of a listing, with a [filter](crate::Loader::filters) of the binary scope.
+    PickBinary,
     /// Let the output replace the file all the same, with [`Loader::force`](crate::Loader::force).
     Force,
 }

@@ -4,8 +4,8 @@ use std::path::PathBuf;
 
 use serde_json::{Map, Value, json};
 use symarc::{
-    Binary, CodeObject, Convention, Document, Error, Format, Loader, Source, SourceKind,
-    SymbolTable, printable,
+    Binary, CausalProfile, CodeObject, Convention, Document, Error, Format, Loader, Source,
+    SourceKind, SymbolTable, printable,
 };
 
 use crate::batch::BadInputs;
@@ -169,6 +169,22 @@ fn gather(source: Source, loader: &Loader) -> Result<Facts, Error> {
             facts.add("format", format);
             facts.add_table(&loader.table(source)?);
         }
+        SourceKind::Coz => {
+            facts.add("format", "coz");
+            if let Document::Profile(profile) = loader.load(source)? {
+                facts.add("document", "causal profile");
+                facts.add_counts(&profile);
+            }
+        }
+        SourceKind::Listing => {
+            facts.add("format", "listing");
+            let tables = loader.tables(source)?;
+            facts.add(
+                "binaries",
+                Vec::from_iter(tables.iter().map(|it| json::text(&it.binary.path))),
+            );
+            facts.add("symbols", tables.iter().map(SymbolTable::len).sum::<usize>());
+        }
         SourceKind::Index => {
             let index = loader.index(source)?;
             facts.add("format", Format::Index.extension());
@@ -183,9 +199,7 @@ fn gather(source: Source, loader: &Loader) -> Result<Facts, Error> {
             if let Document::Profile(profile) = &archive.document {
                 facts.add("document", "causal profile");
                 facts.add("profiler", profile.profiler.to_string());
-                facts.add("records", profile.records.len());
-                facts.add("experiments", profile.experiments().count());
-                facts.add("samples", profile.samples().count());
+                facts.add_counts(profile);
             } else {
                 facts.add("document", "symbol table");
             }
@@ -220,6 +234,12 @@ impl Facts {
         self.add("build_id", json::text(&binary.build_id));
         self.add("architecture", json::text(&binary.architecture));
         self.add("convention", convention.to_string());
+    }
+
+    fn add_counts(&mut self, profile: &CausalProfile) {
+        self.add("records", profile.records.len());
+        self.add("experiments", profile.experiments().count());
+        self.add("samples", profile.samples().count());
     }
 
     fn add_table(&mut self, table: &SymbolTable) {

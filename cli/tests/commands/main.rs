@@ -4,6 +4,7 @@ mod agent;
 mod archives;
 mod binaries;
 mod cache;
+mod causal;
 mod drop_in;
 mod faults;
 mod interop;

@@ -5,6 +5,7 @@ mod archives;
 mod bad_archives;
 mod bad_binaries;
 mod cache;
+mod causal;
 mod check;
 mod damage;
 mod demangling;

@@ -7,13 +7,13 @@ use std::path::Path;
 use symarc_formats::holds_archive;
 
 use super::input::{Input, Search};
-use super::layout::has_symbols_extension;
+use super::layout::{has_symbols_extension, without_extensions};
 use super::walk::{Entry, EntryKind, entries_under};
 use super::{Job, ordered};
-use crate::SourceKind;
 use crate::error::Error;
 use crate::save::InputFile;
 use crate::source::{Stream, open_regular_file};
+use crate::{Output, OutputFormat, SourceKind};
 
 impl Job {
     /// Its inputs, for the guard of an output that is made of them all.
@@ -53,36 +53,57 @@ impl Job {
     fn inputs_under(&self, folder: &Path, search: &Search) -> Vec<Entry> {
         let mut entries = entries_under(folder, search.left_out.as_deref());
         let mut verdicts = Vec::new();
-        let judge = |entry: &Entry| is_input(entry, search);
+        let judge = |entry: &Entry| verdict_on(entry, search);
         let Ok(()) = ordered::map(&entries, self.threads, judge, |_, verdict| {
             verdicts.push(verdict);
             Ok::<(), Infallible>(())
         });
+        let archives = entries.iter().zip(&verdicts).filter(|(_, it)| **it == Verdict::Archive);
+        let stems: HashSet<_> = archives.map(|(it, _)| without_extensions(&it.path)).collect();
         let mut verdicts = verdicts.into_iter();
-        entries.retain(|_| verdicts.next() == Some(true));
+        entries.retain(|entry| match verdicts.next() {
+            // The profiler saves each run as both, and the archive says more.
+            Some(Verdict::Coz) => !stems.contains(&without_extensions(&entry.path)),
+            verdict => verdict != Some(Verdict::NoInput),
+        });
         entries
     }
 }
 
-/// Where the content does not tell, the name does: a killed rank's empty file must be reported.
-fn is_input(entry: &Entry, search: &Search) -> bool {
-    let by_content = match entry.kind {
-        EntryKind::File { .. } => holds_symbols(&entry.path, search),
-        EntryKind::BrokenLink(_) => None,
-        EntryKind::UnreadableFolder(_) => Some(true),
-    };
-    by_content.unwrap_or_else(|| has_symbols_extension(&entry.path))
+/// What an entry of a folder is to a job.
+#[derive(Clone, Copy, PartialEq)]
+enum Verdict {
+    Archive,
+    Coz,
+    OtherInput,
+    NoInput,
 }
 
-fn holds_symbols(path: &Path, search: &Search) -> Option<bool> {
+/// Where the content does not tell, the name does: a killed rank's empty file must be reported.
+fn verdict_on(entry: &Entry, search: &Search) -> Verdict {
+    let by_content = match entry.kind {
+        EntryKind::File { .. } => verdict_on_content(&entry.path, search),
+        EntryKind::BrokenLink(_) => None,
+        EntryKind::UnreadableFolder(_) => Some(Verdict::OtherInput),
+    };
+    by_content.unwrap_or_else(|| match Output::from_path(&entry.path).map(|it| it.format()) {
+        Some(OutputFormat::Coz) => Verdict::Coz,
+        _ if has_symbols_extension(&entry.path) => Verdict::OtherInput,
+        _ => Verdict::NoInput,
+    })
+}
+
+fn verdict_on_content(path: &Path, search: &Search) -> Option<Verdict> {
     let stream = Stream::open(open_regular_file(path).ok()?).ok()?;
-    match stream.kind() {
-        SourceKind::Archive => holds_archive(stream.into_reader()),
-        SourceKind::Gsym | SourceKind::Breakpad | SourceKind::SymCache => Some(true),
-        SourceKind::Index => Some(search.takes_indexes),
+    Some(match stream.kind() {
+        SourceKind::Archive if holds_archive(stream.into_reader())? => Verdict::Archive,
+        SourceKind::Coz => Verdict::Coz,
+        SourceKind::Gsym | SourceKind::Breakpad | SourceKind::SymCache => Verdict::OtherInput,
+        SourceKind::Index if search.takes_indexes => Verdict::OtherInput,
         // A log may look like a list of names.
-        SourceKind::NameList => None,
-        // A run's folder often holds its program.
-        SourceKind::Elf | SourceKind::OffloadBundle => Some(false),
-    }
+        SourceKind::NameList => return None,
+        SourceKind::Archive | SourceKind::Index => Verdict::NoInput,
+        // A run's folder often holds its program, and listings of all that it loaded.
+        SourceKind::Elf | SourceKind::OffloadBundle | SourceKind::Listing => Verdict::NoInput,
+    })
 }

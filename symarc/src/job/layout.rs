@@ -4,11 +4,13 @@
 //! folder as its input lies under the base, so `rank-0/a.json` and `rank-1/a.json` stay apart.
 
 use std::collections::{HashMap, HashSet};
+use std::ffi::OsStr;
 use std::io;
+use std::os::unix::ffi::OsStrExt;
 use std::path::{Component, Path, PathBuf};
 
 use symarc_formats::ErrorKind;
-use symarc_model::printable;
+use symarc_model::{SymbolTable, printable};
 
 use super::input::Input;
 use crate::error::{Error, InFile, Result, path_bytes};
@@ -26,6 +28,36 @@ impl Conversion {
     pub(super) fn replaces_its_input(&self) -> bool {
         real_path(&self.output) == real_path(&self.input.path)
     }
+}
+
+/// The outputs of a listing's binaries, in place of its one `output`. They lie in a folder with the
+/// listing's name, as `experiments-binary/app.json`, and are numbered where two have one name.
+pub(super) fn outputs_of_binaries(
+    output: &Path,
+    extension: &str,
+    tables: &[SymbolTable],
+) -> Vec<PathBuf> {
+    if let [only] = tables
+        && only.binary.path.is_empty()
+    {
+        return vec![output.to_owned()];
+    }
+    let listing = without_extensions(output);
+    let is_text = listing.extension().is_some_and(|extension| extension == "txt");
+    let folder =
+        if is_text { listing.with_extension("") } else { listing.with_added_extension("d") };
+    let (mut taken, mut last_numbers) = (HashSet::new(), HashMap::new());
+    let output_of = |table: &SymbolTable| {
+        let binary = Path::new(OsStr::from_bytes(&table.binary.path));
+        let plain = folder.join(binary.file_name().unwrap_or("unnamed".as_ref()));
+        let (mut stem, number) = (plain.clone(), last_numbers.entry(plain.clone()).or_insert(1));
+        while !taken.insert(stem.clone()) {
+            *number += 1;
+            stem = plain.with_added_extension(number.to_string());
+        }
+        stem.with_added_extension(extension)
+    };
+    tables.iter().map(output_of).collect()
 }
 
 /// Whether `path` lies inside one of the `named` folders, and is nothing that was named.
@@ -65,7 +97,7 @@ pub(super) fn has_symbols_extension(path: &Path) -> bool {
 }
 
 /// Any other extension stays, since it may be what tells two ranks apart: `experiments.json.3`.
-fn without_extensions(path: &Path) -> PathBuf {
+pub(super) fn without_extensions(path: &Path) -> PathBuf {
     let path = without_compression(path);
     if has_symbols_extension(&path) { path.with_extension("") } else { path }
 }

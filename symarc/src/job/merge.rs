@@ -73,7 +73,9 @@ impl Job {
     ) -> Result<Document, Error> {
         let load = |loader: &Loader, mut source: Source| {
             source.leaves_its_format = true;
-            if self.is_symbols_only && source.kind() == SourceKind::Archive {
+            if self.is_symbols_only
+                && matches!(source.kind(), SourceKind::Archive | SourceKind::Coz)
+            {
                 Ok(loader.table(source)?.into())
             } else {
                 loader.load(source)
@@ -147,7 +149,8 @@ impl<'a> Merge<'a> {
 
 fn root_key(document: &Document) -> Option<Profiler> {
     match document {
-        Document::Profile(profile) => Some(profile.profiler),
+        // A `.coz` file has no root key.
+        Document::Profile(profile) if !profile.is_brief() => Some(profile.profiler),
         _ => None,
     }
 }

@@ -67,6 +67,9 @@ impl Loader {
     }
 
     fn table_and_skipped(&self, source: Source) -> Result<(SymbolTable, Vec<Skipped>), Error> {
+        if source.kind() == SourceKind::Listing {
+            return Ok((self.listed_process(&source)?, Vec::new()));
+        }
         if source.kind() != SourceKind::Archive {
             return Ok((self.table(source)?, Vec::new()));
         }

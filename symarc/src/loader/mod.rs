@@ -6,6 +6,7 @@ mod by_build_id;
 mod examine;
 mod filtering;
 mod foreign;
+mod profiler_files;
 mod resolvers;
 mod unpacking;
 
@@ -189,8 +190,11 @@ impl Loader {
     }
 
     /// The document in an archive, or the table of a binary or of another tool's file. An index is
-    /// refused, but [`table`](Self::table) takes one.
+    /// refused, but [`table`](Self::table) takes one. Of a listing, one binary must be in scope.
     pub fn load(&self, source: Source) -> Result<Document, Error> {
+        if source.kind() == SourceKind::Listing {
+            return self.listed_table(source).map(Document::Table);
+        }
         let name = source.name.clone();
         self.scoped(name, self.unfiltered(source)?)
     }
@@ -207,6 +211,7 @@ impl Loader {
                 }
                 self.remapped(self.outline(source)?.into())
             }
+            SourceKind::Listing => return self.listed_table(source),
             _ => self.unfiltered(source)?,
         };
         self.scoped_table(document, &name)
@@ -341,6 +346,8 @@ impl Loader {
             | SourceKind::Breakpad
             | SourceKind::SymCache
             | SourceKind::NameList => Ok(self.remapped(self.foreign_table(source)?.into())),
+            SourceKind::Coz => Ok(self.remapped(self.coz_profile(&source)?.into())),
+            SourceKind::Listing => Ok(self.listed_process(&source)?.into()),
             SourceKind::Index | SourceKind::Archive => {
                 Ok(self.remapped(self.archive(source)?.document))
             }

@@ -92,12 +92,13 @@ impl Loader {
             SourceKind::Index if output.is_symbols_only && is_archive(output.format) => {
                 self.table(source)?.into()
             }
+            SourceKind::Coz => self.load(source)?,
             _ => return Ok((self.draft_of_symbols(source, output, name)?, input)),
         };
         Ok((output.draft_of(Cow::Owned(document), name).in_file(&input_name)?, input))
     }
 
-    /// For a source that is no archive.
+    /// For a source that is no archive and no profile.
     fn draft_of_symbols(
         &self,
         mut source: Source,
@@ -117,7 +118,8 @@ impl Loader {
         if format == Format::Index.into() && kind == SourceKind::Index && is_unchanged {
             return Ok(Draft::of_index(self.index(source)?));
         }
-        if matches!(format, OutputFormat::Own(_)) || !(has_stream || kind == SourceKind::Index) {
+        let is_of_documents = matches!(format, OutputFormat::Own(_) | OutputFormat::Coz);
+        if is_of_documents || !(has_stream || kind == SourceKind::Index) {
             return output.draft_of(Cow::Owned(self.load(source)?), name).in_file(&input);
         }
         Ok(Draft::of_foreign(self.write_foreign(source, format).in_file(&input)?, name))

@@ -7,13 +7,13 @@ use std::borrow::Cow;
 use std::io::Write;
 use std::path::Path;
 
-use symarc_formats::{Format, Index};
-use symarc_interop::Written;
+use symarc_formats::{ErrorKind, Format, Index};
+use symarc_interop::{Caveat, Written};
 use symarc_model::{Convention, Document, Loss, SymbolTable};
 
-use super::foreign::{ForeignSink, Origin};
+use super::foreign::{ForeignSink, Origin, coz_text};
 use super::{Output, OutputFormat, Saved, Successor, write_compressed, write_whole};
-use crate::error::{InFile, Result};
+use crate::error::{Error, InFile, Result};
 use crate::{Warning, WarningKind};
 
 pub(crate) struct Draft<'a> {
@@ -40,10 +40,14 @@ impl Output {
         {
             document = Cow::Owned(profile.symbol_table().into());
         }
+        if self.format == OutputFormat::Coz {
+            return Draft::of_coz(&document, name);
+        }
         if let OutputFormat::Own(format) = self.format {
             saved.losses = self.prepare(&mut document, format);
             if format != Format::Index {
                 saved.is_empty = matches!(&*document, Document::Table(it) if it.symbols.is_empty());
+                saved.warnings.extend(lost_counts(&document, name));
                 return Ok(Draft { content: Content::Archive(document, format), saved });
             }
         }
@@ -125,6 +129,19 @@ impl Draft<'_> {
         Self { content: Content::Foreign(written.bytes), saved }
     }
 
+    fn of_coz(document: &Document, name: &Path) -> Result<Self> {
+        let Document::Profile(profile) = document else {
+            let message = "a .coz file holds a causal profile, and this is a symbol table";
+            return Err(Error::new(ErrorKind::Unsupported, message));
+        };
+        let mut saved = Saved::default();
+        if !profile.is_brief() {
+            let dropped = vec!["addresses", "inlines and rows", "the details of timing"];
+            saved.warnings.push(Warning::from_caveat(name, &Caveat::Dropped(dropped)));
+        }
+        Ok(Self { content: Content::Foreign(coz_text(profile)?), saved })
+    }
+
     pub(crate) fn successor(&self) -> Successor<'_> {
         match &self.content {
             Content::Archive(document, _) => Successor::Archive(document),
@@ -153,4 +170,12 @@ impl Draft<'_> {
             Content::Foreign(bytes) => Ok(out.write_all(bytes)?),
         })
     }
+}
+
+/// The warning that an archive has no place for what only coz counts.
+fn lost_counts(document: &Document, name: &Path) -> Option<Warning> {
+    let Document::Profile(profile) = document else { return None };
+    let mut points = profile.experiments().flat_map(|experiment| &experiment.progress_points);
+    let dropped = Caveat::Dropped(vec!["coz's counts of requests in flight, which latencies need"]);
+    points.any(|point| point.in_flight.is_some()).then(|| Warning::from_caveat(name, &dropped))
 }

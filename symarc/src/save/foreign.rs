@@ -10,6 +10,7 @@ use symarc_interop::BreakpadWriter;
 #[cfg(feature = "gsym")]
 use symarc_interop::GsymWriter;
 use symarc_interop::{Symbols, Written};
+use symarc_model::CausalProfile;
 use symarc_model::stream::FunctionSource;
 
 use super::OutputFormat;
@@ -58,4 +59,16 @@ impl ForeignSink {
             Self::Breakpad(writer) => Ok(source.stream_into(*writer)?),
         }
     }
+}
+
+#[cfg(feature = "coz")]
+pub(super) fn coz_text(profile: &CausalProfile) -> Result<Vec<u8>> {
+    let mut text = Vec::new();
+    symarc_interop::write_coz(&mut text, profile)?;
+    Ok(text)
+}
+
+#[cfg(not(feature = "coz"))]
+pub(super) fn coz_text(_: &CausalProfile) -> Result<Vec<u8>> {
+    Err(Error::left_out("coz"))
 }

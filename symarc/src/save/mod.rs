@@ -25,6 +25,7 @@ use symarc_formats::{Format, WriteOptions};
 use symarc_model::{Document, SymbolTable};
 
 use crate::error::{Error, InFile, Result};
+pub(crate) use draft::Draft;
 use file::refuse_read_only;
 pub(crate) use file::{write_compressed, write_whole};
 pub(crate) use guard::{InputFile, Successor};

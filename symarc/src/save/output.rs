@@ -111,8 +111,9 @@ impl Output {
 
     /// Whether what is written is text.
     pub fn is_text(&self) -> bool {
-        use OutputFormat::{Breakpad, Own};
-        let is_text_format = matches!(self.format, Own(Format::Json | Format::Xml) | Breakpad);
+        use OutputFormat::{Breakpad, Coz, Own};
+        let is_text_format =
+            matches!(self.format, Own(Format::Json | Format::Xml) | Breakpad | Coz);
         is_text_format && self.compression.is_none()
     }
 

@@ -14,21 +14,24 @@ pub enum OutputFormat {
     Gsym,
     /// A Breakpad `.sym` file.
     Breakpad,
+    /// A causal profile as the profiler's `.coz` text.
+    Coz,
 }
 
 impl OutputFormat {
-    /// Its file extension, which is also its name: that of a [`Format`], `gsym` or `sym`.
+    /// Its file extension, which is also its name: that of a [`Format`], `gsym`, `sym` or `coz`.
     pub fn extension(self) -> &'static str {
         match self {
             Self::Own(format) => format.extension(),
             Self::Gsym => "gsym",
             Self::Breakpad => "sym",
+            Self::Coz => "coz",
         }
     }
 
     /// The format with this extension, in upper or lower case.
     pub fn from_extension(extension: &str) -> Option<Self> {
-        let mut foreign = [Self::Gsym, Self::Breakpad].into_iter();
+        let mut foreign = [Self::Gsym, Self::Breakpad, Self::Coz].into_iter();
         let foreign = foreign.find(|format| format.extension().eq_ignore_ascii_case(extension));
         foreign.or(Format::from_extension(extension).map(Self::Own))
     }

@@ -28,6 +28,10 @@ pub enum SourceKind {
     SymCache,
     /// Lines of addresses and names: `nm` output, `System.map`, kallsyms or a perf map.
     NameList,
+    /// A causal profile as `.coz` text, or as coz's JSON Lines.
+    Coz,
+    /// The causal profiler's `experiments-binary.txt` or `-scoped.txt`, with a table for each binary.
+    Listing,
 }
 
 impl SourceKind {
@@ -53,6 +57,10 @@ impl SourceKind {
             Self::SymCache
         } else if symarc_interop::is_breakpad(head) {
             Self::Breakpad
+        } else if symarc_interop::is_coz(head) {
+            Self::Coz
+        } else if symarc_interop::is_listing(head) {
+            Self::Listing
         } else if symarc_interop::is_list(head) {
             Self::NameList
         } else {

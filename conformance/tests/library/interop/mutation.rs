@@ -1,7 +1,7 @@
 //! The fuzz targets' invariants, on seeded changes to good files.
 
 use rstest::rstest;
-use symarc_conformance::{bytes_of, interop};
+use symarc_conformance::{bytes_of, causal, interop};
 
 #[rstest]
 #[case(interop::gsym, "other-formats/ledger-gcc-O0-dwarf4.gsym", 60)]
@@ -13,6 +13,9 @@ use symarc_conformance::{bytes_of, interop};
 #[case(interop::list, "../samples/kallsyms.txt", 100)]
 #[case(interop::list, "../samples/nm.txt", 100)]
 #[case(interop::list, "../samples/perf-map.txt", 100)]
+#[case(causal::coz, "../samples/causal/profiler.coz", 3000)]
+#[case(causal::coz, "../samples/causal/coz.jsonl", 3000)]
+#[case(causal::listing, "../samples/causal/experiments-binary.txt", 1000)]
 #[case(interop::compressed, "other-formats/mesh.min.json.gz", 10)]
 #[case(interop::compressed, "other-formats/mesh.min.json.zst", 10)]
 #[case(interop::compressed, "other-formats/mesh.min.json.xz", 10)]

@@ -84,6 +84,24 @@ impl Loader {
         Ok(kept)
     }
 
+    /// The symbols that pass, of each of a listing's tables that is in the binary scope.
+    pub(super) fn scoped_listing(
+        &self,
+        tables: Vec<SymbolTable>,
+        name: &Path,
+    ) -> Result<Vec<SymbolTable>> {
+        let unmatched = unmatched::among(&self.filters, |search| {
+            tables.iter().try_for_each(|table| search.table(table))
+        });
+        let mut kept = self.in_binary_scope(tables).in_file(name)?;
+        if !self.filters.is_empty() {
+            kept = kept.into_iter().map(|it| self.filtered(it, name)).collect::<Result<_>>()?;
+            let keeps_none = kept.iter().all(SymbolTable::is_empty);
+            self.warn_of_idle_filters(name, keeps_none.then_some("symbols"), &unmatched);
+        }
+        Ok(kept)
+    }
+
     fn filtered(&self, mut table: SymbolTable, name: &Path) -> Result<SymbolTable> {
         if table.binary.path.is_empty() && self.has_filter_for(Scope::BINARY) {
             let message = "it does not name its binary, so binary filters have no effect";

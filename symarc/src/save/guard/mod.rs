@@ -159,7 +159,9 @@ impl Guard<'_> {
         }
         match &document {
             Document::Table(table) => lost_symbols::between(table, &self.new_table()),
-            Document::Profile(profile) => lost_runs::between(profile, self.new_profile()),
+            Document::Profile(profile) => {
+                lost_runs::between(profile, self.new_profile().as_deref())
+            }
             _ => Some("an input".to_owned()),
         }
     }
@@ -225,9 +227,15 @@ impl Guard<'_> {
         files.filter_map(|path| Some(OldFile::open(path).ok()?.read(self.loader).ok()?.document))
     }
 
-    fn new_profile(&self) -> Option<&CausalProfile> {
+    fn new_profile(&self) -> Option<Cow<'_, CausalProfile>> {
         match self.successor {
-            Successor::Archive(Document::Profile(profile)) => Some(profile),
+            Successor::Archive(Document::Profile(profile)) => Some(Cow::Borrowed(profile)),
+            Successor::Symbols(bytes) if SourceKind::of(bytes) == SourceKind::Coz => {
+                match Loader::new().load(Source::from_bytes(self.path, bytes.to_vec())) {
+                    Ok(Document::Profile(profile)) => Some(Cow::Owned(profile)),
+                    _ => None,
+                }
+            }
             _ => None,
         }
     }

@@ -45,7 +45,7 @@ impl<'a> OldFile<'a> {
             return Ok(Self {
                 path,
                 format: Some(FileFormat::Other(stream.kind())),
-                is_profile: false,
+                is_profile: stream.kind() == SourceKind::Coz,
             });
         }
         let heading = Heading::of(stream.into_reader());

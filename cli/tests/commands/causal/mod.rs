@@ -1,0 +1,6 @@
+//! All that the causal profiler saves, and the report on it.
+
+mod files;
+
+const PROFILE: &str = "archives/causal-rocprofsys.json";
+const LISTING: &str = "conformance/samples/causal/experiments-binary.txt";
