@@ -79,7 +79,9 @@ impl symarc_answers {
         for located in &locations {
             let location = located.as_ref().ok();
             let file_offset = location.and_then(Location::file_offset);
-            let answer = symarc_answer::new(location.map(Location::module), None, file_offset);
+            let mut answer = symarc_answer::new(location.map(Location::module), None, file_offset);
+            let build_id = location.and_then(Location::build_id).map(|id| id.as_bytes());
+            answer.build_id = build_id.unwrap_or_default().into();
             collector.add(answer, Frames::default(), || located.as_ref().err().cloned());
         }
         collector.finish(locations)

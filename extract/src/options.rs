@@ -132,6 +132,11 @@ impl Options {
         Self { threads, ..self }
     }
 
+    /// The folders in which debug files are looked for, in order.
+    pub fn debug_dirs(&self) -> &[PathBuf] {
+        &self.debug_dirs
+    }
+
     /// The paths where the binary with this build id may lie, and then those of its debug file.
     pub fn paths_for_build_id(&self, build_id: &[u8]) -> Vec<PathBuf> {
         let mut paths = self.in_debug_dirs(build_id, "");

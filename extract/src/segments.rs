@@ -82,6 +82,11 @@ impl Segments {
         self.loaded.iter().any(|each| (each.address.low..each.address.high).contains(&address))
     }
 
+    /// Whether one that holds code has this address of the binary's.
+    pub fn has_code_at(&self, address: u64) -> bool {
+        self.loaded.iter().any(|each| each.is_code && each.address.contains(address))
+    }
+
     /// The part of each that comes from the file, with its offset from the binary's own start.
     pub fn in_file(&self) -> impl DoubleEndedIterator<Item = stream::Segment> + Clone {
         self.loaded.iter().map(ProgramHeader::segment)

@@ -22,6 +22,11 @@ pub enum Caveat {
     NoLineEnding,
     /// The addresses count from the binary's first segment, and the file does not say where that is.
     RelativeAddresses,
+    /// The file ends within a record, which is left out. Its writer may still run, or was killed.
+    CutRecord {
+        /// Where that record starts.
+        offset: u64,
+    },
     /// Lines of a text file were left out, whole or in part, because they cannot be used.
     OddLines {
         /// How many.
@@ -59,6 +64,9 @@ impl fmt::Display for Caveat {
                 "its addresses count from the binary's base address, which it does not record; \
                  they are the binary's own only if that is 0, as in a position-independent ELF file",
             ),
+            Self::CutRecord { offset } => {
+                write!(f, "it ends within the record at byte {offset}, which is left out")
+            }
             Self::OddLines { count: 1, first } => {
                 write!(f, "left out what cannot be used of 1 line, at {first}")
             }

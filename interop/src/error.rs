@@ -52,6 +52,14 @@ impl Error {
         self.at(Position::Byte(offset as u64))
     }
 
+    /// For an error whose byte was counted from a part of the file that starts at `start`.
+    pub(crate) fn after(self, start: u64) -> Self {
+        match self.position() {
+            Some(Position::Byte(offset)) => self.at(Position::Byte(start + offset)),
+            _ => self,
+        }
+    }
+
     pub(crate) fn at(mut self, position: Position) -> Self {
         self.0.position = Some(position);
         self

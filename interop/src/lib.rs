@@ -38,6 +38,8 @@ mod debug_id;
 mod error;
 #[cfg(feature = "gsym")]
 mod gsym;
+#[cfg(feature = "lists")]
+mod jitdump;
 mod lines;
 mod listing;
 #[cfg(feature = "lists")]
@@ -59,11 +61,13 @@ pub use coz::{CozProfile, read_coz, write_coz};
 pub use error::Error;
 #[cfg(feature = "gsym")]
 pub use gsym::{GsymWriter, read_gsym};
+#[cfg(feature = "lists")]
+pub use jitdump::{JitCode, JitEvent, JitdumpReader, read_jit_code, read_jitdump};
 pub use lines::MAX_LINE_LENGTH;
 pub use listing::{Listing, is_listing, read_listing};
 #[cfg(feature = "lists")]
 pub use lists::{PerfMapEntry, is_list, read_list, read_name_list, read_perf_map};
-pub use magic::{is_breakpad, is_coz, is_gsym, is_symcache};
+pub use magic::{is_breakpad, is_coz, is_gsym, is_jitdump, is_symcache};
 pub use symarc_model::is_same_build;
 pub use symbols::Symbols;
 #[cfg(feature = "symcache")]
@@ -80,6 +84,8 @@ pub mod within {
     pub use crate::coz::read_within as read_coz;
     #[cfg(feature = "gsym")]
     pub use crate::gsym::read_within as read_gsym;
+    #[cfg(feature = "lists")]
+    pub use crate::jitdump::read_within as read_jitdump;
     pub use crate::listing::read_within as read_listing;
     #[cfg(feature = "lists")]
     pub use crate::lists::read_within as read_list;

@@ -7,12 +7,19 @@ use crate::lines::Lines;
 /// GSYM's magic is one number, which spells this in a big-endian file.
 pub(crate) const GSYM_BIG_ENDIAN: &[u8] = b"GSYM";
 pub(crate) const GSYM_LITTLE_ENDIAN: &[u8] = b"MYSG";
+pub(crate) const JITDUMP_BIG_ENDIAN: &[u8] = b"JiTD";
+const JITDUMP_LITTLE_ENDIAN: &[u8] = b"DTiJ";
 pub(crate) const SYMCACHE_LITTLE_ENDIAN: &[u8] = b"SYMC";
 pub(crate) const SYMCACHE_BIG_ENDIAN: &[u8] = b"CMYS";
 
 /// Whether `head`, a file's first 4 bytes or more, starts a GSYM file.
 pub fn is_gsym(head: &[u8]) -> bool {
     head.starts_with(GSYM_LITTLE_ENDIAN) || head.starts_with(GSYM_BIG_ENDIAN)
+}
+
+/// Whether `head`, a file's first 4 bytes or more, starts a jitdump.
+pub fn is_jitdump(head: &[u8]) -> bool {
+    head.starts_with(JITDUMP_LITTLE_ENDIAN) || head.starts_with(JITDUMP_BIG_ENDIAN)
 }
 
 /// Whether `head`, a file's first 4 bytes or more, starts a SymCache.

@@ -3,7 +3,7 @@
 use std::fmt;
 
 use symarc_model::AddressRange;
-use symarc_model::stream::{Function, FunctionSink, FunctionSource, Provenance, Strings};
+use symarc_model::stream::{Function, FunctionSink, FunctionSource, Provenance, StringId, Strings};
 
 use crate::Caveat;
 use crate::debug_id::Module;
@@ -21,12 +21,31 @@ pub struct Symbols {
     pub(crate) caveats: Vec<Caveat>,
     /// What a Breakpad file would say of the binary, if this file tells.
     pub(crate) module: Option<Module>,
+    /// The symbols of a list that only mark the edge of a section, with their addresses.
+    pub(crate) markers: Vec<(StringId, u64)>,
 }
 
 impl Symbols {
     /// What was left out, and what may mislead.
     pub fn caveats(&self) -> &[Caveat] {
         &self.caveats
+    }
+
+    /// What the file says of its binary, for a caller who knows more.
+    pub fn provenance_mut(&mut self) -> &mut Provenance {
+        &mut self.provenance
+    }
+
+    /// The address of a name list's symbol that only marks the edge of a section, such as `_stext`.
+    pub fn marker(&self, name: &[u8]) -> Option<u64> {
+        let name = self.strings.find(name)?;
+        self.markers.iter().find(|(marker, _)| *marker == name).map(|&(_, address)| address)
+    }
+
+    /// Where each symbol of a kernel's list ends that belongs to none of its modules.
+    pub fn ends_outside_modules(&self) -> impl Iterator<Item = u64> {
+        let own = self.functions.iter().filter(|each| each.start.file == StringId::EMPTY);
+        own.map(|function| function.address.high)
     }
 }
 

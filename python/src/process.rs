@@ -136,7 +136,10 @@ impl Process {
                 reason: reason.map(Reason::name),
                 error: exception_of(py, reason)?,
                 module: module.map(|module| value::path(py, module.path())),
-                build_id: build_id_of(py, module)?,
+                build_id: location
+                    .and_then(Location::build_id)
+                    .map(|id| text(py, id))
+                    .transpose()?,
                 file_offset: location.and_then(Location::file_offset),
             }
         )

@@ -72,7 +72,8 @@ pub use loader::{BinaryName, Examination, Loader, Resolvers, open};
 pub use locate::parse_build_id;
 pub use name_cache::NameCache;
 pub use process::{
-    AddressKind, Agent, Location, MappingRecord, Module, Stack, Symbolizer, maps_with_build_ids,
+    AddressKind, Agent, Location, MappingRecord, Module, ModuleFile, Stack, Symbolizer,
+    maps_with_build_ids,
 };
 pub use reason::Reason;
 pub use resolver::{Answer, Resolver};

@@ -219,6 +219,7 @@ fn table_format(kind: SourceKind) -> Option<&'static str> {
         SourceKind::Gsym => Some("gsym"),
         SourceKind::Breakpad => Some("breakpad"),
         SourceKind::SymCache => Some("symcache"),
+        SourceKind::Jitdump => Some("jitdump"),
         SourceKind::NameList => Some("name list"),
         _ => None,
     }

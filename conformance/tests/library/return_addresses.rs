@@ -74,9 +74,7 @@ fn a_tagged_address_finds_its_module(
     let symbolizer = Symbolizer::new(Loader::new());
     symbolizer.add_module(Module::new(path, (load_address..plain + 4).into(), load_address));
 
-    let locate = |address| {
-        symbolizer.locate(address, AddressKind::Return).ok().map(|at| at.binary_address())
-    };
+    let locate = |address| symbolizer.locate(address, AddressKind::Return).ok()?.binary_address();
     assert_eq!(locate(plain | high_bits), locate(plain).filter(|_| is_found));
     let stack = symbolizer.lookup(plain | high_bits, AddressKind::Return);
     let name = stack.frames().last().map(|frame| frame.function);

@@ -145,7 +145,7 @@ fn a_running_process_is_saved_with_its_programs_build_id() {
         module.build_id().unwrap()
     )));
     saved.set_maps("maps", &maps[..]).unwrap();
-    let address = location.binary_address() + module.load_address().unwrap();
+    let address = location.binary_address().unwrap() + module.load_address().unwrap();
     assert_eq!(saved.locate(address, Instruction).unwrap().file_offset(), location.file_offset());
 }
 

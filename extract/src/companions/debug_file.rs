@@ -19,8 +19,11 @@ pub(super) fn find(
     binary: &Elf,
     binary_names: &[PathBuf],
 ) -> Option<Companion> {
-    let mut candidates =
-        search.options.in_debug_dirs(binary.build_id.as_deref().unwrap_or_default(), ".debug");
+    let build_id = binary.build_id.as_deref().unwrap_or_default();
+    let mut candidates = search.options.in_debug_dirs(build_id, ".debug");
+    // perf's store has a folder for each build. Its copy of the binary may be from before stripping.
+    candidates.extend(search.options.in_debug_dirs(build_id, "/debug"));
+    candidates.extend(search.options.in_debug_dirs(build_id, "/elf"));
     if let Some((linked, _)) = debuglink(binary) {
         for name in binary_names {
             let home = folder_of(name);

@@ -128,15 +128,24 @@ impl Headers {
         places.take(MAX_NOTES).find_map(|(address, in_file, alignment)| {
             let end = in_file.end.min(in_file.start.saturating_add(MAX_NOTES_SIZE));
             let bytes = file.read(in_file.start..end).ok()?;
-            // A note has the same layout for 32 and 64 bits.
-            let notes = NoteIterator::<Header64>::new(self.endian, alignment, &bytes).ok()?;
-            let note = notes.map_while(Result::ok).find(|note| {
-                note.name() == elf::ELF_NOTE_GNU && note.n_type(self.endian) == elf::NT_GNU_BUILD_ID
-            });
-            let build_id = note?.desc().to_vec();
-            (!build_id.is_empty()).then_some(BuildIdNotes { build_id, address: address.low, bytes })
+            let build_id = build_id_among(&bytes, self.endian, alignment)?;
+            Some(BuildIdNotes { build_id, address: address.low, bytes })
         })
     }
+}
+
+/// The build id in bare ELF notes of this machine's byte order, as Linux shows its own in `/sys`.
+pub fn build_id_in_notes(notes: &[u8]) -> Option<Vec<u8>> {
+    build_id_among(notes, Endianness::default(), 4)
+}
+
+fn build_id_among(notes: &[u8], endian: Endianness, alignment: u64) -> Option<Vec<u8>> {
+    // A note has the same layout for 32 and 64 bits.
+    let notes = NoteIterator::<Header64>::new(endian, alignment, notes).ok()?;
+    let note = notes.map_while(Result::ok).find(|note| {
+        note.name() == elf::ELF_NOTE_GNU && note.n_type(endian) == elf::NT_GNU_BUILD_ID
+    });
+    Some(note?.desc().to_vec()).filter(|build_id| !build_id.is_empty())
 }
 
 /// The notes that hold a build id. A process that has loaded the build has them in its memory.

@@ -175,6 +175,11 @@ impl Reader {
 
         self.end_file();
         let mut symbols = Symbols::default();
+        for symbol in self.listed.iter().filter(|each| each.module == StringId::EMPTY) {
+            if special_names::is_marker(self.strings.get(symbol.name), symbol.kind) {
+                symbols.markers.push((symbol.name, symbol.address.low));
+            }
+        }
         let mut start = 0;
         for &end in &self.file_ends {
             let listed = &mut self.listed[std::mem::replace(&mut start, end)..end];

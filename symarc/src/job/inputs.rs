@@ -104,6 +104,8 @@ fn verdict_on_content(path: &Path, search: &Search) -> Option<Verdict> {
         SourceKind::NameList => return None,
         SourceKind::Archive | SourceKind::Index => Verdict::NoInput,
         // A run's folder often holds its program, and listings of all that it loaded.
-        SourceKind::Elf | SourceKind::OffloadBundle | SourceKind::Listing => Verdict::NoInput,
+        SourceKind::Elf | SourceKind::OffloadBundle | SourceKind::Listing | SourceKind::Jitdump => {
+            Verdict::NoInput
+        }
     })
 }

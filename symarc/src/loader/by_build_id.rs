@@ -2,20 +2,27 @@
 
 use std::ffi::OsStr;
 use std::os::unix::ffi::OsStrExt;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::sync::mpsc;
 
-use symarc_extract::Identity;
 use symarc_formats::Index;
 use symarc_model::{SymbolTable, printable};
 
 use crate::error::{Error, InFile, Result, path_bytes};
 use crate::locate::Wanted;
-use crate::source::Bytes;
-use crate::store::{Build, Rank, Stored};
+use crate::source::open_regular_file;
+use crate::store::{Build, Rank, Stored, has_content_id};
 use crate::{Loader, Resolver, Source, WarningKind};
 
 impl Loader {
+    /// Also looks for builds and debug files in this folder, as [`Options::debug_dir`](crate::ExtractOptions::debug_dir)
+    /// does. It may be perf's own store, `~/.debug`.
+    #[must_use]
+    pub fn debug_dir(mut self, folder: impl Into<PathBuf>) -> Self {
+        self.options = self.options.debug_dir(folder);
+        self
+    }
+
     /// The index of the binary with this build id, whose file need not exist here.
     ///
     /// It is taken from this loader's memory or its cache, if it was made with the same options.
@@ -37,15 +44,31 @@ impl Loader {
     /// # Ok::<(), Box<dyn std::error::Error>>(())
     /// ```
     pub fn index_by_build_id(&self, build_id: &[u8]) -> Result<Index, Error> {
-        match self.stored_index(build_id)? {
-            Some(index) => Ok(index),
-            None => self.resolver_of_a_file(build_id, None)?.index(),
+        if let Some(index) = self.stored_index(build_id)? {
+            return Ok(index);
+        }
+        match self.resolver_of_a_file(build_id, None) {
+            Ok(resolver) => resolver.index(),
+            Err(missed) => self.kernel_index(build_id, missed),
         }
     }
 
     /// As [`index_by_build_id`](Self::index_by_build_id), but a binary is read as by
     /// [`lazy_index`](Self::lazy_index).
     pub fn lazy_index_by_build_id(&self, build_id: &[u8]) -> Result<Resolver, Error> {
+        self.resolver_of_build(build_id).or_else(|missed| {
+            let name = Build::new(build_id, &self.options).name();
+            Ok(Resolver::of_kept_index(name, self.kernel_index(build_id, missed)?))
+        })
+    }
+
+    /// The last resort, for the build id of a kernel. For any other, the error is what was `missed`.
+    fn kernel_index(&self, build_id: &[u8], missed: Error) -> Result<Index> {
+        Ok(self.kernel_list_by_build_id(build_id).ok_or(missed)??.index)
+    }
+
+    /// As [`lazy_index_by_build_id`](Self::lazy_index_by_build_id), but never from a kernel's list.
+    pub(crate) fn resolver_of_build(&self, build_id: &[u8]) -> Result<Resolver> {
         let Some(index) = self.stored_index(build_id)? else {
             return self.resolver_of_a_file(build_id, None);
         };
@@ -89,10 +112,11 @@ impl Loader {
     ///
     /// 1. the path from which this loader or its cache has read the binary;
     /// 2. the debug folders' `.build-id/ab/cdef…`, the options' debug file, and the debug folders'
-    ///    `.build-id/ab/cdef….debug`;
+    ///    `.build-id/ab/cdef….debug`. In perf's store, the first is a folder that holds the files;
     /// 3. the debuginfod servers, if the loader may ask them.
     ///
-    /// If no file is left, the source is the index that the loader or its cache still has.
+    /// If no file is left, the source is the index that the loader or its cache still has. For a kernel
+    /// it may also be the index of its kallsyms, if it is running or perf's store has a copy.
     ///
     /// ```no_run
     /// let loader = symarc::Loader::new();
@@ -108,6 +132,10 @@ impl Loader {
                 stored.warnings.iter().for_each(|warning| self.warn(warning));
                 Ok(Source::from_bytes(build.name(), IndexBytes(stored.index)))
             }
+            (Err(missed), None) => Ok(Source::from_bytes(
+                build.name(),
+                IndexBytes(self.kernel_index(build_id, missed)?),
+            )),
             (found, _) => found,
         }
     }
@@ -134,7 +162,7 @@ impl Loader {
         if let Some(cache) = &self.store.cache {
             tried.push(format!("the cache {}", printable(path_bytes(cache.folder()))));
         }
-        for path in paths {
+        for path in paths.into_iter().flat_map(files_at) {
             match open_with_build_id(&path, build_id) {
                 Ok(source) => return Ok(source),
                 Err(remark) => tried.push(format!("{}{remark}", printable(path_bytes(&path)))),
@@ -168,20 +196,33 @@ impl Stored {
     }
 }
 
+/// `path`, or the ELF files that it may hold if it is the folder of a build in perf's store.
+fn files_at(path: PathBuf) -> Vec<PathBuf> {
+    if path.is_dir() {
+        ["elf", "vdso", "debug"].map(|file| path.join(file)).into()
+    } else {
+        vec![path]
+    }
+}
+
 /// The error is a remark to put after the path. It is empty if there is no such file.
 fn open_with_build_id(path: &Path, build_id: &[u8]) -> Result<Source, String> {
-    let bytes = match Bytes::open(path) {
-        Ok(bytes) => bytes,
+    let file = match open_regular_file(path) {
+        Ok(file) => file,
         Err(error) if error.kind() == std::io::ErrorKind::NotFound => return Err(String::new()),
         Err(error) => return Err(format!(" ({error})")),
     };
-    match Identity::read(bytes.clone()) {
-        Ok(found) if found.build_id.as_deref() == Some(build_id) => {
-            Ok(Source::in_place(path, bytes))
-        }
-        Ok(_) => Err(" (of another build)".to_owned()),
-        Err(error) => Err(format!(" ({error})")),
-    }
+    let open = || -> Result<_> {
+        // Kernel modules are often compressed.
+        let source = Source::from_open_file(path, file)?;
+        let is_wanted = match source.elf_identity()?.build_id {
+            Some(own) => own == build_id,
+            None => has_content_id(source.bytes()?, build_id)?,
+        };
+        Ok(is_wanted.then_some(source))
+    };
+    let source = open().map_err(|error| format!(" ({})", error.without_path(path)))?;
+    source.ok_or_else(|| " (of another build)".to_owned())
 }
 
 struct IndexBytes(Index);

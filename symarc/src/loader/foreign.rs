@@ -49,6 +49,7 @@ fn read(source: &Source) -> Result<Symbols> {
         SourceKind::Breakpad => Ok(within::read_breakpad(bytes, limit)?),
         #[cfg(feature = "symcache")]
         SourceKind::SymCache => Ok(within::read_symcache(bytes, limit)?),
+        SourceKind::Jitdump => Ok(within::read_jitdump(bytes, limit)?),
         SourceKind::NameList => Ok(within::read_list(bytes, limit)?),
         // Each format's feature has the name of its kind.
         _ => Err(Error::left_out(&format!("{kind:?}").to_lowercase())),
@@ -64,6 +65,7 @@ impl Warning {
             Caveat::SeveralFiles => WarningKind::MixedModules,
             Caveat::OnlyExported => WarningKind::OnlyExported,
             Caveat::OddLines { .. } => WarningKind::Skipped,
+            Caveat::CutRecord { .. } => WarningKind::Salvaged,
             Caveat::NoLineEnding => WarningKind::NoLineEnding,
             Caveat::RelativeAddresses => WarningKind::RelativeAddresses,
             Caveat::Dropped(_) | Caveat::UnknownBase | Caveat::NoBuildId => WarningKind::Dropped,

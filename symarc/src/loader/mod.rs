@@ -6,11 +6,13 @@ mod by_build_id;
 mod examine;
 mod filtering;
 mod foreign;
+mod kernel_list;
 mod profiler_files;
 mod resolvers;
 mod unpacking;
 
 pub use examine::Examination;
+pub(crate) use kernel_list::{KernelList, RUNNING_LIST, running_kernel_id};
 pub use resolvers::{BinaryName, Resolvers};
 
 use std::fmt;
@@ -345,6 +347,7 @@ impl Loader {
             SourceKind::Gsym
             | SourceKind::Breakpad
             | SourceKind::SymCache
+            | SourceKind::Jitdump
             | SourceKind::NameList => Ok(self.remapped(self.foreign_table(source)?.into())),
             SourceKind::Coz => Ok(self.remapped(self.coz_profile(&source)?.into())),
             SourceKind::Listing => Ok(self.listed_process(&source)?.into()),

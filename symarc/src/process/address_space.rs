@@ -1,19 +1,24 @@
 //! All that is known of one process's addresses, and the order in which it is asked.
 
 use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
 
 use arc_swap::{ArcSwap, ArcSwapOption};
 
 use super::address_kind::AddressKind;
+use super::kernel::{self, Kernel, Layout, WhichKernel};
 use super::location::Location;
-use super::module::{Binaries, MapsOrigin, Module, ModuleList};
-use super::names::{Kernel, NamedRange, PerfMap, RegisteredNames};
+use super::module::{Binaries, MapsOrigin, Module, ModuleFile, ModuleList};
+use super::names::{Jitdump, PerfMap, RegisteredNames};
 use super::proc::{Identity, LiveProcess, Mapping};
 use super::stack::Stack;
 use super::tagged;
 use crate::resolver::Call;
 use crate::source::Root;
-use crate::{Loader, Reason, Resolver};
+use crate::{Error, Loader, Reason, Resolver, Source};
+
+/// Each takes a descriptor. A process has one for each JIT compiler in it.
+const MAX_JITDUMPS: usize = 16;
 
 #[derive(Default)]
 pub(super) struct AddressSpace {
@@ -21,6 +26,11 @@ pub(super) struct AddressSpace {
     pub(super) modules: ArcSwap<ModuleList>,
     pub(super) names: RegisteredNames,
     pub(super) running: ArcSwapOption<Running>,
+    pub(super) jitdumps: ArcSwap<Vec<Arc<Jitdump>>>,
+    /// A later one overrides an earlier one.
+    saved_jit_files: ArcSwap<Vec<Resolver>>,
+    /// Whether it has ever had either.
+    has_jit_files: AtomicBool,
 }
 
 /// What is known of a process because it was seen to run on this machine.
@@ -38,11 +48,11 @@ pub(super) struct Batch<'a> {
     binaries: &'a Binaries,
     call: &'a mut Call,
     kernel: &'a Kernel,
-    /// Whether the addresses may be another machine's, unless their process was seen to run here.
-    pub(super) kernel_needs_process: bool,
+    /// The kernel of a process that was not seen to run here.
+    kernel_of_others: WhichKernel,
     /// The reason for an address that nothing holds.
     pub(super) outside: Reason,
-    has_read_perf_map: bool,
+    has_read_jit_files: bool,
 }
 
 impl AddressSpace {
@@ -92,14 +102,47 @@ impl AddressSpace {
         self.running.store(Some(Arc::new(Running { identity, root, perf_map })));
     }
 
-    /// Reads what has been added to its perf map.
-    pub(super) fn read_perf_map(&self, loader: &Loader) {
+    /// Follows the jitdumps that `mappings` of the running process show. If those are `all` that it has,
+    /// the others are forgotten.
+    pub(super) fn follow_jitdumps(&self, mappings: &[Mapping], are_all: bool) {
+        let Some(running) = self.running.load_full() else { return };
+        let mut followed = Vec::clone(&self.jitdumps.load());
+        followed.retain(|known| !are_all || mappings.iter().any(|each| known.is_file_of(each)));
+        for mapping in mappings.iter().filter(|mapping| Jitdump::may_be_at(mapping)) {
+            if followed.len() < MAX_JITDUMPS && !followed.iter().any(|it| it.is_file_of(mapping)) {
+                let process = LiveProcess::new(running.identity.pid);
+                followed.extend(Jitdump::open(process, &running.root, mapping).map(Arc::new));
+            }
+        }
+        self.has_jit_files.fetch_or(!followed.is_empty(), Ordering::Relaxed);
+        self.jitdumps.store(Arc::new(followed));
+    }
+
+    /// Takes a saved perf map, a jitdump or any other symbols that have the process's own addresses.
+    pub(super) fn add_jit_file(&self, source: Source, loader: &Loader) -> Result<(), Error> {
+        let file = Resolver::of_kept_index(source.name().into(), loader.index(source)?);
+        self.saved_jit_files.rcu(|files| [&files[..], std::slice::from_ref(&file)].concat());
+        self.has_jit_files.store(true, Ordering::Relaxed);
+        Ok(())
+    }
+
+    /// Reads what has been added to its perf map and its jitdumps.
+    pub(super) fn read_jit_files(&self, loader: &Loader) {
         if let Some(running) = self.running.load_full() {
             running.perf_map.read_on(running.identity, &running.root, loader);
+            self.jitdumps.load_full().iter().for_each(|jitdump| jitdump.read_on(loader));
         }
     }
 
-    /// Reads the whole index of each module, and the perf map.
+    #[inline]
+    fn may_have_jit_code_in(&self, module: &Module) -> bool {
+        self.has_jit_files.load(Ordering::Relaxed)
+            || self.running.load().as_ref().is_some_and(|running| {
+                running.perf_map.exists() || module.resolver().is_some_and(Resolver::is_stripped)
+            })
+    }
+
+    /// Reads the whole index of each module, and the JIT compilers' files.
     pub(super) fn prefetch(&self, binaries: &Binaries) {
         for module in self.modules.load_full().iter() {
             let read = module.open(Some(binaries)).and_then(|(resolver, _)| Ok(resolver.index()?));
@@ -107,14 +150,14 @@ impl AddressSpace {
                 module.report(&error, &binaries.loader);
             }
         }
-        self.read_perf_map(&binaries.loader);
+        self.read_jit_files(&binaries.loader);
     }
 
     #[inline]
     pub(super) fn batch<T>(
         &self,
         binaries: &Binaries,
-        kernel: &Kernel,
+        (kernel, kernel_of_others): (&Kernel, WhichKernel),
         must_not_wait: bool,
         work: impl FnOnce(&mut Batch<'_>) -> T,
     ) -> T {
@@ -126,23 +169,23 @@ impl AddressSpace {
                 binaries,
                 call,
                 kernel,
-                kernel_needs_process: false,
+                kernel_of_others,
                 outside,
-                has_read_perf_map: false,
+                has_read_jit_files: false,
             })
         })
     }
 }
 
 impl<'a> Batch<'a> {
-    /// Asks the caller's names, the modules, the perf map and the kernel, in that order.
+    /// Asks the caller's names, the modules, the JIT compilers' files and the kernel, in that order.
     #[inline]
     pub(super) fn lookup(&mut self, address: u64, kind: AddressKind) -> Stack {
         let Some(inside) = kind.address_in_module(address) else {
             return Stack::outside_modules(self.outside.clone());
         };
         if let Some(range) = self.space.names.at(inside) {
-            return Stack::named(range);
+            return Stack::named(range, inside);
         }
         let module = match self.owner_of(address, inside, kind) {
             Ok(Some(module)) => module,
@@ -157,13 +200,10 @@ impl<'a> Batch<'a> {
             _ if !module.address().contains(inside) => true,
             Some(reason) => matches!(reason, Reason::Unreadable(_)),
             // Asking twice would slow every lookup, so that is done only where a name is to be had.
-            None => self.space.running.load().as_ref().is_some_and(|running| {
-                (running.perf_map.exists() || module.resolver().is_some_and(Resolver::is_stripped))
-                    && stack.frames().next().is_none()
-            }),
+            None => self.space.may_have_jit_code_in(module) && stack.frames().next().is_none(),
         };
-        if may_be_compiled && let Some(range) = self.in_perf_map(inside) {
-            return Stack::named(range);
+        if may_be_compiled && let Some(compiled) = self.in_jit_code(inside) {
+            return compiled;
         }
         stack
     }
@@ -193,13 +233,33 @@ impl<'a> Batch<'a> {
 
     pub(super) fn locate(&self, address: u64, kind: AddressKind) -> Result<Location, Reason> {
         let inside = kind.address_in_module(address).ok_or_else(|| self.outside.clone())?;
-        let module = self.owner_of(address, inside, kind)?.ok_or_else(|| self.outside.clone())?;
-        let load_address = module.binary(self.reader())?.load_address;
+        let module = match self.owner_of(address, inside, kind)? {
+            Some(module) => module,
+            None if inside < kernel::FIRST_ADDRESS => return Err(self.outside.clone()),
+            None => return self.kernel_layout(inside)?.locate(address, kind),
+        };
+        let load_address = match module.binary(self.reader()) {
+            Ok(binary) => binary.load_address,
+            Err(Reason::Unreadable(_)) if module.has_known_build() => {
+                return Ok(Location::without_file(module, kind.without_architecture(address)));
+            }
+            Err(reason) => return Err(reason),
+        };
         // The module of a tagged address has been opened.
         let untagged = module.resolver().map(|open| open.binary().untagged(address, load_address));
         let binary_address =
             kind.without_architecture(untagged.unwrap_or(address)).wrapping_sub(load_address);
-        Ok(Location { module: Arc::clone(module), binary_address })
+        Ok(Location {
+            module: Arc::clone(module),
+            build_id: module.id(self.binaries)?.cloned(),
+            binary_address: Some(binary_address),
+            file_offset: module.file_offset(binary_address, load_address),
+        })
+    }
+
+    pub(super) fn file_at(&self, address: u64) -> Result<ModuleFile, Reason> {
+        let module = self.owner_of(address, address, AddressKind::Instruction)?;
+        module.ok_or_else(|| self.outside.clone())?.file(self.binaries)
     }
 
     /// What to read with, if this call may read.
@@ -223,36 +283,48 @@ impl<'a> Batch<'a> {
     }
 
     fn lookup_outside_modules(&mut self, address: u64, inside: u64, kind: AddressKind) -> Stack {
-        if let Some(range) = self.in_perf_map(inside) {
-            return Stack::named(range);
+        if let Some(stack) = self.in_jit_code(inside) {
+            return stack;
         }
-        let loader = self.reader().map(|binaries| &binaries.loader);
-        let is_running = self.space.running.load().is_some();
-        let is_our_kernel = is_running || !self.kernel_needs_process;
-        match if is_our_kernel {
-            self.kernel.module_at(inside, loader)
-        } else {
-            Err(Reason::NoModule)
-        } {
-            Ok(kernel) => Stack::in_module(&kernel, address, kind, self.binaries, self.call),
-            // Its perf map may have grown.
-            Err(Reason::NoModule) if is_running && loader.is_none() => {
-                Stack::outside_modules(Reason::NotYet)
+        if inside >= kernel::FIRST_ADDRESS {
+            if let Some(range) = self.kernel.names.at(inside) {
+                return Stack::named(range, inside);
             }
-            Err(Reason::NoModule) => Stack::outside_modules(self.outside.clone()),
-            Err(reason) => Stack::outside_modules(reason),
+            let layout = self.kernel_layout(inside);
+            let stack = layout.map(|layout| layout.lookup(address, kind, self.binaries, self.call));
+            match stack.unwrap_or_else(Stack::outside_modules) {
+                stack if matches!(stack.failure(), Some(Reason::NoModule)) => {}
+                stack => return stack,
+            }
         }
+        // Its perf map may have grown.
+        let may_have_grown = self.call.must_not_wait && self.space.running.load().is_some();
+        Stack::outside_modules(if may_have_grown { Reason::NotYet } else { self.outside.clone() })
     }
 
-    fn in_perf_map(&mut self, address: u64) -> Option<Arc<NamedRange>> {
-        let running = self.space.running.load_full()?;
-        if self.call.must_not_wait {
-            return running.perf_map.try_at(address);
-        }
+    fn kernel_layout(&self, address: u64) -> Result<Arc<Layout>, Reason> {
+        let which = match self.space.running.load().is_some() {
+            true => WhichKernel::Running,
+            false => self.kernel_of_others,
+        };
+        self.kernel.layout(which, address, self.reader().map(|binaries| &binaries.loader))
+    }
+
+    /// Asks the jitdumps, the perf map and the saved files, in that order.
+    fn in_jit_code(&mut self, address: u64) -> Option<Stack> {
+        let must_not_wait = self.call.must_not_wait;
         // Even an address that has a name may have been given a new one since.
-        if !std::mem::replace(&mut self.has_read_perf_map, true) {
-            self.space.read_perf_map(&self.binaries.loader);
+        if !must_not_wait && !std::mem::replace(&mut self.has_read_jit_files, true) {
+            self.space.read_jit_files(&self.binaries.loader);
         }
-        running.perf_map.at(address)
+        let in_perf_map =
+            || self.space.running.load().as_ref()?.perf_map.at(address, must_not_wait);
+        let dumped = self.space.jitdumps.load().iter().find_map(|it| it.at(address, must_not_wait));
+        if let Some(range) = dumped.or_else(in_perf_map) {
+            return Some(Stack::named(range, address));
+        }
+        let saved = self.space.saved_jit_files.load();
+        let mut answers = saved.iter().rev().map(|file| file.try_lookup(address));
+        Some(Stack::answered(None, answers.find(|answer| answer.reason().is_none())?, 0))
     }
 }

@@ -1,7 +1,9 @@
 //! The public face of many processes.
 
 use std::fmt;
+use std::path::Path;
 use std::sync::Arc;
+use std::sync::atomic::Ordering;
 
 use arc_swap::ArcSwap;
 use foldhash::{HashMap, HashSet};
@@ -9,12 +11,13 @@ use symarc_model::AddressRange;
 
 use super::address_kind::AddressKind;
 use super::address_space::{AddressSpace, Batch};
+use super::kernel::{Kernel, WhichKernel};
 use super::location::Location;
-use super::module::{Binaries, MappingRecord, MapsOrigin, Module, Recorded};
-use super::names::Kernel;
+use super::module::{Binaries, MappingRecord, MapsOrigin, Module, ModuleFile, Recorded};
+use super::names::Jitdump;
 use super::proc::{Identity, LiveProcess};
 use super::stack::Stack;
-use crate::{Counters, Error, Loader, Reason};
+use crate::{Counters, Error, Loader, Reason, Source};
 
 /// A new process costs a copy of one table, so there are many small ones.
 const TABLES: usize = 1024;
@@ -44,6 +47,7 @@ const TABLES: usize = 1024;
 pub struct Agent {
     binaries: Binaries,
     kernel: Kernel,
+    is_for_recording: bool,
     /// A change puts a new table in the place of the old, so lookups never wait.
     processes: Box<[ArcSwap<Processes>]>,
 }
@@ -51,6 +55,10 @@ pub struct Agent {
 type Processes = HashMap<u32, Arc<AddressSpace>>;
 
 impl Agent {
+    /// The process id that stands for the kernel, as -1 does in perf's records. What is added under it
+    /// holds for every process.
+    pub const KERNEL: u32 = u32::MAX;
+
     /// An agent that knows no process yet, and keeps up to `budget` bytes of what it reads, in place of
     /// the loader's own [budget](Loader::memory_budget).
     ///
@@ -59,10 +67,32 @@ impl Agent {
     pub fn new(loader: Loader, budget: usize) -> Self {
         let processes = (0..TABLES).map(|_| ArcSwap::default()).collect();
         Self {
+            is_for_recording: loader.sysroot.path().is_some(),
             binaries: Binaries::new(loader.memory_budget(budget)),
             kernel: Kernel::default(),
             processes,
         }
+    }
+
+    /// An agent for the records of a saved profile, which may be another machine's. One whose loader has
+    /// a [`sysroot`](Loader::sysroot) always is.
+    ///
+    /// Its process ids are only keys, so no running process, perf map or kernel of this machine is taken
+    /// for the recording's, unless a build id proves it. A file is opened when it is first needed.
+    ///
+    /// ```no_run
+    /// use symarc::{AddressKind, Agent, Loader, MappingRecord, Source};
+    ///
+    /// let agent = Agent::for_recording(Loader::new().debug_dir("perf-archive"), 256 << 20);
+    /// let build_id = symarc::parse_build_id("93ac61ec5a8eb1396f9fbd350e3169a558528a40")?;
+    /// let record = MappingRecord::new("/usr/bin/app", 0x5500_1000, 0x8000, 0x1000);
+    /// agent.add_mapping(1234, record.build_id(&build_id));
+    /// agent.provide("[kernel.kallsyms]", Source::open("saved.kallsyms")?)?;
+    /// let stack = agent.lookup(1234, 0x5500_21f0, AddressKind::Instruction);
+    /// # Ok::<(), symarc::Error>(())
+    /// ```
+    pub fn for_recording(loader: Loader, budget: usize) -> Self {
+        Self { is_for_recording: true, ..Self::new(loader, budget) }
     }
 
     /// Takes the modules that a running process has now, and takes hold of each.
@@ -81,7 +111,8 @@ impl Agent {
                 unreadable.insert(module.path());
             }
         }
-        space.read_perf_map(&self.binaries.loader);
+        space.follow_jitdumps(&mappings, true);
+        space.read_jit_files(&self.binaries.loader);
         Ok(())
     }
 
@@ -90,15 +121,43 @@ impl Agent {
     /// The file is sought as the process sees it, if that is still running or was seen before. If it
     /// cannot be read, lookups give the [`Reason`]. Pass on the records of anonymous memory too:
     /// they are the only sign that a library has gone from its place.
+    ///
+    /// Under the id [`KERNEL`](Self::KERNEL), it takes perf's records of the kernel and of its modules.
     pub fn add_mapping(&self, pid: u32, record: MappingRecord) {
-        let space = self.space_of_current(pid);
-        let root = space.running.load().as_ref().map(|running| running.root.clone());
-        let recorded = Recorded::new(record, pid, root.unwrap_or_default());
+        if pid == Self::KERNEL || record.is_of_kernel_image() {
+            self.kernel.recorded.add_mapping(record);
+            let is_ours = self.kernel.recorded.is_our_build();
+            return self.binaries.recording.has_our_kernel.store(is_ours, Ordering::Relaxed);
+        }
+        let space = self.space_of_mapping(pid);
+        let recorded = if self.is_for_recording {
+            Recorded::new(record, None, self.binaries.loader.sysroot.clone())
+        } else {
+            let root = space.running.load().as_ref().map(|running| running.root.clone());
+            Recorded::new(record, Some(pid), root.unwrap_or_default())
+        };
+        if Jitdump::may_be_at(&recorded.mapping) {
+            space.follow_jitdumps(std::slice::from_ref(&recorded.mapping), false);
+        }
         if recorded.mapping.is_anonymous() && !recorded.mapping.is_vdso() {
             space.change(|modules| modules.unmap(recorded.mapping.address));
         } else {
             self.map(&space, Module::recorded(recorded));
         }
+    }
+
+    /// Says that the file which a recording calls `path` is `source`. Call it before the first lookup.
+    ///
+    /// That may be any binary, which must still have its record's build id. `[vdso]` takes a copy of the
+    /// vdso, and `[kernel.kallsyms]` takes a saved kallsyms, the `vmlinux`, or one after the other.
+    pub fn provide(&self, path: impl AsRef<Path>, source: Source) -> Result<(), Error> {
+        self.kernel.provide(path.as_ref(), &source, &self.binaries)
+    }
+
+    /// Takes a saved perf map or jitdump of a process. It names the addresses that no binary does, by the
+    /// last code that lay there, and overrides earlier files.
+    pub fn add_jit_file(&self, pid: u32, source: Source) -> Result<(), Error> {
+        self.space_of(pid).add_jit_file(source, &self.binaries.loader)
     }
 
     /// Adds a module that no maps show, such as a GPU code object, in place of whatever lay there.
@@ -110,12 +169,18 @@ impl Agent {
     /// Names some of a process's addresses, such as a function that a JIT compiler has made. The name
     /// overrides earlier ones, the modules and the perf map.
     pub fn add_name(&self, pid: u32, address: AddressRange, name: impl AsRef<[u8]>) {
-        self.space_of(pid).names.add(address, name.as_ref());
+        match pid {
+            Self::KERNEL => self.kernel.names.add(address, name.as_ref()),
+            _ => self.space_of(pid).names.add(address, name.as_ref()),
+        }
     }
 
     /// Forgets the modules and the added names at these addresses of a process, as after a `munmap`.
     pub fn remove_range(&self, pid: u32, address: AddressRange) {
-        if let Some(space) = self.table_of(pid).load().get(&pid) {
+        if pid == Self::KERNEL {
+            self.kernel.recorded.remove_range(address);
+            self.kernel.names.remove(address);
+        } else if let Some(space) = self.table_of(pid).load().get(&pid) {
             space.change(|modules| modules.unmap(address));
             space.names.remove(address);
         }
@@ -131,7 +196,7 @@ impl Agent {
         let modules =
             self.table_of(parent).load().get(&parent).map(|space| space.modules.load_full());
         self.remove_process(child);
-        self.space_of_current(child).modules.store(modules.unwrap_or_default());
+        self.space_of_mapping(child).modules.store(modules.unwrap_or_default());
     }
 
     /// Forgets a process, and lets go of what only it needed. Says whether it was known.
@@ -190,6 +255,11 @@ impl Agent {
         self.batch(pid, false, |batch| batch.locate(address, kind))
     }
 
+    /// The ELF file of the module at an address of a process. It is found as for a lookup.
+    pub fn file_at(&self, pid: u32, address: u64) -> Result<ModuleFile, Reason> {
+        self.batch(pid, false, |batch| batch.file_at(address))
+    }
+
     /// A process's modules, in order of address.
     pub fn modules(&self, pid: u32) -> Vec<Arc<Module>> {
         let modules = self.table_of(pid).load().get(&pid).map(|space| space.modules.load_full());
@@ -208,17 +278,15 @@ impl Agent {
 
     #[inline]
     fn batch<T>(&self, pid: u32, must_not_wait: bool, work: impl FnOnce(&mut Batch<'_>) -> T) -> T {
+        let is_elsewhere = self.is_for_recording || self.kernel.recorded.is_another();
+        let which = if is_elsewhere { WhichKernel::Recorded } else { WhichKernel::Running };
+        let kernel = (&self.kernel, which);
         match self.table_of(pid).load().get(&pid) {
-            Some(space) => space.batch(&self.binaries, &self.kernel, must_not_wait, work),
-            None => AddressSpace::default().batch(
-                &self.binaries,
-                &self.kernel,
-                must_not_wait,
-                |batch| {
-                    batch.outside = Reason::UnknownProcess;
-                    work(batch)
-                },
-            ),
+            Some(space) => space.batch(&self.binaries, kernel, must_not_wait, work),
+            None => AddressSpace::default().batch(&self.binaries, kernel, must_not_wait, |batch| {
+                batch.outside = Reason::UnknownProcess;
+                work(batch)
+            }),
         }
     }
 
@@ -233,6 +301,11 @@ impl Agent {
             processes
         });
         space
+    }
+
+    /// The space that a record with this id is about.
+    fn space_of_mapping(&self, pid: u32) -> Arc<AddressSpace> {
+        if self.is_for_recording { self.space_of(pid) } else { self.space_of_current(pid) }
     }
 
     /// The space of the process that has the id `pid` now, or had it last. If the id has gone to
@@ -251,8 +324,10 @@ impl Agent {
 
     fn map(&self, space: &AddressSpace, module: Module) {
         let module = Arc::new(module);
-        // A failure is kept in the module, and is the reason that its lookups give.
-        let _ = module.binary(Some(&self.binaries));
+        if !self.is_for_recording || module.is_added() {
+            // A failure is kept in the module, and is the reason that its lookups give.
+            let _ = module.binary(Some(&self.binaries));
+        }
         space.names.remove(module.address());
         space.change(|modules| {
             modules.unmap(module.address());

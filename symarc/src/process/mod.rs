@@ -9,6 +9,7 @@
 //!   module's **anchor** is the mapping that it is known by, which as a rule holds its code.
 //! - A **segment** is a part of a binary that the dynamic linker maps. The **load address** is what
 //!   that added to the binary's own addresses.
+//! - A **recording** is a profile that is named later, perhaps on another machine.
 //! - A **refresh** takes new maps in place of the old.
 //!
 //! # The way of one address
@@ -31,8 +32,8 @@
 //! 5. The address less the load address is 0x11f0 (`address_kind`). The resolver reads the little that
 //!    this needs, within the loader's budget, and its answer becomes a [`Stack`].
 //!
-//! If no module holds an address, `names` may know it: from the caller, from a JIT compiler's perf
-//! map, or from the kernel's list of symbols.
+//! If no module holds an address, `names` may know it: from the caller or from a JIT compiler's perf
+//! map or jitdump. The upper half of the addresses is the `kernel`'s.
 //!
 //! # Locks
 //!
@@ -43,6 +44,7 @@
 mod address_kind;
 mod address_space;
 mod agent;
+mod kernel;
 mod location;
 mod module;
 mod names;
@@ -55,7 +57,7 @@ mod tagged;
 pub use address_kind::AddressKind;
 pub use agent::Agent;
 pub use location::Location;
-pub use module::{MappingRecord, Module};
+pub use module::{MappingRecord, Module, ModuleFile};
 pub use pinned_maps::maps_with_build_ids;
 pub use stack::Stack;
 pub use symbolizer::Symbolizer;

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use symarc_formats::{Frame, Frames};
+use symarc_formats::Frames;
 use symarc_model::AddressRange;
 
 use super::address_kind::AddressKind;
@@ -34,7 +34,7 @@ pub struct Stack {
 #[derive(Clone, Debug)]
 enum Content {
     InBinary { answer: Answer, load_address: u64 },
-    Named(Arc<NamedRange>),
+    Named(Arc<NamedRange>, u64),
     Empty(Reason),
 }
 
@@ -43,8 +43,21 @@ impl Stack {
         Self { module: None, content: Content::Empty(reason) }
     }
 
-    pub(super) fn named(range: Arc<NamedRange>) -> Self {
-        Self { module: None, content: Content::Named(range) }
+    pub(super) fn named(range: Arc<NamedRange>, address: u64) -> Self {
+        Self { module: None, content: Content::Named(range, address) }
+    }
+
+    pub(super) fn without_frames(module: &Arc<Module>, reason: Reason) -> Self {
+        Self { module: Some(Arc::clone(module)), content: Content::Empty(reason) }
+    }
+
+    /// From a list of symbols, to whose addresses the process had added `load_address`.
+    pub(super) fn answered(
+        module: Option<&Arc<Module>>,
+        answer: Answer,
+        load_address: u64,
+    ) -> Self {
+        Self { module: module.cloned(), content: Content::InBinary { answer, load_address } }
     }
 
     /// The answer of `module`, which is opened if need be.
@@ -83,7 +96,7 @@ impl Stack {
     pub(super) fn failure(&self) -> Option<&Reason> {
         match &self.content {
             Content::InBinary { answer, .. } => answer.failure(),
-            Content::Named(_) => None,
+            Content::Named(..) => None,
             Content::Empty(reason) => Some(reason),
         }
     }
@@ -94,16 +107,12 @@ impl Stack {
         if let Content::InBinary { answer, .. } = &self.content { Some(answer) } else { None }
     }
 
-    /// The frames, innermost first. Code from a JIT compiler has one, with only a name.
+    /// The frames, innermost first. Code from a JIT compiler has one, with a line if a jitdump gives that.
     #[inline]
     pub fn frames(&self) -> Frames<'_> {
         match &self.content {
             Content::InBinary { answer, .. } => answer.frames(),
-            Content::Named(range) => {
-                let mut frame = Frame::default();
-                frame.function = &range.name;
-                frame.into()
-            }
+            Content::Named(range, address) => range.code.frame_at(*address).into(),
             Content::Empty(_) => Frames::default(),
         }
     }
@@ -123,7 +132,7 @@ impl Stack {
                 let own = answer.symbol()?.address;
                 Some(own.moved_to(own.low.wrapping_add(*load_address)))
             }
-            Content::Named(range) => Some(range.address),
+            Content::Named(range, _) => Some(range.code.address),
             Content::Empty(_) => None,
         }
     }
@@ -135,11 +144,12 @@ impl Stack {
 
     /// The address that was looked up in that module's binary, if it could be opened.
     pub fn binary_address(&self) -> Option<u64> {
-        self.answer().map(Answer::address)
+        self.module.as_ref().and(self.answer()).map(Answer::address)
     }
 
     /// The offset of that address in the binary's file, if it comes from there.
     pub fn file_offset(&self) -> Option<u64> {
-        self.module()?.file_offset(self.binary_address()?)
+        let Content::InBinary { answer, load_address } = &self.content else { return None };
+        self.module()?.file_offset(answer.address(), *load_address)
     }
 }

@@ -12,14 +12,14 @@ use symarc_model::{AddressMultirange, AddressRange, SymbolTable};
 
 use super::address_kind::AddressKind;
 use super::address_space::{AddressSpace, Batch};
+use super::kernel::{Kernel, WhichKernel};
 use super::location::Location;
 use super::module::{Binaries, MapsOrigin, Module};
-use super::names::Kernel;
 use super::proc::{Identity, LiveProcess, Mapping, maps};
 use super::stack::Stack;
 use crate::error::{Error, InFile};
 use crate::source::Stamp;
-use crate::{Counters, Loader, Reason};
+use crate::{Counters, Loader, Reason, Source};
 
 /// An [`Agent`](crate::Agent) for one process, which also takes saved maps. It finds a module's file
 /// only when a lookup needs that, so for a process that may end before then, take an agent.
@@ -56,7 +56,7 @@ impl Symbolizer {
     }
 
     /// Takes the modules of a live process, in place of those of earlier maps. Lookups then also
-    /// ask its `/tmp/perf-PID.map` and the kernel's symbols.
+    /// ask its `/tmp/perf-PID.map`, its jitdump and the kernel's symbols.
     ///
     /// Call it again after a `dlopen` or a `dlclose`. Modules that are still mapped from the same
     /// file stay open, and so do those from [`add_module`](Self::add_module). A module that could
@@ -67,7 +67,8 @@ impl Symbolizer {
             self.space.set_running(identity, &self.binaries);
         }
         self.space.refresh(&mappings, MapsOrigin::Live { pid });
-        self.space.read_perf_map(&self.binaries.loader);
+        self.space.follow_jitdumps(&mappings, true);
+        self.space.read_jit_files(&self.binaries.loader);
         Ok(())
     }
 
@@ -88,6 +89,16 @@ impl Symbolizer {
         let mappings = maps::read_saved(file).in_file(path)?;
         self.take_saved(mappings, saved_at);
         Ok(())
+    }
+
+    /// As [`Agent::provide`](crate::Agent::provide), for saved maps. Call it before those are set.
+    pub fn provide(&self, path: impl AsRef<Path>, source: Source) -> Result<(), Error> {
+        self.kernel.provide(path.as_ref(), &source, &self.binaries)
+    }
+
+    /// As [`Agent::add_jit_file`](crate::Agent::add_jit_file): a saved perf map or jitdump.
+    pub fn add_jit_file(&self, source: Source) -> Result<(), Error> {
+        self.space.add_jit_file(source, &self.binaries.loader)
     }
 
     /// Adds a module, in place of any that it overlaps.
@@ -175,17 +186,16 @@ impl Symbolizer {
 
     #[inline]
     fn batch<T>(&self, must_not_wait: bool, work: impl FnOnce(&mut Batch<'_>) -> T) -> T {
-        self.space.batch(&self.binaries, &self.kernel, must_not_wait, |batch| {
-            batch.kernel_needs_process = true;
-            work(batch)
-        })
+        self.space.batch(&self.binaries, (&self.kernel, WhichKernel::Recorded), must_not_wait, work)
     }
 
     fn take_saved(&self, mut mappings: Vec<Mapping>, at: Option<SystemTime>) {
         let stamp_at = |path: &Path| Stamp::at(&self.binaries.loader.sysroot.reach(path).ok()?);
         mappings.iter_mut().for_each(|mapping| mapping.settle_path(stamp_at));
         self.space.running.store(None);
-        self.space.refresh(&mappings, MapsOrigin::Saved { at });
+        self.space.jitdumps.store(Arc::default());
+        let has_vdso = self.binaries.given.has(Path::new("[vdso]"));
+        self.space.refresh(&mappings, MapsOrigin::Saved { at, has_vdso });
     }
 }
 

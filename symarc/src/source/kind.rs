@@ -32,12 +32,17 @@ pub enum SourceKind {
     Coz,
     /// The causal profiler's `experiments-binary.txt` or `-scoped.txt`, with a table for each binary.
     Listing,
+    /// perf's jitdump, in which a JIT compiler describes its functions.
+    Jitdump,
 }
 
 impl SourceKind {
     /// Whether it is another tool's symbol file.
     pub(crate) fn is_foreign(self) -> bool {
-        matches!(self, Self::Gsym | Self::Breakpad | Self::SymCache | Self::NameList)
+        matches!(
+            self,
+            Self::Gsym | Self::Breakpad | Self::SymCache | Self::NameList | Self::Jitdump
+        )
     }
 
     pub(crate) fn of(bytes: &[u8]) -> Self {
@@ -55,6 +60,8 @@ impl SourceKind {
             Self::Gsym
         } else if symarc_interop::is_symcache(head) {
             Self::SymCache
+        } else if symarc_interop::is_jitdump(head) {
+            Self::Jitdump
         } else if symarc_interop::is_breakpad(head) {
             Self::Breakpad
         } else if symarc_interop::is_coz(head) {

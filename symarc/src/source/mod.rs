@@ -248,7 +248,7 @@ impl Source {
     }
 
     /// Reads a binary or an index by range, and streams all else.
-    fn from_open_file(name: &Path, mut file: File) -> Result<Self> {
+    pub(crate) fn from_open_file(name: &Path, mut file: File) -> Result<Self> {
         if !file.metadata()?.is_file() {
             return Self::from_reader(name, file);
         }

@@ -7,6 +7,7 @@ use std::path::PathBuf;
 
 use symarc_formats::Index;
 
+use super::content_id::is_content_id;
 use super::key::Build;
 use super::notes::Entry;
 use super::parts::in_use;
@@ -81,7 +82,10 @@ impl Store {
 fn consider(best: &mut Option<Stored>, build: &Build, Entry { index, notes }: Entry) {
     let rank = Rank::of(&index, &notes.warnings);
     // A key holds only the start of a long build id.
-    let is_usable = index.binary().build_id == build.id.as_str() && notes.are_sound();
+    let own_id = &index.binary().build_id;
+    let is_this_build =
+        *own_id == build.id.as_str() || own_id.is_empty() && is_content_id(&build.id);
+    let is_usable = is_this_build && notes.are_sound();
     if is_usable && best.as_ref().is_none_or(|best| rank > best.rank) {
         *best = Some(Stored { index, rank, warnings: notes.warnings_about(&build.name()) });
     }

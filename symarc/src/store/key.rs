@@ -10,6 +10,8 @@ use std::path::PathBuf;
 use symarc_extract::{Extractor, Options};
 use twox_hash::XxHash3_128;
 
+use super::content_id;
+
 /// Raise this with any change that gives the same files another answer, so that a cache does not
 /// serve the old one. Release 0.1.0 had no revision in its keys.
 const REVISION: u32 = 8;
@@ -33,8 +35,9 @@ pub(crate) struct Key {
 
 /// A build id, and the options that its binary is to be read with.
 pub(crate) struct Build {
-    /// In hex. For a binary that has none, its size stands in.
+    /// In hex. For a binary that has none, it is the start of its content id, which takes no reading.
     pub(super) id: String,
+    is_whole: bool,
     recipe: u128,
 }
 
@@ -42,13 +45,15 @@ impl Build {
     pub(crate) fn new(id: &[u8], options: &Options) -> Self {
         let (release, options) = (env!("CARGO_PKG_VERSION"), options.fingerprint());
         let recipe = XxHash3_128::oneshot(format!("{release} {REVISION} {options}").as_bytes());
-        Self { id: hex::encode(id), recipe }
+        Self { id: hex::encode(id), is_whole: true, recipe }
     }
 
     pub(crate) fn of(extractor: &Extractor, options: &Options) -> Self {
         let size = extractor.files().next().map_or(0, |binary| binary.size());
         let id = extractor.provenance().binary.build_id.to_string();
-        Self { id: if id.is_empty() { format!("{size:x}") } else { id }, ..Self::new(&[], options) }
+        let is_whole = !id.is_empty();
+        let id = if is_whole { id } else { content_id::start_for(size) };
+        Self { id, is_whole, ..Self::new(&[], options) }
     }
 
     /// What messages call it.
@@ -58,22 +63,21 @@ impl Build {
 
     /// All the keys that its entries may have.
     pub(super) fn keys(&self) -> RangeInclusive<Key> {
-        Key::new(&self.id, self.recipe, u128::MIN)..=Key::new(&self.id, self.recipe, u128::MAX)
+        // That letter comes after every hex digit.
+        let last_id = format!("{}{}", self.id, if self.is_whole { "" } else { "g" });
+        Key::new(&self.id, self.recipe, u128::MIN)..=Key::new(&last_id, self.recipe, u128::MAX)
     }
 
     /// Reads all bytes of the binary and of its debug files.
     pub(crate) fn key_by_content(&self, extractor: &Extractor) -> io::Result<Key> {
-        const STEP: usize = 128 << 10;
-        let (mut hasher, mut buffer) = (XxHash3_128::new(), vec![0; STEP]);
-        for file in extractor.files() {
-            hasher.write(&file.size().to_le_bytes());
-            let read = (0..file.size()).step_by(STEP).try_for_each(|start| {
-                let piece = &mut buffer[..(file.size() - start).min(STEP as u64) as usize];
-                file.read_at(start, piece).map(|()| hasher.write(piece))
-            });
-            file.confirm().and(read)?;
+        let (mut hasher, mut id) = (XxHash3_128::new(), self.id.clone());
+        for (position, file) in extractor.files().enumerate() {
+            content_id::hash_file(file, &mut hasher)?;
+            if position == 0 && !self.is_whole {
+                id = hex::encode(content_id::from_hash(file.size(), &hasher));
+            }
         }
-        Ok(self.key(hasher, extractor))
+        Ok(self.key(&id, hasher, extractor))
     }
 
     /// A key that holds for these very files until one of them changes, if all have stamps.
@@ -82,13 +86,13 @@ impl Build {
         for file in extractor.files() {
             hasher.write(&file.stamp()?.to_le_bytes());
         }
-        Some(self.key(hasher, extractor))
+        Some(self.key(&self.id, hasher, extractor))
     }
 
     /// The options that say where to look count through what was found and missed there.
-    fn key(&self, mut files: XxHash3_128, extractor: &Extractor) -> Key {
+    fn key(&self, id: &str, mut files: XxHash3_128, extractor: &Extractor) -> Key {
         files.write(format!("{} {:?}", self.recipe, extractor.warnings()).as_bytes());
-        Key::new(&self.id, self.recipe, files.finish_128())
+        Key::new(id, self.recipe, files.finish_128())
     }
 }
 

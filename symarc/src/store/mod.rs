@@ -8,6 +8,7 @@
 mod budget;
 mod by_build;
 mod cache;
+mod content_id;
 mod heap;
 mod key;
 mod notes;
@@ -20,6 +21,7 @@ pub use budget::Counters;
 pub(crate) use budget::{Kept, Kind, Slot};
 pub(crate) use by_build::{Rank, Stored};
 pub use cache::{Cache, CacheEntry};
+pub(crate) use content_id::{content_id, has_content_id};
 pub(crate) use key::{Build, Key};
 pub(crate) use notes::{DwoSearch, Entry};
 pub(crate) use parts::{Parts, Windows, in_use};

@@ -22,7 +22,7 @@ pub(super) fn print(
         let located = address.map(|address| process.locate(address, batch.kind));
         let location = located.as_ref().and_then(|located| located.as_ref().ok());
         let module = location.map(Location::module);
-        let build_id = module.and_then(|module| module.build_id());
+        let build_id = location.and_then(Location::build_id);
         let file_offset = location.and_then(Location::file_offset);
         is_any_found |= build_id.is_some() && file_offset.is_some();
 

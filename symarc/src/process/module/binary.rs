@@ -13,12 +13,15 @@ use std::sync::Arc;
 use once_cell::race::OnceBox;
 use symarc_extract::{ReadAt, Segments};
 use symarc_formats::ErrorKind;
+use symarc_model::Text;
 use twox_hash::XxHash3_128;
 
+use super::given::GivenFiles;
+use super::recording::Recording;
 use crate::error::{Error, InFile, Result};
 use crate::process::proc::LiveProcess;
 use crate::source::{Bytes, FileId, Root, RootFolder, Stamp};
-use crate::store::WeakMap;
+use crate::store::{WeakMap, content_id};
 use crate::{Loader, Resolver, Source, SourceKind};
 
 /// A binary in memory is shared if it is at most this large, which the vdso is.
@@ -27,7 +30,10 @@ const MAX_HASHED_SIZE: usize = 64 << 10;
 /// All that one symbolizer or one agent holds, and the loader that reads it.
 pub(crate) struct Binaries {
     pub(crate) loader: Loader,
+    pub(crate) given: GivenFiles,
+    pub(crate) recording: Recording,
     files: WeakMap<Key, HeldBinary>,
+    builds: WeakMap<Vec<u8>, HeldBinary>,
     /// By the folder and its mount namespace.
     roots: WeakMap<[FileId; 2], RootFolder>,
 }
@@ -48,6 +54,7 @@ pub(super) struct HeldBinary {
     load_address: Option<u64>,
     content: Content,
     resolver: OnceBox<Result<Resolver>>,
+    content_id: OnceBox<Text>,
 }
 
 enum Content {
@@ -71,7 +78,8 @@ struct Key {
 
 impl Binaries {
     pub(crate) fn new(loader: Loader) -> Self {
-        Self { loader, files: WeakMap::default(), roots: WeakMap::default() }
+        let (given, recording, files, builds, roots) = Default::default();
+        Self { loader, given, recording, files, builds, roots }
     }
 
     /// Takes hold of what `source` has. If the same file is held already, that is shared: the kernel
@@ -99,27 +107,19 @@ impl Binaries {
     }
 
     /// The build that once lay at `path`, from the cache, the debug folders or a server.
-    pub(super) fn by_build_id(
-        &self,
-        path: &Path,
-        build_id: &[u8],
-        load_address: u64,
-    ) -> Result<LoadedBinary> {
-        let resolver = self.loader.lazy_index_by_build_id(build_id).map_err(|error| {
-            Error::new(
-                error.kind(),
-                format_args!("it is no longer the build that was mapped; {error}"),
-            )
-        })?;
+    pub(super) fn by_build_id(&self, path: &Path, build_id: &[u8]) -> Result<Arc<HeldBinary>> {
+        let build_id = build_id.to_vec();
+        match self.builds.get(&build_id) {
+            Some(known) if !known.has_failed() => return Ok(known),
+            _ => self.builds.remove(&build_id),
+        }
+        let resolver = self.loader.resolver_of_build(&build_id)?;
+        let content = Content::ByBuildId(build_id.clone());
         let held = HeldBinary {
             resolver: OnceBox::with_value(Box::new(Ok(resolver))),
-            ..HeldBinary::new(
-                &Source::from_bytes(path, []),
-                Segments::default(),
-                Content::ByBuildId(build_id.into()),
-            )
+            ..HeldBinary::new(&Source::from_bytes(path, []), Segments::default(), content)
         };
-        Ok(LoadedBinary { held: Arc::new(held), load_address })
+        Ok(self.builds.share(build_id, Arc::new(held)))
     }
 
     /// The root folder of a running process. `None` if it has ended, or if we may not look.
@@ -183,6 +183,19 @@ impl HeldBinary {
             load_address: source.load_address,
             content,
             resolver: OnceBox::new(),
+            content_id: OnceBox::new(),
+        }
+    }
+
+    /// Its build id in hex, or else the id of its content, which takes reading all of it once.
+    pub(super) fn id(&self) -> Result<Option<&Text>> {
+        let build_id = self.segments.build_id();
+        match &self.content {
+            Content::Held(bytes) if build_id.is_empty() => {
+                let hash = || content_id(bytes).map(|id| Box::new(hex::encode(id).into()));
+                Ok(Some(self.content_id.get_or_try_init(hash)?))
+            }
+            _ => Ok((!build_id.is_empty()).then_some(build_id)),
         }
     }
 

@@ -18,8 +18,8 @@ use crate::source::{FileId, Stamp};
 pub(crate) enum MapsOrigin {
     /// A running process.
     Live { pid: u32 },
-    /// A copy, and when it was made if that is known.
-    Saved { at: Option<SystemTime> },
+    /// A copy, when it was made if that is known, and whether the caller has provided its vdso.
+    Saved { at: Option<SystemTime>, has_vdso: bool },
 }
 
 /// All that the maps say of one module.
@@ -45,14 +45,14 @@ pub(super) struct ListedFile {
 
 /// One listing for each module that `mappings` show, in order of address.
 pub(super) fn list_modules(mappings: &[Mapping], origin: MapsOrigin) -> Vec<Listing> {
-    let process = match origin {
-        MapsOrigin::Live { pid } => Some(LiveProcess::new(pid)),
-        MapsOrigin::Saved { .. } => None,
+    let (process, has_vdso) = match origin {
+        MapsOrigin::Live { pid } => (Some(LiveProcess::new(pid)), true),
+        MapsOrigin::Saved { has_vdso, .. } => (None, has_vdso),
     };
     let mut files = HashMap::<_, MappingsOfFile>::default();
     for mapping in mappings {
-        // The vdso has no file, and can only be read out of a process that still runs.
-        if !mapping.is_anonymous() || (mapping.is_vdso() && process.is_some()) {
+        // The vdso has no file, so it takes a running process, a copy or a build id.
+        if !mapping.is_anonymous() || (mapping.is_vdso() && (has_vdso || mapping.pin.is_some())) {
             files.entry(file_of(mapping)).or_default().add(mapping);
         }
     }

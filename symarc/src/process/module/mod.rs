@@ -2,22 +2,31 @@
 //!
 //! `listing` makes modules of maps, and `list` keeps them in order. `one` is a module itself. Its
 //! `origin` leads to its file: by `mapped_file` for a running process, by `saved_file` for saved maps,
-//! and by `record` for perf's records.
+//! by `recorded_file` for a `record` of perf's, and by `kernel_file` for a part of the kernel. A file
+//! that is `given` comes before all those, and another copy of the `same_build` after them.
 //! `placement` then finds the load address, and `binary` takes hold of the file.
 
 mod binary;
+mod given;
+mod kernel_file;
 mod list;
 mod listing;
 mod mapped_file;
+mod module_file;
 mod one;
 mod origin;
 mod placement;
 mod record;
+mod recorded_file;
+mod recording;
+mod same_build;
 mod saved_file;
 
 pub(super) use binary::Binaries;
+pub(super) use kernel_file::KernelPart;
 pub(super) use list::ModuleList;
 pub(super) use listing::MapsOrigin;
+pub use module_file::ModuleFile;
 pub use one::Module;
 pub use record::MappingRecord;
-pub(super) use record::Recorded;
+pub(super) use recorded_file::Recorded;

@@ -10,14 +10,16 @@ use symarc_extract::FileMapping;
 use symarc_model::{AddressRange, SymbolTable, Text};
 
 use super::binary::{Binaries, LoadedBinary};
+use super::kernel_file::KernelPart;
 use super::listing::{Listing, MapsOrigin};
+use super::module_file::ModuleFile;
 use super::origin::Origin;
 use super::placement::is_loaded_in;
-use super::record::Recorded;
+use super::recorded_file::Recorded;
 use crate::error::{Error, InFile};
 use crate::process::proc::LiveProcess;
 use crate::source::Bytes;
-use crate::{Loader, Reason, Resolver, Warning, WarningKind};
+use crate::{Loader, Reason, Resolver, SourceKind, Warning, WarningKind};
 
 /// A binary at its place in a process.
 ///
@@ -37,6 +39,9 @@ pub struct Module {
     /// Its headers are read apart from its symbols, because an address that turns out to be no
     /// module's should cost little.
     binary: OnceBox<Result<LoadedBinary, Reason>>,
+    /// What serves if that fails. It may take a download, so it is sought only for a lookup.
+    same_build: OnceBox<Result<LoadedBinary, Reason>>,
+    known_build_id: Text,
     /// With its load address.
     resolver: OnceBox<(Resolver, u64)>,
     /// It outlives a refresh, so that a failure that only repeats gets no second warning.
@@ -77,12 +82,12 @@ impl Module {
         Self::with_origin(path, address, Origin::Recorded(Arc::new(recorded)))
     }
 
-    /// A module that is open from the start, and whose resolver has the process's own addresses.
-    pub(crate) fn of_resolver(name: &Path, address: AddressRange, resolver: Resolver) -> Self {
-        Self {
-            resolver: OnceBox::with_value(Box::new((resolver, 0))),
-            ..Self::new(name, address, 0)
-        }
+    pub(crate) fn in_kernel(
+        path: impl Into<PathBuf>,
+        address: AddressRange,
+        part: KernelPart,
+    ) -> Self {
+        Self::with_origin(path.into(), address, Origin::Kernel(Arc::new(part)))
     }
 
     /// What is left of it, once something else is mapped over the rest.
@@ -93,7 +98,7 @@ impl Module {
     }
 
     /// `self`, unless that has failed: then a module like it, whose next lookup tries again.
-    pub(super) fn retried(self: &Arc<Self>) -> Arc<Self> {
+    pub(crate) fn retried(self: &Arc<Self>) -> Arc<Self> {
         match self.binary.get() {
             Some(Ok(binary)) if binary.held.has_failed() => {}
             Some(Err(Reason::Unreadable(_))) => {}
@@ -107,8 +112,9 @@ impl Module {
     }
 
     fn with_origin(path: PathBuf, address: AddressRange, origin: Origin) -> Self {
-        let (binary, resolver, last_error) = Default::default();
-        Self { path, address, origin, binary, resolver, last_error }
+        let (binary, same_build, resolver, last_error) = Default::default();
+        let known_build_id = origin.build_id();
+        Self { path, address, origin, binary, same_build, known_build_id, resolver, last_error }
     }
 
     /// Its path.
@@ -128,9 +134,11 @@ impl Module {
         of_resolver.or_else(|| Some(self.binary(None).ok()?.load_address))
     }
 
-    /// Its GNU build id in lower-case hex, if it has one and a lookup has opened it.
+    /// Its build id in lower-case hex, if its maps or its record have one, or its binary has one and a
+    /// lookup has opened that.
     pub fn build_id(&self) -> Option<&Text> {
         let build_id = match self.resolver().or_else(|| self.shared_resolver()) {
+            _ if !self.known_build_id.is_empty() => &self.known_build_id,
             Some(resolver) => &resolver.binary().build_id,
             None => self.binary(None).ok()?.held.segments.build_id(),
         };
@@ -165,11 +173,32 @@ impl Module {
         self.binary.get_or_try_init(locate)?.as_ref().map_err(Reason::clone)
     }
 
+    /// As [`binary`](Self::binary), but if its own file is not to be had, any copy of its build does.
+    fn binary_or_same_build(&self, binaries: Option<&Binaries>) -> Result<&LoadedBinary, Reason> {
+        let (why, build) = match (self.binary(binaries), self.origin.known_build()) {
+            (Err(Reason::Unreadable(why)), Some(build)) if !why.may_pass() => (why, build),
+            (found, _) => return found,
+        };
+        let locate = || {
+            let binaries = binaries.ok_or(Reason::NotYet)?;
+            let found = self.origin.locate_same_build(build, &self.path, binaries);
+            let may_pass = found.as_ref().is_err_and(Error::may_pass);
+            let why = Error::clone(&why).without_path(&self.path);
+            let found =
+                found.map_err(|error| Error::new(error.kind(), format_args!("{why}; {error}")));
+            match found.in_file(&self.path).map_err(Reason::from) {
+                Err(reason) if may_pass => Err(reason),
+                found => Ok(Box::new(found)),
+            }
+        };
+        self.same_build.get_or_try_init(locate)?.as_ref().map_err(Reason::clone)
+    }
+
     /// Its resolver and its load address. Without `binaries`, nothing may be read.
     #[inline]
     pub(crate) fn open(&self, binaries: Option<&Binaries>) -> Result<&(Resolver, u64), Reason> {
         self.resolver.get_or_try_init(|| {
-            let LoadedBinary { held, load_address } = self.binary(binaries)?;
+            let LoadedBinary { held, load_address } = self.binary_or_same_build(binaries)?;
             let resolver = match binaries {
                 Some(binaries) => held.resolver(&binaries.loader)?,
                 None => held.known_resolver().ok_or(Reason::NotYet)?.clone()?,
@@ -192,35 +221,78 @@ impl Module {
 
     /// Its load address and its table. `None` if it is out of scope, or, with a warning, unreadable.
     pub(crate) fn scoped_table(&self, binaries: &Binaries) -> Option<(u64, SymbolTable)> {
-        let table = self.binary(Some(binaries)).and_then(|LoadedBinary { held, load_address }| {
-            let mut table = binaries.loader.table(held.source(&binaries.loader)?)?;
-            table.symbols.iter_mut().for_each(|symbol| symbol.load_address = *load_address);
-            Ok((*load_address, table))
-        });
+        let table = self.binary_or_same_build(Some(binaries)).and_then(
+            |LoadedBinary { held, load_address }| {
+                let mut table = binaries.loader.table(held.source(&binaries.loader)?)?;
+                table.symbols.iter_mut().for_each(|symbol| symbol.load_address = *load_address);
+                Ok((*load_address, table))
+            },
+        );
         if let Err(Reason::Unreadable(error)) = &table {
             self.report(error, &binaries.loader);
         }
         table.ok()
     }
 
-    pub(crate) fn file_offset(&self, binary_address: u64) -> Option<u64> {
-        let mut segments = self.binary(None).ok()?.held.segments.in_file().peekable();
+    /// The offset in its file of an address of its binary, which the process had at `load_address`.
+    pub(crate) fn file_offset(&self, binary_address: u64, load_address: u64) -> Option<u64> {
+        let (Ok(binary), None) = (self.binary(None), self.name_in_kernel()) else {
+            return self.offset_by_mappings(binary_address.wrapping_add(load_address));
+        };
+        let mut segments = binary.held.segments.in_file().peekable();
         if segments.peek().is_none() {
             return self.shared_resolver()?.offset_of_address(binary_address);
         }
         segments.find_map(|segment| segment.offset_of(binary_address))
     }
 
+    pub(crate) fn offset_by_mappings(&self, address: u64) -> Option<u64> {
+        self.origin.offset_by_mappings(address)
+    }
+
+    /// Its load address, if that takes no file.
+    pub(crate) fn known_load_address(&self) -> Option<u64> {
+        self.origin.known_build()?.load_address
+    }
+
+    /// Whether its maps or its record name its build.
+    pub(crate) fn has_known_build(&self) -> bool {
+        !self.known_build_id.is_empty()
+    }
+
+    /// The id by which its binary can be found elsewhere: its build id, or else that of its content.
+    pub(crate) fn id(&self, binaries: &Binaries) -> Result<Option<&Text>, Reason> {
+        let held = &self.binary(Some(binaries))?.held;
+        Ok(self.build_id().map_or_else(|| held.id().in_file(&self.path), |id| Ok(Some(id)))?)
+    }
+
+    pub(crate) fn file(&self, binaries: &Binaries) -> Result<ModuleFile, Reason> {
+        let LoadedBinary { held, load_address } = self.binary_or_same_build(Some(binaries))?;
+        let source = held.source(&binaries.loader).in_file(&self.path)?;
+        if source.kind() != SourceKind::Elf {
+            return Err(Error::not_found("only its symbols are left")).in_file(&self.path)?;
+        }
+        Ok(ModuleFile { bytes: source.bytes()?.clone(), load_address: *load_address })
+    }
+
+    /// What the kernel's list calls it, if it is a part of the kernel.
+    pub(crate) fn name_in_kernel(&self) -> Option<&[u8]> {
+        if let Origin::Kernel(part) = &self.origin { Some(&part.name) } else { None }
+    }
+
+    pub(crate) fn is_kernel_part(&self, other: &KernelPart) -> bool {
+        matches!(&self.origin, Origin::Kernel(part) if part.is_same_as(other))
+    }
+
     fn shared_resolver(&self) -> Option<&Resolver> {
         self.binary(None).ok()?.held.known_resolver()?.as_ref().ok()
     }
 
-    /// The line by which saved maps pin it to its build, if it is a listed module that has a build id.
+    /// The line by which saved maps pin it to its build, if it is a listed module that can be read.
     pub(crate) fn pin(&self, binaries: &Binaries) -> Option<String> {
-        let anchor = &self.listing()?.anchor;
-        let load_address =
-            self.binary(Some(binaries)).ok().filter(|_| !anchor.is_vdso())?.load_address;
-        Some(format!("build-id {:x} {load_address:x} {}\n", anchor.address.low, self.build_id()?))
+        let start = self.listing()?.anchor.address.low;
+        let load_address = self.binary(Some(binaries)).ok()?.load_address;
+        Some(format!("build-id {start:x} {load_address:x} {}\n", self.id(binaries).ok()??))
     }
 
     pub(super) fn listing(&self) -> Option<&Listing> {

@@ -4,11 +4,14 @@ use std::path::Path;
 use std::sync::Arc;
 
 use symarc_extract::{FileMapping, Segments};
+use symarc_model::Text;
 
 use super::binary::{Binaries, LoadedBinary};
+use super::kernel_file::KernelPart;
 use super::listing::{Listing, MapsOrigin};
 use super::placement::Placement;
-use super::record::Recorded;
+use super::recorded_file::Recorded;
+use super::same_build::KnownBuild;
 use super::{mapped_file, saved_file};
 use crate::error::Result;
 use crate::source::Bytes;
@@ -26,6 +29,8 @@ pub(super) enum Origin {
     Listed(Listing),
     /// The kernel reported its mapping to a profiler.
     Recorded(Arc<Recorded>),
+    /// It is the image of the kernel, or one of its loadable modules.
+    Kernel(Arc<KernelPart>),
 }
 
 impl Origin {
@@ -55,10 +60,65 @@ impl Origin {
                 }
                 Self::Listed(listing) => match listing.origin {
                     MapsOrigin::Live { pid } => mapped_file::locate(pid, listing, binaries)?,
-                    MapsOrigin::Saved { at } => saved_file::locate(at, listing, binaries)?,
+                    MapsOrigin::Saved { at, .. } => saved_file::locate(at, listing, binaries)?,
                 },
                 Self::Recorded(recorded) => recorded.locate(binaries)?,
+                Self::Kernel(part) => part.locate(path, binaries)?,
             };
         Ok(Some(binary))
+    }
+
+    /// The build that was mapped, if maps or a record name it.
+    pub(super) fn known_build(&self) -> Option<KnownBuild<'_>> {
+        match self {
+            Self::Listed(Listing { anchor, .. }) => anchor.pin.as_ref().map(|pin| KnownBuild {
+                id: &pin.build_id,
+                mapping: anchor.part_of_file(),
+                load_address: Some(pin.load_address),
+            }),
+            Self::Recorded(recorded) if !recorded.record.build_id.is_empty() => {
+                let (id, mapping) = (&recorded.record.build_id, recorded.mapping.part_of_file());
+                Some(KnownBuild { id, mapping, load_address: None })
+            }
+            _ => None,
+        }
+    }
+
+    /// The build id that it names, in hex. It is empty if there is none.
+    pub(super) fn build_id(&self) -> Text {
+        let id = match self {
+            Self::Kernel(part) => &part.build_id,
+            _ => self.known_build().map_or(&[][..], |build| build.id),
+        };
+        if id.is_empty() { Text::default() } else { hex::encode(id).into() }
+    }
+
+    /// Another copy of `build`, for a module whose own file at `path` is not to be had.
+    pub(super) fn locate_same_build(
+        &self,
+        build: KnownBuild<'_>,
+        path: &Path,
+        binaries: &Binaries,
+    ) -> Result<LoadedBinary> {
+        match self {
+            Self::Recorded(recorded) if recorded.is_of_recording() => binaries
+                .recording
+                .find_build_once(&recorded.record, || build.locate(path, binaries)),
+            _ => build.locate(path, binaries),
+        }
+    }
+
+    /// The offset in the mapped file of an address of the process, as far as the mappings tell.
+    pub(super) fn offset_by_mappings(&self, address: u64) -> Option<u64> {
+        let offset_in = |mapping: &FileMapping| {
+            let distance = address.checked_sub(mapping.address.low)?;
+            mapping.offset.checked_add(distance).filter(|_| address < mapping.address.high)
+        };
+        match self {
+            Self::Listed(listing) => listing.file.mappings.iter().find_map(offset_in),
+            Self::Recorded(recorded) => offset_in(&recorded.mapping.part_of_file()),
+            Self::Kernel(part) => address.checked_sub(part.start?),
+            _ => None,
+        }
     }
 }

@@ -10,6 +10,7 @@ use crate::Source;
 use crate::error::{Error, Result};
 use crate::process::proc::{LiveProcess, Mapping};
 use crate::source::{Bytes, Root};
+use crate::store::has_content_id;
 
 /// The smallest page of any architecture. A binary can only be mapped from the start of a page.
 const PAGE_SIZE: u64 = 4096;
@@ -29,6 +30,13 @@ pub(super) struct Placement {
 /// Copies the vdso out of a process.
 pub(super) fn read_vdso(process: LiveProcess, mapping: &Mapping) -> Result<Bytes> {
     Ok(Bytes::new(process.memory(mapping.address.low, mapping.address.high - mapping.address.low)?))
+}
+
+/// That of this very process, which is the running kernel's for 64-bit programs.
+pub(super) fn own_vdso() -> Result<Bytes> {
+    let process = LiveProcess::new(std::process::id());
+    let mapping = process.mappings()?.into_iter().find(Mapping::is_vdso);
+    read_vdso(process, &mapping.ok_or_else(|| Error::not_found("this machine has no vdso"))?)
 }
 
 impl Placement {
@@ -70,6 +78,14 @@ impl Placement {
         let segments = Segments::read(binary.clone(), start)?;
         let load_address = only_load_address(&segments.load_addresses(anchor, mappings), anchor)?;
         Ok(Self { binary, load_address, segments })
+    }
+
+    /// Whether the binary has this build id, or none and this content id.
+    pub(super) fn is_build(&self, id: &[u8]) -> Result<bool> {
+        match self.segments.build_id() {
+            own if own.is_empty() => Ok(has_content_id(&self.binary, id)?),
+            own => Ok(*own == hex::encode(id).as_str()),
+        }
     }
 
     /// Takes hold of the binary, which is called `name` under `root`.

@@ -1,22 +1,11 @@
-//! A mapping as the kernel reports it to a profiler, and the file that it stands for.
-//!
-//! Maps say what a process has now, but a record says what it once mapped. By the time that the record
-//! is read, the process may have unloaded the library, become another program, or ended.
+//! A mapping as the kernel reports it to a profiler.
 
-use std::fs;
 use std::path::PathBuf;
+use std::time::SystemTime;
 
-use bstr::ByteSlice;
-use symarc_formats::ErrorKind;
-use symarc_model::{AddressRange, Text};
+use symarc_model::AddressRange;
 
-use super::binary::{Binaries, LoadedBinary};
-use super::mapped_file::{DELETED, id_in_our_maps};
-use super::placement::{Placement, read_vdso};
-use crate::error::{Error, Result, path_bytes};
-use crate::process::proc::LiveProcess;
-use crate::process::proc::maps::{Mapping, split_off_deleted};
-use crate::source::{Bytes, FileId, Root, Stamp};
+use crate::error::path_bytes;
 
 /// One executable mapping, as a `PERF_RECORD_MMAP` or `PERF_RECORD_MMAP2` of perf_event_open(2)
 /// gives it. See [`Agent::add_mapping`](crate::Agent::add_mapping).
@@ -29,122 +18,63 @@ use crate::source::{Bytes, FileId, Root, Stamp};
 /// agent.add_mapping(1234, record);
 /// let stack = agent.lookup(1234, 0x5500_21f0, AddressKind::Instruction);
 /// ```
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct MappingRecord {
-    path: PathBuf,
-    address: AddressRange,
-    file_offset: u64,
-    inode: Option<u64>,
-    build_id: Option<Text>,
-}
-
-/// A record, with what was known of its process when it came.
-pub(crate) struct Recorded {
-    pid: u32,
-    root: Root,
-    /// Its device is not known, and its inode is 0 if that is not known either.
-    pub(crate) mapping: Mapping,
-    build_id: Option<Text>,
+    pub(crate) path: PathBuf,
+    pub(crate) address: AddressRange,
+    pub(crate) file_offset: u64,
+    /// These three are 0 or empty if they are not known.
+    pub(super) inode: u64,
+    pub(super) generation: u64,
+    pub(crate) build_id: Vec<u8>,
+    pub(super) mapped_before: Option<SystemTime>,
 }
 
 impl MappingRecord {
     /// The record's `filename`, `addr`, `len` and `pgoff`. Despite its name, `pgoff` is in bytes.
     pub fn new(path: impl Into<PathBuf>, start: u64, length: u64, file_offset: u64) -> Self {
         let address = AddressRange { low: start, high: start.saturating_add(length) };
-        Self { path: path.into(), address, file_offset, inode: None, build_id: None }
+        let (inode, generation, build_id, mapped_before) = Default::default();
+        Self { path: path.into(), address, file_offset, inode, generation, build_id, mapped_before }
     }
 
     /// The record's `ino`. Unless there is a build id, no file with another inode is taken.
+    ///
+    /// A rebuilt file often gets the old one's inode. So in a [recording](crate::Agent::for_recording),
+    /// the [`generation`](Self::generation) or [the time](Self::mapped_before) must vouch for it too.
     #[must_use]
     pub fn inode(self, inode: u64) -> Self {
-        Self { inode: Some(inode), ..self }
+        Self { inode, ..self }
     }
 
-    /// The record's `build_id`, as bytes. No file with another is taken.
+    /// The record's `ino_generation`, which tells apart the files that have had one inode.
+    #[must_use]
+    pub fn generation(self, generation: u64) -> Self {
+        Self { generation, ..self }
+    }
+
+    /// A time when the file had been mapped, such as the end of the recording. Unless there is a build
+    /// id, no file is taken that has changed since.
+    #[must_use]
+    pub fn mapped_before(self, time: SystemTime) -> Self {
+        Self { mapped_before: Some(time), ..self }
+    }
+
+    /// The record's `build_id`, as bytes. The names then come from that build, wherever it is found,
+    /// or from none. The zeros with which perf pads an id to 20 bytes may stay.
     #[must_use]
     pub fn build_id(self, build_id: &[u8]) -> Self {
-        Self { build_id: (!build_id.is_empty()).then(|| hex::encode(build_id).into()), ..self }
-    }
-}
-
-impl Recorded {
-    pub(crate) fn new(record: MappingRecord, pid: u32, root: Root) -> Self {
-        let (path, is_deleted) = split_off_deleted(path_bytes(&record.path));
-        let mut mapping = Mapping {
-            address: record.address,
-            is_private_data: false,
-            is_executable: true,
-            offset: record.file_offset,
-            file: FileId { device: 0, inode: record.inode.unwrap_or(0) },
-            // That is the kernel's name in a record for what has none in maps.
-            path: if path == b"//anon" {
-                PathBuf::new()
-            } else {
-                path.to_path_lossy().into_owned()
-            },
-            is_deleted,
-            literal_path: is_deleted.then(|| record.path.clone()),
-            pin: None,
+        const PADDED_LENGTH: usize = 20;
+        // Linkers write ids of these lengths, or of 20 bytes.
+        const SHORTER_LENGTHS: [usize; 3] = [0, 8, 16];
+        let is_padding = |&length: &usize| {
+            build_id.len() == PADDED_LENGTH && build_id[length..].iter().all(|&byte| byte == 0)
         };
-        mapping.settle_path(|path| Stamp::at(&root.reach(path).ok()?));
-        Self { pid, root, mapping, build_id: record.build_id }
+        let length = SHORTER_LENGTHS.into_iter().find(is_padding).unwrap_or(build_id.len());
+        Self { build_id: build_id[..length].into(), ..self }
     }
 
-    pub(super) fn locate(&self, binaries: &Binaries) -> Result<LoadedBinary> {
-        let (file, root) = match &binaries.loader.sysroot {
-            Root::Host => (self.open()?, &self.root),
-            // Another machine's process ids and inodes say nothing here.
-            Root::At(_) if self.mapping.is_deleted && self.build_id.is_none() => {
-                return Err(Error::not_found(DELETED));
-            }
-            sysroot => (Bytes::open(&sysroot.reach(&self.mapping.path)?)?, sysroot),
-        };
-        let anchor = self.mapping.part_of_file();
-        let placement = Placement::find(&file, anchor, &[anchor])?;
-        if self.build_id.as_ref().is_some_and(|id| id != placement.segments.build_id()) {
-            let message = "it has another build id than the file that was mapped";
-            return Err(Error::new(ErrorKind::Unrecognized, message));
-        }
-        placement.hold(&self.mapping.path, root.clone(), binaries)
-    }
-
-    fn open(&self) -> Result<Bytes> {
-        let (process, mut mapping) = (LiveProcess::new(self.pid), self.mapping.clone());
-        if mapping.is_vdso() {
-            return read_vdso(process, &mapping);
-        }
-
-        // While the mapping is still there, the kernel's link says whether its file still is.
-        let link = process.link_to_file_of(&mapping);
-        if let Ok(target) = fs::read_link(&link)
-            && let (path, is_deleted) = split_off_deleted(path_bytes(&target))
-            && path.ends_with(path_bytes(&mapping.path))
-        {
-            mapping.is_deleted |= is_deleted;
-            let is_program = fs::read_link(process.executable()).is_ok_and(|own| own == target);
-            let links = [link].into_iter().chain(is_program.then(|| process.executable()));
-            let descriptors = is_deleted.then(|| process.descriptors_named_like(&mapping));
-            let mut links = links.chain(descriptors.into_iter().flatten());
-            if let Some(file) = links.find_map(|link| Bytes::open(&link).ok()) {
-                return Ok(file);
-            }
-        }
-
-        // From here on there is only the path. A build id can vouch for whatever lies there.
-        let can_verify = self.build_id.is_some();
-        if mapping.is_deleted && !can_verify {
-            return Err(Error::not_found(DELETED));
-        }
-        let file = Bytes::open(&self.root.reach(&mapping.path)?)?;
-        // The file may have been replaced, or the process may have ended unseen in a container.
-        let inode = mapping.file.inode;
-        if inode != 0
-            && !can_verify
-            && file.file_stamp().is_none_or(|stamp| stamp.file.inode != inode)
-            && id_in_our_maps(&file)?.is_none_or(|id| id.inode != inode)
-        {
-            return Err(Error::not_found("the file at this path is not the one that was mapped"));
-        }
-        Ok(file)
+    pub(crate) fn is_of_kernel_image(&self) -> bool {
+        path_bytes(&self.path).starts_with(b"[kernel.kallsyms]")
     }
 }

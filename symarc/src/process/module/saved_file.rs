@@ -8,6 +8,7 @@ use symarc_formats::ErrorKind;
 use super::binary::{Binaries, LoadedBinary};
 use super::listing::Listing;
 use super::mapped_file::{DELETED, id_in_our_maps, place};
+use super::placement::own_vdso;
 use crate::error::{Error, Result};
 use crate::process::proc::Mapping;
 use crate::source::{Bytes, Root, Stamp};
@@ -19,13 +20,19 @@ pub(super) fn locate(
 ) -> Result<LoadedBinary> {
     let (anchor, root) = (&listing.anchor, &binaries.loader.sysroot);
     let open = || -> Result<_> { Ok(Bytes::open(&root.reach(&anchor.path)?)?) };
-    if let Some(pin) = &anchor.pin {
-        let is_pinned = |build_id: &[u8]| build_id == hex::encode(&pin.build_id).as_bytes();
-        return match open().and_then(|file| place(&file, listing)) {
-            Ok(found) if is_pinned(found.segments.build_id()) => {
-                found.hold(&anchor.path, root.clone(), binaries)
+    let given = binaries.given.source(&anchor.path);
+    if given.is_some() || anchor.pin.is_some() {
+        let (name, root, file) = match &given {
+            Some(given) => (given.name(), Root::Host, given.bytes()?.clone()),
+            None if anchor.is_vdso() => (&*anchor.path, Root::Host, own_vdso()?),
+            None => (&*anchor.path, root.clone(), open()?),
+        };
+        return match (place(&file, listing), &anchor.pin) {
+            (Ok(found), Some(pin)) if found.is_build(&pin.build_id)? => {
+                found.hold(name, root, binaries)
             }
-            _ => binaries.by_build_id(&anchor.path, &pin.build_id, pin.load_address),
+            (_, Some(_)) => Err(Error::not_found("it is no longer the build that was mapped")),
+            (found, None) => found?.hold(name, root, binaries),
         };
     }
     if anchor.is_deleted {

@@ -1,11 +1,11 @@
-//! Names for code that lies in no binary: the kernel's, and what a JIT compiler has made.
+//! Names for the code that a JIT compiler has made, which lies in no binary.
 
-mod kernel;
+mod jitdump;
 mod perf_map;
 mod ranges;
 mod registered;
 
-pub(super) use kernel::Kernel;
+pub(super) use jitdump::Jitdump;
 pub(super) use perf_map::PerfMap;
 pub(super) use ranges::NamedRange;
 pub(super) use registered::RegisteredNames;

@@ -13,17 +13,15 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Duration;
 
 use symarc_formats::ErrorKind;
-use symarc_interop::{MAX_LINE_LENGTH, PerfMapEntry};
+use symarc_interop::{JitCode, MAX_LINE_LENGTH, PerfMapEntry};
 
-use super::ranges::{NamedRange, NamedRanges};
+use super::ranges::{NamedRange, NamedRanges, OVERFLOW};
 use crate::error::{Error, Result};
 use crate::per_process::PerProcess;
 use crate::process::proc::Identity;
 use crate::source::{FileId, Root, Stamp, open_regular_file};
 use crate::{Loader, Warning, WarningKind};
 
-/// The most that one process's names may take: room for some 300,000 functions.
-const MAX_SIZE: usize = 64 << 20;
 /// The kernel stamps files by a coarse clock, and some file systems keep only whole seconds.
 const CLOCK_SLACK: Duration = Duration::from_millis(50);
 const WHOLE_SECONDS_SLACK: Duration = Duration::from_secs(2);
@@ -60,14 +58,11 @@ struct Reading {
 }
 
 impl PerfMap {
-    /// The name of `address`, as of the last [`read_on`](Self::read_on).
-    pub(crate) fn at(&self, address: u64) -> Option<Arc<NamedRange>> {
-        self.reading.lock().ranges.at(address)
-    }
-
-    /// As [`at`](Self::at), but `None` too while another thread reads on.
-    pub(crate) fn try_at(&self, address: u64) -> Option<Arc<NamedRange>> {
-        self.reading.try_lock()?.ranges.at(address)
+    /// The name of `address`, as of the last [`read_on`](Self::read_on). One who `must_not_wait` gets
+    /// none while another thread reads on.
+    pub(crate) fn at(&self, address: u64, must_not_wait: bool) -> Option<Arc<NamedRange>> {
+        let reading = if must_not_wait { self.reading.try_lock()? } else { self.reading.lock() };
+        reading.ranges.at(address)
     }
 
     /// Whether a file has been seen.
@@ -203,16 +198,13 @@ impl Reading {
 
     fn add_line(&mut self, line: &[u8], faults: &mut Vec<String>) {
         if let Some(entry) = PerfMapEntry::parse(line) {
-            self.ranges.add(entry.address, entry.name);
+            self.ranges.add(JitCode::new(entry.address, entry.name));
         } else if !line.trim_ascii().is_empty() {
             self.odd_count += 1;
             self.first_odd.get_or_insert(self.line_count);
         }
-        if self.ranges.size() > MAX_SIZE {
-            self.ranges.forget_older_half();
-            if !std::mem::replace(&mut self.has_overflowed, true) {
-                faults.push("its names take over 64 MiB, so the older ones are forgotten".into());
-            }
+        if self.ranges.keep_within_limit() && !std::mem::replace(&mut self.has_overflowed, true) {
+            faults.push(OVERFLOW.into());
         }
     }
 }

@@ -4,16 +4,20 @@ use std::ops::Range;
 use std::sync::Arc;
 
 use rangemap::RangeMap;
+use symarc_interop::JitCode;
 use symarc_model::AddressRange;
 
 /// What a piece costs besides its name: its share of the tree, and two allocations.
-const PIECE_OVERHEAD: usize = 128;
+const PIECE_OVERHEAD: usize = 176;
+/// The most that the names from one file may take: room for some 300,000 functions without lines.
+const MAX_SIZE: usize = 64 << 20;
+pub(super) const OVERFLOW: &str = "its names take over 64 MiB, so the older ones are forgotten";
 
 /// One function that a JIT compiler has made.
 #[derive(Debug, PartialEq, Eq)]
 pub(crate) struct NamedRange {
-    pub(crate) address: AddressRange,
-    pub(crate) name: Box<[u8]>,
+    pub(crate) code: JitCode,
+    piece_size: usize,
     /// How many were added before it.
     number: u64,
 }
@@ -33,12 +37,14 @@ impl NamedRanges {
     }
 
     /// A range with no addresses changes nothing, and one with no name only overrides.
-    pub(super) fn add(&mut self, address: AddressRange, name: &[u8]) {
+    pub(super) fn add(&mut self, code: JitCode) {
+        let address = code.address;
         self.remove(address);
-        if address.is_range() && !name.is_empty() {
-            let range = NamedRange { address, name: name.into(), number: self.added };
+        if address.is_range() && !code.name.is_empty() {
+            let piece_size = code.memory() + PIECE_OVERHEAD;
+            let range = NamedRange { code, piece_size, number: self.added };
             self.added += 1;
-            self.size += range.piece_size();
+            self.size += range.piece_size;
             self.pieces.insert(address.into(), Arc::new(range));
         }
     }
@@ -51,28 +57,22 @@ impl NamedRanges {
         for (piece, range) in self.pieces.overlapping(&removed) {
             let parts_left =
                 usize::from(piece.start < removed.start) + usize::from(piece.end > removed.end);
-            self.size = self.size - range.piece_size() + parts_left * range.piece_size();
+            self.size = self.size - range.piece_size + parts_left * range.piece_size;
         }
         self.pieces.remove(removed);
     }
 
-    /// About how many bytes it takes.
-    pub(super) fn size(&self) -> usize {
-        self.size
+    /// Says whether that has cost any names.
+    pub(super) fn keep_within_limit(&mut self) -> bool {
+        (self.size > MAX_SIZE).then(|| self.forget_older_half()).is_some()
     }
 
-    pub(super) fn forget_older_half(&mut self) {
+    fn forget_older_half(&mut self) {
         let mut numbers = Vec::from_iter(self.pieces.iter().map(|(_, range)| range.number));
         numbers.sort_unstable();
         let Some(&median) = numbers.get(numbers.len() / 2) else { return };
         let pieces = std::mem::take(&mut self.pieces).into_iter();
         self.pieces = pieces.filter(|(_, range)| range.number > median).collect();
-        self.size = self.pieces.iter().map(|(_, range)| range.piece_size()).sum();
-    }
-}
-
-impl NamedRange {
-    fn piece_size(&self) -> usize {
-        self.name.len() + PIECE_OVERHEAD
+        self.size = self.pieces.iter().map(|(_, range)| range.piece_size).sum();
     }
 }

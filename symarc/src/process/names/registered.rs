@@ -3,6 +3,7 @@
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 
+use symarc_interop::JitCode;
 use symarc_model::AddressRange;
 
 use super::ranges::{NamedRange, NamedRanges};
@@ -25,7 +26,7 @@ impl RegisteredNames {
     }
 
     pub(crate) fn add(&self, address: AddressRange, name: &[u8]) {
-        self.ranges.lock().add(address, name);
+        self.ranges.lock().add(JitCode::new(address, name));
         self.has_any.store(true, Ordering::Release);
     }
 
