@@ -9,6 +9,7 @@ use bstr::ByteSlice;
 use clap::builder::{OsStringValueParser, PathBufValueParser, TypedValueParser};
 use symarc::{Cache, ExtractOptions, Loader, Resolver, Source, SourceKind};
 
+use crate::address::parse_address;
 use crate::budgets::SYMBOL_BUDGET;
 use crate::failure::{Failure, Outcome};
 use crate::terminal::{self, shown};
@@ -94,6 +95,19 @@ impl Remaps {
 }
 
 #[derive(clap::Args)]
+pub(crate) struct BaseAddress {
+    /// The base, in hex, that a symbol file's relative addresses count from
+    #[arg(long, value_name = "ADDRESS", value_parser = |text: &str| parse_address(text.as_bytes()))]
+    base_address: Option<u64>,
+}
+
+impl BaseAddress {
+    pub(crate) fn apply_to(&self, loader: Loader) -> Loader {
+        self.base_address.into_iter().fold(loader, Loader::base_address)
+    }
+}
+
+#[derive(clap::Args)]
 pub(crate) struct Threads {
     /// Use this many threads [default: by the cores and the size]
     #[arg(long, value_name = "N")]
@@ -124,6 +138,8 @@ pub(crate) struct Reading {
     sysroot: Option<PathBuf>,
     #[command(flatten)]
     remaps: Remaps,
+    #[command(flatten)]
+    base: BaseAddress,
     #[command(flatten)]
     pub(crate) threads: Threads,
 }
@@ -189,7 +205,8 @@ impl Reading {
     }
 
     pub(crate) fn loader(&self) -> Loader {
-        self.sysroot.iter().fold(loader(), Loader::sysroot).extract_options(self.options())
+        let loader = self.base.apply_to(loader());
+        self.sysroot.iter().fold(loader, Loader::sysroot).extract_options(self.options())
     }
 }
 

@@ -1,5 +1,6 @@
 //! The `symarc` command: arguments and printing only.
 
+mod address;
 mod batch;
 mod budgets;
 mod commands;

@@ -7,7 +7,7 @@ use symarc::Loader;
 use crate::batch::{BadInputs, Batch};
 use crate::failure::Outcome;
 use crate::filters::Filters;
-use crate::input::{self, Remaps, Threads};
+use crate::input::{self, BaseAddress, Remaps, Threads};
 use crate::output::Output;
 
 #[derive(clap::Args)]
@@ -17,6 +17,8 @@ pub(crate) struct Rewriting {
     pub(crate) symbols_only: bool,
     #[command(flatten)]
     remaps: Remaps,
+    #[command(flatten)]
+    base: BaseAddress,
     #[command(flatten)]
     threads: Threads,
     #[command(flatten)]
@@ -31,7 +33,7 @@ impl Rewriting {
     pub(crate) fn loader(&self) -> Outcome<Loader> {
         let options = self.remaps.options().threads(self.threads.count());
         let loader = input::loader().extract_options(options.convention(self.filters.convention()));
-        let loader = self.output.force.apply_to(loader);
+        let loader = self.output.force.apply_to(self.base.apply_to(loader));
         self.filters.apply_to(self.bad_inputs.salvage.apply_to(loader))
     }
 

@@ -29,11 +29,12 @@ pub(crate) fn say(label: &str, message: impl Display) {
 
 /// Prints a warning of the library's, with the flags that would help.
 pub(crate) fn warn(warning: &Warning) {
-    if warning.kind() == WarningKind::NoDebugInfo {
-        say("warning", format_args!("{warning} (--debug-file or --debug-dir)"));
-    } else {
-        say("warning", warning);
-    }
+    let flags = match warning.kind() {
+        WarningKind::NoDebugInfo => " (--debug-file or --debug-dir)",
+        WarningKind::RelativeAddresses => " (--base-address gives the base)",
+        _ => "",
+    };
+    say("warning", format_args!("{warning}{flags}"));
 }
 
 pub(crate) fn shown(path: &Path) -> impl Display {

@@ -55,6 +55,9 @@ fn read(result: Result<Symbols, interop::Error>) {
 
 /// As GSYM in both byte orders and as Breakpad, a table's code has the frames that its index gives.
 pub fn converts(table: &SymbolTable) {
+    // A damaged file may state a base that lies past its functions.
+    let mut table = table.clone();
+    table.binary.base_address = None;
     let mut code = table.clone();
     code.symbols.retain(|symbol| symbol.kind != SymbolKind::Data);
     let expected = match Index::build(&code) {

@@ -5,19 +5,18 @@ use std::path::Path;
 use std::sync::Arc;
 
 use object::elf;
+use symarc_model::Convention;
 use symarc_model::stream::Provenance;
-use symarc_model::{Binary, Convention};
 
 use crate::companions::Companions;
 use crate::directory::Directory;
 use crate::dwarf::{Aranges, Dwarf, Limits, Unit, UnitReader, Wanted};
-use crate::elf::{Elf, segments_of};
+use crate::elf::{Elf, Identity, segments_of};
 use crate::error::{Error, Result, damaged};
 use crate::files::Files;
 use crate::go::{self, GoFunctions};
 use crate::join::{self, Functions, Inputs, Units, Variables};
 use crate::options::Options;
-use crate::paths::as_bytes;
 use crate::read::ReadAt;
 use crate::symbols::{self, Named, Symbols};
 use crate::threads::Threads;
@@ -70,17 +69,14 @@ impl Extractor {
         if !elf.has_section_headers() && loads_nothing() {
             return Err(damaged("the file has neither section headers nor segments"));
         }
-        let mut binary = Binary::default();
-        binary.path = as_bytes(path).into();
-        binary.build_id = hex::encode(elf.build_id.as_deref().unwrap_or_default()).into();
-        binary.architecture = elf.architecture().into();
+        let binary = Identity::of(&elf).binary(path, &*files);
         let mut provenance = Provenance::new(binary, options.convention);
         provenance.segments = segments_of(&elf);
         let companions = Companions::find(&elf, path, options, files)?;
         Ok(Self { elf, provenance, companions, options: options.clone() })
     }
 
-    /// The binary's path, build id, architecture and segments.
+    /// Which binary it is, and its segments.
     pub fn provenance(&self) -> &Provenance {
         &self.provenance
     }
@@ -89,6 +85,11 @@ impl Extractor {
     /// have some names: dynamic symbols, MiniDebugInfo or Go's tables.
     pub fn is_stripped(&self) -> bool {
         self.symbol_files().all(|file| !file.has(".symtab") && !file.has_dwarf())
+    }
+
+    /// Whether it or its debug file may tell more than names: it has DWARF, or Go's tables.
+    pub fn has_debug_info(&self) -> bool {
+        self.symbol_files().any(Elf::has_dwarf) || go::may_be_go(&self.elf)
     }
 
     /// Whether some of its DWARF may lie in `.dwo` files, which are sought only as they are needed.

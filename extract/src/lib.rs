@@ -49,7 +49,7 @@ mod warning;
 
 pub use directory::Directory;
 pub use dwarf::{Dwarf, Unit};
-pub use elf::{Identity, build_id_in_notes, is_elf, section_addresses, symbol_value};
+pub use elf::{Identity, Role, build_id_in_notes, is_elf, section_addresses, symbol_value};
 pub use error::Error;
 pub use extracted::{ExtractedStream, ExtractedSymbols};
 pub use extractor::{Extractor, Workload};

@@ -11,15 +11,15 @@ const LENGTH_AT: usize = 16;
 pub(crate) struct Envelope {
     pub(crate) name: &'static str,
     pub(crate) magic: &'static [u8; 8],
-    pub(crate) version: u32,
+    pub(crate) newest_version: u32,
 }
 
 impl Envelope {
     /// Fills in the first [`HEADER_SIZE`] bytes of `file`.
-    pub(crate) fn seal(&self, file: &mut [u8]) {
+    pub(crate) fn seal(&self, file: &mut [u8], version: u32) {
         let length = file.len() as u64;
         file[..VERSION_AT].copy_from_slice(self.magic);
-        file[VERSION_AT..CHECKSUM_AT].copy_from_slice(&self.version.to_le_bytes());
+        file[VERSION_AT..CHECKSUM_AT].copy_from_slice(&version.to_le_bytes());
         file[LENGTH_AT..HEADER_SIZE].copy_from_slice(&length.to_le_bytes());
         let checksum = crc32fast::hash(&file[LENGTH_AT..]);
         file[CHECKSUM_AT..LENGTH_AT].copy_from_slice(&checksum.to_le_bytes());
@@ -34,7 +34,7 @@ impl Envelope {
             ));
         }
         let version = u32::from_le_bytes(field(file, VERSION_AT)?);
-        check_version(self.name, version.into(), self.version)
+        check_version(self.name, version.into(), self.newest_version)
             .map_err(|e| e.at_byte(VERSION_AT))?;
         let (claimed, length) = (u64::from_le_bytes(field(file, LENGTH_AT)?), file.len() as u64);
         if claimed == length {
@@ -45,9 +45,11 @@ impl Envelope {
         Err(Error::new(kind, message).at_byte(LENGTH_AT))
     }
 
-    pub(crate) fn verify(&self, file: &[u8]) -> Result<()> {
-        self.check_header(file)?;
-        check_checksum(&file[LENGTH_AT..], u32::from_le_bytes(field(file, CHECKSUM_AT)?))
+    /// Returns the file's version.
+    pub(crate) fn verify(&self, file: &[u8]) -> Result<u32> {
+        let version = self.check_header(file)?;
+        check_checksum(&file[LENGTH_AT..], u32::from_le_bytes(field(file, CHECKSUM_AT)?))?;
+        Ok(version)
     }
 }
 

@@ -20,7 +20,7 @@ pub enum Caveat {
     NoBuildId,
     /// The last line has no ending. An editor may have saved it so, or the file may be cut off.
     NoLineEnding,
-    /// The addresses count from the binary's first segment, and the file does not say where that is.
+    /// The addresses count from a base that is not known, and the format passes them for the binary's own.
     RelativeAddresses,
     /// The file ends within a record, which is left out. Its writer may still run, or was killed.
     CutRecord {
@@ -51,8 +51,8 @@ impl fmt::Display for Caveat {
             ),
             Self::Dropped(things) => write!(f, "the conversion drops: {}", things.join("; ")),
             Self::UnknownBase => f.write_str(
-                "the binary's base address is not known, so 0 is taken; \
-                 for a program that is not position-independent, convert the binary itself",
+                "the binary's base address is not known, so 0 is taken, \
+                 which is wrong for a program that is not position-independent",
             ),
             Self::NoBuildId => {
                 f.write_str("there is no build id, so the MODULE record's id is all zeros")
@@ -61,8 +61,8 @@ impl fmt::Display for Caveat {
                 "its last line has no ending, so the file may be cut off, and that line wrong",
             ),
             Self::RelativeAddresses => f.write_str(
-                "its addresses count from the binary's base address, which it does not record; \
-                 they are the binary's own only if that is 0, as in a position-independent ELF file",
+                "its addresses count from the binary's base address, which is not known, but will be \
+                 taken for the binary's own; that is right only for a position-independent ELF file",
             ),
             Self::CutRecord { offset } => {
                 write!(f, "it ends within the record at byte {offset}, which is left out")

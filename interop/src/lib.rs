@@ -36,6 +36,7 @@ mod coz;
 mod cursor;
 mod debug_id;
 mod error;
+mod fields;
 #[cfg(feature = "gsym")]
 mod gsym;
 #[cfg(feature = "lists")]
@@ -46,6 +47,7 @@ mod listing;
 mod lists;
 mod magic;
 mod memory;
+mod module_records;
 mod odd_lines;
 mod pieces;
 mod symbols;
@@ -54,13 +56,13 @@ mod symcache;
 mod written;
 
 #[cfg(feature = "breakpad")]
-pub use breakpad::{BreakpadWriter, read_breakpad};
+pub use breakpad::{BreakpadWriter, identify_breakpad, read_breakpad};
 pub use caveat::Caveat;
 #[cfg(feature = "coz")]
 pub use coz::{CozProfile, read_coz, write_coz};
 pub use error::Error;
 #[cfg(feature = "gsym")]
-pub use gsym::{GsymWriter, read_gsym};
+pub use gsym::{GsymWriter, identify_gsym, read_gsym};
 #[cfg(feature = "lists")]
 pub use jitdump::{JitCode, JitEvent, JitdumpReader, read_jit_code, read_jitdump};
 pub use lines::MAX_LINE_LENGTH;
@@ -71,7 +73,7 @@ pub use magic::{is_breakpad, is_coz, is_gsym, is_jitdump, is_symcache};
 pub use symarc_model::is_same_build;
 pub use symbols::Symbols;
 #[cfg(feature = "symcache")]
-pub use symcache::read_symcache;
+pub use symcache::{identify_symcache, read_symcache};
 pub use written::Written;
 
 /// The readers, for bytes that were stored in another size. This joins symarc's crates, is no part of

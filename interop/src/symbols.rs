@@ -6,7 +6,6 @@ use symarc_model::AddressRange;
 use symarc_model::stream::{Function, FunctionSink, FunctionSource, Provenance, StringId, Strings};
 
 use crate::Caveat;
-use crate::debug_id::Module;
 
 /// A next symbol that is further away than this lies past a gap, and says nothing of a size.
 pub(crate) const MAX_GUESSED_SIZE: u64 = 1 << 20;
@@ -19,8 +18,6 @@ pub struct Symbols {
     pub(crate) strings: Strings,
     pub(crate) provenance: Provenance,
     pub(crate) caveats: Vec<Caveat>,
-    /// What a Breakpad file would say of the binary, if this file tells.
-    pub(crate) module: Option<Module>,
     /// The symbols of a list that only mark the edge of a section, with their addresses.
     pub(crate) markers: Vec<(StringId, u64)>,
 }
@@ -46,6 +43,17 @@ impl Symbols {
     pub fn ends_outside_modules(&self) -> impl Iterator<Item = u64> {
         let own = self.functions.iter().filter(|each| each.start.file == StringId::EMPTY);
         own.map(|function| function.address.high)
+    }
+
+    /// Whether the file has no symbols.
+    pub fn is_empty(&self) -> bool {
+        self.functions.is_empty()
+    }
+
+    /// As [`SymbolTable::set_base_address`](symarc_model::SymbolTable::set_base_address).
+    pub fn set_base_address(&mut self, base_address: u64) {
+        let shift = self.provenance.binary.take_base_address(base_address);
+        self.functions.iter_mut().for_each(|function| function.move_up(shift));
     }
 }
 

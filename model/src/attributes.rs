@@ -104,6 +104,17 @@ numbered! {
     }
 }
 
+numbered! {
+    /// What a table's addresses count from.
+    Addressing {
+        /// From 0: they are those of the binary's own symbol table.
+        #[default]
+        Absolute = 0 "absolute",
+        /// From the binary's base address, which is not known.
+        Relative = 1 "relative",
+    }
+}
+
 /// The ELF section that holds a symbol. The default stands for "not known".
 #[derive(Clone, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
 #[cfg_attr(feature = "arbitrary", derive(arbitrary::Arbitrary))]

@@ -16,6 +16,8 @@
 //! ```
 
 mod attributes;
+mod base_address;
+mod binary;
 mod causal;
 mod class_version_0;
 mod code;
@@ -29,6 +31,7 @@ mod fingerprint;
 mod inline;
 mod listing;
 mod merge;
+mod module_id;
 mod modules;
 mod multirange;
 mod printable;
@@ -45,7 +48,8 @@ mod table;
 mod text;
 mod wire;
 
-pub use attributes::{Binding, Section, SymbolKind, Visibility};
+pub use attributes::{Addressing, Binding, Section, SymbolKind, Visibility};
+pub use binary::Binary;
 pub use causal::{
     CausalProfile, Experiment, LoaderEntry, PeriodStats, Profiler, ProgressPoint, Record, Sample,
     SampleInfo, SampledFrame, Selection,
@@ -60,6 +64,7 @@ pub use error::Error;
 pub use filter::{FilterMode, Scope, ScopeFilter};
 pub use inline::{InlineCall, InlinedSymbol};
 pub use merge::{ItemCount, Merger, Runs};
+pub use module_id::ModuleId;
 pub use multirange::AddressMultirange;
 pub use printable::printable;
 pub use range::AddressRange;
@@ -68,5 +73,5 @@ pub use same_binary::{Difference, Likeness, is_same_build};
 pub use sampled_frames::LookupTable;
 pub use sharing::share_texts;
 pub use symbol::Symbol;
-pub use table::{Binary, SymbolTable};
+pub use table::SymbolTable;
 pub use text::Text;

@@ -3,8 +3,8 @@
 use pyo3::prelude::*;
 use pyo3::types::{PyString, PyTuple};
 use symarc::{
-    Binary, Convention, Experiment, InlineCall, InlinedSymbol, LineRow, ProgressPoint, Record,
-    Sample, SampleInfo, SampledFrame, Symbol, Text,
+    Addressing, Binary, Convention, Experiment, InlineCall, InlinedSymbol, LineRow, ProgressPoint,
+    Record, Sample, SampleInfo, SampledFrame, Symbol, Text,
 };
 
 use crate::value::{text, value};
@@ -13,6 +13,7 @@ type Item<'py> = PyResult<Bound<'py, PyAny>>;
 
 pub(crate) fn binary<'py>(py: Python<'py>, binary: &Binary) -> Item<'py> {
     let build_id = Some(&binary.build_id).filter(|build_id| !build_id.is_empty());
+    let id = binary.module_id();
     value!(
         py,
         "symarc._data",
@@ -20,6 +21,12 @@ pub(crate) fn binary<'py>(py: Python<'py>, binary: &Binary) -> Item<'py> {
             path: text(py, &binary.path)?,
             build_id: build_id.map(|build_id| text(py, build_id)).transpose()?,
             architecture: text(py, &binary.architecture)?,
+            name: text(py, &id.name)?,
+            system: text(py, &id.system)?,
+            debug_id: id.has_debug_id().then(|| text(py, &id.debug_id)).transpose()?,
+            code_id: (!id.code_id.is_empty()).then(|| text(py, &id.code_id)).transpose()?,
+            base_address: binary.base_address,
+            is_relative: binary.addressing == Addressing::Relative,
         }
     )
 }

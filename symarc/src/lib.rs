@@ -53,9 +53,9 @@ pub use symarc_formats::{
 };
 pub use symarc_interop as interop;
 pub use symarc_model::{
-    self as model, AddressMultirange, AddressRange, Binary, Binding, CausalProfile, Change,
-    ChangeKind, Convention, Document, Experiment, FilterMode, InlineCall, InlinedSymbol, LineRow,
-    LoaderEntry, LookupTable, Loss, PeriodStats, Profiler, ProgressPoint, Record, Sample,
+    self as model, AddressMultirange, AddressRange, Addressing, Binary, Binding, CausalProfile,
+    Change, ChangeKind, Convention, Document, Experiment, FilterMode, InlineCall, InlinedSymbol,
+    LineRow, LoaderEntry, LookupTable, Loss, PeriodStats, Profiler, ProgressPoint, Record, Sample,
     SampleInfo, SampledFrame, Scope, ScopeFilter, Section, Selection, Symbol, SymbolKind,
     SymbolTable, Text, Visibility, printable, readable_name, set_cpp_demangler, share_texts,
     stream,

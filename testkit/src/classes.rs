@@ -142,7 +142,17 @@ pub(crate) static SYMBOL: Class = versioned(
 
 pub(crate) static BINARY: Class = versioned(
     "binary",
-    &[field("path", Text), field("build_id", Hex), field("architecture", Text)],
+    &[
+        field("path", Text),
+        field("build_id", Hex),
+        field("architecture", Text),
+        added("name", Text),
+        added("system", Text),
+        added("debug_id", Hex),
+        added("code_id", Text),
+        added("base_address", U64),
+        added("addressing", Numbered { most: 1, default: 0 }),
+    ],
 );
 
 pub(crate) static TABLE: Class = plain(

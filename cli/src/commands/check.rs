@@ -104,7 +104,11 @@ impl Report {
     }
 
     fn evidence(&self) -> Option<&'static str> {
-        Some(if self.verdict?.evidence == Evidence::BuildId { "build id" } else { "ranges" })
+        Some(match self.verdict?.evidence {
+            Evidence::BuildId => "build id",
+            Evidence::BaseAddress => "base address",
+            _ => "ranges",
+        })
     }
 
     fn print(&self, path: &Path, binary: Option<&Path>, out: &mut dyn Write) -> Outcome {

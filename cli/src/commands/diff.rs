@@ -93,7 +93,8 @@ fn changes(args: &Args) -> Outcome<Vec<Change>> {
     let is_outline = [&old, &new].iter().any(|source| source.kind() == SourceKind::Index);
     let read = |source: Source, convention| {
         let source = if input::is_binary(&source) { args.reading.pick(source)? } else { source };
-        let loader = input::loader().extract_options(args.reading.options().convention(convention));
+        let loader =
+            args.reading.loader().extract_options(args.reading.options().convention(convention));
         table(&args.salvage.apply_to(loader), source, is_outline)
     };
     let is_binary = [&old, &new].map(input::is_binary);

@@ -54,7 +54,7 @@ fn format_parser() -> impl TypedValueParser<Value = TableFormat> {
 pub(crate) fn run(args: Args, out: &mut dyn Write) -> Outcome {
     let (table, format) = (args.table, args.format()?);
     let options = args.reading.options().convention(args.filters.convention());
-    let loader = args.filters.apply_to(input::loader().extract_options(options))?;
+    let loader = args.filters.apply_to(args.reading.loader().extract_options(options))?;
     let loader = args.force.apply_to(loader);
     let batch = args.bad_inputs.batch(&args.sources, loader.clone(), &args.reading.threads)?;
     let reading = args.reading;

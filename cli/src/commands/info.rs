@@ -234,6 +234,17 @@ impl Facts {
         self.add("binary", json::text(&binary.path));
         self.add("build_id", json::text(&binary.build_id));
         self.add("architecture", json::text(&binary.architecture));
+        if !binary.is_basic() {
+            let id = binary.module_id();
+            self.add("name", json::text(&id.name));
+            self.add("system", json::text(&id.system));
+            self.add("debug_id", json::text(&id.debug_id));
+            self.add("code_id", json::text(&id.code_id));
+            if let Some(base_address) = binary.base_address {
+                self.add("base_address", json::address(base_address));
+            }
+            self.add("addressing", binary.addressing.to_string());
+        }
         self.add("convention", convention.to_string());
     }
 

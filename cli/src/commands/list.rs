@@ -6,7 +6,7 @@ use symarc::{Convention, Symbol, SymbolTable, printable};
 
 use crate::failure::Outcome;
 use crate::filters::Filters;
-use crate::input::{self, Reading, Salvage};
+use crate::input::{Reading, Salvage};
 use crate::json;
 
 /// List the symbols
@@ -32,7 +32,7 @@ pub(crate) struct Args {
 
 pub(crate) fn run(args: Args, out: &mut dyn Write) -> Outcome {
     let options = args.reading.options().convention(args.filters.convention());
-    let loader = args.filters.apply_to(input::loader().extract_options(options))?;
+    let loader = args.filters.apply_to(args.reading.loader().extract_options(options))?;
     let mut table = args.salvage.apply_to(loader).table(args.reading.open(&args.source)?)?;
     if args.filters.rocprof {
         table.convert_to_rocprof();

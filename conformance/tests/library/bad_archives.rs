@@ -209,14 +209,18 @@ fn nesting_200_000_deep_is_refused_by_name() {
 }
 
 #[rstest]
-#[case("table.bincode", 8)]
-#[case("table.msgpack", 23)]
-fn a_newer_version_is_refused_by_name(#[case] sample: &str, #[case] version_at: usize) {
+#[case("table.bincode", 8, 3)]
+#[case("table.msgpack", 23, 2)]
+fn a_newer_version_is_refused_by_name(
+    #[case] sample: &str,
+    #[case] version_at: usize,
+    #[case] next: u8,
+) {
     let mut bytes = bytes_of(format!("../frozen/1/{sample}"));
-    bytes[version_at] = 2;
+    bytes[version_at] = next;
     let error = refusal(bytes);
     assert_eq!(error.kind(), ErrorKind::NewerVersion);
-    assert!(error.to_string().contains("version 2 needs a newer symarc"), "{error}");
+    assert!(error.to_string().contains(&format!("version {next} needs a newer symarc")), "{error}");
 }
 
 #[rstest]

@@ -44,7 +44,11 @@ fn a_binary_archive_with_a_flipped_or_an_added_bit_is_refused(
 }
 
 #[rstest]
-fn a_damaged_index_is_refused(#[files("frozen/*/table.symidx")] path: PathBuf) {
+fn a_damaged_index_is_refused(
+    #[files("frozen/*/table.symidx")]
+    #[files("frozen/*/module.symidx")]
+    path: PathBuf,
+) {
     let bytes = bytes_of(path);
     for length in 0..bytes.len() {
         assert!(Index::from_bytes(bytes[..length].to_vec()).is_err());
@@ -53,7 +57,7 @@ fn a_damaged_index_is_refused(#[files("frozen/*/table.symidx")] path: PathBuf) {
     assert!(flips(&bytes).all(|flipped| Index::from_bytes(flipped).is_err()));
 
     let mut newer = bytes;
-    newer[8] = 3;
+    newer[8] = 4;
     assert_eq!(Index::from_bytes_unverified(newer).unwrap_err().kind(), ErrorKind::NewerVersion);
 }
 

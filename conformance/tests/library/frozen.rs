@@ -4,8 +4,8 @@ use std::path::PathBuf;
 
 use rstest::rstest;
 use symarc::{
-    AddressRange, Binding, Convention, Format, Index, InlineCall, InlinedSymbol, LineRow, Section,
-    Symbol, SymbolKind, SymbolTable, Visibility,
+    AddressRange, Addressing, Binding, Convention, Format, Index, InlineCall, InlinedSymbol,
+    LineRow, Output, Section, Symbol, SymbolKind, SymbolTable, Visibility,
 };
 use symarc_conformance::{
     assert_answers, assert_same_bytes, bytes_of, frames_at, index_of, read, recorded_answers,
@@ -50,6 +50,30 @@ fn tables(
     path: PathBuf,
 ) {
     assert_eq!(read(bytes_of(path)), table().into());
+}
+
+/// That table, for a binary of which more is known.
+fn module() -> SymbolTable {
+    let mut table = table();
+    let binary = &mut table.binary;
+    (binary.name, binary.system) = ("solver.pdb".into(), "windows".into());
+    binary.build_id = "0123456789abcdef00112233445566772".into();
+    binary.debug_id = "0123456789ABCDEF00112233445566772".into();
+    (binary.code_id, binary.base_address) = ("5F001122A000 solver.exe".into(), Some(0x800));
+    table
+}
+
+#[rstest]
+fn modules(#[files("frozen/*/module.*")] path: PathBuf) {
+    let (index, expected) = (index_of(&path), module().binary);
+    assert_eq!(index.binary().module_id(), expected.module_id());
+    assert_eq!(index.binary().build_id, expected.build_id);
+    assert_eq!(index.binary().base_address, expected.base_address);
+    assert_eq!(index.symbol_at(4110).unwrap().address, range(4096, 4160));
+
+    let mut ours = Vec::new();
+    Output::from_path(&path).unwrap().write(&path, &mut ours, &module().into()).unwrap();
+    assert_same_bytes(&ours, &bytes_of(&path), &path);
 }
 
 #[rstest]
@@ -148,4 +172,15 @@ fn the_bytes_of_docs_formats_are_read_and_written() {
         assert_eq!(read(&bytes), table.clone().into());
         assert_same_bytes(&write(&table.into(), format), &bytes, format);
     }
+}
+
+#[test]
+fn the_binary_of_bincode_version_2_is_as_docs_formats_has_it() {
+    let mut table = SymbolTable::new(Convention::Symarc, vec![]);
+    (table.binary.system, table.binary.addressing) = ("mac".into(), Addressing::Relative);
+    let mut bytes =
+        sealed_bincode(b"\x02\x00\x03mac\x00\x00\x00\x00\x00\x01\x00\x00\x00\x01\x01\x00\x00");
+    bytes[8] = 2;
+    assert_eq!(read(&bytes), table.clone().into());
+    assert_same_bytes(&write(&table.into(), Format::Bincode), &bytes, "version 2");
 }

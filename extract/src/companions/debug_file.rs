@@ -4,13 +4,9 @@
 
 use std::path::{Path, PathBuf};
 
-use bstr::ByteSlice;
-use gimli::Endianity;
-
 use super::search::{self, Companion, Fit, Miss, Search, folder_of, with_fallbacks};
 use crate::elf::Elf;
 use crate::error::{Error, Result};
-use crate::paths::as_path;
 
 /// Looks by build id, then by the name in the binary's `.gnu_debuglink` section, and then by the
 /// binary's own name.
@@ -24,7 +20,7 @@ pub(super) fn find(
     // perf's store has a folder for each build. Its copy of the binary may be from before stripping.
     candidates.extend(search.options.in_debug_dirs(build_id, "/debug"));
     candidates.extend(search.options.in_debug_dirs(build_id, "/elf"));
-    if let Some((linked, _)) = debuglink(binary) {
+    if let Some((linked, _)) = binary.debug_link() {
         for name in binary_names {
             let home = folder_of(name);
             candidates.push(home.join(&linked));
@@ -68,7 +64,7 @@ pub(super) fn open_given(search: &Search<'_>, binary: &Elf, path: &Path) -> Resu
 
 /// Compares by the best evidence that both files have.
 fn judge(binary: &Elf, debug: &Elf) -> Fit {
-    let (is_same_build, evidence) = match (&binary.build_id, &debug.build_id, debuglink(binary)) {
+    let (is_same_build, evidence) = match (&binary.build_id, &debug.build_id, binary.debug_link()) {
         (Some(wanted), Some(found), _) => (wanted == found, "build id"),
         (_, _, Some((_, checksum))) => (checksum == checksum_of(debug), "checksum"),
         _ => (have_same_layout(binary, debug), "layout of sections"),
@@ -78,14 +74,6 @@ fn judge(binary: &Elf, debug: &Elf) -> Fit {
     }
     // Even without DWARF it is worth having, for the symbols that were stripped.
     if debug.has_dwarf() { Fit::Whole } else { Fit::Partial }
-}
-
-/// The name and the checksum that the binary gives its debug file.
-fn debuglink(binary: &Elf) -> Option<(PathBuf, u32)> {
-    let link = binary.contents(".gnu_debuglink").ok()?;
-    let length = link.find_byte(0)?;
-    let checksum = link.get((length + 1).next_multiple_of(4)..)?.get(..4)?;
-    Some((as_path(&link[..length]), binary.endian().read_u32(checksum)))
 }
 
 fn checksum_of(debug: &Elf) -> u32 {

@@ -21,7 +21,7 @@ pub(crate) fn segments_of(elf: &Elf) -> Vec<Segment> {
     }
     let headers = Vec::from_iter(elf.headers.segments());
     let left_out = || elf.headers.sections.iter().filter(|each| each.kind == elf::SHT_NOBITS);
-    if !left_out().any(|section| section.flags.contains(elf::SHF_EXECINSTR)) {
+    if !elf.lacks_its_code() {
         return headers.into_iter().map(ProgramHeader::segment).collect();
     }
     let mut code = headers.iter().filter(|header| header.is_code).peekable();

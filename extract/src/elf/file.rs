@@ -15,39 +15,6 @@ use crate::read::{File, ReadAt};
 /// Any number of sections may have one name, so the search for its end needs a bound.
 const MAX_NAME_LENGTH: usize = 1024;
 
-/// What an ELF file's headers and notes say.
-///
-/// ```
-/// let identity = symarc_extract::Identity::read(std::fs::read(std::env::current_exe()?)?)?;
-/// println!("{:02x?}", identity.build_id);
-/// # Ok::<(), Box<dyn std::error::Error>>(())
-/// ```
-#[derive(Clone, Debug)]
-#[non_exhaustive]
-pub struct Identity {
-    /// Its GNU build id.
-    pub build_id: Option<Vec<u8>>,
-    /// Its processor, named as in a [`Binary`](symarc_model::Binary).
-    pub architecture: String,
-    /// The address of its first segment, or 0. Some symbol files count addresses from it.
-    pub base_address: u64,
-    /// Whether its numbers have their highest byte first.
-    pub is_big_endian: bool,
-    /// Whether it has DWARF of its own.
-    pub has_dwarf: bool,
-}
-
-impl Identity {
-    /// Reads nothing else of the file.
-    pub fn read(elf: impl ReadAt + 'static) -> Result<Self, Error> {
-        let elf = Elf::open(Box::new(elf))?;
-        let base_address = elf.headers.segments().next().map_or(0, |first| first.address.low);
-        let (architecture, has_dwarf) = (elf.architecture(), elf.has_dwarf());
-        let is_big_endian = elf.headers.endian == Endianness::Big;
-        Ok(Self { build_id: elf.build_id, architecture, base_address, is_big_endian, has_dwarf })
-    }
-}
-
 /// The addresses of an ELF file's first section with this name, if it has one. They are empty for a
 /// section that is not loaded.
 pub fn section_addresses(

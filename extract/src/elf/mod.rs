@@ -5,6 +5,7 @@ pub(crate) mod descriptors;
 mod dynamic;
 mod file;
 pub(crate) mod headers;
+mod identity;
 mod kernel;
 pub(crate) mod mini_debug_info;
 pub(crate) mod plt;
@@ -14,6 +15,7 @@ pub(crate) mod versions;
 
 pub(crate) use code_offsets::segments_of;
 pub(crate) use file::Elf;
-pub use file::{Identity, section_addresses};
+pub use file::section_addresses;
 pub use headers::{build_id_in_notes, is_elf};
+pub use identity::{Identity, Role};
 pub use kernel::symbol_value;

@@ -57,12 +57,13 @@ pub(super) struct Decoder<'a> {
     rest: &'a [u8],
     strings: Vec<Text>,
     limit: &'a MemoryLimit,
+    pub(super) version: u32,
     pub(super) previous: Previous,
 }
 
 impl<'a> Decoder<'a> {
-    pub(super) fn new(rest: &'a [u8], limit: &'a MemoryLimit) -> Self {
-        Self { rest, strings: Vec::new(), limit, previous: Previous::default() }
+    pub(super) fn new(rest: &'a [u8], version: u32, limit: &'a MemoryLimit) -> Self {
+        Self { rest, strings: Vec::new(), limit, version, previous: Previous::default() }
     }
 
     pub(super) fn remaining(&self) -> usize {

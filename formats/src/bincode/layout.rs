@@ -1,9 +1,12 @@
-//! The order of each type's fields in version 1 of the bincode archive. It is frozen.
+//! The order of each type's fields in the bincode archive. It is frozen.
+//!
+//! Version 2 differs from version 1 only in a table's binary, and is written only where that needs it.
 
 use symarc_model::{
-    AddressRange, Binary, Binding, CausalProfile, Convention, Document, Experiment, InlineCall,
-    InlinedSymbol, LineRow, LoaderEntry, PeriodStats, Profiler, ProgressPoint, Record, Sample,
-    SampleInfo, SampledFrame, Section, Selection, Symbol, SymbolKind, SymbolTable, Visibility,
+    AddressRange, Addressing, Binary, Binding, CausalProfile, Convention, Document, Experiment,
+    InlineCall, InlinedSymbol, LineRow, LoaderEntry, PeriodStats, Profiler, ProgressPoint, Record,
+    Sample, SampleInfo, SampledFrame, Section, Selection, Symbol, SymbolKind, SymbolTable,
+    Visibility,
 };
 
 use super::codec::{Decoder, Encoder, Stored};
@@ -35,7 +38,6 @@ macro_rules! structs {
 
 structs! {
     SymbolTable { binary convention symbols unattached_rows }
-    Binary { path build_id architecture }
     Symbol {
         address load_address line function file inlines rows
         name binding visibility kind section breakpoints
@@ -72,7 +74,46 @@ macro_rules! numbered {
     )*};
 }
 
-numbered!(Binding Visibility SymbolKind Convention Profiler);
+numbered!(Addressing Binding Visibility SymbolKind Convention Profiler);
+
+pub(super) fn version_for(document: DocumentRef<'_>) -> u32 {
+    match document {
+        DocumentRef::Table(table) if !table.binary.is_basic() => 2,
+        _ => 1,
+    }
+}
+
+impl Stored for Binary {
+    fn encode<'a>(&'a self, to: &mut Encoder<'a>) -> Result<()> {
+        for text in [&self.path, &self.build_id, &self.architecture] {
+            text.encode(to)?;
+        }
+        if self.is_basic() {
+            return Ok(());
+        }
+        for text in [&self.name, &self.system, &self.debug_id, &self.code_id] {
+            text.encode(to)?;
+        }
+        self.base_address.encode(to)?;
+        self.addressing.encode(to)
+    }
+
+    fn decode(from: &mut Decoder<'_>) -> Result<Self> {
+        let mut this = Self::default();
+        for text in [&mut this.path, &mut this.build_id, &mut this.architecture] {
+            *text = Stored::decode(from)?;
+        }
+        if from.version == 1 {
+            return Ok(this);
+        }
+        for text in [&mut this.name, &mut this.system, &mut this.debug_id, &mut this.code_id] {
+            *text = Stored::decode(from)?;
+        }
+        this.base_address = Stored::decode(from)?;
+        this.addressing = Stored::decode(from)?;
+        Ok(this)
+    }
+}
 
 // The tags of a document's variants, and of those of a sample's `info`.
 const TABLE: u8 = 0;

@@ -12,32 +12,28 @@ use crate::format::BINCODE_MAGIC;
 use crate::{Archive, Format, MemoryLimit};
 use codec::{Decoder, Encoder};
 
-const ENVELOPE: Envelope = Envelope { name: "bincode archive", magic: BINCODE_MAGIC, version: 1 };
+const ENVELOPE: Envelope =
+    Envelope { name: "bincode archive", magic: BINCODE_MAGIC, newest_version: 2 };
 
 pub(crate) fn write(out: &mut dyn Write, document: DocumentRef<'_>) -> Result<()> {
     let mut encoder = Encoder::new();
     layout::encode_document(document, &mut encoder)?;
     let mut file = encoder.finish(vec![0; HEADER_SIZE])?;
-    ENVELOPE.seal(&mut file);
+    ENVELOPE.seal(&mut file, layout::version_for(document));
     Ok(out.write_all(&file)?)
 }
 
 pub(crate) fn read(file: &[u8], limit: &MemoryLimit) -> Result<Archive> {
-    ENVELOPE.verify(file)?;
-    let mut decoder = Decoder::new(&file[HEADER_SIZE..], limit);
+    let version = ENVELOPE.verify(file)?;
+    let mut decoder = Decoder::new(&file[HEADER_SIZE..], version, limit);
     let document =
         decoder.whole().map_err(|error| error.at_byte(file.len() - decoder.remaining()))?;
-    Ok(Archive {
-        document,
-        format: Format::Bincode,
-        version: ENVELOPE.version,
-        skipped: Vec::new(),
-    })
+    Ok(Archive { document, format: Format::Bincode, version, skipped: Vec::new() })
 }
 
 /// It checks nothing, so the file may be damaged after that point.
 pub(crate) fn starts_as_profile(file: &[u8]) -> bool {
     let body = file.get(HEADER_SIZE..).unwrap_or_default();
-    let tag = Decoder::new(body, &MemoryLimit::for_size(0)).first_number();
+    let tag = Decoder::new(body, ENVELOPE.newest_version, &MemoryLimit::for_size(0)).first_number();
     tag.is_ok_and(|tag| tag == u32::from(layout::PROFILE))
 }

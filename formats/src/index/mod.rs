@@ -113,6 +113,7 @@ pub mod ownership {
 #[derive(Clone)]
 pub struct Index {
     bytes: Arc<dyn AsRef<[u8]> + Send + Sync>,
+    version: u32,
     layout: Layout,
     provenance: Arc<Provenance>,
 }
@@ -167,11 +168,11 @@ impl Index {
         bytes: impl AsRef<[u8]> + Send + Sync + 'static,
     ) -> Result<Self, Error> {
         let file = bytes.as_ref();
-        let is_version_1 = ENVELOPE.check_header(file)? == 1;
-        let table_count = if is_version_1 { v1::TABLE_COUNT } else { v2::TABLE_COUNT };
-        let mut tables = TableReader::new(file, table_count);
-        let mut provenance = about::read(&mut tables, file)?;
-        let layout = if is_version_1 {
+        let version = ENVELOPE.check_header(file)?;
+        let table_count = if version == 1 { v1::TABLE_COUNT } else { v2::TABLE_COUNT };
+        let mut tables = TableReader::new(file, about::table_count(version) + table_count);
+        let mut provenance = about::read(&mut tables, file, version)?;
+        let layout = if version == 1 {
             Layout::V1(v1::Layout::read(&mut tables)?)
         } else {
             Layout::V2(v2::Layout::read(&mut tables)?)
@@ -180,7 +181,10 @@ impl Index {
         if let Layout::V2(layout) = &layout {
             provenance.segments = layout.over(file).segments().collect();
         }
-        Ok(Self { bytes: Arc::new(bytes), layout, provenance: Arc::new(provenance) })
+        if version == 2 {
+            provenance.binary.base_address = about::base_address_of(&provenance.segments);
+        }
+        Ok(Self { bytes: Arc::new(bytes), version, layout, provenance: Arc::new(provenance) })
     }
 
     /// Whether `head`, a file's first 8 bytes or more, is the start of an index.
@@ -196,10 +200,7 @@ impl Index {
 
     /// The version of its layout.
     pub fn version(&self) -> u32 {
-        match self.layout {
-            Layout::V1(_) => 1,
-            Layout::V2(_) => 2,
-        }
+        self.version
     }
 
     /// The binary that it describes.

@@ -6,8 +6,9 @@ use foldhash::{HashMap, HashSet};
 use symarc_model::AddressRange;
 use symarc_model::stream::{Place, StringId, Strings};
 
-use super::fields::{write_field, write_range, write_text};
+use super::carried::Carried;
 use crate::error::{Error, Result};
+use crate::fields::{write_field, write_range, write_text};
 use crate::pieces::{Frame, Piece};
 
 /// Breakpad's own reader takes 512 fields in an `INLINE` record.
@@ -110,7 +111,13 @@ impl Body {
     }
 
     /// Returns whether all names and paths could be written as they are.
-    pub(super) fn write(&self, out: &mut Vec<u8>, base: u64, strings: &Strings) -> bool {
+    pub(super) fn write(
+        &self,
+        out: &mut Vec<u8>,
+        base: u64,
+        carried: &Carried,
+        strings: &Strings,
+    ) -> bool {
         let mut is_exact = true;
         for (keyword, table) in [("FILE ", &self.files), ("INLINE_ORIGIN ", &self.origins)] {
             for (number, &text) in (0..).zip(&table.in_order) {
@@ -122,9 +129,8 @@ impl Body {
         for record in &self.records {
             match *record {
                 Record::Function { low, size, name } => {
-                    out.extend(b"FUNC ");
-                    write_range(out, low - base, size, b' ');
-                    out.extend(b"0 ");
+                    let marks = carried.marks_of_function(low - base);
+                    marks.write(out, b"FUNC", |out| write_range(out, low - base, size, b' '));
                     is_exact &= write_text(out, strings.get(name));
                 }
                 Record::Inline { depth, line, file, origin } => {

@@ -127,7 +127,7 @@ fn read_number(line: &mut Line<'_>, what: &str) -> Result<u32> {
 
 /// Reads an address and a size, and adds the base address.
 pub(super) fn read_range(line: &mut Line<'_>, preamble: &Preamble) -> Result<AddressRange> {
-    let (start, base) = (*line, preamble.module.base_address.unwrap_or(0));
+    let (start, base) = (*line, preamble.records.base_address.unwrap_or(0));
     let range = line.range()?;
     match range.high.checked_add(base) {
         Some(high) => Ok(AddressRange { low: range.low + base, high }),

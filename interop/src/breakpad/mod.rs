@@ -2,8 +2,8 @@
 //!
 //! | record | fields |
 //! |---|---|
-//! | `MODULE` | system, architecture, [debug id](crate::debug_id), name |
-//! | `INFO CODE_ID` | on Linux, the whole build id |
+//! | `MODULE` | system, architecture, [debug id](symarc_model::ModuleId), name |
+//! | `INFO` | [more about the binary](crate::module_records), or about anything else |
 //! | `FILE`, `INLINE_ORIGIN` | a number, and the path or the name that it stands for |
 //! | `FUNC` | address, size, size of the parameters, name |
 //! | `INLINE` | depth, line of the call, its file, origin, then addresses and sizes |
@@ -13,19 +13,15 @@
 //!
 //! Addresses and sizes are in hex, and other numbers are decimal. Addresses count from the binary's
 //! *base address*, which is that of its first segment. The format does not record the base, so we add
-//! `INFO BASE_ADDRESS` where it is not 0. Other readers skip `INFO` records that they do not know.
+//! `INFO BASE_ADDRESS` where we know it. Other readers skip `INFO` records that they do not know.
 
 mod body;
-mod fields;
+mod carried;
 mod function_records;
-mod module_record;
 mod preamble;
 mod publics;
 mod read;
 mod write;
 
-pub use read::{read_breakpad, read_within};
+pub use read::{identify_breakpad, read_breakpad, read_within};
 pub use write::BreakpadWriter;
-
-/// What Breakpad's own tools write for an empty name.
-const NO_NAME: &[u8] = b"<name omitted>";

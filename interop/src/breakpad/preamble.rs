@@ -2,22 +2,20 @@
 
 use foldhash::HashMap;
 use symarc_formats::{ErrorKind, MemoryLimit};
-use symarc_model::Binary;
 use symarc_model::stream::{Inline, Place, StringId, Strings};
 
-use super::{NO_NAME, module_record};
 use crate::caveat::Losses;
-use crate::debug_id::Module;
 use crate::error::{Error, Result};
+use crate::fields::NO_NAME;
 use crate::lines::{Line, Lines, number};
 use crate::magic::is_breakpad;
 use crate::memory::intern;
+use crate::module_records::{Module, ModuleRecords};
 use crate::odd_lines::OddLines;
 
 #[derive(Default)]
 pub(super) struct Preamble {
-    pub(super) module: Module,
-    pub(super) binary: Binary,
+    pub(super) records: ModuleRecords,
     pub(super) strings: Strings,
     pub(super) losses: Losses,
     files: HashMap<u32, StringId>,
@@ -48,8 +46,8 @@ impl Preamble {
                 continue;
             }
             let outcome = match keyword {
-                b"MODULE" => match module_record::read_module(line) {
-                    Ok((module, binary)) => Ok(this.set_module(module, binary, start)?),
+                b"MODULE" => match Module::read(line) {
+                    Ok(module) => Ok(this.records.set_module(module, start)?),
                     Err(fault) => Err(fault),
                 },
                 // Without its base, every address of the file would be wrong.
@@ -67,19 +65,8 @@ impl Preamble {
         matches!(keyword, b"MODULE" | b"INFO" | b"FILE" | b"INLINE_ORIGIN")
     }
 
-    /// The records after another binary's `MODULE` would name this one's addresses wrongly.
-    fn set_module(&mut self, module: Module, binary: Binary, line: Line<'_>) -> Result<()> {
-        if self.module.debug_id.is_empty() {
-            (self.module.system, self.module.debug_id) = (module.system, module.debug_id);
-            self.binary = binary;
-        } else if (&self.module.debug_id, &self.binary) != (&module.debug_id, &binary) {
-            return Err(line.expected("only one MODULE record"));
-        }
-        Ok(())
-    }
-
     fn read_info(&mut self, line: Line<'_>) -> Result<()> {
-        let is_kept = module_record::read_info(line, &mut self.module)?;
+        let is_kept = self.records.read_info(line)?;
         self.losses.add_if(!is_kept, "INFO records");
         Ok(())
     }

@@ -15,8 +15,13 @@ pub(super) struct Publics {
 }
 
 impl Publics {
+    /// One without a name only ends the symbol before it.
     pub(super) fn add(&mut self, address: u64, name: StringId) {
-        self.records.push((address, name));
+        if name == StringId::EMPTY {
+            self.stops.push(address);
+        } else {
+            self.records.push((address, name));
+        }
     }
 
     /// Keeps the code of a symbol that is left out from getting the name before it. Records are

@@ -2,23 +2,23 @@
 
 use symarc_formats::MemoryLimit;
 use symarc_model::stream::Function;
-use symarc_model::{AddressRange, SymbolKind};
+use symarc_model::{AddressRange, Binary, SymbolKind};
 
+use super::carried::skip_folding_mark;
 use super::function_records::{OpenFunction, read_range};
-use super::module_record;
 use super::preamble::{Preamble, intern_name};
 use super::publics::Publics;
-use crate::Caveat;
 use crate::error::{Error, Result};
 use crate::lines::{Line, Lines, number};
+use crate::module_records::ModuleRecords;
 use crate::odd_lines::OddLines;
 use crate::symbols::Symbols;
 
 /// Reads a Breakpad `.sym` file from any system.
 ///
-/// Its addresses count from the binary's first segment, unless
-/// [`BreakpadWriter`](crate::BreakpadWriter) has recorded where that is. A record that cannot be used
-/// is left out, and counted in a [`Caveat::OddLines`].
+/// Its addresses are [relative](symarc_model::Addressing::Relative), unless
+/// [`BreakpadWriter`](crate::BreakpadWriter) has recorded their base. A record that cannot be used
+/// is left out, and counted in a [`Caveat::OddLines`](crate::Caveat::OddLines).
 ///
 /// ```
 /// let text = "MODULE mac arm64 0 app\nFILE 0 main.c\nFUNC 1000 20 0 main\n1000 20 7 0\n";
@@ -44,18 +44,18 @@ pub fn read_within(bytes: &[u8], limit: &MemoryLimit) -> Result<Symbols, Error> 
     reader.close_function();
 
     let Reader { preamble, mut functions, publics, .. } = reader;
-    let Preamble { module, mut binary, strings, mut losses, .. } = preamble;
+    let Preamble { records, strings, mut losses, .. } = preamble;
     publics.add_to(&mut functions, &mut losses);
-    binary.build_id = module_record::build_id(&module).into();
     let mut caveats = losses.into_caveats();
     caveats.extend(odd_lines.finish(!functions.is_empty())?);
-    if module.base_address.is_none() {
-        caveats.push(Caveat::RelativeAddresses);
-    }
-    let module = Some(module).filter(|module| !module.debug_id.is_empty());
-    let mut symbols = Symbols { functions, strings, caveats, module, ..Symbols::default() };
-    symbols.provenance.binary = binary;
+    let mut symbols = Symbols { functions, strings, caveats, ..Symbols::default() };
+    symbols.provenance.binary = records.into_binary();
     Ok(symbols)
+}
+
+/// The binary that a Breakpad file's first records name. No more of it is read.
+pub fn identify_breakpad(bytes: &[u8]) -> Result<Binary, Error> {
+    Ok(ModuleRecords::at_start_of(bytes)?.into_binary())
 }
 
 struct Reader<'a> {
@@ -80,7 +80,8 @@ impl Reader<'_> {
             (keyword @ (b"FUNC" | b"PUBLIC"), _) => {
                 self.limit.spend(MemoryLimit::FUNCTION)?;
                 self.close_function();
-                self.skip_folding_mark(&mut line);
+                let is_folded = skip_folding_mark(&mut line);
+                self.preamble.losses.add_if(is_folded, "the marks of folded functions");
                 let outcome =
                     if keyword == b"FUNC" { self.read_func(line) } else { self.read_public(line) };
                 if outcome.is_err() {
@@ -115,15 +116,7 @@ impl Reader<'_> {
     }
 
     fn read_address(&self, line: &mut Line<'_>) -> Result<u64> {
-        Ok(line.hex("an address")?.saturating_add(self.preamble.module.base_address.unwrap_or(0)))
-    }
-
-    /// `m` says that the linker has folded other functions into this one.
-    fn skip_folding_mark(&mut self, line: &mut Line<'_>) {
-        if line.peek() == b"m" {
-            line.word();
-            self.preamble.losses.add("the marks of folded functions");
-        }
+        Ok(line.hex("an address")?.saturating_add(self.preamble.records.base_address.unwrap_or(0)))
     }
 
     /// Reads the size of the parameters, and the name.

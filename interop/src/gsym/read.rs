@@ -3,14 +3,13 @@
 use symarc_formats::ErrorKind;
 use symarc_formats::MemoryLimit;
 use symarc_model::stream::Function;
-use symarc_model::{AddressRange, SymbolKind};
+use symarc_model::{AddressRange, Binary, SymbolKind};
 
 use super::names::{FILE_SIZE, NameReader};
-use super::{VERSION, chunk, inline_tree, line_table};
+use super::{ID_SIZE, VERSION, chunk, inline_tree, line_table, note};
 use crate::budget::Budget;
 use crate::caveat::Losses;
 use crate::cursor::Cursor;
-use crate::debug_id::GSYM_ID_SIZE;
 use crate::error::{Error, Result};
 use crate::magic::{GSYM_BIG_ENDIAN, is_gsym};
 use crate::symbols::{Symbols, guessed_range, set_start};
@@ -28,10 +27,7 @@ pub fn read_gsym(bytes: &[u8]) -> Result<Symbols, Error> {
 
 /// [`read_gsym`], within this limit.
 pub fn read_within(bytes: &[u8], limit: &MemoryLimit) -> Result<Symbols, Error> {
-    if !is_gsym(bytes) {
-        return Err(Error::new(ErrorKind::Unrecognized, "not a GSYM file"));
-    }
-    let file = Cursor::new(bytes, bytes.starts_with(GSYM_BIG_ENDIAN));
+    let file = open(bytes)?;
     let mut cursor = file;
     let header = Header::read(&mut cursor)?;
     let starts = read_starts(&mut cursor, &header, limit)?;
@@ -61,8 +57,35 @@ pub fn read_within(bytes: &[u8], limit: &MemoryLimit) -> Result<Symbols, Error> 
         caveats: reader.losses.into_caveats(),
         ..Symbols::default()
     };
-    symbols.provenance.binary.build_id = header.build_id.into();
+    symbols.provenance.binary = identify_gsym(bytes)?;
     Ok(symbols)
+}
+
+/// The binary that a GSYM file is for. Its functions are not read.
+pub fn identify_gsym(bytes: &[u8]) -> Result<Binary, Error> {
+    let file = open(bytes)?;
+    let mut cursor = file;
+    let header = Header::read(&mut cursor)?;
+    let after_strings =
+        file.ahead(header.strings_offset + header.strings_size, "the string table")?;
+    let noted = note::read(after_strings.rest());
+    if let Some(binary) = noted.map_err(|error| after_strings.malformed(error))? {
+        return Ok(binary);
+    }
+    let mut binary = Binary::default();
+    binary.build_id = header.build_id.into();
+    // A writer that does not know the binary's base takes the first function's address.
+    if header.function_count > 0 && cursor.unsigned(header.address_width)? > 0 {
+        binary.base_address = Some(header.base_address);
+    }
+    Ok(binary)
+}
+
+fn open(bytes: &[u8]) -> Result<Cursor<'_>> {
+    if !is_gsym(bytes) {
+        return Err(Error::new(ErrorKind::Unrecognized, "not a GSYM file"));
+    }
+    Ok(Cursor::new(bytes, bytes.starts_with(GSYM_BIG_ENDIAN)))
 }
 
 struct Header {
@@ -87,7 +110,7 @@ impl Header {
         if !matches!(address_width, 1 | 2 | 4 | 8) {
             return Err(sizes.malformed(format_args!("an address has {address_width} bytes")));
         }
-        if id_size > GSYM_ID_SIZE {
+        if id_size > ID_SIZE {
             return Err(sizes.malformed(format_args!("the build id has {id_size} bytes")));
         }
         Ok(Self {
@@ -96,7 +119,7 @@ impl Header {
             function_count: cursor.unsigned(4)?,
             strings_offset: cursor.unsigned(4)?,
             strings_size: cursor.unsigned(4)?,
-            build_id: hex::encode(&cursor.bytes(GSYM_ID_SIZE as u64)?[..id_size]),
+            build_id: hex::encode(&cursor.bytes(ID_SIZE as u64)?[..id_size]),
         })
     }
 }

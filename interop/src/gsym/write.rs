@@ -1,15 +1,16 @@
 //! Writes a GSYM file.
 
+use symarc_model::Addressing;
 use symarc_model::stream::{Function, FunctionSink, Provenance, Strings};
 
 use super::encoder::Encoder;
 use super::names::{FILE_SIZE, NameWriter};
-use super::{VERSION, chunk, inline_tree, line_table};
-use crate::Written;
-use crate::debug_id::{GSYM_ID_SIZE, Guid};
+use super::{ID_SIZE, VERSION, chunk, inline_tree, line_table, note};
+use crate::debug_id::Guid;
 use crate::error::{Error, Result};
 use crate::magic::{GSYM_BIG_ENDIAN, GSYM_LITTLE_ENDIAN};
 use crate::pieces::{Cutter, Piece};
+use crate::{Caveat, Written, module_records};
 
 const HEADER_SIZE: usize = 48;
 
@@ -53,16 +54,18 @@ impl GsymWriter {
         Self { is_big_endian: true, cutter: Cutter::default(), body }
     }
 
-    fn assemble(&self, build_id: &[u8]) -> Result<Vec<u8>> {
+    fn assemble(&self, build_id: &[u8], base_address: Option<u64>, note: &[u8]) -> Result<Vec<u8>> {
         let Body { entries, records, names } = &self.body;
-        let base_address = entries.first().map_or(0, |first| first.address);
+        let first_function = entries.first().map_or(0, |first| first.address);
+        let base_address = first_function.min(base_address.unwrap_or(u64::MAX));
         let span = entries.last().map_or(0, |last| last.address - base_address);
         let width = [1, 2, 4].into_iter().find(|width| span >> (8 * width) == 0).unwrap_or(8);
 
         let offset_table = (HEADER_SIZE + entries.len() * width).next_multiple_of(4);
         let file_table = offset_table + entries.len() * 4;
         let string_table = file_table + 4 + names.file_table.len() * FILE_SIZE as usize;
-        let first_record = (string_table + names.string_table.len()).next_multiple_of(4);
+        let first_record =
+            (string_table + names.string_table.len() + note.len()).next_multiple_of(4);
         let size = first_record + records.bytes.len();
         if u32::try_from(size).is_err() {
             return Err(Error::limit("the file would pass GSYM's limit of 4 GiB"));
@@ -93,6 +96,7 @@ impl GsymWriter {
             out.u32(offset);
         }
         out.bytes.extend(&names.string_table);
+        out.bytes.extend(note);
         out.align(4);
         out.bytes.extend(&records.bytes);
         Ok(out.bytes)
@@ -113,16 +117,28 @@ impl FunctionSink for GsymWriter {
         // A Windows id is a GUID and an age, whose digits need not make whole bytes.
         let guid = || hex::decode(binary.build_id.get(..2 * size_of::<Guid>())?).ok();
         let mut build_id = hex::decode(&*binary.build_id).ok().or_else(guid).unwrap_or_default();
-        build_id.truncate(GSYM_ID_SIZE);
-        let bytes = self.assemble(&build_id)?;
+        build_id.truncate(ID_SIZE);
+        let note = note::write(&binary)?;
+        let bytes = self.assemble(&build_id, binary.base_address, &note)?;
 
         let mut losses = self.cutter.losses;
-        let has_name = !binary.path.is_empty() || !binary.architecture.is_empty();
-        losses.add_if(has_name, "the binary's path and architecture");
-        losses.add_if(build_id.len() * 2 < binary.build_id.len(), "the build id's end");
+        if note.is_empty() {
+            let has_name = !binary.path.is_empty() || !binary.architecture.is_empty();
+            losses.add_if(has_name, "the binary's path and architecture");
+            losses.add_if(build_id.len() * 2 < binary.build_id.len(), "the build id's end");
+        } else {
+            losses.add_if(
+                module_records::drop_folder_of(&binary),
+                "the binary's path, but for its name",
+            );
+        }
         losses.add_if(self.body.names.has_replaced, "NUL bytes in names");
-        let function_count = self.body.entries.len();
-        Ok(Written { bytes, function_count, caveats: losses.into_caveats() })
+        let mut caveats = losses.into_caveats();
+        // Only we read the note.
+        if binary.addressing == Addressing::Relative {
+            caveats.push(Caveat::RelativeAddresses);
+        }
+        Ok(Written { bytes, function_count: self.body.entries.len(), caveats })
     }
 }
 

@@ -1,10 +1,10 @@
 //! The header of a SymCache.
 
 use symarc_formats::ErrorKind;
-use symarc_model::Binary;
+use symarc_model::{Addressing, Binary, ModuleId};
 
 use crate::cursor::Cursor;
-use crate::debug_id::{Guid, Module, build_id_of, spell_debug_id};
+use crate::debug_id::{Guid, build_id_of, spell_debug_id};
 use crate::error::{Error, Result};
 use crate::magic::{SYMCACHE_BIG_ENDIAN, SYMCACHE_LITTLE_ENDIAN};
 
@@ -63,19 +63,17 @@ impl Header {
         Ok(header)
     }
 
-    /// The file does not name its system. Only Windows has ages, and the rest is taken for ELF.
-    pub(super) fn module(&self) -> Module {
-        let system = if self.age == 0 { "Linux" } else { "windows" };
-        let debug_id = spell_debug_id(self.guid, self.age);
-        Module { system: system.into(), debug_id, ..Module::default() }
-    }
-
     pub(super) fn binary(&self) -> Binary {
         let mut binary = Binary::default();
         binary.build_id = match self.age {
             0 => build_id_of(self.guid).into(),
             age => spell_debug_id(self.guid, age).to_ascii_lowercase().into(),
         };
+        binary.addressing = Addressing::Relative;
+        // The file does not name its system. Only Windows has ages, and the rest is taken for ELF.
+        let system = if self.age == 0 { "Linux" } else { "windows" }.into();
+        let debug_id = spell_debug_id(self.guid, self.age).into();
+        binary.set_module_id(ModuleId { system, debug_id, ..ModuleId::default() });
         // The hundreds are the family, and the rest is the variant.
         binary.architecture = match self.architecture / 100 {
             1 => "x86",

@@ -18,4 +18,4 @@ mod paths;
 mod read;
 mod tables;
 
-pub use read::{read_symcache, read_within};
+pub use read::{identify_symcache, read_symcache, read_within};

@@ -4,11 +4,10 @@ use foldhash::HashMap;
 use symarc_formats::MemoryLimit;
 use symarc_formats::ownership::MAX_INLINE_DEPTH;
 use symarc_model::stream::{Call, Function, Inline, Place, Row, StringId};
-use symarc_model::{AddressRange, SymbolKind};
+use symarc_model::{AddressRange, Binary, SymbolKind};
 
 use super::header::Header;
 use super::tables::{LOCATION_SIZE, Location, Tables};
-use crate::Caveat;
 use crate::budget::Budget;
 use crate::cursor::Cursor;
 use crate::error::{Error, Result};
@@ -69,12 +68,15 @@ pub fn read_within(bytes: &[u8], limit: &MemoryLimit) -> Result<Symbols, Error> 
         functions: builder.functions,
         strings: tables.strings,
         caveats: tables.losses.into_caveats(),
-        module: Some(header.module()),
         ..Symbols::default()
     };
-    symbols.caveats.push(Caveat::RelativeAddresses);
     symbols.provenance.binary = header.binary();
     Ok(symbols)
+}
+
+/// The binary that a SymCache is for. Only its header is read.
+pub fn identify_symcache(bytes: &[u8]) -> Result<Binary, Error> {
+    Ok(Header::read(&mut Cursor::new(bytes, false))?.binary())
 }
 
 /// Makes `stack` the frames of the range at `entry`, outermost first. A gap has none.

@@ -36,7 +36,14 @@ impl Merger {
         match (&mut self.merged, document) {
             (None, Document::Table(table)) => self.merged = Some(table.into()),
             (Some(Document::Table(merged)), Document::Table(table)) => {
-                merged.binary = merged.common_binary(&table, &mut self.comparer)?;
+                let table = table.with_base_of(merged).unwrap_or(table);
+                if let Some(mut based) = merged.with_base_of(&table) {
+                    let mut comparer = Comparer::default();
+                    based.binary = based.common_binary(&table, &mut comparer)?;
+                    (*merged, self.comparer) = (based, comparer);
+                } else {
+                    merged.binary = merged.common_binary(&table, &mut self.comparer)?;
+                }
                 self.comparer.add(&table);
                 append(merged, table);
             }

@@ -89,7 +89,15 @@ impl SymbolTable {
     /// Exact duplicates are dropped. An error, and no change, if the tables differ in convention or
     /// describe [different binaries](Self::likeness). Call [`join_pieces`](Self::join_pieces) after the
     /// last merge. To merge many tables, use a [`Merger`].
+    ///
+    /// Relative addresses get the base address that the other table knows.
     pub fn merge(&mut self, other: &SymbolTable) -> Result<(), Error> {
+        if let Some(other) = other.with_base_of(self) {
+            return self.merge(&other);
+        }
+        if let Some(mut based) = self.with_base_of(other) {
+            return based.merge(other).map(|()| *self = based);
+        }
         self.binary = self.common_binary(other, &mut Comparer::default())?;
         self.symbols.extend_from_slice(&other.symbols);
         self.unattached_rows.extend_from_slice(&other.unattached_rows);
@@ -118,10 +126,22 @@ impl SymbolTable {
         }
         let (mine, theirs) = (&self.binary, &other.binary);
         let first_known = |a: &Text, b: &Text| if a.is_empty() { b.clone() } else { a.clone() };
+        let build_id = fuller_id(&mine.build_id, &theirs.build_id).clone();
+        // The other ids go with the build id that they were stated for.
+        let has_my_ids =
+            build_id == mine.build_id && (build_id != theirs.build_id || !mine.debug_id.is_empty());
+        let ids = if has_my_ids { mine } else { theirs };
         Ok(Binary {
             path: first_known(&mine.path, &theirs.path),
-            build_id: fuller_id(&mine.build_id, &theirs.build_id).clone(),
+            build_id,
             architecture: first_known(&mine.architecture, &theirs.architecture),
+            name: first_known(&mine.name, &theirs.name),
+            system: first_known(&mine.system, &theirs.system),
+            debug_id: ids.debug_id.clone(),
+            code_id: ids.code_id.clone(),
+            base_address: mine.base_address.or(theirs.base_address),
+            // Beside the binary's own addresses, relative ones can only be taken to count from 0.
+            addressing: mine.addressing.min(theirs.addressing),
         })
     }
 }

@@ -3,7 +3,7 @@
 use crate::Text;
 
 /// Breakpad and SymCache keep a GUID: the id, cut or padded with zeros to 16 bytes.
-const GUID_DIGITS: usize = 32;
+pub(crate) const GUID_DIGITS: usize = 32;
 /// GSYM keeps the first 20 bytes.
 const GSYM_DIGITS: usize = 40;
 
@@ -38,12 +38,12 @@ fn is_short_for(short: &[u8], whole: &[u8]) -> bool {
     }
 }
 
-fn guid(digits: &[u8]) -> Guid {
+pub(crate) fn guid(digits: &[u8]) -> Guid {
     let (bytes, _) = digits.as_chunks();
     std::array::from_fn(|position| bytes.get(position).copied().unwrap_or(*b"00"))
 }
 
-fn with_swapped_fields(mut guid: Guid) -> Guid {
+pub(crate) fn with_swapped_fields(mut guid: Guid) -> Guid {
     for field in [0..4, 4..6, 6..8] {
         guid[field].reverse();
     }

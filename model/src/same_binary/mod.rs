@@ -28,8 +28,8 @@ mod source_facts;
 mod verdict;
 
 use crate::{Binary, SymbolTable, Text};
-pub(crate) use build_id::fuller_id;
 pub use build_id::is_same_build;
+pub(crate) use build_id::{GUID_DIGITS, fuller_id, guid, with_swapped_fields};
 use layout::Layout;
 use verdict::Extent;
 pub use verdict::{Difference, Likeness};

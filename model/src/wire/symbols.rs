@@ -1,13 +1,39 @@
 use super::text::AsText;
 use super::{Sharing, fitted, wire};
 use crate::{
-    AddressMultirange, AddressRange, Binary, Binding, Convention, InlineCall, InlinedSymbol,
-    LineRow, Section, Symbol, SymbolKind, SymbolTable, Text, Visibility,
+    AddressMultirange, AddressRange, Addressing, Binary, Binding, Convention, InlineCall,
+    InlinedSymbol, LineRow, Section, Symbol, SymbolKind, SymbolTable, Text, Visibility,
 };
 
 wire!(AddressRange { low: u64, high: u64 });
 wire!(Section { name: Text, address: AddressRange });
-wire!(Binary { path: Text, build_id: Text, architecture: Text });
+
+wire!(Binary, |this| {
+    required {
+        path: Text = this.path,
+        build_id: Text = this.build_id,
+        architecture: Text = this.architecture,
+    }
+    version_1(!this.is_basic()) {
+        name: Text = this.name,
+        system: Text = this.system,
+        debug_id: Text = this.debug_id,
+        code_id: Text = this.code_id,
+        base_address: Option<u64> = this.base_address,
+        addressing: Addressing = this.addressing,
+    }
+    build Ok(Binary {
+        path,
+        build_id,
+        architecture,
+        name: name.unwrap_or_default(),
+        system: system.unwrap_or_default(),
+        debug_id: debug_id.unwrap_or_default(),
+        code_id: code_id.unwrap_or_default(),
+        base_address: base_address.flatten(),
+        addressing: addressing.unwrap_or_default(),
+    })
+});
 
 wire!(AddressMultirange, |this| {
     required {

@@ -151,11 +151,23 @@ class Binary:
         path: The path that it was read from, or empty.
         build_id: Its GNU build id in hex, or None.
         architecture: Its architecture, such as `x86_64` or `amdgcn`, or empty.
+        name: Its soname, or else its file's name, or empty.
+        system: `Linux`, unless a Breakpad file has named another.
+        debug_id: Its GUID and age as Breakpad spells them, or None.
+        code_id: What Breakpad has as its `CODE_ID`, or None.
+        base_address: The address of its first segment, or None.
+        is_relative: Whether the symbols' addresses count from that base, which is not known.
     """
 
     path: str
     build_id: str | None
     architecture: str
+    name: str = ""
+    system: str = "Linux"
+    debug_id: str | None = None
+    code_id: str | None = None
+    base_address: int | None = None
+    is_relative: bool = False
 
 
 @value

@@ -7,18 +7,23 @@
 //! |---|---|
 //! | `exact` | Symbols that came from a binary or from the C++ |
 //! | `rough` | Those of another tool's file |
+//!
+//! Where the ids match, `shift` still asks whether the addresses are the binary's.
 
 mod evidence;
 mod exact;
 mod rough;
+mod shift;
 
 use std::borrow::Cow;
 
+use symarc_extract::Identity;
 use symarc_formats::ErrorKind;
-use symarc_model::{Convention, SymbolTable, is_same_build};
+use symarc_model::{Addressing, Convention, SymbolTable, is_same_build};
 
 use crate::error::{Error, Result};
-use crate::{Examination, Index, Loader, Source};
+use crate::{Examination, Index, Loader, Source, SourceKind};
+pub(crate) use shift::is_shifted;
 
 /// Whether saved symbols still belong to a binary.
 ///
@@ -51,6 +56,18 @@ pub enum Evidence {
     /// both have those. Of a stripped binary, only the exported symbols are compared. Another tool's
     /// ranges are compared only by the starts of the functions whose names the binary has.
     Ranges,
+    /// The build ids match, but the addresses are shifted, and the file does not tell its readers so.
+    BaseAddress,
+}
+
+/// The symbols that are checked.
+struct Subject<'a> {
+    /// It is the outline of `index`, if that is given.
+    table: &'a SymbolTable,
+    index: Option<&'a Index>,
+    is_exact: bool,
+    /// Whether their file says that its addresses count from the base.
+    says_relative: bool,
 }
 
 impl Loader {
@@ -59,7 +76,10 @@ impl Loader {
     /// A table does not say whether it comes from another tool's file, whose ranges are rough. So for
     /// a source of any kind, prefer [`check_examined`](Self::check_examined).
     pub fn check(&self, saved: &SymbolTable, binary: &Source) -> Result<Verdict, Error> {
-        self.verdict(saved, None, seems_exact(saved), binary)
+        let says_relative = saved.binary.addressing == Addressing::Relative;
+        let saved =
+            Subject { table: saved, index: None, is_exact: seems_exact(saved), says_relative };
+        self.verdict(&saved, binary)
     }
 
     /// [`check`](Self::check), for what [`examine`](Self::examine) found in a source.
@@ -74,22 +94,23 @@ impl Loader {
     /// ```
     pub fn check_examined(&self, found: &Examination, binary: &Source) -> Result<Verdict, Error> {
         let is_exact = found.has_exact_ranges.unwrap_or_else(|| seems_exact(&found.table));
-        self.verdict(&found.table, found.index.as_ref(), is_exact, binary)
+        // No other reader of GSYM sees what ours say of that.
+        let says_relative =
+            found.table.binary.addressing == Addressing::Relative && found.kind != SourceKind::Gsym;
+        let (table, index) = (&found.table, found.index.as_ref());
+        self.verdict(&Subject { table, index, is_exact, says_relative }, binary)
     }
 
-    /// `saved` is the outline of `index`, if that is given.
-    fn verdict(
-        &self,
-        saved: &SymbolTable,
-        index: Option<&Index>,
-        is_exact: bool,
-        binary: &Source,
-    ) -> Result<Verdict> {
+    fn verdict(&self, subject: &Subject<'_>, binary: &Source) -> Result<Verdict> {
+        let &Subject { table: saved, index, is_exact, says_relative } = subject;
         let identity = binary.elf_identity()?;
         let (saved_id, id) =
-            (&saved.binary.build_id, hex::encode(identity.build_id.unwrap_or_default()));
+            (&saved.binary.build_id, hex::encode(identity.build_id.as_deref().unwrap_or_default()));
         if !saved_id.is_empty() && !id.is_empty() {
             let is_stale = !is_same_build(saved_id, id.as_bytes());
+            if !is_stale && !says_relative && self.has_shifted(saved, &identity, binary)? {
+                return Ok(Verdict { is_stale: true, evidence: Evidence::BaseAddress });
+            }
             return Ok(Verdict { is_stale, evidence: Evidence::BuildId });
         }
         if saved.symbols.is_empty() {
@@ -106,9 +127,24 @@ impl Loader {
                 || self.has_source_of_index(saved.convention, &detailed, &ours, binary)?)
                 && self.has_symbols(saved, ours, binary)?
         } else {
-            rough::belongs(saved, detailed, &ours, identity.base_address)?
+            rough::belongs(saved, detailed, &ours, says_relative.then_some(identity.base_address))?
         };
         Ok(Verdict { is_stale: !belongs, evidence: Evidence::Ranges })
+    }
+
+    fn has_shifted(
+        &self,
+        saved: &SymbolTable,
+        identity: &Identity,
+        binary: &Source,
+    ) -> Result<bool> {
+        if let Some(is_shifted) = is_shifted(saved, identity) {
+            return Ok(is_shifted);
+        }
+        let names = self.options.clone().convention(Convention::Symarc).lines(false).inlines(false);
+        let ours = self.extract(binary, &names)?;
+        let fits = |shift| rough::has_named_starts(saved, &ours, shift) == Some(true);
+        Ok(!fits(0) && fits(identity.base_address))
     }
 }
 
@@ -120,5 +156,6 @@ fn seems_exact(saved: &SymbolTable) -> bool {
     let has_sections = saved.symbols.iter().any(|each| !each.section.name.is_empty());
     let has_rows = saved.symbols.iter().any(|each| !each.rows.is_empty());
     let is_like_an_index = !has_rows && !saved.binary.path.is_empty();
-    saved.convention == Convention::Rocprof || has_sections || is_like_an_index
+    let is_absolute = saved.binary.addressing == Addressing::Absolute;
+    is_absolute && (saved.convention == Convention::Rocprof || has_sections || is_like_an_index)
 }

@@ -1,10 +1,11 @@
 //! Merges the inputs of a job.
 
 use std::borrow::Cow;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use symarc_formats::ErrorKind;
-use symarc_model::{CausalProfile, Document, Merger, Profiler, SymbolTable};
+use symarc_interop::Caveat;
+use symarc_model::{Addressing, CausalProfile, Document, Merger, Profiler, SymbolTable};
 
 use super::{Job, Repeats, no_good_input};
 use crate::error::{Error, InFile, Result};
@@ -72,7 +73,7 @@ impl Job {
         check: impl Fn(&Document) -> Result<(), Error>,
     ) -> Result<Document, Error> {
         let load = |loader: &Loader, mut source: Source| {
-            source.leaves_its_format = true;
+            source.is_being_converted = true;
             if self.is_symbols_only
                 && matches!(source.kind(), SourceKind::Archive | SourceKind::Coz)
             {
@@ -116,17 +117,30 @@ struct Merge<'a> {
     repeats: Repeats,
     root_key: Option<Profiler>,
     has_mixed_root_keys: bool,
+    /// The first input whose addresses are relative.
+    relative_input: Option<PathBuf>,
 }
 
 impl<'a> Merge<'a> {
     fn new(loader: &'a Loader) -> Self {
         let (merger, repeats) = Default::default();
-        Self { loader, merger, repeats, root_key: None, has_mixed_root_keys: false }
+        Self {
+            loader,
+            merger,
+            repeats,
+            root_key: None,
+            has_mixed_root_keys: false,
+            relative_input: None,
+        }
     }
 
     fn add(&mut self, name: &Path, document: Document) -> Result<()> {
         let root_key = root_key(&document);
+        let is_relative = matches!(&document, Document::Table(it) if it.binary.addressing == Addressing::Relative);
         let repeats = self.merger.add(document).map_err(unmergeable)?;
+        if is_relative {
+            self.relative_input.get_or_insert_with(|| name.to_owned());
+        }
         self.repeats.add(name, repeats);
         if let Some(other) = root_key
             && let kept = *self.root_key.get_or_insert(other)
@@ -143,7 +157,13 @@ impl<'a> Merge<'a> {
 
     fn finish(self) -> Result<Document> {
         self.repeats.warning().inspect(|warning| self.loader.warn(warning));
-        self.merger.finish().ok_or_else(no_good_input)
+        let merged = self.merger.finish().ok_or_else(no_good_input)?;
+        if let (Some(input), Document::Table(table)) = (&self.relative_input, &merged)
+            && (table.binary.addressing, table.binary.base_address) == (Addressing::Absolute, None)
+        {
+            self.loader.warn(&Warning::from_caveat(input, &Caveat::RelativeAddresses));
+        }
+        Ok(merged)
     }
 }
 

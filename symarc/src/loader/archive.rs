@@ -20,7 +20,7 @@ impl Loader {
     /// [`salvage`](Self::salvage). It applies no filter.
     pub fn archive(&self, source: Source) -> Result<Archive, Error> {
         let name = source.name.clone();
-        let archive = if self.salvages {
+        let mut archive = if self.salvages {
             let salvaged = salvage(source).in_file(&name)?;
             if salvaged.is_cut_off {
                 let message = format_args!("it is cut off; salvaged {}", what_is_whole(&salvaged));
@@ -32,6 +32,9 @@ impl Loader {
         };
         for skipped in &archive.skipped {
             self.warn(&Warning::new(WarningKind::Skipped, &name, skipped));
+        }
+        if let Document::Table(table) = &mut archive.document {
+            self.supplied.complete_table(table).in_file(&name)?;
         }
         Ok(archive)
     }

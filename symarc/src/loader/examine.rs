@@ -23,6 +23,7 @@ pub struct Examination {
     pub is_intact: bool,
     /// What an archive holds that this release does not know.
     pub skipped: Vec<Skipped>,
+    pub(crate) kind: SourceKind,
     /// Whether its ranges are the binary's own, if its kind tells.
     pub(crate) has_exact_ranges: Option<bool>,
     /// If it is an index, whose rows and inlined calls `table` lacks.
@@ -41,12 +42,18 @@ impl Loader {
     /// # Ok::<(), symarc::Error>(())
     /// ```
     pub fn examine(&self, source: Source) -> Result<Examination, Error> {
-        let index = unverified_index(&source);
-        let has_exact_ranges = has_exact_ranges(source.kind(), index.as_ref());
+        let (kind, index) = (source.kind(), unverified_index(&source));
+        let has_exact_ranges = has_exact_ranges(kind, index.as_ref());
         let damage = &[WarningKind::Damaged, WarningKind::Salvaged];
         let (read, is_damaged) = self.noticing(damage, |loader| loader.table_and_skipped(source));
         let (table, skipped) = read?;
-        Ok(Examination { table, is_intact: !is_damaged, skipped, has_exact_ranges, index })
+        let index = match index {
+            Some(index) if self.supplied.would_change(index.binary()) => {
+                Some(self.supplied.completed_index(&index)?)
+            }
+            index => index,
+        };
+        Ok(Examination { table, is_intact: !is_damaged, skipped, kind, has_exact_ranges, index })
     }
 
     /// Runs `work` with a loader like this one, and says whether it gave a warning of these kinds.

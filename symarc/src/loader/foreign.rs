@@ -4,7 +4,7 @@ use std::path::Path;
 
 use symarc_formats::Index;
 use symarc_interop::{Caveat, Symbols, within};
-use symarc_model::SymbolTable;
+use symarc_model::{Binary, SymbolTable};
 
 use crate::error::{Error, InFile, Result};
 use crate::{Loader, Source, SourceKind, Warning, WarningKind};
@@ -22,20 +22,30 @@ impl Loader {
     }
 
     pub(crate) fn foreign_symbols(&self, source: &Source) -> Result<Symbols> {
-        let symbols = read(source).in_file(source.name())?;
+        let mut symbols = read(source).in_file(source.name())?;
+        self.supplied.complete_symbols(&mut symbols).in_file(source.name())?;
         for caveat in symbols.caveats() {
-            let matters = match caveat {
-                // A lookup loses nothing by the records that it has no use for.
-                Caveat::Dropped(_) => source.is_being_converted,
-                // Whoever has such a file knows how it counts, but another format does not tell.
-                Caveat::RelativeAddresses => source.leaves_its_format,
-                _ => true,
-            };
-            if matters {
+            // A lookup loses nothing by the records that it has no use for.
+            if source.is_being_converted || !matches!(caveat, Caveat::Dropped(_)) {
                 self.warn(&Warning::from_caveat(source.name(), caveat));
             }
         }
         Ok(symbols)
+    }
+}
+
+impl Source {
+    /// What another tool's file says of its binary. Its symbols are not read, where its format allows that.
+    pub(crate) fn foreign_binary(&self) -> Result<Binary> {
+        match self.kind() {
+            #[cfg(feature = "gsym")]
+            SourceKind::Gsym => Ok(symarc_interop::identify_gsym(&self.bytes()?.load()?)?),
+            #[cfg(feature = "breakpad")]
+            SourceKind::Breakpad => Ok(symarc_interop::identify_breakpad(&self.bytes()?.load()?)?),
+            #[cfg(feature = "symcache")]
+            SourceKind::SymCache => Ok(symarc_interop::identify_symcache(&self.bytes()?.load()?)?),
+            _ => Ok(read(self)?.provenance_mut().binary.clone()),
+        }
     }
 }
 

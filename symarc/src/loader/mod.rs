@@ -9,11 +9,13 @@ mod foreign;
 mod kernel_list;
 mod profiler_files;
 mod resolvers;
+mod supplied;
 mod unpacking;
 
 pub use examine::Examination;
 pub(crate) use kernel_list::{KernelList, RUNNING_LIST, running_kernel_id};
 pub use resolvers::{BinaryName, Resolvers};
+use supplied::Supplied;
 
 use std::fmt;
 use std::path::{Path, PathBuf};
@@ -77,6 +79,7 @@ pub struct Loader {
     salvages: bool,
     pub(crate) forces: bool,
     pub(crate) sysroot: Root,
+    pub(crate) supplied: Supplied,
     listener: Listener,
 }
 
@@ -284,11 +287,16 @@ impl Loader {
     fn open_index(&self, source: &Source) -> Result<Index> {
         let bytes =
             if self.store.maps_files { source.bytes()?.map()? } else { source.bytes()?.load()? };
-        if self.skips_verification {
-            Ok(Index::from_bytes_unverified(bytes)?)
+        let index = if self.skips_verification {
+            Index::from_bytes_unverified(bytes)?
         } else {
-            Ok(Index::from_bytes(bytes)?)
+            Index::from_bytes(bytes)?
+        };
+        if !self.supplied.would_change(index.binary()) {
+            return Ok(index);
         }
+        index.spend_on_stream(&source.memory_limit)?;
+        self.supplied.completed_index(&index)
     }
 
     fn archive_index(&self, source: Source) -> Result<Index> {

@@ -9,11 +9,11 @@ use symarc_interop::Written;
 use symarc_model::Convention;
 
 use super::draft::Draft;
-use super::foreign::{ForeignSink, Origin};
+use super::foreign::{ForeignSink, rewritten_breakpad};
 use super::guard::FileFormat;
 use super::{InputFile, Output, OutputFormat, Saved, Successor, write_whole};
 use crate::error::{Error, InFile, Result};
-use crate::{Loader, Source, SourceKind};
+use crate::{Loader, Source, SourceKind, WarningKind};
 
 impl Loader {
     /// Saves what [`load`](Self::load) gives, as [`Output::save`] does. An index converts too, but
@@ -21,7 +21,7 @@ impl Loader {
     /// [`force`](Self::force), it replaces no file that could not be made again.
     ///
     /// Without filters, a binary goes into an index, GSYM or Breakpad with no table in between, which
-    /// takes far less time and memory. What the input's reader drops goes to
+    /// takes far less time and memory, and a Breakpad file comes back byte for byte. What the input's reader drops goes to
     /// [`on_warning`](Self::on_warning), and what the output drops is returned.
     ///
     /// ```no_run
@@ -105,10 +105,11 @@ impl Loader {
         output: &Output,
         name: &Path,
     ) -> Result<Draft<'static>> {
-        source.is_being_converted = true;
         let (input, kind, format) = (source.name.clone(), source.kind(), output.format);
-        // Only the Breakpad writer goes on counting from a base address that is not known.
-        source.leaves_its_format = format != OutputFormat::Breakpad;
+        if (kind, format) == (SourceKind::Breakpad, OutputFormat::Breakpad) {
+            return self.draft_of_breakpad(source, name).in_file(&input);
+        }
+        source.is_being_converted = true;
         let has_stream = kind == SourceKind::Elf || kind.is_foreign();
         let is_unchanged = !self.changes_symbols(kind) && takes_any_index(output, kind);
 
@@ -125,31 +126,42 @@ impl Loader {
         Ok(Draft::of_foreign(self.write_foreign(source, format).in_file(&input)?, name))
     }
 
+    /// Keeps the records that the stream has no place for.
+    fn draft_of_breakpad(&self, source: Source, name: &Path) -> Result<Draft<'static>> {
+        let original = source.bytes()?.load()?;
+        let is_changed = self.changes_symbols(source.kind())
+            || self.supplied.would_change(&source.foreign_binary()?);
+        if is_changed {
+            let written = rewritten_breakpad(&original, &self.table(source)?)?;
+            return Ok(Draft::of_foreign(written, name));
+        }
+        // The file is read only to check it. Even its odd lines stay.
+        let outer = self.clone();
+        let checker = self.clone().on_warning(move |warning| {
+            if warning.kind() != WarningKind::Skipped {
+                outer.warn(warning);
+            }
+        });
+        Ok(Draft::of_copy(original.to_vec(), checker.foreign_symbols(&source)?.is_empty()))
+    }
+
     /// Puts a binary, an index or another tool's file into another tool's format.
     fn write_foreign(&self, source: Source, format: OutputFormat) -> Result<Written> {
-        let symbols =
-            if source.kind().is_foreign() { Some(self.foreign_symbols(&source)?) } else { None };
-        let origin = match &symbols {
-            Some(symbols) => Origin::Foreign(symbols),
-            None if source.kind() == SourceKind::Elf => origin_of_elf(&source)?,
-            None => Origin::Unknown,
-        };
-        let sink = ForeignSink::new(format, origin)?;
-
-        if self.changes_symbols(source.kind()) {
-            // Another tool's file is read again here, and has had its warnings.
-            let loader = if symbols.is_some() { &self.clone().on_warning(|_| {}) } else { self };
-            return sink.write(&loader.load(source)?.into_table());
+        let elf = (source.kind() == SourceKind::Elf).then(|| source.elf_identity()).transpose()?;
+        let sink = ForeignSink::new(format, elf.as_ref().is_some_and(|elf| elf.is_big_endian))?;
+        let mut written = match source.kind() {
+            kind if self.changes_symbols(kind) => sink.write(&self.load(source)?.into_table()),
+            SourceKind::Elf => self.read_whole(&source, &self.options, |_, symbols| {
+                Ok((symbols.stream(|functions| sink.write(functions))??, symbols.warnings()))
+            }),
+            SourceKind::Index => sink.write(&self.index_to_stream(source)?),
+            _ => sink.write(self.foreign_symbols(&source)?),
+        }?;
+        // Breakpad's own tools would have written it, and its stack walker wants it.
+        if format == OutputFormat::Breakpad && elf.is_some_and(|elf| elf.has_unwind_tables) {
+            written.note_loss("unwind information");
         }
-        match symbols {
-            Some(symbols) => sink.write(symbols),
-            None if source.kind() == SourceKind::Elf => {
-                self.read_whole(&source, &self.options, |_, symbols| {
-                    Ok((symbols.stream(|functions| sink.write(functions))??, symbols.warnings()))
-                })
-            }
-            None => sink.write(&self.index_to_stream(source)?),
-        }
+        Ok(written)
     }
 }
 
@@ -162,9 +174,4 @@ fn is_archive(format: OutputFormat) -> bool {
 fn takes_any_index(output: &Output, kind: SourceKind) -> bool {
     let keeps_convention = kind == SourceKind::Elf || output.convention != Convention::Rocprof;
     output.class_version != Some(0) && keeps_convention
-}
-
-fn origin_of_elf(source: &Source) -> Result<Origin<'static>> {
-    let identity = source.elf_identity()?;
-    Ok(Origin::Elf { base_address: identity.base_address, is_big_endian: identity.is_big_endian })
 }

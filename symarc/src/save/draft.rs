@@ -9,9 +9,9 @@ use std::path::Path;
 
 use symarc_formats::{ErrorKind, Format, Index};
 use symarc_interop::{Caveat, Written};
-use symarc_model::{Convention, Document, Loss, SymbolTable};
+use symarc_model::{Addressing, Convention, Document, Loss, SymbolTable};
 
-use super::foreign::{ForeignSink, Origin, coz_text};
+use super::foreign::{ForeignSink, coz_text};
 use super::{Output, OutputFormat, Saved, Successor, write_compressed, write_whole};
 use crate::error::{Error, InFile, Result};
 use crate::{Warning, WarningKind};
@@ -44,7 +44,11 @@ impl Output {
             return Draft::of_coz(&document, name);
         }
         if let OutputFormat::Own(format) = self.format {
+            let was_relative = is_relative(&document);
             saved.losses = self.prepare(&mut document, format);
+            if was_relative && !is_relative(&document) {
+                saved.warnings.push(Warning::from_caveat(name, &Caveat::RelativeAddresses));
+            }
             if format != Format::Index {
                 saved.is_empty = matches!(&*document, Document::Table(it) if it.symbols.is_empty());
                 saved.warnings.extend(lost_counts(&document, name));
@@ -55,7 +59,7 @@ impl Output {
         let mut draft = match self.format {
             OutputFormat::Own(_) => Draft::of_index(Index::build(&table)?),
             format => {
-                let sink = ForeignSink::new(format, Origin::Unknown)?;
+                let sink = ForeignSink::new(format, false)?;
                 Draft::of_foreign(sink.write(&*table)?, name)
             }
         };
@@ -129,6 +133,10 @@ impl Draft<'_> {
         Self { content: Content::Foreign(written.bytes), saved }
     }
 
+    pub(super) fn of_copy(bytes: Vec<u8>, is_empty: bool) -> Self {
+        Self { content: Content::Foreign(bytes), saved: Saved { is_empty, ..Saved::default() } }
+    }
+
     fn of_coz(document: &Document, name: &Path) -> Result<Self> {
         let Document::Profile(profile) = document else {
             let message = "a .coz file holds a causal profile, and this is a symbol table";
@@ -170,6 +178,10 @@ impl Draft<'_> {
             Content::Foreign(bytes) => Ok(out.write_all(bytes)?),
         })
     }
+}
+
+fn is_relative(document: &Document) -> bool {
+    matches!(document, Document::Table(table) if table.binary.addressing == Addressing::Relative)
 }
 
 /// The warning that an archive has no place for what only coz counts.

@@ -9,20 +9,12 @@
 use symarc_interop::BreakpadWriter;
 #[cfg(feature = "gsym")]
 use symarc_interop::GsymWriter;
-use symarc_interop::{Symbols, Written};
-use symarc_model::CausalProfile;
+use symarc_interop::Written;
 use symarc_model::stream::FunctionSource;
+use symarc_model::{CausalProfile, SymbolTable};
 
 use super::OutputFormat;
 use crate::error::{Error, Result};
-
-/// What is known of a binary beside its stream.
-#[derive(Clone, Copy)]
-pub(super) enum Origin<'a> {
-    Unknown,
-    Elf { base_address: u64, is_big_endian: bool },
-    Foreign(&'a Symbols),
-}
 
 pub(super) enum ForeignSink {
     #[cfg(feature = "gsym")]
@@ -32,20 +24,15 @@ pub(super) enum ForeignSink {
 }
 
 impl ForeignSink {
-    pub(super) fn new(format: OutputFormat, origin: Origin<'_>) -> Result<Self> {
+    pub(super) fn new(format: OutputFormat, is_big_endian: bool) -> Result<Self> {
         match format {
+            // llvm-gsymutil also writes in the binary's byte order.
             #[cfg(feature = "gsym")]
-            OutputFormat::Gsym => Ok(Self::Gsym(Box::new(match origin {
-                // llvm-gsymutil also writes in the binary's byte order.
-                Origin::Elf { is_big_endian: true, .. } => GsymWriter::big_endian(),
-                _ => GsymWriter::default(),
-            }))),
+            OutputFormat::Gsym if is_big_endian => Ok(Self::Gsym(GsymWriter::big_endian().into())),
+            #[cfg(feature = "gsym")]
+            OutputFormat::Gsym => Ok(Self::Gsym(Box::default())),
             #[cfg(feature = "breakpad")]
-            OutputFormat::Breakpad => Ok(Self::Breakpad(Box::new(match origin {
-                Origin::Elf { base_address, .. } => BreakpadWriter::with_base_address(base_address),
-                Origin::Foreign(symbols) => BreakpadWriter::like(symbols),
-                Origin::Unknown => BreakpadWriter::default(),
-            }))),
+            OutputFormat::Breakpad => Ok(Self::Breakpad(Box::default())),
             // Each format's feature has the name of its variant.
             _ => Err(Error::left_out(&format!("{format:?}").to_lowercase())),
         }
@@ -59,6 +46,17 @@ impl ForeignSink {
             Self::Breakpad(writer) => Ok(source.stream_into(*writer)?),
         }
     }
+}
+
+/// The Breakpad file `original`, with what has been made of its symbols in their place.
+pub(super) fn rewritten_breakpad(original: &[u8], symbols: &SymbolTable) -> Result<Written> {
+    #[cfg(feature = "breakpad")]
+    {
+        let shift = symbols.binary.base_address.unwrap_or(0);
+        Ok(symbols.stream_into(BreakpadWriter::carrying(original, shift)?)?)
+    }
+    #[cfg(not(feature = "breakpad"))]
+    Err(Error::left_out("breakpad"))
 }
 
 #[cfg(feature = "coz")]

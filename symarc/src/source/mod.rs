@@ -61,8 +61,6 @@ pub struct Source {
     pub(crate) is_download: bool,
     /// Whether its reader should warn of the records that it skips.
     pub(crate) is_being_converted: bool,
-    /// Whether its reader should warn of addresses that count from an unknown base.
-    pub(crate) leaves_its_format: bool,
     /// Where a process has the binary that is asked for, if the caller has said so.
     pub(crate) load_address: Option<u64>,
     pub(crate) memory_limit: MemoryLimit,
@@ -225,7 +223,6 @@ impl Source {
             warnings: Vec::new(),
             is_download: false,
             is_being_converted: false,
-            leaves_its_format: false,
             load_address: None,
             memory_limit: MemoryLimit::for_size(stored_size),
             kind,

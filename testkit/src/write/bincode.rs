@@ -15,7 +15,7 @@ const NEW_FILE: u8 = 0x40;
 const RARE_FIELDS: u8 = 0x80;
 
 pub(super) fn write(plan: &Plan) -> Vec<u8> {
-    let mut writer = Writer::default();
+    let mut writer = Writer { version: version(plan), ..Writer::default() };
     writer.string_number(b"");
     let tag = match plan.layout {
         _ if has(&plan.document, Feature::UnknownTag).is_some() => 2,
@@ -40,6 +40,11 @@ pub(super) fn write(plan: &Plan) -> Vec<u8> {
     }
     body.extend_from_slice(&writer.out);
     body
+}
+
+/// Version 2 is for a table whose binary has the keys of class version 1.
+pub(super) fn version(plan: &Plan) -> u8 {
+    if plan.document.member("binary").is_some_and(Node::has_version_1_keys) { 2 } else { 1 }
 }
 
 fn has(node: &Node, feature: Feature) -> Option<Defect> {
@@ -74,6 +79,7 @@ fn stored(node: &Node, valid: i128) -> i128 {
 
 #[derive(Default)]
 struct Writer {
+    version: u8,
     out: Vec<u8>,
     strings: Vec<Vec<u8>>,
     numbers: HashMap<Vec<u8>, usize>,
@@ -159,6 +165,15 @@ impl Writer {
                     class,
                     &["binary", "convention", "symbols", "unattached_rows"],
                 );
+            }
+            "binary" => {
+                self.members(object, class, &["path", "build_id", "architecture"]);
+                if self.version == 2 {
+                    self.members(object, class, &["name", "system", "debug_id", "code_id"]);
+                    // It is an optional value.
+                    self.out.push(1);
+                    self.members(object, class, &["base_address", "addressing"]);
+                }
             }
             "range" => self.range(&object.children()[0], &object.children()[1]),
             "row" => self.row(object, class),

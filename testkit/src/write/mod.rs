@@ -49,7 +49,12 @@ pub(crate) fn file(plan: &Plan) -> Vec<u8> {
         Format::Json => json::write(&keyed::spell(plan), plan),
         Format::Xml => xml::write(&keyed::spell(plan), plan),
         Format::MessagePack => seal(plan.format, &msgpack::write(&keyed::spell(plan), plan)),
-        _ => seal(plan.format, &bincode::write(plan)),
+        _ => {
+            let mut file = seal(plan.format, &bincode::write(plan));
+            // The checksum does not cover the version.
+            file[sealing::VERSION_AT] = bincode::version(plan);
+            file
+        }
     };
     if let Some(defect) = plan.document.defect {
         damage(&mut file, plan.format, defect);

@@ -8,11 +8,11 @@ use std::io::{self, Write};
 use bstr::ByteSlice;
 use symarc::{AddressKind, BinaryName, Error, Loader, Reason, Resolvers};
 
-use super::address::parse_address;
 use super::answer::{Answer, Holder};
 use super::printer::Printer;
 use super::tally::Tally;
 use super::target::{Binary, NO_SEGMENTS, save};
+use crate::address::parse_address;
 use crate::failure::Outcome;
 use crate::lines::Lines;
 use crate::terminal;

@@ -2,7 +2,6 @@
 //! and prints the answers (`answer`, `printer`, `speller`). `locate` and `located` are the two halves of
 //! naming an address on another machine.
 
-mod address;
 mod answer;
 mod locate;
 mod located;
@@ -20,12 +19,12 @@ use std::path::{Path, PathBuf};
 
 use symarc::{AddressKind, Agent, NameCache, Symbolizer};
 
+use crate::address::{parse_address, parse_line};
 use crate::budgets::{NAME_BUDGET, SYMBOL_BUDGET};
 use crate::failure::{Failure, Outcome};
 use crate::input::{Indexing, is_standard_stream};
 use crate::lines::Lines;
 use crate::terminal;
-use address::{parse_address, parse_line};
 use printer::Printer;
 use speller::{Form, Names, Speller};
 use tally::Tally;
@@ -82,7 +81,7 @@ pub(crate) struct Args {
     indexing: Indexing,
 }
 
-const ONE_BINARY: [&str; 4] = ["load_address", "file_offset", "gpu", "debug_file"];
+const ONE_BINARY: [&str; 5] = ["load_address", "base_address", "file_offset", "gpu", "debug_file"];
 
 /// What the arguments name as the holder of the addresses.
 #[derive(Clone, Copy)]

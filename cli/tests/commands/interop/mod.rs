@@ -45,22 +45,40 @@ fn only_a_conversion_speaks_of_the_records_that_it_skips() {
 }
 
 #[test]
-fn relative_addresses_do_not_leave_their_format_in_silence() {
+fn relative_addresses_are_warned_of_where_they_pass_for_the_binarys_own() {
     let shell = Shell::new();
     shell.ok("cp conformance/recorded/other-formats/ledger-gcc-O0-dwarf4.v9.symc a.symc
-        symarc extract binaries/ledger-gcc-O0-dwarf4 own.json
-        symarc extract binaries/plugin.so based.sym 2>/dev/null");
+        cp binaries/ledger-gcc-O0-dwarf4 app; symarc extract app own.json
+        printf '4022e4 44 main\\n' >perf.map");
     let message = "count from the binary's base address";
-    for line in ["convert a.symc a.sym", "convert based.sym based.json", "list a.symc"] {
+    for line in [
+        "convert a.symc a.sym",
+        "convert a.sym a.symidx",
+        "convert a.sym based.gsym --base-address 0x400000",
+        "merge a.sym own.json -o m.json",
+        "list a.symc",
+    ] {
         let ran = shell.run(&format!("symarc {line}"));
         assert!(ran.status == 0 && !ran.err.contains(message), "{line}: {ran:?}");
     }
-    shell.ok("symarc convert own.json - --format sym 2>/dev/null | grep -v BASE_ADDRESS >b.sym");
-    for line in
-        ["convert a.symc a.gsym", "convert a.sym a.symidx", "merge b.sym own.json -o m.json"]
-    {
+    for line in [
+        "convert a.symc a.gsym",
+        "convert a.sym a.xml --class-version 0",
+        "merge a.sym perf.map -o -",
+    ] {
         shell.fails(&format!("symarc {line}"), 0, message);
     }
+    let ran = shell.fails("symarc check a.gsym based.gsym --binary app", 1, "1 of 2 inputs is bad");
+    assert!(
+        ran.out.starts_with("a.gsym: intact; stale: does not belong to app, by base address\n")
+    );
+    assert!(shell.ok("symarc lookup a.sym 0x4022e4 --base-address 400000").starts_with("main\n"));
+    assert!(shell.ok("symarc list a.sym --base-address 400000").contains("4022e4"));
+}
+
+#[test]
+fn a_merge_names_the_records_that_it_drops() {
+    Shell::new().fails("symarc merge conformance/samples/mac.sym -o a.sym", 0, "unwind records");
 }
 
 #[test]

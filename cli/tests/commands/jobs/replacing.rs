@@ -86,7 +86,7 @@ fn shell() -> Shell {
     "the unknown key `host`"
 )]
 // The result lacks a part of an input.
-#[case("true", "convert app.sym app.sym", "app.sym", "unwind records")]
+#[case("true", "convert app.sym app.sym --function-exclude f", "app.sym", "the symbol `f`")]
 #[case("true", "merge app.sym -o app.sym", "app.sym", "unwind records")]
 #[case(
     "true",
@@ -139,13 +139,12 @@ fn shell() -> Shell {
     "it is cut off"
 )]
 // The input goes by another name.
-#[case("ln -s app.sym b.sym", "convert app.sym b.sym", "app.sym", "unwind records")]
-#[case("ln -s app.sym b.sym", "convert b.sym in/../app.sym", "app.sym", "unwind records")]
-#[case("ln app.sym b.sym", "convert app.sym b.sym", "b.sym", "unwind records")]
-#[case("gzip app.sym", "convert app.sym.gz app.sym.gz", "app.sym.gz", "unwind records")]
-#[case("true", "convert file://$PWD/app.sym app.sym", "app.sym", "unwind records")]
-#[case("true", "convert - app.sym <app.sym", "app.sym", "unwind records")]
-#[case("true", "convert - app.sym < <(cat app.sym)", "app.sym", "unwind records")]
+#[case("ln -s app.sym b.sym", "merge app.sym -o b.sym", "app.sym", "unwind records")]
+#[case("ln -s app.sym b.sym", "merge b.sym -o in/../app.sym", "app.sym", "unwind records")]
+#[case("ln app.sym b.sym", "merge app.sym -o b.sym", "b.sym", "unwind records")]
+#[case("gzip app.sym", "merge app.sym.gz -o app.sym.gz", "app.sym.gz", "unwind records")]
+#[case("true", "merge file://$PWD/app.sym -o app.sym", "app.sym", "unwind records")]
+#[case("true", "merge - -o app.sym < <(cat app.sym)", "app.sym", "unwind records")]
 #[case("true", "merge - -o app.sym <app.sym", "app.sym", "unwind records")]
 #[case("true", "export - --table rows --format csv -o app.sym <app.sym", "app.sym", "cannot hold")]
 // A binary.
@@ -176,6 +175,8 @@ fn only_force_loses_data(
 #[case("convert mesh.json mesh.json --class-version 0 --remap /project=/src")]
 #[case("convert archives/edge-values.json a.json")]
 #[case("convert app.sym b.sym")]
+#[case("convert app.sym app.sym")]
+#[case("convert app.sym app.sym --remap /build=/src")]
 #[case("convert - a.json --function-scope main < <(cat mesh.json)")]
 #[case("convert in --out-dir in --format json.zst")]
 #[case("convert in --out-dir in --format gsym")]

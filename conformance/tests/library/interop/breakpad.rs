@@ -95,16 +95,7 @@ fn a_conversion_names_the_records_that_it_drops() {
     loader.convert_to_writer(Source::from_bytes("a.sym", MAC), "-", Vec::new(), &output).unwrap();
     let expected = "a.sym: the conversion drops: INFO records; PUBLIC records within functions; \
         the marks of folded functions; the sizes of parameters; unwind records";
-    let [dropped, relative] = &Vec::from_iter(warnings.try_iter())[..] else { panic!() };
-    assert_eq!(dropped, expected);
-    assert!(relative.contains("count from the binary's base address"), "{relative}");
-}
-
-#[test]
-fn gsym_keeps_the_guid_of_a_windows_id() {
-    let text = "MODULE windows x86 5A9EC5FA8DE834784C4C44205044422E1 a.pdb\nFUNC 10 4 0 f\n";
-    let gsym = converted(Source::from_bytes("input", text), "gsym");
-    assert_eq!(index(gsym).binary().build_id, "5a9ec5fa8de834784c4c44205044422e");
+    assert_eq!(Vec::from_iter(warnings.try_iter()), [expected]);
 }
 
 #[test]

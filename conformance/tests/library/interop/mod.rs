@@ -2,8 +2,10 @@
 
 mod breakpad;
 mod builds;
+mod carrying;
 mod compression;
 mod gsym;
+mod identity;
 mod lists;
 mod mutation;
 mod nm_forms;

@@ -6,7 +6,9 @@ use symarc::{
     Loader, Output, OutputFormat, Scope, ScopeFilter, Source, Symbol, SymbolKind, SymbolTable,
 };
 use symarc_conformance::interop::{converted, converts, differences};
-use symarc_conformance::{BINARIES, Scratch, frames_at, index_of, recorded, recorded_answers};
+use symarc_conformance::{
+    BINARIES, Scratch, bytes_of, frames_at, index_of, read, recorded, recorded_answers,
+};
 
 use super::{binary, index};
 
@@ -79,10 +81,13 @@ fn a_saved_file_comes_with_what_it_drops() {
 }
 
 #[test]
-fn a_table_does_not_know_its_base_address() {
-    let table = Loader::new().load(binary("ledger-gcc-O0-dwarf4")).unwrap();
+fn the_profilers_table_does_not_know_its_base_address() {
+    let table = read(bytes_of("binaries/expected/ledger-gcc-O0-dwarf4.json"));
     let saved = Output::new(OutputFormat::Breakpad).write("-", Vec::new(), &table).unwrap();
-    assert!(saved.warnings[1].to_string().contains("base address is not known"), "{saved:?}");
+    assert!(
+        saved.warnings.iter().any(|it| it.to_string().contains("base address is not known")),
+        "{saved:?}"
+    );
 }
 
 #[test]

@@ -1,11 +1,14 @@
 //! The breakpad-symbols crate's lookups, in dump_syms' files and in ours.
 
+use std::process::Command;
+
 use breakpad_symbols::{FrameSymbolizer, SimpleModule, SymbolFile};
 use rstest::rstest;
-use symarc::Source;
+use symarc::{ExtractOptions, Loader, Output, OutputFormat, Source};
 use symarc_conformance::interop::{converted, differences};
 use symarc_conformance::{
-    Answer, BINARIES, frames_at, from_environment, recorded, recorded_answers,
+    Answer, BINARIES, assert_same_bytes, frames_at, from_environment, recorded, recorded_answers,
+    run,
 };
 
 use super::{assert_no_differences, frame};
@@ -82,9 +85,37 @@ fn we_find_the_crates_frames_in_dump_syms_files(
 #[ignore = "needs dump_syms' test data in $SYMARC_PROFILES/dump_syms"]
 fn a_build_id_is_spelled_as_dump_syms_spells_it() {
     let path = from_environment("SYMARC_PROFILES").join("dump_syms/basic.full.inlines.sym");
-    // An archive keeps only the build id, so the debug id has to be worked out again.
+    // An archive keeps only the build id of an ELF file, so the debug id has to be worked out again.
     let archive = converted(Source::open(&path).unwrap(), "bincode");
     let ours = String::from_utf8(converted(Source::from_bytes("archive", archive), "sym")).unwrap();
     let theirs = std::fs::read_to_string(path).unwrap();
     assert_eq!(Vec::from_iter(ours.lines().take(2)), Vec::from_iter(theirs.lines().take(2)));
+}
+
+#[rstest]
+#[ignore = "needs dump_syms' test data in $SYMARC_PROFILES/dump_syms"]
+fn dump_syms_files_come_back_byte_for_byte(
+    #[values(
+        "basic.full.inlines.sym",
+        "basic.minidebuginfo.sym",
+        "basic64-dwarf.sym",
+        "mozwer.sym",
+        "basic-opt64.sym.xz"
+    )]
+    name: &str,
+) {
+    let path = from_environment("SYMARC_PROFILES").join("dump_syms").join(name);
+    let theirs = run(Command::new("xz").arg("-dcf").arg(&path));
+    assert_same_bytes(&converted(Source::open(&path).unwrap(), "sym"), theirs.as_bytes(), name);
+
+    // A remap that matches nothing takes the file apart, and must keep the records that name no file.
+    let loader = Loader::new().extract_options(ExtractOptions::default().remap("/nowhere", "/"));
+    let (output, mut ours) = (Output::new(OutputFormat::Breakpad), Vec::new());
+    loader.convert_to_writer(Source::open(&path).unwrap(), "-", &mut ours, &output).unwrap();
+    let ours = String::from_utf8(ours).unwrap();
+    for keyword in ["MODULE", "INFO", "PUBLIC", "STACK"] {
+        let [ours, theirs] = [&ours, &theirs]
+            .map(|text| Vec::from_iter(text.lines().filter(|line| line.starts_with(keyword))));
+        assert_eq!(ours, theirs);
+    }
 }

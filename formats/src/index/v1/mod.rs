@@ -15,8 +15,8 @@ use super::records::{
 use crate::error::Result;
 use addresses::SpanStarts;
 
-/// With the two of `about`.
-pub(super) const TABLE_COUNT: usize = 12;
+/// Without those of `about`.
+pub(super) const TABLE_COUNT: usize = 10;
 
 /// Where the tables lie in a file.
 #[derive(Clone)]

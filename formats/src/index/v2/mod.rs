@@ -1,4 +1,4 @@
-//! Version 2 of the layout.
+//! Version 2 of the layout. Version 3 adds only to what `about` holds.
 //!
 //! Spans and instances are most of an index, so they are stored with care. `pages` packs the spans
 //! of each 256 addresses into one small block, which is all of them that a lookup touches.
@@ -26,8 +26,8 @@ use pages::Pages;
 use place_code::{Decoded, PlaceCode};
 pub(super) use write::Writer;
 
-/// With the two of `about`.
-pub(super) const TABLE_COUNT: usize = 13;
+/// Without those of `about`.
+pub(super) const TABLE_COUNT: usize = 11;
 
 /// Where the tables lie in a file.
 #[derive(Clone)]

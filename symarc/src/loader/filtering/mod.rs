@@ -25,6 +25,12 @@ impl Loader {
     /// # Ok::<(), Error>(())
     /// ```
     pub fn diff(&self, old: &SymbolTable, new: &SymbolTable) -> Result<Vec<Change>, Error> {
+        if let Some(old) = old.with_base_of(new) {
+            return self.diff(&old, new);
+        }
+        if let Some(new) = new.with_base_of(old) {
+            return self.diff(old, &new);
+        }
         if self.filters.is_empty() {
             return Ok(old.diff(new));
         }

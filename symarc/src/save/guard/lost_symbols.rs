@@ -30,10 +30,13 @@ pub(super) fn between(old: &SymbolTable, new: &SymbolTable) -> Option<Lost> {
     let (was, is) = (&old.binary, &new.binary);
     let is_dropped = |was: &Text, is: &Text| !was.is_empty() && is.is_empty();
     let keeps_id = was.build_id.is_empty() || is_same_build(&was.build_id, &is.build_id);
-    (!keeps_id
+    if !keeps_id
         || is_dropped(&was.path, &is.path)
-        || is_dropped(&was.architecture, &is.architecture))
-    .then(|| "its binary's path, build id or architecture".to_owned())
+        || is_dropped(&was.architecture, &is.architecture)
+    {
+        return Some("its binary's path, build id or architecture".to_owned());
+    }
+    (!was.is_basic() && is.is_basic()).then(|| "its binary's name, ids or base address".to_owned())
 }
 
 /// A table's symbols, arranged for finding those around a range.

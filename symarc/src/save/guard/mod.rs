@@ -150,11 +150,14 @@ impl Guard<'_> {
         if !keeps_kind {
             return Some("an input, which the output's format cannot hold".to_owned());
         }
+        if matches!(self.successor, Successor::Symbols(bytes) if old.has_content(bytes)) {
+            return None;
+        }
         let Content { document, omission } = match old.read(self.loader) {
             Ok(content) => content,
             Err(error) => return Some(unreadable(&error)),
         };
-        if let Some(omission) = omission {
+        if let Some(omission) = omission.filter(|omission| !self.is_carried(omission)) {
             return Some(omitted(&omission));
         }
         match &document {
@@ -164,6 +167,13 @@ impl Guard<'_> {
             }
             _ => Some("an input".to_owned()),
         }
+    }
+
+    /// Whether the successor has what the old file's reader skips, as a rewritten Breakpad file does.
+    fn is_carried(&self, omission: &Warning) -> bool {
+        let is_same =
+            |own: Warning| own.kind == WarningKind::Dropped && own.message == omission.message;
+        self.new_symbols().and_then(|new| new.omission).is_some_and(is_same)
     }
 
     /// For an old file that is no input.
@@ -244,13 +254,16 @@ impl Guard<'_> {
         match self.successor {
             Successor::Archive(Document::Table(table)) => Cow::Borrowed(table),
             Successor::Archive(Document::Profile(profile)) => Cow::Owned(profile.symbol_table()),
-            Successor::Symbols(bytes) => {
-                let read =
-                    old_file::read(&Loader::new(), Source::from_bytes(self.path, bytes.to_vec()));
-                Cow::Owned(read.map(|content| content.document.into_table()).unwrap_or_default())
-            }
-            _ => Cow::default(),
+            _ => Cow::Owned(
+                self.new_symbols().map(|new| new.document.into_table()).unwrap_or_default(),
+            ),
         }
+    }
+
+    /// The successor as it would be read, if it is an index or another tool's file.
+    fn new_symbols(&self) -> Option<Content> {
+        let Successor::Symbols(bytes) = self.successor else { return None };
+        old_file::read(&Loader::new(), Source::from_bytes(self.path, bytes.to_vec())).ok()
     }
 }
 

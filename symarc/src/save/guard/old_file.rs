@@ -1,7 +1,7 @@
 //! Reads a file that is there before an output is written, only as far as the guard needs.
 
 use std::path::Path;
-use std::sync::{Arc, OnceLock};
+use std::sync::{Arc, Mutex};
 
 use symarc_formats::{Format, Heading};
 use symarc_model::{Convention, Document, SymbolTable};
@@ -56,6 +56,12 @@ impl<'a> OldFile<'a> {
         })
     }
 
+    /// Whether it is these bytes, compressed or not.
+    pub(super) fn has_content(&self, bytes: &[u8]) -> bool {
+        let own = Source::open(self.path).and_then(|source| Ok(source.bytes()?.load()?));
+        own.is_ok_and(|own| own[..] == *bytes)
+    }
+
     pub(super) fn read(&self, loader: &Loader) -> Result<Content> {
         read(loader, Source::open(self.path)?)
     }
@@ -64,12 +70,17 @@ impl<'a> OldFile<'a> {
 /// All that can be had of a source, with no filter. `loader`'s remaps apply, since a path that was
 /// asked to change is not lost.
 pub(super) fn read(loader: &Loader, mut source: Source) -> Result<Content> {
-    let first_omission = Arc::new(OnceLock::new());
+    let first_omission = Arc::new(Mutex::new(None));
     let noted = first_omission.clone();
     let loader = loader.clone().filters(Vec::new(), Convention::Symarc).salvage(true);
     let loader = loader.on_progress(|_, _, _| {}).on_warning(move |warning| {
-        if OMISSIONS.contains(&warning.kind()) {
-            noted.get_or_init(|| warning.clone());
+        // Dropped records may be carried over, so any other omission counts before them.
+        let gives_way = |known: &mut Warning| known.kind == WarningKind::Dropped;
+        if OMISSIONS.contains(&warning.kind())
+            && let Ok(mut noted) = noted.lock()
+            && noted.as_mut().is_none_or(gives_way)
+        {
+            *noted = Some(warning.clone());
         }
     });
     source.is_being_converted = true;
@@ -77,5 +88,6 @@ pub(super) fn read(loader: &Loader, mut source: Source) -> Result<Content> {
         SourceKind::Index => SymbolTable::from_source(&loader.index_to_stream(source)?).into(),
         _ => loader.load(source)?,
     };
-    Ok(Content { document, omission: first_omission.get().cloned() })
+    let omission = first_omission.lock().ok().and_then(|mut noted| noted.take());
+    Ok(Content { document, omission })
 }

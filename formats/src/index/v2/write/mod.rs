@@ -181,8 +181,9 @@ impl Writer {
         to_u32(self.places.len().saturating_mul(2))?;
         let symbols = self.link_roots_to_symbols();
 
-        let mut tables = TableWriter::new(TABLE_COUNT, self.memory());
-        about::write(&mut tables, provenance)?;
+        let version = about::version_for(provenance);
+        let mut tables = TableWriter::new(about::table_count(version) + TABLE_COUNT, self.memory());
+        about::write(&mut tables, provenance, version)?;
         tables.table(provenance.segments.iter().map(|segment| {
             let ([a, b, c, d], [e, f]) =
                 (start_and_size(segment.address), halves(segment.file_offset));
@@ -200,7 +201,7 @@ impl Writer {
         texts::write(&mut tables, &self.catalog, &self.strings)?;
 
         let mut file = tables.finish();
-        ENVELOPE.seal(&mut file);
+        ENVELOPE.seal(&mut file, version);
         Ok(file)
     }
 

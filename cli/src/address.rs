@@ -4,7 +4,7 @@ use symarc::printable;
 
 const MAX_QUOTED_LENGTH: usize = 40;
 
-pub(super) fn parse_address(word: &[u8]) -> Result<u64, String> {
+pub(crate) fn parse_address(word: &[u8]) -> Result<u64, String> {
     let word = word.trim_ascii();
     let digits = match word {
         [b'0', b'x' | b'X', digits @ ..] => digits,
@@ -22,7 +22,7 @@ pub(super) fn parse_address(word: &[u8]) -> Result<u64, String> {
 }
 
 /// A line's address, or the message that says why it has none. A blank line counts for nothing.
-pub(super) fn parse_line(line: &[u8], number: u64) -> Option<Result<u64, String>> {
+pub(crate) fn parse_line(line: &[u8], number: u64) -> Option<Result<u64, String>> {
     let at_line = |reason| format!("<stdin>:{number}: {reason}");
     (!line.trim_ascii().is_empty()).then(|| parse_address(line).map_err(at_line))
 }

@@ -1,0 +1,109 @@
+<?xml version="1.0" encoding="utf-8"?>
+<timemory_xml>
+	<symbols size="dynamic">
+		<value0>
+			<cereal_class_version>1</cereal_class_version>
+			<address>
+				<cereal_class_version>0</cereal_class_version>
+				<low>4096</low>
+				<high>4160</high>
+			</address>
+			<load_address>65536</load_address>
+			<line>11</line>
+			<func>_Z5solvePdi</func>
+			<file>/src/solver.cpp</file>
+			<inlines size="dynamic">
+				<value0>
+					<cereal_class_version>1</cereal_class_version>
+					<func>step</func>
+					<file>/src/step.h</file>
+					<line>12</line>
+					<calls size="dynamic">
+						<value0>
+							<cereal_class_version>0</cereal_class_version>
+							<address>
+								<low>4104</low>
+								<high>4120</high>
+							</address>
+							<depth>0</depth>
+							<file>/src/solver.cpp</file>
+							<line>13</line>
+							<col>14</col>
+						</value0>
+					</calls>
+				</value0>
+			</inlines>
+			<dwarf_info size="dynamic">
+				<value0>
+					<cereal_class_version>1</cereal_class_version>
+					<file>/src/solver.cpp</file>
+					<line>15</line>
+					<col>16</col>
+					<address>
+						<low>4096</low>
+						<high>4104</high>
+					</address>
+					<discriminator>17</discriminator>
+					<flags>9</flags>
+					<vliw_op_index>18</vliw_op_index>
+					<isa>19</isa>
+				</value0>
+				<value1>
+					<file>/src/step.h</file>
+					<line>20</line>
+					<col>0</col>
+					<address>
+						<low>4104</low>
+						<high>4120</high>
+					</address>
+					<discriminator>0</discriminator>
+				</value1>
+			</dwarf_info>
+			<dfunc>solve(double*, int)</dfunc>
+			<name>solve@V1</name>
+			<binding>2</binding>
+			<visibility>3</visibility>
+			<kind>0</kind>
+			<section>
+				<cereal_class_version>0</cereal_class_version>
+				<name>.text</name>
+				<address>
+					<low>4000</low>
+					<high>5000</high>
+				</address>
+			</section>
+			<breakpoints size="dynamic">
+				<value0>4100</value0>
+			</breakpoints>
+		</value0>
+	</symbols>
+	<binary>
+		<cereal_class_version>1</cereal_class_version>
+		<path>/bin/solver</path>
+		<build_id>0123456789abcdef00112233445566772</build_id>
+		<architecture>x86_64</architecture>
+		<name>solver.pdb</name>
+		<system>windows</system>
+		<debug_id>0123456789ABCDEF00112233445566772</debug_id>
+		<code_id>5F001122A000 solver.exe</code_id>
+		<base_address>2048</base_address>
+		<addressing>0</addressing>
+	</binary>
+	<convention>1</convention>
+	<unattached_rows size="dynamic">
+		<value0>
+			<file>/src/gap.s</file>
+			<line>21</line>
+			<col>-1</col>
+			<address>
+				<low>4200</low>
+				<high>4200</high>
+			</address>
+			<discriminator>0</discriminator>
+			<flags>22</flags>
+			<vliw_op_index>0</vliw_op_index>
+			<isa>0</isa>
+		</value0>
+	</unattached_rows>
+</timemory_xml>
+

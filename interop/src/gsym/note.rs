@@ -1,0 +1,40 @@
+//! The note that follows the string table in our files. No offset leads to it, so other readers never
+//! meet it.
+//!
+//! The header has only 20 bytes for an id, and does not say how to read them. The note has the rest of
+//! what tells a module: a line that says how the addresses count, Breakpad's [records](module_records),
+//! and a NUL.
+
+use bstr::ByteSlice;
+use symarc_model::{Addressing, Binary};
+
+use crate::error::Result;
+use crate::module_records::{self, ModuleRecords};
+
+const FIRST_LINES: [(Addressing, &[u8]); 2] =
+    [(Addressing::Absolute, b"symarc absolute\n"), (Addressing::Relative, b"symarc relative\n")];
+
+/// It is empty for a binary of which the header says all that it ever has.
+pub(super) fn write(binary: &Binary) -> Result<Vec<u8>> {
+    let mut note = Vec::new();
+    if !binary.is_basic() {
+        let first_line = FIRST_LINES.iter().find(|(each, _)| *each == binary.addressing);
+        note.extend(first_line.map_or(&[][..], |&(_, line)| line));
+        module_records::write(&mut note, binary)?;
+        note.push(0);
+    }
+    Ok(note)
+}
+
+/// The binary that is described at the start of `bytes`, if a note lies there.
+pub(super) fn read(bytes: &[u8]) -> Result<Option<Binary>> {
+    for (addressing, first_line) in FIRST_LINES {
+        if let Some(rest) = bytes.strip_prefix(first_line) {
+            let records = &rest[..rest.find_byte(0).unwrap_or(rest.len())];
+            let mut binary = ModuleRecords::at_start_of(records)?.into_binary();
+            binary.addressing = addressing;
+            return Ok(Some(binary));
+        }
+    }
+    Ok(None)
+}
