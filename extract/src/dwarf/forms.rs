@@ -70,7 +70,7 @@ pub(super) fn read<'a>(
             gimli::DW_FORM_flag_present => Number(1),
             gimli::DW_FORM_sec_offset => Number(offset(input)?),
 
-            gimli::DW_FORM_addr => Address(input.read_address(encoding.address_size)?),
+            gimli::DW_FORM_addr => Address(input.read_sized(encoding.address_size)?),
             gimli::DW_FORM_addrx | gimli::DW_FORM_GNU_addr_index => {
                 AddressIndex(input.read_number()?)
             }
@@ -103,7 +103,7 @@ pub(super) fn read<'a>(
             gimli::DW_FORM_ref8 => InUnit(input.read_u64()?),
             gimli::DW_FORM_ref_udata => InUnit(input.read_number()?),
             gimli::DW_FORM_ref_addr if encoding.version == 2 => {
-                InFile(input.read_address(encoding.address_size)?)
+                InFile(input.read_sized(encoding.address_size)?)
             }
             gimli::DW_FORM_ref_addr => InFile(offset(input)?),
             gimli::DW_FORM_GNU_ref_alt => InSharedFile(offset(input)?),

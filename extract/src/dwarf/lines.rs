@@ -9,6 +9,7 @@ use symarc_model::stream::{Place, Row, StringId};
 use super::file_table::Program;
 use super::forms::or_unknown;
 use super::limits::Limits;
+use super::line_program::{self, Details};
 
 /// Compilers give one address a few hundred rows at most. Past this many, repeats are dropped.
 const MANY_AT_ONE_ADDRESS: usize = 4096;
@@ -41,17 +42,6 @@ struct PackedRow {
     line: u32,
     /// The packed [`Details`], or [`IS_UNUSUAL`] and their position in [`Lines::unusual`].
     details: u32,
-}
-
-/// The fields of a row that are nearly always small.
-#[derive(Clone, Copy, Default, PartialEq, Eq, Hash)]
-pub(crate) struct Details {
-    column: u32,
-    discriminator: u32,
-    isa: u32,
-    op_index: u8,
-    /// As in [`Row::flags`].
-    flags: u8,
 }
 
 const FLAG_BITS: u32 = 5;
@@ -178,24 +168,23 @@ impl Lines {
         skips_line_zero: bool,
         is_wanted: impl Fn(AddressRange) -> bool,
     ) -> gimli::Result<Self> {
-        let (mut program, mut builder) = (program.rows(), LinesBuilder::new(limits));
-        let mut last_with_line = None;
-        while let Some((_, row)) = program.next_row()? {
+        let (mut builder, mut last_with_line) = (LinesBuilder::new(limits), None);
+        line_program::run(program.header(), |row| {
             // A number that does not fit names no file.
-            let file = row.file_index().min(i32::MAX as u64) as u32;
-            let line = row.line().map_or(0, |line| or_unknown(line.get()));
-            let mut place = (file, line, details(row));
+            let (file, line) = (row.file.min(i32::MAX as u64) as u32, or_unknown(row.line));
+            let mut place = (file, line, row.details);
             if skips_line_zero && line != 0 {
                 last_with_line = Some(place);
             } else if let Some((file, line, earlier)) = last_with_line {
-                place = (file, line, Details { flags: place.2.flags, ..earlier });
+                place = (file, line, Details { flags: row.details.flags, ..earlier });
             }
-            builder.push(row.address(), place.0, place.1, place.2)?;
-            if row.end_sequence() {
+            builder.push(row.address, place.0, place.1, place.2)?;
+            if row.ends_sequence() {
                 last_with_line = None;
                 builder.end_sequence(&is_wanted);
             }
-        }
+            Ok(())
+        })?;
         Ok(builder.finish())
     }
 
@@ -294,23 +283,5 @@ impl Sequence<'_> {
         row.vliw_op_index = details.op_index;
         row.flags = details.flags;
         row
-    }
-}
-
-#[inline]
-fn details(row: &gimli::LineRow) -> Details {
-    Details {
-        column: match row.column() {
-            gimli::ColumnType::LeftEdge => 0,
-            gimli::ColumnType::Column(column) => or_unknown(column.get()),
-        },
-        discriminator: or_unknown(row.discriminator()),
-        isa: or_unknown(row.isa()),
-        op_index: row.op_index() as u8,
-        flags: u8::from(row.is_stmt())
-            | u8::from(row.end_sequence()) << 1
-            | u8::from(row.basic_block()) << 2
-            | u8::from(row.prologue_end()) << 3
-            | u8::from(row.epilogue_begin()) << 4,
     }
 }

@@ -15,7 +15,7 @@
 //! 2. `entries` walks through it, by its `abbreviations` and their `forms`. `ranges` gives an entry's
 //!    addresses, and `origin` its name, which stays an offset (`name`) until an answer needs it. With
 //!    `split` DWARF, the entries lie in another file.
-//! 3. `file_table` and `lines` read its line table.
+//! 3. `file_table` and `line_program` read its line table, and `lines` keeps the rows.
 //! 4. `discarded` takes out what describes code that the linker dropped.
 //!
 //! `reader` takes those steps. `reach` tells where a unit's code lies without them.
@@ -32,6 +32,7 @@ mod file_table;
 mod forms;
 mod headers;
 mod limits;
+mod line_program;
 mod lines;
 mod name;
 mod open_unit;
@@ -48,7 +49,8 @@ pub use file::Dwarf;
 pub(crate) use file_table::Spelling;
 pub(crate) use headers::Listed;
 pub(crate) use limits::Limits;
-pub(crate) use lines::{Details, LinesBuilder};
+pub(crate) use line_program::Details;
+pub(crate) use lines::LinesBuilder;
 pub(crate) use name::Name;
 pub(crate) use ranges::Piece;
 pub(crate) use reach::Aranges;

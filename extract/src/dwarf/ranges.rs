@@ -36,7 +36,7 @@ impl Piece {
     }
 }
 
-fn highest_address(address_size: u8) -> u64 {
+pub(super) fn highest_address(address_size: u8) -> u64 {
     u64::MAX >> (64 - 8 * u32::from(address_size))
 }
 
@@ -152,7 +152,7 @@ impl<'a> List<'a> {
             self.length += 1;
             let input = self.input.record();
             if header.encoding.version < 5 {
-                match (input.read_address(size)?, input.read_address(size)?) {
+                match (input.read_sized(size)?, input.read_sized(size)?) {
                     (0, 0) => return Ok(()),
                     (mark, address) if mark == highest => base = address,
                     (low, high) => visit(from_base(base, low, high)),
@@ -161,19 +161,19 @@ impl<'a> List<'a> {
             }
             match gimli::DwRle(input.read_u8()?) {
                 gimli::DW_RLE_end_of_list => return Ok(()),
-                gimli::DW_RLE_base_address => base = input.read_address(size)?,
+                gimli::DW_RLE_base_address => base = input.read_sized(size)?,
                 gimli::DW_RLE_base_addressx => base = indexed(input.read_number()?)?,
                 gimli::DW_RLE_offset_pair => {
                     visit(from_base(base, input.read_number()?, input.read_number()?))
                 }
                 gimli::DW_RLE_start_end => {
-                    visit(between(input.read_address(size)?, input.read_address(size)?))
+                    visit(between(input.read_sized(size)?, input.read_sized(size)?))
                 }
                 gimli::DW_RLE_startx_endx => {
                     visit(between(indexed(input.read_number()?)?, indexed(input.read_number()?)?));
                 }
                 gimli::DW_RLE_start_length => {
-                    visit(Piece::new(input.read_address(size)?, input.read_number()?, size))
+                    visit(Piece::new(input.read_sized(size)?, input.read_number()?, size))
                 }
                 gimli::DW_RLE_startx_length => {
                     visit(Piece::new(indexed(input.read_number()?)?, input.read_number()?, size));

@@ -93,7 +93,7 @@ impl Sections {
         size: u8,
     ) -> gimli::Result<u64> {
         let offset = start.saturating_add(position.saturating_mul(size.into()));
-        gimli::Reader::read_address(&mut self.reader(section, offset), size)
+        self.reader(section, offset).read_sized(size)
     }
 
     pub(super) fn cursor<'a>(&self, section: &'a Section, offset: u64) -> Cursor<'a> {
@@ -127,10 +127,13 @@ impl<'a> Cursor<'a> {
     }
 }
 
-/// gimli's readers of LEB128, after a look at whether the number has one byte or two. Nearly all do, and
-/// a call into gimli for each took 4% of indexing.
+/// gimli's readers of numbers, after a look for the usual size. A call into gimli for each number took
+/// 5% of indexing.
 pub(super) trait ShortNumbers {
     fn read_number(&mut self) -> gimli::Result<u64>;
+    fn read_signed_number(&mut self) -> gimli::Result<i64>;
+    /// An address or an offset.
+    fn read_sized(&mut self, size: u8) -> gimli::Result<u64>;
 
     /// A tag, an attribute's name or a form.
     #[inline(always)]
@@ -149,5 +152,24 @@ impl ShortNumbers for Reader<'_> {
         };
         *self = self.range_from(length..);
         Ok(number)
+    }
+
+    #[inline(always)]
+    fn read_signed_number(&mut self) -> gimli::Result<i64> {
+        let (number, length) = match *self.slice() {
+            [only @ ..0x80, ..] => (i64::from(only) << 57 >> 57, 1),
+            [low, high @ ..0x80, ..] => (i64::from(low & 0x7f) | i64::from(high) << 57 >> 50, 2),
+            _ => return gimli::Reader::read_sleb128(self),
+        };
+        *self = self.range_from(length..);
+        Ok(number)
+    }
+
+    #[inline(always)]
+    fn read_sized(&mut self, size: u8) -> gimli::Result<u64> {
+        match size {
+            8 => gimli::Reader::read_u64(self),
+            _ => gimli::Reader::read_address(self, size),
+        }
     }
 }
