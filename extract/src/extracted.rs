@@ -175,9 +175,9 @@ impl ExtractedSymbols<'_> {
     /// Gives `consume`, in order of address, what `produce` makes of each batch of functions on any
     /// thread, and returns the warnings. It is only for an extractor that
     /// [has windows](Extractor::has_windows).
-    pub fn into_batches<T: Send, E: From<Error>>(
+    pub fn into_batches<T: Send, E: From<Error> + Send>(
         self,
-        produce: impl Fn(Functions) -> T + Sync,
+        produce: impl Fn(Functions<'_>) -> Result<T, E> + Sync,
         mut consume: impl FnMut(T) -> Result<(), E>,
     ) -> Result<Vec<Warning>, E> {
         // What is made of the units grows as they are dropped, and so takes their place in memory.
@@ -192,19 +192,28 @@ impl ExtractedSymbols<'_> {
     }
 
     /// `consume` also gets the first window after its batch.
-    fn for_each_batch<T: Send, E: From<Error>>(
+    fn for_each_batch<T: Send, F: From<Error> + Send, E: From<F> + From<Error>>(
         &self,
-        produce: impl Fn(Functions) -> T + Sync,
+        produce: impl Fn(Functions<'_>) -> Result<T, F> + Sync,
         mut consume: impl FnMut(T, usize) -> Result<(), E>,
     ) -> Result<(), E> {
         let (directory, count) = (&self.directory, self.directory.window_count());
         let batch_from = |first| (first < count).then(|| directory.windows_from(first, BATCH_SIZE));
         let batches =
             Vec::from_iter(std::iter::successors(batch_from(0), |last| batch_from(last.end)));
-        let join = |windows: &Range<usize>| -> Result<_> {
-            let inputs = self.extractor.inputs(&self.dwarf, directory, &self.limits);
-            let mut functions = join::join(inputs, windows.clone(), &mut &*self)?;
-            Ok((std::mem::take(&mut functions.warnings), produce(functions), windows.end))
+        let join = |windows: &Range<usize>| -> Result<_, F> {
+            // Counts that the threads shared would pass from core to core at each symbol.
+            let limits = self.extractor.limits(&self.dwarf, &directory.symbols, &directory.go);
+            let inputs = self.extractor.inputs(&self.dwarf, directory, &limits);
+            let (units, mut warnings) = (&mut &*self, Vec::new());
+            let product = produce(Functions {
+                inputs,
+                windows: windows.clone(),
+                units,
+                warnings: &mut warnings,
+            })?;
+            self.limits.spend_as(&limits)?;
+            Ok((warnings, product, windows.end))
         };
         let consumed = self.threads.pipe(&batches, join, |joined| {
             let (new_warnings, product, end) = joined?;
@@ -274,11 +283,19 @@ impl FunctionSource for ExtractedStream<'_> {
             return table.unwrap_or_default().stream_into(WithProvenance { sink, provenance });
         }
         let mut strings = Strings::default();
-        let add_all = |functions: Functions, _| {
-            let mut functions = functions.renumbered(&mut strings).into_iter();
-            functions.try_for_each(|function| sink.add(function, &strings).map_err(Stop::Sink))
+        let collect = |functions: Functions<'_>| {
+            let mut list = Vec::new();
+            let own = functions.for_each(|function, _| -> Result<()> {
+                list.push(function);
+                Ok(())
+            });
+            own.map(|own| (list, own))
         };
-        match self.symbols.for_each_batch(|functions| functions, add_all) {
+        let add_all = |(mut list, own): (Vec<Function>, Strings), _| {
+            join::renumber(&mut list, &own, &mut strings);
+            list.into_iter().try_for_each(|each| sink.add(each, &strings).map_err(Stop::Sink))
+        };
+        match self.symbols.for_each_batch(collect, add_all) {
             Ok(()) => {}
             Err(Stop::Reading(error)) => *self.failure = Some(error),
             Err(Stop::Sink(error)) => return Err(error),

@@ -15,7 +15,7 @@ use crate::elf::{Elf, Identity, segments_of};
 use crate::error::{Error, Result, damaged};
 use crate::files::Files;
 use crate::go::{self, GoFunctions};
-use crate::join::{self, Functions, Inputs, Units, Variables};
+use crate::join::{Functions, Inputs, Units, Variables};
 use crate::options::Options;
 use crate::read::ReadAt;
 use crate::symbols::{self, Named, Symbols};
@@ -177,16 +177,21 @@ impl Extractor {
         self.confirmed(dwarf, limits.check().map(|()| Variables::new(units.iter())))
     }
 
-    /// The functions of these `windows`, for which it asks `units`.
-    pub fn functions(
+    /// What `make` makes of the functions of these `windows`, and the warnings about them. It asks
+    /// `units` for what they need.
+    pub fn functions<T, E: From<Error>>(
         &self,
         dwarf: &Dwarf,
         directory: &Directory,
         windows: Range<usize>,
         units: &mut dyn Units,
-    ) -> Result<Functions, Error> {
-        let limits = self.limits(dwarf, &directory.symbols, &directory.go);
-        self.confirmed(dwarf, join::join(self.inputs(dwarf, directory, &limits), windows, units))
+        make: impl FnOnce(Functions<'_>) -> Result<T, E>,
+    ) -> Result<(T, Vec<Warning>), E> {
+        let (limits, mut warnings) =
+            (self.limits(dwarf, &directory.symbols, &directory.go), Vec::new());
+        let inputs = self.inputs(dwarf, directory, &limits);
+        let made = make(Functions { inputs, windows, units, warnings: &mut warnings });
+        Ok((self.confirmed(dwarf, Ok(made))??, warnings))
     }
 
     /// The debug file, if there is one, and the binary.

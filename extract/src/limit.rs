@@ -32,9 +32,14 @@ impl Limit {
         self.most.fetch_add(originals.min(usize::MAX >> 28) * RATIO, Ordering::Relaxed);
     }
 
+    #[inline]
     pub(crate) fn spend(&self, uses: usize) -> Result<()> {
         self.spent.fetch_add(uses, Ordering::Relaxed);
         self.check()
+    }
+
+    pub(crate) fn spent(&self) -> usize {
+        self.spent.load(Ordering::Relaxed)
     }
 
     /// The text that `read` gives, whose bytes are spent. `None` once the limit has been passed.
@@ -59,9 +64,14 @@ impl Limit {
 
     #[inline]
     pub(crate) fn check(&self) -> Result<()> {
-        if self.spent.load(Ordering::Relaxed) <= self.most.load(Ordering::Relaxed) {
+        if self.spent() <= self.most.load(Ordering::Relaxed) {
             return Ok(());
         }
-        Err(Error::Limit(format!("{} past the limit of {RATIO} times over", self.what)))
+        Err(self.passed())
+    }
+
+    #[cold]
+    fn passed(&self) -> Error {
+        Error::Limit(format!("{} past the limit of {RATIO} times over", self.what))
     }
 }

@@ -58,7 +58,9 @@ pub use error::{Error, ErrorKind, Position};
 pub use format::Format;
 #[doc(hidden)]
 pub use index::ownership;
-pub use index::{Found, Frame, Frames, Index, IndexPart, IndexWriter, IndexedSymbol};
+pub use index::{
+    Found, Frame, Frames, Index, IndexPart, IndexPartBuilder, IndexWriter, IndexedSymbol,
+};
 pub use memory_limit::MemoryLimit;
 pub use options::{WriteOptions, XmlRoot};
 #[cfg(any(feature = "json", feature = "xml"))]

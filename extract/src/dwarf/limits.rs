@@ -91,6 +91,14 @@ impl Limits {
         self.bytes_read.check().map_err(|_| PAST_A_LIMIT)
     }
 
+    /// Spends what a part of the work has. Each part allows for the `copies` of its own units.
+    pub(crate) fn spend_as(&self, part: &Self) -> Result<()> {
+        self.bytes_read.spend(part.bytes_read.spent())?;
+        self.bytes_kept.spend(part.bytes_kept.spent())?;
+        self.records.spend(part.records.spent())?;
+        self.symbol_names.spend(part.symbol_names.spent())
+    }
+
     pub(crate) fn check(&self) -> Result<()> {
         let Self { ranges, bytes_read, bytes_kept, records, copies, symbol_names, .. } = self;
         let all = [ranges, bytes_read, bytes_kept, copies, records, symbol_names];

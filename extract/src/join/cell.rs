@@ -1,15 +1,13 @@
 //! Joins the symbols and the DWARF of one cell after another, into the functions of our convention.
 
-use std::ops::Range;
 use std::sync::Arc;
 
-use foldhash::HashSet;
+use foldhash::{HashMap, HashSet};
 use symarc_model::stream::{Function, Place, Row, StringId};
 use symarc_model::{AddressRange, Binding, SymbolKind, Visibility};
 
 use super::coverage::{Claim, Coverage};
-use super::folding::Folding;
-use super::functions::Functions;
+use super::folding::{Folding, is_folded};
 use super::texts::{Inputs, Texts};
 use super::units::Units;
 use crate::directory::Cell;
@@ -18,57 +16,51 @@ use crate::error::Result;
 use crate::go;
 use crate::warning::{self, Warning, or_warn};
 
-struct Join<'a> {
+pub(super) struct Join<'a> {
     inputs: Inputs<'a>,
-    texts: Texts<'a>,
-    units: &'a mut dyn Units,
-    /// The numbers of the units whose rows the limits allow for.
-    counted_units: HashSet<u32>,
+    pub(super) texts: Texts<'a>,
+    source: &'a mut dyn Units,
+    /// The units that it has needed, by their numbers.
+    units: HashMap<u32, Arc<Unit>>,
     /// Their line tables by their places in memory, and the records that they and those tables hold.
     counted_tables: HashSet<usize>,
     held_records: usize,
-    list: Vec<Function>,
-    warnings: Vec<Warning>,
+    warnings: &'a mut Vec<Warning>,
 }
 
-pub(crate) fn join<'a>(
-    inputs: Inputs<'a>,
-    windows: Range<usize>,
-    units: &'a mut dyn Units,
-) -> Result<Functions> {
-    let (counted_units, counted_tables, held_records, list, warnings) = Default::default();
-    let mut join = Join {
-        inputs,
-        texts: Texts::new(inputs),
-        units,
-        counted_units,
-        counted_tables,
-        held_records,
-        list,
-        warnings,
-    };
-    inputs.directory.cells(windows).try_for_each(|cell| join.add(&cell))?;
-    inputs.limits.check()?;
-    Ok(Functions { list: join.list, strings: join.texts.strings, warnings: join.warnings })
-}
+impl<'a> Join<'a> {
+    pub(super) fn new(
+        inputs: Inputs<'a>,
+        source: &'a mut dyn Units,
+        warnings: &'a mut Vec<Warning>,
+    ) -> Self {
+        let (units, counted_tables, held_records) = Default::default();
+        Self {
+            inputs,
+            texts: Texts::new(inputs),
+            source,
+            units,
+            counted_tables,
+            held_records,
+            warnings,
+        }
+    }
 
-impl Join<'_> {
-    fn add(&mut self, cell: &Cell<'_>) -> Result<()> {
-        let mut symbols =
-            Vec::from_iter(cell.symbols.iter().map(|symbol| self.texts.function(symbol)));
-        let mut units = self.needed_units(cell, &symbols)?;
+    /// Puts the functions of `cell` into `symbols`, which is empty.
+    pub(super) fn add(&mut self, cell: &Cell<'_>, symbols: &mut Vec<Function>) -> Result<()> {
+        symbols.extend(cell.symbols.iter().map(|symbol| self.texts.function(symbol)));
+        let mut units = self.needed_units(cell, symbols)?;
         self.add_go_unit(cell, &mut units);
         let coverage = Coverage::new(&units, cell.address);
         self.inputs.limits.bytes_read.spend(coverage.item_count)?;
 
         symbols.extend(self.known_only_to_dwarf(cell, &coverage));
         symbols.sort_by_key(|symbol| symbol.address);
-        give_sizes(&mut symbols, cell.address.high);
+        give_sizes(symbols, cell.address.high);
         for together in symbols.chunk_by_mut(|a, b| a.address.low == b.address.low) {
             self.fill(together, &coverage)?;
         }
-        self.name_fortran_program(&mut symbols, &coverage);
-        self.list.append(&mut symbols);
+        self.name_fortran_program(symbols, &coverage);
         Ok(())
     }
 
@@ -78,8 +70,8 @@ impl Join<'_> {
         let is_program = |symbol: &Function| self.texts.strings.get(symbol.name) == b"MAIN__";
         let Some(position) = symbols.iter().position(is_program) else { return };
         let program = &symbols[position];
-        let declared = coverage.claim(program.address.low, &mut self.texts).declaration;
-        if let Some(name) = declared.map(|declaration| declaration.name)
+        let declared = coverage.function_at(program.address.low);
+        if let Some(name) = declared.map(|(unit, origin)| self.texts.name(unit, origin.name))
             && name != StringId::EMPTY
             && symbols.iter().all(|symbol| symbol.name != name)
         {
@@ -101,18 +93,22 @@ impl Join<'_> {
             {
                 continue;
             }
-            let unit = self.units.unit(candidate.unit as usize)?;
-            if self.counted_units.insert(candidate.unit) {
-                self.inputs.limits.copies.allow_for(unit.record_count());
-                // Units that are read one by one each have their own copy of a line table that they share.
-                let is_new_table = self.counted_tables.insert(Arc::as_ptr(&unit.lines).addr());
-                self.held_records +=
-                    if is_new_table { unit.record_count() } else { unit.calls.len() };
-                self.inputs.limits.records.check_at_once(self.held_records)?;
-            }
-            units.push(unit);
+            units.push(self.unit(candidate.unit)?);
         }
         Ok(units)
+    }
+
+    fn unit(&mut self, number: u32) -> Result<Arc<Unit>> {
+        if let Some(unit) = self.units.get(&number) {
+            return Ok(Arc::clone(unit));
+        }
+        let (unit, limits) = (self.source.unit(number as usize)?, self.inputs.limits);
+        limits.copies.allow_for(unit.record_count());
+        // Units that are read one by one each have their own copy of a line table that they share.
+        let is_new_table = self.counted_tables.insert(Arc::as_ptr(&unit.lines).addr());
+        self.held_records += if is_new_table { unit.record_count() } else { unit.calls.len() };
+        limits.records.check_at_once(self.held_records)?;
+        Ok(Arc::clone(self.units.entry(number).or_insert(unit)))
     }
 
     /// DWARF also knows columns and prologues, so Go's tables only fill in for it.
@@ -120,11 +116,15 @@ impl Join<'_> {
         let Inputs { directory, options, limits, .. } = self.inputs;
         let Some(go) = directory.go.as_ref().filter(|_| options.needs_dwarf()) else { return };
         let described = Coverage::new(units, cell.address);
-        let unit =
-            go.unit(cell.address, |address| !described.has_function_at(address), options, limits);
+        let unit = go.unit(
+            cell.address,
+            |address| described.function_at(address).is_none(),
+            options,
+            limits,
+        );
         let mut faults = Vec::new();
         let unit = or_warn(unit, go::NAME, &mut faults);
-        faults.into_iter().for_each(|fault| warning::add(&mut self.warnings, fault));
+        faults.into_iter().for_each(|fault| warning::add(self.warnings, fault));
         limits.copies.allow_for(unit.record_count());
         units.push(Arc::new(unit));
     }
@@ -159,33 +159,35 @@ impl Join<'_> {
     fn fill(&mut self, together: &mut [Function], coverage: &Coverage<'_>) -> Result<()> {
         let has_code =
             |symbol: &Function| symbol.kind == SymbolKind::Function && symbol.address.is_range();
-        let aliases = Vec::from_iter(together.iter().filter(|symbol| has_code(symbol)).cloned());
-        let mut folded =
-            Folding::new(&aliases).claims(coverage.units, &mut self.texts).into_iter().flatten();
+        let low = together[0].address.low;
+        let folded = is_folded(coverage.units, low).then(|| {
+            let aliases =
+                Vec::from_iter(together.iter().filter(|symbol| has_code(symbol)).cloned());
+            aliases
+                .first()
+                .and_then(|_| Folding::new(&aliases).claims(coverage.units, &mut self.texts))
+        });
+        let mut folded = folded.flatten().unwrap_or_default().into_iter();
         for symbol in together {
-            let low = symbol.address.low;
             let claim = if has_code(symbol) {
                 folded.next().unwrap_or_else(|| coverage.claim(low, &mut self.texts))
             } else if symbol.kind == SymbolKind::Function {
                 // The DWARF at a label describes the function that it is in.
                 Claim::NONE
             } else {
-                let variables = self.units.variables()?;
-                let declaration =
-                    variables.at(low).map(|(unit, origin)| self.texts.declaration(unit, origin));
-                Claim { declaration, ..Claim::NONE }
+                let variables = self.source.variables()?;
+                let start = variables.at(low).map(|(unit, origin)| self.texts.start(unit, origin));
+                Claim { start, ..Claim::NONE }
             };
             coverage.fill(symbol, symbol.address, claim.items, &mut self.texts)?;
             symbol.breakpoints = breakpoints(&symbol.rows);
-            if self.inputs.options.short_names && has_code(symbol) {
-                let short = claim.declaration.map(|declaration| declaration.short_name);
-                symbol.name = short.filter(|&name| name != StringId::EMPTY).unwrap_or(symbol.name);
+            if claim.short_name != StringId::EMPTY {
+                symbol.name = claim.short_name;
             }
 
-            let declared = claim.declaration.map(|declaration| declaration.start);
             let first_row = symbol.rows.first().map(|row| row.place);
             let is_known = |place: &Place| place.file != StringId::EMPTY && place.line != 0;
-            if let Some(start) = declared.filter(is_known).or(first_row.filter(is_known)) {
+            if let Some(start) = claim.start.filter(is_known).or(first_row.filter(is_known)) {
                 symbol.start = Place::on_line(start.file, start.line);
             }
         }

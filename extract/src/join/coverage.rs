@@ -8,14 +8,16 @@ use std::sync::Arc;
 
 use foldhash::HashMap;
 use symarc_model::AddressRange;
-use symarc_model::stream::{Call, Function, Inline, Place};
+use symarc_model::stream::{Call, Function, Inline, Place, StringId};
 
-use super::texts::{Declaration, Texts};
+use super::texts::Texts;
 use crate::dwarf::{self, Origin, Unit};
 use crate::error::Result;
 
 /// Passing over a call is far less work than copying it.
 const CALLS_PASSED_PER_COPY: usize = 64;
+/// About how many stretches of calls a function has for each function that is inlined in it.
+const CALLS_PER_INLINE: usize = 3;
 
 pub(super) struct Coverage<'a> {
     pub(super) units: &'a [Arc<Unit>],
@@ -44,8 +46,10 @@ struct Part {
 /// The DWARF that describes one symbol.
 #[derive(Clone, Copy)]
 pub(super) struct Claim {
-    /// The function or the variable at its first byte.
-    pub(super) declaration: Option<Declaration>,
+    /// Where the function or the variable at its first byte is declared.
+    pub(super) start: Option<Place>,
+    /// That function's short name, if the options ask for those. Otherwise it is empty.
+    pub(super) short_name: StringId,
     pub(super) items: Items,
 }
 
@@ -58,8 +62,17 @@ pub(super) enum Items {
 }
 
 impl Claim {
-    pub(super) const NONE: Self =
-        Self { declaration: None, items: Items::Only { subprogram: None, sequence: None } };
+    pub(super) const NONE: Self = Self {
+        start: None,
+        short_name: StringId::EMPTY,
+        items: Items::Only { subprogram: None, sequence: None },
+    };
+
+    pub(super) fn new(unit: &Unit, origin: Origin, items: Items, texts: &mut Texts<'_>) -> Self {
+        let short_name = texts.inputs.options.short_names.then(|| texts.shown_name(unit, origin));
+        let start = Some(texts.start(unit, origin));
+        Self { start, short_name: short_name.unwrap_or_default(), items }
+    }
 }
 
 impl<'a> Coverage<'a> {
@@ -97,17 +110,17 @@ impl<'a> Coverage<'a> {
         })
     }
 
-    pub(super) fn has_function_at(&self, address: u64) -> bool {
-        self.subprograms.within(first_byte(address)).next().is_some()
+    pub(super) fn function_at(&self, address: u64) -> Option<(&'a Unit, Origin)> {
+        let Item { unit, position } = self.subprograms.within(first_byte(address)).next()?.item;
+        Some((&self.units[unit], self.units[unit].functions[position as usize].origin))
     }
 
     /// All that describes the symbol at `address`.
     pub(super) fn claim(&self, address: u64, texts: &mut Texts<'_>) -> Claim {
-        let declaration = self.subprograms.within(first_byte(address)).next().map(|part| {
-            let unit = &self.units[part.item.unit];
-            texts.declaration(unit, unit.functions[part.item.position as usize].origin)
-        });
-        Claim { declaration, items: Items::All }
+        match self.function_at(address) {
+            Some((unit, origin)) => Claim::new(unit, origin, Items::All, texts),
+            None => Claim { items: Items::All, ..Claim::NONE },
+        }
     }
 
     /// Gives `function` the rows and the inlined calls of `items` within `address`.
@@ -143,22 +156,33 @@ impl<'a> Coverage<'a> {
             let (unit, calls) = self.calls_of(part.item);
             limits.copies.spend(1 + calls.len() / CALLS_PASSED_PER_COPY)?;
             function.calls.reserve(calls.len());
-            for call in calls {
-                let Some(address) = intersection(call.address(), part.address) else { continue };
-                let inline = *by_origin.entry((part.item.unit, call.inline)).or_insert_with(|| {
-                    let callee = texts.declaration(unit, unit.inlines[call.inline as usize]);
-                    let inline = Inline::new(callee.short_name, callee.start);
-                    *by_inline.entry(inline).or_insert_with(|| {
-                        function.inlines.push(inline);
-                        (function.inlines.len() - 1) as u32
-                    })
-                });
-                let site = Place {
-                    file: texts.path(unit, call.file),
-                    line: call.line,
-                    column: call.column,
-                };
-                function.calls.push(Call::new(address, inline, call.depth, site));
+            by_origin.reserve(calls.len() / CALLS_PER_INLINE);
+            by_inline.reserve(calls.len() / CALLS_PER_INLINE);
+            // The stretches of one call lie together.
+            for stretches in calls.chunk_by(|a, b| (a.inline, a.file) == (b.inline, b.file)) {
+                let mut known = None;
+                for call in stretches {
+                    let Some(address) = intersection(call.address(), part.address) else {
+                        continue;
+                    };
+                    let (inline, file) = *known.get_or_insert_with(|| {
+                        let inline =
+                            by_origin.entry((part.item.unit, call.inline)).or_insert_with(|| {
+                                let callee = unit.inlines[call.inline as usize];
+                                let inline = Inline::new(
+                                    texts.shown_name(unit, callee),
+                                    texts.start(unit, callee),
+                                );
+                                *by_inline.entry(inline).or_insert_with(|| {
+                                    function.inlines.push(inline);
+                                    (function.inlines.len() - 1) as u32
+                                })
+                            });
+                        (*inline, texts.path(unit, call.file))
+                    });
+                    let site = Place { file, line: call.line, column: call.column };
+                    function.calls.push(Call::new(address, inline, call.depth, site));
+                }
             }
         }
         let copied = function.rows.len() + function.calls.len();

@@ -37,21 +37,31 @@ pub(super) struct Folding<'f> {
     settled_count: usize,
 }
 
+/// What DWARF has for an alias.
+#[derive(Clone, Copy)]
+struct Match {
+    /// DWARF's name for it. `None` if that does not tell it from another function.
+    name: Option<StringId>,
+    claim: Claim,
+}
+
+/// Whether `units` show the sign of folding at `address`.
+pub(super) fn is_folded(units: &[Arc<Unit>], address: u64) -> bool {
+    units.iter().flat_map(|unit| unit.sequences.starting_at(address)).nth(1).is_some()
+}
+
 impl<'f> Folding<'f> {
     pub(super) fn new(aliases: &'f [Function]) -> Self {
         let (unit_count, live, discarded, settled_count) = Default::default();
         Self { aliases, unit_count, live, discarded, settled_count }
     }
 
-    /// The claim of each alias. `None` if nothing was folded there, or if DWARF knows none of their
-    /// names.
+    /// The claim of each alias. `None` if DWARF knows none of their names.
     pub(super) fn claims(
         mut self,
         units: &[Arc<Unit>],
         texts: &mut Texts<'_>,
     ) -> Option<Vec<Claim>> {
-        let address = self.aliases.first()?.address.low;
-        units.iter().flat_map(|unit| unit.sequences.starting_at(address)).nth(1)?;
         self.add_new(units, texts);
         let matches =
             Vec::from_iter(self.aliases.iter().map(|alias| self.match_by_name(alias, texts)));
@@ -59,10 +69,9 @@ impl<'f> Folding<'f> {
         let first = *found.next()?;
         // A constructor has a second name that DWARF does not know. If there is only one function
         // here, that is its name too. If there are several, nothing says whose it is.
-        let name = |claim: &Claim| claim.declaration.map(|declaration| declaration.name);
-        let fallback =
-            if found.all(|other| name(other) == name(&first)) { first } else { Claim::NONE };
-        Some(matches.into_iter().map(|own| own.unwrap_or(fallback)).collect())
+        let is_one = found.all(|other| other.name == first.name);
+        let fallback = if is_one { first.claim } else { Claim::NONE };
+        Some(matches.into_iter().map(|own| own.map_or(fallback, |own| own.claim)).collect())
     }
 
     /// Whether `units` have a live function of each alias's name, so that no later copy would be
@@ -99,29 +108,32 @@ impl<'f> Folding<'f> {
         let item = |position| Some(Item { unit: number, position });
 
         for position in unit.code.starting_at(address) {
-            let declaration = texts.declaration(unit, unit.functions[position as usize].origin);
-            let sequence = item(sequences.of_function(declaration.start));
-            let items = Items::Only { subprogram: item(position), sequence };
-            add_namesake(
-                self.live.entry(declaration.name).or_default(),
-                Claim { declaration: Some(declaration), items },
+            let origin = unit.functions[position as usize].origin;
+            let sequence = item(sequences.of_function(texts.start(unit, origin)));
+            let claim = Claim::new(
+                unit,
+                origin,
+                Items::Only { subprogram: item(position), sequence },
+                texts,
             );
+            add_namesake(self.live.entry(texts.name(unit, origin.name)).or_default(), claim);
         }
         for aliases in self.aliases.chunk_by(|a, b| a.address == b.address) {
             let size = aliases[0].address.high - address;
             let from_there =
                 &unit.discarded[unit.discarded.partition_point(|each| each.size < size)..];
             for function in from_there.iter().take_while(|function| function.size == size) {
-                let declaration = texts.declaration(unit, function.origin);
+                let origin = function.origin;
                 // The addresses of its inlined calls are lost. Without those, its rows would put the
                 // lines of the inlined functions in this one.
-                let sequence = item(sequences.of_function(declaration.start))
+                let sequence = item(sequences.of_function(texts.start(unit, origin)))
                     .filter(|_| !function.has_inlined_calls);
-                let claim = Claim {
-                    declaration: Some(declaration),
-                    items: Items::Only { subprogram: None, sequence },
-                };
-                add_namesake(self.discarded.entry((size, declaration.name)).or_default(), claim);
+                let claim =
+                    Claim::new(unit, origin, Items::Only { subprogram: None, sequence }, texts);
+                add_namesake(
+                    self.discarded.entry((size, texts.name(unit, origin.name))).or_default(),
+                    claim,
+                );
                 if texts.inputs.limits.bytes_read.spend(1).is_err() {
                     return;
                 }
@@ -129,9 +141,9 @@ impl<'f> Folding<'f> {
         }
     }
 
-    fn match_by_name(&self, symbol: &Function, texts: &Texts<'_>) -> Option<Claim> {
-        if let Some(exact) = self.namesakes(symbol, symbol.name).next() {
-            return Some(exact);
+    fn match_by_name(&self, symbol: &Function, texts: &Texts<'_>) -> Option<Match> {
+        if let Some(claim) = self.namesakes(symbol, symbol.name).next() {
+            return Some(Match { name: Some(symbol.name), claim });
         }
         let whole_name = texts.strings.get(symbol.name);
         for name in dwarf_names(whole_name) {
@@ -141,9 +153,9 @@ impl<'f> Folding<'f> {
             // `A::get` and `B::get` have one plain name, which then does not tell them apart. Any of
             // them may be the symbol's, and no lines are better than another's.
             let is_plain = !whole_name.starts_with(name);
-            let is_ambiguous =
-                is_plain && namesakes.any(|other| start_of(&other) != start_of(&first));
-            return Some(if is_ambiguous { Claim::NONE } else { first });
+            let is_ambiguous = is_plain && namesakes.any(|other| other.start != first.start);
+            let (name, claim) = if is_ambiguous { (None, Claim::NONE) } else { (Some(id), first) };
+            return Some(Match { name, claim });
         }
         None
     }
@@ -156,14 +168,10 @@ impl<'f> Folding<'f> {
 }
 
 fn add_namesake(namesakes: &mut Vec<Claim>, new: Claim) {
-    let is_a_copy = namesakes.first().is_some_and(|first| start_of(first) == start_of(&new));
+    let is_a_copy = namesakes.first().is_some_and(|first| first.start == new.start);
     if !is_a_copy && namesakes.len() < MAX_NAMESAKES {
         namesakes.push(new);
     }
-}
-
-fn start_of(claim: &Claim) -> Option<Place> {
-    claim.declaration.map(|declaration| declaration.start)
 }
 
 /// One unit's sequences at the address.

@@ -12,7 +12,7 @@ pub(crate) mod rocprof;
 mod texts;
 mod units;
 
-pub(crate) use cell::join;
 pub use functions::Functions;
+pub(crate) use functions::renumber;
 pub(crate) use texts::{Inputs, Texts};
 pub use units::{Units, Variables};

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use symarc_model::stream::{Function, StringId};
 use symarc_model::{AddressRange, Convention, LineRow, Symbol, SymbolTable};
 
-use super::coverage::{Claim, Coverage, first_byte};
+use super::coverage::{Coverage, Items, first_byte};
 use super::texts::Texts;
 use super::units::Variables;
 use crate::dwarf::{Spelling, Unit};
@@ -27,19 +27,16 @@ pub(crate) fn table(
     let mut table = SymbolTable::new(Convention::Rocprof, Vec::with_capacity(symbols.len()));
     for together in symbols.chunk_by(|a, b| a.address.low == b.address.low) {
         let low = together[0].address.low;
-        let claim = coverage.claim(low, &mut texts);
         // libbfd gives such a frame the name of the ELF symbol at its address, even if it is inlined.
         // gcc writes no linkage name for a C++ function that is static or in an anonymous namespace.
-        let lacks_linkage_name = match coverage.innermost_at(low) {
-            Some(callee) => callee.lacks_linkage_name,
-            None => claim.declaration.is_some_and(|own| own.lacks_linkage_name),
-        };
+        let innermost =
+            coverage.innermost_at(low).or(coverage.function_at(low).map(|(_, own)| own));
+        let lacks_linkage_name = innermost.is_some_and(|origin| origin.lacks_linkage_name);
         let elf_name = name_in_libbfd(together);
         for function in together {
             let own_rows = rows_starting_in(&rows, function.address);
             limits.copies.spend(own_rows.len())?;
-            let mut symbol =
-                with_first_frames(function.clone(), claim, &coverage, variables, &mut texts)?;
+            let mut symbol = with_first_frames(function.clone(), &coverage, variables, &mut texts)?;
             if lacks_linkage_name {
                 symbol.function = texts.strings.text(elf_name);
             }
@@ -77,19 +74,19 @@ fn rows_starting_in(sorted: &[LineRow], range: AddressRange) -> &[LineRow] {
 /// The symbol, with the frames at its first byte as its function, its place and its inlines.
 fn with_first_frames(
     mut function: Function,
-    claim: Claim,
     coverage: &Coverage<'_>,
     variables: &Variables,
     texts: &mut Texts<'_>,
 ) -> Result<Symbol> {
     let low = function.address.low;
-    let dwarf_name = claim.declaration.map(|own| own.name).filter(|&name| name != StringId::EMPTY);
+    let dwarf_name = coverage.function_at(low).map(|(unit, own)| texts.name(unit, own.name));
+    let dwarf_name = dwarf_name.filter(|&name| name != StringId::EMPTY);
     if dwarf_name.is_none()
         && let Some((unit, variable)) = variables.at(low)
     {
-        function.start = texts.declaration(unit, variable).start;
+        function.start = texts.start(unit, variable);
     }
-    coverage.fill(&mut function, first_byte(low), claim.items, texts)?;
+    coverage.fill(&mut function, first_byte(low), Items::All, texts)?;
 
     let mut symbol = function.into_symbol(&texts.strings);
     if let Some(name) = dwarf_name {

@@ -33,16 +33,6 @@ pub(crate) struct Texts<'a> {
     final_paths: HashMap<StringId, StringId>,
 }
 
-/// An [`Origin`] whose texts have been read.
-#[derive(Clone, Copy)]
-pub(super) struct Declaration {
-    pub(super) name: StringId,
-    /// The same as `name`, unless the options ask for short names.
-    pub(super) short_name: StringId,
-    pub(super) start: Place,
-    pub(super) lacks_linkage_name: bool,
-}
-
 impl<'a> Texts<'a> {
     pub(crate) fn new(inputs: Inputs<'a>) -> Self {
         let (strings, symbol_texts, names, paths, final_paths) = Default::default();
@@ -69,25 +59,19 @@ impl<'a> Texts<'a> {
     fn symbol_text(&mut self, offset: u32) -> StringId {
         let Inputs { directory, limits, .. } = self.inputs;
         *self.symbol_texts.entry(offset).or_insert_with(|| {
-            limits
-                .symbol_names
-                .admit(|| directory.symbols.text(offset))
-                .map_or(StringId::EMPTY, |text| self.strings.intern(text))
+            let text = limits.symbol_names.admit(|| directory.symbols.text(offset));
+            self.strings.intern(text.unwrap_or_default())
         })
     }
 
-    pub(super) fn declaration(&mut self, unit: &Unit, origin: Origin) -> Declaration {
-        let start = Place::on_line(self.path(unit, origin.file), origin.line);
-        let name = self.name(unit, origin.name);
-        Declaration {
-            name,
-            short_name: unit
-                .short_names
-                .get(&origin.name)
-                .map_or(name, |&short| self.name(unit, short)),
-            start,
-            lacks_linkage_name: origin.lacks_linkage_name,
-        }
+    /// Where a function or a variable is declared.
+    pub(super) fn start(&mut self, unit: &Unit, origin: Origin) -> Place {
+        Place::on_line(self.path(unit, origin.file), origin.line)
+    }
+
+    /// Its linkage name, unless the options ask for short names.
+    pub(super) fn shown_name(&mut self, unit: &Unit, origin: Origin) -> StringId {
+        self.name(unit, unit.short_names.get(&origin.name).copied().unwrap_or(origin.name))
     }
 
     pub(super) fn name(&mut self, unit: &Unit, name: Name) -> StringId {

@@ -16,17 +16,21 @@ pub struct IndexPart {
     strings: Strings,
 }
 
+/// Works out an [`IndexPart`] from functions in order of address.
+#[derive(Default)]
+pub struct IndexPartBuilder(PartBuilder);
+
 /// Joins [`IndexPart`]s. The index has the same bytes however its functions were cut into parts.
 ///
 /// ```
-/// use symarc_formats::{IndexPart, IndexWriter};
+/// use symarc_formats::{IndexPartBuilder, IndexWriter};
 /// use symarc_model::stream::{Function, Provenance, Strings};
 ///
 /// let mut writer = IndexWriter::default();
 /// for (name, address) in [("first", 0x10..0x20), ("second", 0x20..0x28)] {
-///     let mut strings = Strings::default();
-///     let function = Function::new(strings.intern(name.as_bytes()), address.into());
-///     writer.add(&IndexPart::new(vec![function], strings)?);
+///     let (mut part, mut strings) = (IndexPartBuilder::default(), Strings::default());
+///     part.add(Function::new(strings.intern(name.as_bytes()), address.into()), &strings)?;
+///     writer.add(&part.finish(strings)?);
 /// }
 /// let index = writer.finish(&Provenance::default())?;
 /// assert_eq!(index.lookup(0x22).next().map(|frame| frame.function), Some(&b"second"[..]));
@@ -38,12 +42,15 @@ pub struct IndexWriter {
     is_out_of_order: bool,
 }
 
-impl IndexPart {
-    /// `functions` are in order of address, and `strings` spell out their ids.
-    pub fn new(functions: Vec<Function>, strings: Strings) -> Result<Self, Error> {
-        let mut builder = PartBuilder::default();
-        functions.into_iter().try_for_each(|function| builder.add(function, &strings))?;
-        Ok(Self { part: builder.finish(&strings)?, strings })
+impl IndexPartBuilder {
+    /// Takes the next function, whose ids `strings` spell out.
+    pub fn add(&mut self, function: Function, strings: &Strings) -> Result<(), Error> {
+        self.0.add(function, strings)
+    }
+
+    /// `strings` are those of all the functions.
+    pub fn finish(self, strings: Strings) -> Result<IndexPart, Error> {
+        Ok(IndexPart { part: self.0.finish(&strings)?, strings })
     }
 }
 
@@ -73,6 +80,12 @@ impl IndexWriter {
 impl fmt::Debug for IndexPart {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.debug_struct("IndexPart").field("symbols", &self.part.symbols.len()).finish()
+    }
+}
+
+impl fmt::Debug for IndexPartBuilder {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("IndexPartBuilder").finish_non_exhaustive()
     }
 }
 

@@ -78,7 +78,7 @@ use crate::error::{Error, Result};
 use about::ENVELOPE;
 pub use find::Found;
 pub use frame::Frame;
-pub use in_parts::{IndexPart, IndexWriter};
+pub use in_parts::{IndexPart, IndexPartBuilder, IndexWriter};
 pub use lookup::Frames;
 use packed::TableReader;
 use records::{SymbolRecord, Tables};

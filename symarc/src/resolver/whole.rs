@@ -5,10 +5,10 @@ use std::sync::{Arc, Mutex};
 use std::time::{Duration, Instant};
 
 use symarc_extract::{ExtractedSymbols, Extractor, Functions};
-use symarc_formats::{Index, IndexPart, IndexWriter};
+use symarc_formats::{Index, IndexPart, IndexPartBuilder, IndexWriter};
 
 use super::reader::Reader;
-use crate::error::{Error, Result};
+use crate::error::Result;
 use crate::store::{Entry, Kept, Key, Kind, Turns};
 use crate::warning::{Warning, WarningKind};
 
@@ -17,6 +17,14 @@ const LARGE: u64 = 4 << 20;
 /// A step of a promotion ends after this much code, or once it has parsed this much DWARF.
 const CODE_PER_STEP: u64 = 64 << 10;
 const DWARF_PER_STEP: u64 = 256 << 10;
+
+/// The answers of `functions`.
+pub(super) fn build_part(functions: Functions<'_>) -> Result<IndexPart> {
+    let mut part = IndexPartBuilder::default();
+    let strings =
+        functions.for_each(|each, strings| -> Result<()> { Ok(part.add(each, strings)?) })?;
+    Ok(part.finish(strings)?)
+}
 
 /// The index of `symbols`, on all threads. It calls `at_work` now and then.
 pub(crate) fn build_index(
@@ -31,10 +39,10 @@ pub(crate) fn build_index(
         ));
     }
     let mut writer = IndexWriter::default();
-    let answers = |functions: Functions| IndexPart::new(functions.list, functions.strings);
-    let warnings = symbols.into_batches(answers, |part| {
+    let warnings = symbols.into_batches(build_part, |part| {
         at_work();
-        part.map(|part| writer.add(&part)).map_err(Error::from)
+        writer.add(&part);
+        Ok(())
     })?;
     Ok((writer.finish(extractor.provenance())?, warnings))
 }

@@ -8,6 +8,7 @@ use symarc_formats::{Index, IndexPart, IndexWriter};
 use symarc_model::stream::Provenance;
 
 use super::reader::Reader;
+use super::whole::build_part;
 use crate::error::Result;
 use crate::store::{Kept, Kind, Windows};
 
@@ -79,19 +80,20 @@ impl Opened<'_> {
     pub(super) fn part(&mut self, number: usize) -> Result<IndexPart> {
         let (reader, dwarf, windows) =
             (self.reader, Arc::clone(&self.dwarf), Arc::clone(&self.windows));
-        let functions = reader.request.extractor.functions(
+        let built = reader.request.extractor.functions(
             &dwarf,
             &windows.directory,
             number..number + 1,
             self,
+            build_part,
         );
         reader.store.budget.resize(&dwarf, dwarf.memory());
         // Windows and indexes wait for the end of the call, which may yet need them.
         reader.store.budget.trim(|kind| matches!(kind, Kind::Sections | Kind::Unit));
-        let functions = functions?;
+        let (part, warnings) = built?;
         reader.confirm_content()?;
-        reader.note(&functions.warnings);
-        Ok(IndexPart::new(functions.list, functions.strings)?)
+        reader.note(&warnings);
+        Ok(part)
     }
 }
 
