@@ -55,6 +55,12 @@ impl Catalog {
         self.number(Function { name, start })
     }
 
+    /// Makes room for this many more functions.
+    pub(super) fn reserve(&mut self, count: usize) {
+        self.function_numbers.reserve(count);
+    }
+
+    #[inline]
     pub(super) fn number(&mut self, function: Function) -> u32 {
         *self.function_numbers.entry(function).or_insert_with(|| {
             self.functions.push(function);

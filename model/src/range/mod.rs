@@ -36,6 +36,7 @@ impl AddressRange {
     }
 
     /// Whether this is a range, not a single address.
+    #[inline]
     pub const fn is_range(self) -> bool {
         self.low < self.high
     }
@@ -62,6 +63,7 @@ impl AddressRange {
     }
 
     /// Whether `address` is in the range, or is the single address.
+    #[inline]
     pub const fn contains(self, address: u64) -> bool {
         address == self.low || (self.low < address && address < self.high)
     }
@@ -169,6 +171,7 @@ impl Ord for AddressRange {
 }
 
 impl PartialOrd for AddressRange {
+    #[inline]
     fn partial_cmp(&self, other: &Self) -> Option<Ordering> {
         Some(self.cmp(other))
     }

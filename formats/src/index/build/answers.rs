@@ -3,7 +3,9 @@
 //! Its rows give the place, and its inlined calls give the instance. The answer changes wherever
 //! either of those does.
 
-use symarc_model::stream::Function;
+use std::borrow::Cow;
+
+use symarc_model::stream::{self, Function};
 use symarc_model::{AddressRange, SymbolKind};
 
 use super::instances::{Call, InstanceChange, add_calls};
@@ -50,19 +52,18 @@ impl Answers {
         let calls = sorted_calls(function, part);
         let changes = add_calls(root, &calls, part)?;
 
-        let rows = sorted_rows(function, part);
+        let (rows, hidden) = visible_and_hidden(&sorted_rows(function, part), part);
         let start = part.catalog.place(function.start);
         // A file without a line is the ELF symbol table's, and holds for the whole symbol.
         let place_between_rows = if start.line == 0 { start } else { Place::default() };
-        let mut steps =
-            steps(extent(function.address), &visible_rows(&rows), place_between_rows, &changes);
+        let mut steps = steps(extent(function.address), &rows, place_between_rows, &changes);
         // That place is in the function itself, and not in one that is inlined into it.
         if start_stands_for_rows(function) {
             for step in steps.iter_mut().filter(|step| step.position.instance == root) {
                 step.position.place = start;
             }
         }
-        Ok(Self { steps, hidden: hidden_lines(&rows) })
+        Ok(Self { steps, hidden })
     }
 }
 
@@ -74,15 +75,16 @@ fn start_stands_for_rows(function: &Function) -> bool {
         && !function.section_address.is_range()
 }
 
-fn sorted_rows(function: &Function, part: &mut Part) -> Vec<Row> {
-    let mut rows = Vec::with_capacity(function.rows.len());
-    for row in &function.rows {
-        let (address, place) = (extent(row.address), part.catalog.place(row.place));
-        rows.push(Row { address, place, discriminator: row.discriminator });
+fn sorted_rows<'a>(function: &'a Function, part: &mut Part) -> Cow<'a, [stream::Row]> {
+    if function.rows.is_sorted_by_key(|row| row.address.low) {
+        return Cow::Borrowed(&function.rows);
     }
+    // Files are numbered in the order of the stream.
+    function.rows.iter().for_each(|row| _ = part.catalog.file(row.place.file));
+    let mut rows = function.rows.clone();
     // The sort is stable, because the last of the rows at one address is the one that answers.
     rows.sort_by_key(|row| row.address.low);
-    rows
+    Cow::Owned(rows)
 }
 
 fn sorted_calls(function: &Function, part: &mut Part) -> Vec<Call> {
@@ -92,10 +94,13 @@ fn sorted_calls(function: &Function, part: &mut Part) -> Vec<Call> {
 
     // The last key only decides between calls that contradict one another. With it, the index is
     // the same whether or not the calls have been through a table, which groups them by function.
-    let mut in_order = Vec::from_iter(&function.calls);
-    in_order.sort_by_key(|call| (call.address.low, call.depth, call.inline));
+    let key = |call: &stream::Call| {
+        u128::from(call.address.low) << 64 | u128::from(call.depth) << 32 | u128::from(call.inline)
+    };
+    let mut in_order = Vec::from_iter(function.calls.iter().map(|call| (key(call), call)));
+    in_order.sort_by_key(|&(key, _)| key);
     let mut calls = Vec::with_capacity(in_order.len());
-    for call in in_order {
+    for (_, call) in in_order {
         let address = extent(call.address);
         if let Some(&function) = inlines.get(call.inline as usize)
             && address.is_range()
@@ -111,44 +116,41 @@ fn sorted_calls(function: &Function, part: &mut Part) -> Vec<Call> {
     calls
 }
 
-/// The parts of the rows that no later row overrides, in order.
-fn visible_rows(rows: &[Row]) -> Vec<Row> {
-    let mut visible = Vec::with_capacity(rows.len());
+/// The parts of the rows that no later row overrides, in order, and the lines that only an overridden
+/// row has, of the rows that start together.
+fn visible_and_hidden(rows: &[stream::Row], part: &mut Part) -> (Vec<Row>, Vec<HiddenLine>) {
+    let (mut visible, mut hidden) = (Vec::with_capacity(rows.len()), Vec::new());
     let mut overlay = Overlay::default();
+    // The lines of the earlier rows that start where the present one does.
+    let mut overridden = Vec::new();
     for (number, row) in rows.iter().enumerate() {
-        let next = rows.get(number + 1).map(|next| next.address);
+        let (address, place) = (extent(row.address), part.catalog.place(row.place));
+        let row = Row { address, place, discriminator: row.discriminator };
+        let next = rows.get(number + 1).map(|next| extent(next.address));
         let next_start = next.map_or(u64::MAX, |next| next.low);
-        // A compiler's rows are all of these two kinds, which need no overlay.
-        if next == Some(row.address) {
-            continue;
+        if next.is_some() && next_start == address.low {
+            overridden.push(place.source_line());
+        } else if !overridden.is_empty() {
+            overridden.sort_unstable();
+            overridden.dedup();
+            let others = overridden.drain(..).filter(|&line| line != place.source_line());
+            hidden.extend(others.map(|line| HiddenLine { address, line }));
         }
-        if overlay.is_empty() && row.address.is_range() && row.address.high <= next_start {
-            visible.push(*row);
-            continue;
-        }
-        overlay.lay(row.address, row);
-        while let Some((address, row)) = overlay.next_piece(next_start) {
-            visible.push(Row { address, ..**row });
-        }
-    }
-    visible
-}
 
-/// The lines that only an overridden row has, of the rows that start together.
-fn hidden_lines(rows: &[Row]) -> Vec<HiddenLine> {
-    let mut hidden = Vec::new();
-    for together in rows.chunk_by(|a, b| a.address.low == b.address.low) {
-        let [overridden @ .., winner] = together else { continue };
-        let first = hidden.len();
-        for row in overridden {
-            if row.place.source_line() != winner.place.source_line() {
-                hidden.push(HiddenLine { address: winner.address, line: row.place.source_line() });
-            }
+        // A compiler's rows are all of these two kinds, which need no overlay.
+        if next == Some(address) {
+            continue;
         }
-        hidden[first..].sort_unstable_by_key(|each| each.line);
+        if overlay.is_empty() && address.is_range() && address.high <= next_start {
+            visible.push(row);
+            continue;
+        }
+        overlay.lay(address, row);
+        while let Some((address, row)) = overlay.next_piece(next_start) {
+            visible.push(Row { address, ..*row });
+        }
     }
-    hidden.dedup();
-    hidden
+    (visible, hidden)
 }
 
 /// Goes through `rows` and `changes` side by side, and takes a step wherever either has an edge.

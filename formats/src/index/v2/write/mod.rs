@@ -207,6 +207,7 @@ impl Writer {
 
     /// Returns the rows of the symbols: their addresses, functions and kinds.
     fn link_roots_to_symbols(&mut self) -> Vec<(AddressRange, u32, u8)> {
+        self.catalog.reserve(self.symbols.len() - self.roots.len());
         let mut symbols = Vec::from_iter(self.symbols.iter().map(|symbol| {
             (
                 symbol.address,
@@ -215,11 +216,12 @@ impl Writer {
             )
         }));
         symbols.dedup();
-        let keys = symbols.iter().map(|&(address, function, _)| (address, function));
-        let rows: HashMap<_, u32> = keys.zip(0..).collect();
-        for &(instance, symbol) in &self.roots {
+        for &(instance, address) in &self.roots {
             let instance = &mut self.instances[instance];
-            instance.site_or_symbol = rows[&(symbol, instance.function)];
+            let started = &symbols[..symbols.partition_point(|each| each.0.low <= address.low)];
+            let row =
+                started.iter().rposition(|each| (each.0, each.1) == (address, instance.function));
+            instance.site_or_symbol = row.expect("each root is a listed symbol") as u32;
         }
         symbols
     }
