@@ -16,6 +16,7 @@ use super::sections::{Cursor, Reader, Sections, ShortNumbers};
 /// Real entries have a few dozen at most. An attribute may take no bytes in an entry, so without a
 /// limit one byte of an entry could ask for any amount of work.
 const MAX_ATTRIBUTES: usize = 256;
+const FORM_COUNT: usize = gimli::DW_FORM_addrx4.0 as usize + 1;
 
 pub(super) struct Abbreviation {
     pub(super) tag: gimli::DwTag,
@@ -65,6 +66,8 @@ impl Abbreviations {
     }
 
     fn read_all(&mut self, input: &mut Cursor<'_>) -> gimli::Result<()> {
+        let sizes =
+            std::array::from_fn(|form| forms::fixed_size(DwForm(form as u16), self.encoding));
         // Some linkers leave out the zero that ends the section's last table.
         while !input.record().is_empty() {
             let code = input.record().read_number()?;
@@ -74,7 +77,7 @@ impl Abbreviations {
             if self.get(code).is_some() {
                 return Err(gimli::Error::DuplicateAbbreviationCode(code));
             }
-            let abbreviation = self.read_one(input)?;
+            let abbreviation = self.read_one(input, &sizes)?;
             if code == self.in_order.len() as u64 + 1 {
                 self.in_order.push(abbreviation);
             } else {
@@ -84,7 +87,13 @@ impl Abbreviations {
         Ok(())
     }
 
-    fn read_one(&mut self, input: &mut Cursor<'_>) -> gimli::Result<Abbreviation> {
+    /// `sizes` are those of the standard's forms. A table of them is far faster than a `match`.
+    #[inline]
+    fn read_one(
+        &mut self,
+        input: &mut Cursor<'_>,
+        sizes: &[Option<u8>; FORM_COUNT],
+    ) -> gimli::Result<Abbreviation> {
         let tag = gimli::DwTag(input.record().read_code()?);
         if tag == gimli::DW_TAG_null {
             return Err(gimli::Error::AbbreviationTagZero);
@@ -95,7 +104,7 @@ impl Abbreviations {
             other => return Err(gimli::Error::InvalidAbbreviationChildren(other)),
         };
         let first = self.attributes.len() as u32;
-        let (mut has_address, mut fixed_size, mut skipped) = (false, Some(0), 0);
+        let (mut has_address, mut is_fixed, mut total, mut skipped) = (false, true, 0, 0);
         for _ in 0..=MAX_ATTRIBUTES {
             let Some(attribute) = read_attribute(input.record(), skipped)? else {
                 let attributes = first..self.attributes.len() as u32;
@@ -104,21 +113,23 @@ impl Abbreviations {
                     tag,
                     has_children,
                     has_address,
-                    fixed_size,
+                    fixed_size: is_fixed.then_some(total),
                     attributes,
                     skipped_at_end,
                 });
             };
             has_address |= attribute.gives_an_address();
-            let size = forms::fixed_size(attribute.form, self.encoding).map(u16::from);
-            fixed_size = fixed_size.zip(size).map(|(so_far, size)| so_far + size);
-            match size {
-                Some(size) if !is_of_use(attribute.name) => skipped += size,
-                _ => {
-                    self.attributes.push(attribute);
-                    skipped = 0;
-                }
-            }
+            let size = match sizes.get(usize::from(attribute.form.0)) {
+                Some(&size) => size,
+                None => forms::fixed_size(attribute.form, self.encoding),
+            };
+            let (is_kept, bytes) = (size.is_none() | is_of_use(attribute.name), size.unwrap_or(0));
+            is_fixed &= size.is_some();
+            total += u16::from(bytes);
+            // Nothing foretells which are kept, so this has no branch.
+            self.attributes.push(attribute);
+            self.attributes.truncate(self.attributes.len() - usize::from(!is_kept));
+            skipped = (skipped + u16::from(bytes)) * u16::from(!is_kept);
         }
         Err(gimli::Error::TooManyIterations)
     }
@@ -181,7 +192,7 @@ fn read_attribute(input: &mut Reader<'_>, skipped_before: u16) -> gimli::Result<
         (gimli::DW_AT_null, gimli::DW_FORM_null) => return Ok(None),
         (gimli::DW_AT_null, _) => return Err(gimli::Error::AttributeNameZero),
         (_, gimli::DW_FORM_null) => return Err(gimli::Error::AttributeFormZero),
-        (_, gimli::DW_FORM_implicit_const) => input.read_sleb128()?,
+        (_, gimli::DW_FORM_implicit_const) => input.read_signed_number()?,
         _ => 0,
     };
     Ok(Some(Attribute { skipped_before, name, form, constant }))
@@ -189,31 +200,33 @@ fn read_attribute(input: &mut Reader<'_>, skipped_before: u16) -> gimli::Result<
 
 impl Attribute {
     fn gives_an_address(self) -> bool {
-        match self.name {
-            gimli::DW_AT_low_pc | gimli::DW_AT_ranges => true,
-            // Any other form is a list of locations, which only a local variable has.
-            gimli::DW_AT_location => {
-                matches!(self.form, gimli::DW_FORM_exprloc | gimli::DW_FORM_block1)
-            }
-            _ => false,
-        }
+        // Any other form is a list of locations, which only a local variable has.
+        let is_block = (self.form == gimli::DW_FORM_exprloc) | (self.form == gimli::DW_FORM_block1);
+        let is_of_code = (self.name == gimli::DW_AT_low_pc) | (self.name == gimli::DW_AT_ranges);
+        is_of_code | (self.name == gimli::DW_AT_location) & is_block
     }
 }
 
 /// Whether any reader of entries looks at this attribute.
-#[expect(non_upper_case_globals, reason = "these are the standard's names")]
+#[inline]
 fn is_of_use(name: DwAt) -> bool {
     use gimli::*;
-    let of_extent = matches!(name, DW_AT_low_pc | DW_AT_high_pc | DW_AT_ranges | DW_AT_location);
-    let of_call = matches!(name, DW_AT_call_file | DW_AT_call_line | DW_AT_call_column);
-    let of_name = matches!(name, DW_AT_name | DW_AT_linkage_name | DW_AT_MIPS_linkage_name);
-    let of_origin = matches!(
-        name,
-        DW_AT_abstract_origin | DW_AT_specification | DW_AT_decl_file | DW_AT_decl_line
-    );
-    let of_root =
-        matches!(name, DW_AT_language | DW_AT_stmt_list | DW_AT_comp_dir | DW_AT_dwo_name);
-    let of_bases = matches!(name, DW_AT_str_offsets_base | DW_AT_addr_base | DW_AT_rnglists_base);
-    let of_gnu_split = (DW_AT_GNU_dwo_name..=DW_AT_GNU_addr_base).contains(&name);
-    of_extent || of_call || of_name || of_origin || of_root || of_bases || of_gnu_split
+    /// A bit for each of them that the standard defines.
+    const STANDARD: u128 = bits(&[DW_AT_low_pc, DW_AT_high_pc, DW_AT_ranges, DW_AT_location])
+        | bits(&[DW_AT_call_file, DW_AT_call_line, DW_AT_call_column])
+        | bits(&[DW_AT_name, DW_AT_linkage_name, DW_AT_decl_file, DW_AT_decl_line])
+        | bits(&[DW_AT_abstract_origin, DW_AT_specification])
+        | bits(&[DW_AT_language, DW_AT_stmt_list, DW_AT_comp_dir, DW_AT_dwo_name])
+        | bits(&[DW_AT_str_offsets_base, DW_AT_addr_base, DW_AT_rnglists_base]);
+    match STANDARD.checked_shr(name.0.into()) {
+        Some(shifted) => shifted & 1 == 1,
+        None => {
+            name == DW_AT_MIPS_linkage_name
+                || (DW_AT_GNU_dwo_name..=DW_AT_GNU_addr_base).contains(&name)
+        }
+    }
+}
+
+const fn bits(names: &[DwAt]) -> u128 {
+    if let [first, rest @ ..] = names { 1 << first.0 | bits(rest) } else { 0 }
 }

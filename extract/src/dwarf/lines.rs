@@ -243,14 +243,15 @@ impl Sequence<'_> {
         found: &mut Vec<Row>,
     ) {
         let rows = self.rows_within(part);
-        found.reserve(rows.len());
-        let mut groups = rows.chunk_by(|a, b| a.offset == b.offset).peekable();
-        while let Some(group) = groups.next() {
-            let low = self.address_of(&group[0]).max(part.low);
-            let high = groups.peek().map_or(part.high, |next| self.address_of(&next[0]));
-            for row in group {
-                found.push(self.unpack(row, AddressRange { low, high }, path(row.file)));
-            }
+        let first = found.len();
+        found.extend(rows.iter().map(|row| {
+            let low = self.address_of(row).max(part.low);
+            self.unpack(row, AddressRange { low, high: part.high }, path(row.file))
+        }));
+        let mut later = AddressRange::at(part.high);
+        for Row { address, .. } in found[first..].iter_mut().rev() {
+            address.high = if address.low == later.low { later.high } else { later.low };
+            later = *address;
         }
     }
 

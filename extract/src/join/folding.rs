@@ -83,10 +83,10 @@ impl<'f> Folding<'f> {
         for alias in &self.aliases[self.settled_count..] {
             let name = texts.strings.get(alias.name);
             let is_known = self.live.contains_key(&alias.name)
+                || structor_variants(name).any(|variant| is_live(&variant))
                 || dwarf_names(name)
                     .into_iter()
-                    .any(|each| name.starts_with(each) && is_live(each))
-                || structor_variants(name).any(|variant| is_live(&variant));
+                    .any(|each| name.starts_with(each) && is_live(each));
             if !is_known {
                 return false;
             }

@@ -123,6 +123,13 @@ impl Symbols {
                     sorted.push(*only);
                     continue;
                 }
+                // Each exported symbol is in both tables.
+                if let [full, dynamic] = aliases {
+                    let names = [full, dynamic].map(|symbol| text_at(&self.text, symbol.name));
+                    name_bytes.spend(names[0].len() + names[1].len())?;
+                    sorted.extend(&aliases[..if names[0] == names[1] { 1 } else { 2 }]);
+                    continue;
+                }
                 for alias in aliases.iter().filter(|alias| offsets.insert(alias.name)) {
                     let name = text_at(&self.text, alias.name);
                     name_bytes.spend(name.len())?;
