@@ -1,10 +1,9 @@
 //! Bytes that are read by range: those of a buffer or of a file, or a part of either.
 
-use std::fs::{self, File};
+use std::fs::File;
 use std::hash::BuildHasher;
 use std::io::{self, Read};
 use std::ops::Range;
-use std::os::unix::fs::OpenOptionsExt;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
@@ -13,7 +12,7 @@ use memmap2::{Advice, MmapMut};
 use symarc_extract::ReadAt;
 use twox_hash::XxHash3_128;
 
-use super::open_file::OpenFile;
+use super::open_file::{OpenFile, open_regular_file};
 use super::stamp::Stamp;
 
 /// Bytes in memory, cheap to clone.
@@ -142,23 +141,5 @@ impl Read for Reader {
         self.bytes.read_at(self.offset, &mut buffer[..count])?;
         self.offset += count as u64;
         Ok(count)
-    }
-}
-
-/// For paths that come out of a file: opening a FIFO or a device could wait for ever.
-pub(crate) fn open_regular_file(path: &Path) -> io::Result<File> {
-    // Merely opening a device can have effects, so the path is looked at first.
-    require_regular(&fs::metadata(path)?)?;
-    // Something else may have taken its place since.
-    let file = File::options().read(true).custom_flags(libc::O_NONBLOCK).open(path)?;
-    require_regular(&file.metadata()?)?;
-    Ok(file)
-}
-
-pub(crate) fn require_regular(metadata: &fs::Metadata) -> io::Result<()> {
-    if metadata.is_file() {
-        Ok(())
-    } else {
-        Err(io::Error::new(io::ErrorKind::InvalidInput, "not a regular file"))
     }
 }

@@ -21,12 +21,12 @@ use std::path::{Path, PathBuf};
 use symarc_extract::ReadAt;
 use symarc_formats::{Archive, ErrorKind, MemoryLimit};
 
-pub(crate) use self::bytes::{Buffer, Bytes, open_regular_file, require_regular};
+pub(crate) use self::bytes::{Buffer, Bytes};
 use crate::Warning;
 use crate::error::{Error, InFile, Result, path_bytes};
 pub use compression::Compression;
 pub use kind::SourceKind;
-pub(crate) use open_file::rewritten;
+pub(crate) use open_file::{open_regular_file, require_regular, rewritten};
 pub(crate) use root::{MAX_LINKS, Root, RootFolder};
 pub(crate) use stamp::{FileId, Stamp};
 pub(crate) use stream::Stream;

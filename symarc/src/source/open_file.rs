@@ -2,12 +2,13 @@
 //!
 //! An agent keeps thousands of binaries open, and its host has few descriptors. So such a file is
 //! *held* by a mapping instead. Touching a mapping past the end of its file raises `SIGBUS`, so we
-//! never do: the kernel copies the bytes out for us, and gives an error there.
+//! never do: the kernel copies the bytes out for us, and gives an error there. That is three times as
+//! slow as a plain read, so a large one opens the file again for a moment, if its path still leads there.
 
-use std::fs::File;
+use std::fs::{self, File};
 use std::io;
-use std::os::unix::fs::FileExt;
-use std::path::PathBuf;
+use std::os::unix::fs::{FileExt, OpenOptionsExt};
+use std::path::{Path, PathBuf};
 
 use bstr::ByteSlice;
 use memmap2::{Mmap, MmapOptions, UncheckedAdvice};
@@ -39,6 +40,24 @@ enum Access {
 
 pub(crate) fn rewritten() -> io::Error {
     io::Error::new(io::ErrorKind::InvalidData, "it was rewritten while it was in use")
+}
+
+/// For paths that come out of a file: opening a FIFO or a device could wait for ever.
+pub(crate) fn open_regular_file(path: &Path) -> io::Result<File> {
+    // Merely opening a device can have effects, so the path is looked at first.
+    require_regular(&fs::metadata(path)?)?;
+    // Something else may have taken its place since.
+    let file = File::options().read(true).custom_flags(libc::O_NONBLOCK).open(path)?;
+    require_regular(&file.metadata()?)?;
+    Ok(file)
+}
+
+pub(crate) fn require_regular(metadata: &fs::Metadata) -> io::Result<()> {
+    if metadata.is_file() {
+        Ok(())
+    } else {
+        Err(io::Error::new(io::ErrorKind::InvalidInput, "not a regular file"))
+    }
 }
 
 impl OpenFile {
@@ -78,8 +97,20 @@ impl OpenFile {
     pub(super) fn read_at(&self, offset: u64, buffer: &mut [u8]) -> io::Result<()> {
         match &self.access {
             Access::Descriptor(file) => file.read_exact_at(buffer, offset),
+            Access::Held(_, path)
+                if buffer.len() > 2 * END_SIZE as usize
+                    && let Some(file) = self.reopen(path) =>
+            {
+                file.read_exact_at(buffer, offset)
+            }
             Access::Held(mapping, _) => copy_out(mapping.as_ptr().addr() + offset as usize, buffer),
         }
+    }
+
+    /// The mapping keeps its inode from being used again, so no other file has its numbers.
+    fn reopen(&self, path: &Path) -> Option<File> {
+        let file = open_regular_file(path).ok()?;
+        (Stamp::of(&file.metadata().ok()?).file == self.stamp.file).then_some(file)
     }
 
     /// Fails if the file has been written to. A check that cannot be made is no sign of that.
