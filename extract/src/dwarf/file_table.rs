@@ -48,11 +48,10 @@ pub(super) fn bytes_of(
 ) -> gimli::Result<Bytes> {
     context.limits.check_reading()?;
     let sections = &unit.file.sections;
-    let read = |size: u64| {
-        sections.lines.read(offset..offset.saturating_add(size)).map_err(|_| gimli::Error::Io)
-    };
-    let (length, format) = Reader::new(&read(12)?, sections.endian).read_initial_length()?;
-    let bytes = read((length as u64).saturating_add(format.initial_length_size().into()))?;
+    let (length, format) = sections.reader(&sections.lines, offset).read_initial_length()?;
+    let size = (length as u64).saturating_add(format.initial_length_size().into());
+    let bytes =
+        sections.lines.read(offset..offset.saturating_add(size)).map_err(|_| gimli::Error::Io)?;
     context.limits.spend_reading(bytes.len())?;
     Ok(bytes)
 }

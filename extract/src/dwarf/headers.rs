@@ -110,6 +110,11 @@ pub(super) fn list(sections: &Sections, limits: &Limits) -> Vec<Listed> {
         // within this unit.
         search.from = search.from.max(header.map_or(0, |_| offset + 1));
         offset = match header {
+            // Small units lie together, and one chunk has many of them.
+            Ok(header) if header.size < ROOT_SIZE => {
+                sections.info.bytes_at(offset + header.size);
+                offset + header.size
+            }
             Ok(header) => offset + header.size,
             Err(gimli::Error::Io) => end,
             Err(_) => search.next_unit().unwrap_or(end),

@@ -18,7 +18,7 @@ use super::inflate::{self, Method};
 use crate::error::{Result, damaged};
 
 /// One answer needs a few hundred names from all over `.debug_str`, and each costs a chunk.
-const CHUNK_SIZE: u64 = 16 << 10;
+const CHUNK_SIZE: u64 = 8 << 10;
 /// Each chunk goes on for this many bytes into the next, so no short record is cut by its end.
 pub(crate) const OVERLAP: usize = 64;
 /// How many compressed bytes are read at a time.
@@ -123,6 +123,9 @@ impl Section {
         match self.inflate() {
             Some(Ok(bytes)) => Ok(bytes.slice(range.start as usize..end as usize)),
             Some(Err(error)) => Err(error.clone()),
+            None if let Some(bytes) = self.in_a_chunk(range.start..end) => {
+                Ok(Bytes::copy_from_slice(bytes))
+            }
             None => Ok(self.file.read(self.in_file(range.start..end))?.into()),
         }
     }
@@ -154,6 +157,12 @@ impl Section {
             }
             offset += bytes.len() as u64;
         }
+    }
+
+    /// `None` unless one chunk that has been read has all of `range`.
+    fn in_a_chunk(&self, range: Range<u64>) -> Option<&[u8]> {
+        let chunk = self.chunks.get()?.get((range.start / CHUNK_SIZE) as usize)?.get()?;
+        chunk.get((range.start % CHUNK_SIZE) as usize..)?.get(..(range.end - range.start) as usize)
     }
 
     fn chunk(&self, number: u64) -> &[u8] {
