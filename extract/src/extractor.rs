@@ -154,10 +154,19 @@ impl Extractor {
         self.confirmed(dwarf, directory)
     }
 
-    /// Reads one unit of the `directory`.
-    pub fn unit(&self, dwarf: &Dwarf, directory: &Directory, number: usize) -> Result<Unit, Error> {
+    /// Reads one unit of the `directory`. Rows and inlined calls are most of that work, so if a `window`
+    /// is given, it takes only those there. The unit then serves no other window.
+    pub fn unit(
+        &self,
+        dwarf: &Dwarf,
+        directory: &Directory,
+        number: usize,
+        window: Option<usize>,
+    ) -> Result<Unit, Error> {
         let limits = self.limits(dwarf, &directory.symbols, &directory.go);
-        let reader = self.unit_reader(dwarf, &directory.symbols, &limits, Wanted::All);
+        let addresses = window.map(|window| directory.addresses(window..window + 1));
+        let wanted = addresses.map_or(Wanted::All, |each| Wanted::Within(each.into()));
+        let reader = self.unit_reader(dwarf, &directory.symbols, &limits, wanted);
         let unit = reader.read(directory.units[number], None);
         self.confirmed(dwarf, limits.check().map(|()| unit))
     }

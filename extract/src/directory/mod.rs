@@ -127,11 +127,15 @@ impl Directory {
         self.symbols.memory() + self.go.as_ref().map_or(0, GoFunctions::memory) + discarded + lists
     }
 
+    pub(crate) fn addresses(&self, windows: Range<usize>) -> Range<u64> {
+        self.windows[windows.start].start
+            ..self.windows.get(windows.end).map_or(u64::MAX, |next| next.start)
+    }
+
     pub(crate) fn cells(&self, windows: Range<usize>) -> impl Iterator<Item = Cell<'_>> {
         let (first, next) = (&self.windows[windows.start], self.windows.get(windows.end));
-        let symbols =
-            &self.symbols.list[..next.map_or(self.symbols.list.len(), |next| next.first_symbol)];
-        cells(&symbols[first.first_symbol..], first.start..next.map_or(u64::MAX, |next| next.start))
+        let end = next.map_or(self.symbols.list.len(), |next| next.first_symbol);
+        cells(&self.symbols.list[first.first_symbol..end], self.addresses(windows))
     }
 
     /// Each unit, after the last window of which it may be a candidate, in the order of those windows.

@@ -6,6 +6,7 @@ use symarc_model::{AddressRange, Convention};
 
 use super::context::{Context, Entry, UnitRef};
 use super::forms::{Value, or_unknown};
+use super::limits::PAST_A_LIMIT;
 use super::origin::{FileTables, Origins};
 use super::ranges::{Extent, Piece};
 use super::sections::Reader;
@@ -20,6 +21,8 @@ const RECORDS_PER_CHECK: usize = 1024;
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(crate) enum Wanted {
     All,
+    /// All but the rows and the inlined calls of the code that lies outside these addresses.
+    Within(AddressRange),
     Variables,
 }
 
@@ -38,12 +41,14 @@ pub(super) struct Entries {
     pub(super) unit: Unit,
     /// The addresses of its functions that may be live, each with the function's position.
     pub(super) code: Vec<(AddressRange, u32)>,
+    /// Why some inlined calls were left out.
+    pub(super) damage: Option<gimli::Error>,
 }
 
 /// What an inlined call belongs to, if one lies directly under an entry.
 #[derive(Clone, Copy)]
 enum Host {
-    /// Nothing: the entry lies outside any function, or in one that has no code.
+    /// Nothing: the entry lies outside any function, or in one whose calls are not wanted.
     None,
     /// The innermost open function. The call would have this depth.
     Live { depth: u32 },
@@ -116,7 +121,7 @@ impl<'a> Walk<'a> {
     fn read_tree(&mut self) -> gimli::Result<()> {
         let open = self.unit.open;
         let (table, root, end) = (&*open.abbreviations, open.header.root, open.bytes.len());
-        let wants_code = self.setting.wanted == Wanted::All;
+        let wants_code = self.setting.wanted != Wanted::Variables;
         let mut input = open.entries_from(root);
         // One for each entry whose children are being read.
         let mut hosts: Vec<Host> = Vec::new();
@@ -136,7 +141,8 @@ impl<'a> Walk<'a> {
 
             let is_wanted = entry.has_address
                 && match entry.tag {
-                    gimli::DW_TAG_subprogram | gimli::DW_TAG_inlined_subroutine => wants_code,
+                    gimli::DW_TAG_subprogram => wants_code,
+                    gimli::DW_TAG_inlined_subroutine => !matches!(outer_host, Host::None),
                     tag => tag == gimli::DW_TAG_variable,
                 };
             let mut own_function = Host::None;
@@ -196,12 +202,16 @@ impl<'a> Walk<'a> {
         let symbols = self.setting.symbols;
         self.read_ranges(attributes)?;
         self.ranges.retain(|&range| symbols.may_be_live(range));
-        let Entries { unit, code } = &mut self.found;
+        let Entries { unit, code, .. } = &mut self.found;
         if !self.ranges.is_empty() {
             code.extend(self.ranges.iter().map(|&range| (range, unit.functions.len() as u32)));
             let origin = self.origins.describe(entry, unit);
             unit.functions.push(Subprogram { origin, calls: 0..0 });
-            return Ok(Host::Live { depth: 0 });
+            let wants_calls = match self.setting.wanted {
+                Wanted::Within(wanted) => self.ranges.iter().any(|range| range.overlaps(wanted)),
+                _ => true,
+            };
+            return Ok(if wants_calls { Host::Live { depth: 0 } } else { Host::None });
         }
         let Some(size) = attributes.extent.size().filter(|&size| symbols.may_be_folded(size))
         else {
@@ -226,9 +236,15 @@ impl<'a> Walk<'a> {
             }
             _ => return Ok(()),
         };
-        self.read_ranges(attributes)?;
-        if self.ranges.is_empty() {
-            return Ok(());
+        match self.read_ranges(attributes) {
+            Ok(()) if !self.ranges.is_empty() => {}
+            Ok(()) => return Ok(()),
+            Err(PAST_A_LIMIT) => return Err(PAST_A_LIMIT),
+            // It costs only this call, so the unit's other functions answer alike whether it is read or not.
+            Err(reason) => {
+                self.found.damage.get_or_insert(reason);
+                return Ok(());
+            }
         }
         let callee = self.setting.context.follow(self.unit, attributes.abstract_origin);
         let inline = self.inline_position(callee.unwrap_or(entry));

@@ -73,6 +73,14 @@ impl Details {
     }
 }
 
+/// What is kept of a sequence.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Keep {
+    Nothing,
+    Addresses,
+    Rows,
+}
+
 /// Collects the rows of one sequence after another.
 pub(crate) struct LinesBuilder<'a> {
     lines: Lines,
@@ -136,8 +144,8 @@ impl<'a> LinesBuilder<'a> {
         self.limits.spend_records(self.next_check - before)
     }
 
-    /// Ends the sequence with the latest row. It is kept if `is_wanted` takes its addresses.
-    pub(crate) fn end_sequence(&mut self, is_wanted: impl Fn(AddressRange) -> bool) {
+    /// Ends the sequence with the latest row. `keep` decides on it by its addresses.
+    pub(crate) fn end_sequence(&mut self, keep: impl Fn(AddressRange) -> Keep) {
         let Lines { rows, sequences, reach_from_zero, .. } = &mut self.lines;
         let length = rows.last().map_or(0, |row| row.offset);
         let address =
@@ -145,10 +153,12 @@ impl<'a> LinesBuilder<'a> {
         if address.low == 0 {
             *reach_from_zero = address.high.max(*reach_from_zero);
         }
-        if is_wanted(address) {
-            sequences.push((address, self.first as u32..rows.len() as u32));
-        } else {
+        let kept = keep(address);
+        if kept != Keep::Rows {
             rows.truncate(self.first);
+        }
+        if kept != Keep::Nothing {
+            sequences.push((address, self.first as u32..rows.len() as u32));
         }
         self.first = rows.len();
     }
@@ -161,12 +171,12 @@ impl<'a> LinesBuilder<'a> {
 }
 
 impl Lines {
-    /// Runs a line program, and keeps the sequences whose addresses `is_wanted` takes.
+    /// Runs a line program, and asks `keep` about the addresses of each sequence.
     pub(super) fn read(
         program: Program<'_>,
         limits: &Limits,
         skips_line_zero: bool,
-        is_wanted: impl Fn(AddressRange) -> bool,
+        keep: impl Fn(AddressRange) -> Keep,
     ) -> gimli::Result<Self> {
         let (mut builder, mut last_with_line) = (LinesBuilder::new(limits), None);
         line_program::run(program.header(), |row| {
@@ -181,7 +191,7 @@ impl Lines {
             builder.push(row.address, place.0, place.1, place.2)?;
             if row.ends_sequence() {
                 last_with_line = None;
-                builder.end_sequence(&is_wanted);
+                builder.end_sequence(&keep);
             }
             Ok(())
         })?;

@@ -50,7 +50,7 @@ pub(crate) use file_table::Spelling;
 pub(crate) use headers::Listed;
 pub(crate) use limits::Limits;
 pub(crate) use line_program::Details;
-pub(crate) use lines::LinesBuilder;
+pub(crate) use lines::{Keep, LinesBuilder};
 pub(crate) use name::Name;
 pub(crate) use ranges::Piece;
 pub(crate) use reach::Aranges;

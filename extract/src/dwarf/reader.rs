@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use bytes::Bytes;
-use symarc_model::Convention;
+use symarc_model::{AddressRange, Convention};
 
 use super::context::{Context, Recent, UnitRef};
 use super::entries::{self, Entries, Setting, Wanted};
@@ -11,7 +11,7 @@ use super::file::Dwarf;
 use super::file_table::{self, FileTable};
 use super::headers::{Header, Listed, ROOT_SIZE};
 use super::limits::Limits;
-use super::lines::Lines;
+use super::lines::{Keep, Lines};
 use super::open_unit::OpenUnit;
 use super::ranges::{Extent, Piece};
 use super::reach::Aranges;
@@ -125,10 +125,11 @@ impl<'a> UnitReader<'a> {
             }
             None => entries::read(&self.setting, open),
         };
-        let entries = entries.inspect_err(|&reason| warnings.push(damage(offset, reason)));
-        let Entries { mut unit, mut code } = entries.unwrap_or_default();
+        let nothing = |reason| Entries { damage: Some(reason), ..Entries::default() };
+        let Entries { mut unit, mut code, damage: fault } = entries.unwrap_or_else(nothing);
+        warnings.extend(fault.map(|reason| damage(offset, reason)));
 
-        if *wanted == Wanted::All || !unit.variables.is_empty() {
+        if *wanted != Wanted::Variables || !unit.variables.is_empty() {
             match self.line_table(open) {
                 Ok((files, lines)) => (unit.files, unit.lines) = (files, lines),
                 Err(error) if warnings.is_empty() => {
@@ -161,13 +162,18 @@ impl<'a> UnitReader<'a> {
             let program = file_table::open(unit, &bytes)?;
             let files = Arc::new(FileTable::new(context, unit, &program)?);
             // The C++ keeps the rows of discarded code.
-            let is_wanted =
-                |range| options.convention == Convention::Rocprof || symbols.may_be_live(range);
-            let lines = match wanted {
-                Wanted::All => {
-                    Lines::read(program, context.limits, options.skips_line_zero, is_wanted)?
+            let keeps_all = options.convention == Convention::Rocprof;
+            let keep = |range: AddressRange| match wanted {
+                _ if !keeps_all && !symbols.may_be_live(range) => Keep::Nothing,
+                // The rows at address 0 tell what is live there.
+                Wanted::Within(window) if range.low != 0 && !range.overlaps(*window) => {
+                    Keep::Addresses
                 }
+                _ => Keep::Rows,
+            };
+            let lines = match wanted {
                 Wanted::Variables => Lines::default(),
+                _ => Lines::read(program, context.limits, options.skips_line_zero, keep)?,
             };
             Ok((files, Arc::new(lines)))
         })?;

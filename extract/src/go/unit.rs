@@ -9,7 +9,9 @@ use super::functions::GoFunctions;
 use super::inline_tree::InlineTree;
 use super::pc_values::PcValues;
 use super::pclntab::{Pclntab, Record};
-use crate::dwarf::{Call, Details, Limits, LinesBuilder, NO_FILE, Name, Origin, Subprogram, Unit};
+use crate::dwarf::{
+    Call, Details, Keep, Limits, LinesBuilder, NO_FILE, Name, Origin, Subprogram, Unit,
+};
 use crate::error::{Result, damaged};
 use crate::intervals::Intervals;
 use crate::options::Options;
@@ -103,7 +105,7 @@ impl UnitBuilder<'_> {
                 .map_err(damaged)?;
             // The last row only marks the end.
             if offset == tables.size {
-                self.lines.end_sequence(|_| true);
+                self.lines.end_sequence(|_| Keep::Rows);
                 return Ok(());
             }
             let next = tables.files.end_of_run(offset).min(tables.lines.end_of_run(offset));

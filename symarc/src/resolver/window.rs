@@ -12,11 +12,17 @@ use super::whole::build_part;
 use crate::error::Result;
 use crate::store::{Kept, Kind, Windows};
 
+/// A smaller unit is read whole in a millisecond.
+const LARGE_UNIT: u64 = 128 << 10;
+
 /// A binary whose sections are open and whose directory has been read.
 pub(super) struct Opened<'a> {
     reader: &'a Reader,
     dwarf: Arc<Kept<Dwarf>>,
     pub(super) windows: Arc<Kept<Windows>>,
+    /// The window that is being read, if it is the first of the binary. It may well be the only one, so
+    /// its units are read just for it.
+    only_window: Option<usize>,
 }
 
 impl Reader {
@@ -24,7 +30,7 @@ impl Reader {
         let (budget, extractor) = (&*self.store.budget, &self.request.extractor);
         let found = || (self.dwarf.get(budget), self.parts.windows.get(budget));
         if let (Some(dwarf), Some(windows)) = found() {
-            return Ok(Opened { reader: self, dwarf, windows });
+            return Ok(Opened { reader: self, dwarf, windows, only_window: None });
         }
 
         // Inflating takes too much time and memory for each thread to do it.
@@ -47,13 +53,14 @@ impl Reader {
 
         let windows = windows?;
         self.note(windows.directory.warnings());
-        Ok(Opened { reader: self, dwarf, windows })
+        Ok(Opened { reader: self, dwarf, windows, only_window: None })
     }
 
     /// The index of the window that holds `address`.
     pub(super) fn window_at(&self, address: u64) -> Result<Arc<Kept<Index>>> {
         let (mut opened, budget) = (self.open()?, &*self.store.budget);
         let number = opened.windows.directory.window_at(address);
+        opened.only_window = (!opened.windows.was_asked.swap(true, Relaxed)).then_some(number);
         let mut writer = IndexWriter::default();
         writer.add(&opened.part(number)?);
         let index = writer.finish(&Provenance::default())?;
@@ -99,20 +106,25 @@ impl Opened<'_> {
 
 impl Units for Opened<'_> {
     fn unit(&mut self, number: usize) -> Result<Arc<Unit>, ReadError> {
-        let Self { reader, dwarf, windows } = self;
+        let Self { reader, dwarf, windows, only_window } = self;
         let (budget, request) = (&*reader.store.budget, &reader.request);
         if let Some(kept) = windows.units[number].get(budget) {
             return Ok(Arc::clone(&kept));
         }
-        let unit = reader.read(|| request.extractor.unit(dwarf, &windows.directory, number))?;
+        let window = only_window.filter(|_| windows.directory.unit_size(number) > LARGE_UNIT);
+        let unit =
+            reader.read(|| request.extractor.unit(dwarf, &windows.directory, number, window))?;
         reader.note(unit.warnings());
+        budget.count(|counters| counters.units_parsed += 1);
+        if window.is_some() {
+            return Ok(Arc::new(unit));
+        }
         let count = if windows.units[number].was_filled() {
             &reader.parts.read_again
         } else {
             &windows.parsed
         };
         count.fetch_add(windows.directory.unit_size(number), Relaxed);
-        budget.count(|counters| counters.units_parsed += 1);
         let (size, unit) = (unit.memory(), Arc::new(unit));
         windows.units[number].fill(budget.keep(
             Kind::Unit,
@@ -124,7 +136,7 @@ impl Units for Opened<'_> {
     }
 
     fn variables(&mut self) -> Result<Arc<Variables>, ReadError> {
-        let Self { reader, dwarf, windows } = self;
+        let Self { reader, dwarf, windows, .. } = self;
         let (budget, request) = (&*reader.store.budget, &reader.request);
         if let Some(kept) = windows.variables.get(budget) {
             return Ok(Arc::clone(&kept));

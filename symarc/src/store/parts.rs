@@ -44,6 +44,7 @@ pub(crate) struct Windows {
     pub(crate) variables: Slot<Arc<Variables>>,
     /// How many bytes of units have been parsed for the first time.
     pub(crate) parsed: AtomicU64,
+    pub(crate) was_asked: AtomicBool,
     pub(crate) is_promotion_due: AtomicBool,
     pub(crate) is_too_large_to_promote: AtomicBool,
     /// The whole index so far, and the first window that it lacks. Nobody waits for this lock.
@@ -66,7 +67,7 @@ impl Parts {
         let size = MIN_SIZE.max(directory.memory() + (window_count + unit_count) * SLOT_SIZE);
         let windows = (0..window_count).map(|_| Slot::default()).collect();
         let units = (0..unit_count).map(|_| Slot::default()).collect();
-        let (variables, parsed, is_promotion_due, is_too_large_to_promote, promotion) =
+        let (variables, parsed, was_asked, is_promotion_due, is_too_large_to_promote, promotion) =
             Default::default();
         let windows = Windows {
             directory,
@@ -74,6 +75,7 @@ impl Parts {
             units,
             variables,
             parsed,
+            was_asked,
             is_promotion_due,
             is_too_large_to_promote,
             promotion,
