@@ -5,11 +5,11 @@ use std::ops::Range;
 
 use bytes::Bytes;
 use gimli::{Encoding, Reader as _};
-use memmap2::MmapMut;
 
 use super::abbreviations::Abbreviations;
 use super::limits::Limits;
 use super::sections::{Reader, Sections};
+use crate::read::pages::SparePages;
 use crate::read::section::OVERLAP;
 
 /// Each candidate costs a table of abbreviations, so the search for sound units has an end.
@@ -171,6 +171,7 @@ impl Search<'_> {
 pub(crate) struct Streamed<'a> {
     sections: &'a Sections,
     input: BufReader<Box<dyn Read + Send>>,
+    pages: SparePages,
     offset: u64,
 }
 
@@ -179,7 +180,7 @@ impl<'a> Streamed<'a> {
     pub(super) fn new(sections: &'a Sections) -> Option<Self> {
         // Inflating a few bytes at a time is slow, and most units of C are small.
         let input = BufReader::with_capacity(128 << 10, sections.info.stream()?);
-        Some(Self { sections, input, offset: 0 })
+        Some(Self { sections, input, pages: SparePages::default(), offset: 0 })
     }
 
     /// The next unit, or `None` after the last. It fails at damage, and once the whole section has
@@ -187,8 +188,7 @@ impl<'a> Streamed<'a> {
     pub(crate) fn next(&mut self) -> io::Result<Option<(Header, Bytes)>> {
         /// No unit is shorter, and it holds the length of any.
         const SHORTEST: usize = 12;
-        /// A larger one gets pages of its own. Freed, it would leave a hole in the heap between the
-        /// things that are kept. And a false length then costs no memory.
+        /// A larger one gets pages of its own. A false length then costs no memory.
         const LARGEST_ON_THE_HEAP: usize = 256 << 10;
 
         if !self.sections.info.is_deflated() {
@@ -209,8 +209,7 @@ impl<'a> Streamed<'a> {
         }
         let mut fill = |unit: &mut [u8]| (&head[..]).chain(&mut self.input).read_exact(unit);
         let bytes = if size > LARGEST_ON_THE_HEAP {
-            let mut pages = MmapMut::map_anon(size)?;
-            fill(&mut pages).map(|()| Bytes::from_owner(pages))?
+            self.pages.filled(size, fill)?
         } else {
             let mut unit = vec![0; size];
             fill(&mut unit).map(|()| Bytes::from(unit))?

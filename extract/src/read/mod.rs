@@ -4,6 +4,7 @@
 //! parts of an ELF section that have been read, and `inflate` undoes a section's compression.
 
 pub(crate) mod inflate;
+pub(crate) mod pages;
 pub(crate) mod section;
 
 use std::io::{self, Read, Seek, SeekFrom};
