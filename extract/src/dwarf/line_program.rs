@@ -167,3 +167,82 @@ fn carry_out(
     }
     Ok(false)
 }
+
+#[cfg(test)]
+mod tests {
+    use gimli::{ColumnType, DebugLine, DebugLineOffset, RunTimeEndian};
+
+    /// A table of DWARF 4 with one opcode beyond the standard's, and a random program.
+    fn random_table(random: &mut fastrand::Rng) -> Vec<u8> {
+        let (instruction_size, operations) = (random.u8(1..5), random.u8(1..4));
+        let mut header = vec![instruction_size, operations, random.u8(..2), -5i8 as u8, 14, 14];
+        header.extend([0, 1, 1, 1, 1, 0, 0, 0, 1, 0, 0, 1, 2, 0, 0]);
+        let mut program = Vec::new();
+        for _ in 0..200 {
+            let addresses = [0, random.u64(..1 << 20), u64::MAX - 1, u64::MAX];
+            match random.u8(..20) {
+                0 => program.extend([0, 1, 1]),
+                opcode @ (1 | 6..=8 | 10 | 11) => program.push(opcode),
+                opcode @ (2..=5 | 12) if random.bool() => {
+                    program.extend([opcode, random.u8(..128)])
+                }
+                opcode @ (2..=5 | 9 | 12) => {
+                    program.extend([opcode, random.u8(128..), random.u8(..128)])
+                }
+                13 => program.extend([13, 1, 2]),
+                14 => program.extend([0, 2, 4, random.u8(..128)]),
+                15 => program.extend(
+                    [0, 9, 2].into_iter().chain(addresses[random.usize(..4)].to_le_bytes()),
+                ),
+                _ => program.push(random.u8(14..)),
+            }
+        }
+        let rest = [&[4, 0, header.len() as u8, 0, 0, 0], &*header, &program].concat();
+        [&(rest.len() as u32).to_le_bytes(), &*rest].concat()
+    }
+
+    #[test]
+    fn any_program_has_gimlis_rows() {
+        for seed in 0..500 {
+            let bytes = random_table(&mut fastrand::Rng::with_seed(seed));
+            let section = DebugLine::new(&bytes, RunTimeEndian::Little);
+            let program = section.program(DebugLineOffset(0), 8, None, None).unwrap();
+            let mut ours = Vec::new();
+            super::run(program.header(), |row| {
+                let super::Details { column, discriminator, isa, op_index, flags } = row.details;
+                let small = [column, discriminator, isa, op_index.into()].map(u64::from);
+                ours.push((
+                    row.address,
+                    row.file,
+                    row.line,
+                    small,
+                    [1, 2, 4, 8, 16].map(|bit| flags & bit != 0),
+                ));
+                Ok(())
+            })
+            .unwrap();
+
+            let (mut rows, mut theirs) = (program.rows(), Vec::new());
+            while let Some((_, row)) = rows.next_row().unwrap() {
+                let column =
+                    if let ColumnType::Column(column) = row.column() { column.get() } else { 0 };
+                let flags = [
+                    row.is_stmt(),
+                    row.end_sequence(),
+                    row.basic_block(),
+                    row.prologue_end(),
+                    row.epilogue_begin(),
+                ];
+                let small = [column, row.discriminator(), row.isa(), row.op_index()];
+                theirs.push((
+                    row.address(),
+                    row.file_index(),
+                    row.line().map_or(0, u64::from),
+                    small,
+                    flags,
+                ));
+            }
+            assert_eq!(ours, theirs, "seed {seed}");
+        }
+    }
+}
