@@ -13,6 +13,7 @@ use crate::measure::{medians, timed, warm_lookup};
 use crate::report::{Report, Row, Target};
 
 const ADDRESSES: usize = 5_000;
+const FIRST_ADDRESSES: usize = 10;
 const BUDGET: usize = 256 << 20;
 
 pub fn run(bench: &Bench, report: &mut Report) -> Result<()> {
@@ -30,18 +31,20 @@ pub fn run(bench: &Bench, report: &mut Report) -> Result<()> {
         ],
     )?);
 
+    // A first answer's time depends on the size of its unit, so one address would be a matter of luck.
+    let singly = Vec::from_iter(addresses[..FIRST_ADDRESSES].chunks(1));
     let first_answers =
-        [("first answer", &addresses[..1], 1.0), ("first 5,000 answers", &addresses, 1.5)];
-    for (work, addresses, target) in first_answers {
+        [("first answer", singly, 1.0), ("first 5,000 answers", vec![&*addresses], 1.5)];
+    for (work, trials, target) in first_answers {
         let mut by_symarc = || {
-            timed(|| {
+            mean_time(&trials, |addresses| {
                 let symbolizer = new_symbolizer()?;
                 answers::of_symbolizer(&symbolizer, addresses);
                 Ok(symbolizer)
             })
         };
         let mut by_agent = || {
-            timed(|| {
+            mean_time(&trials, |addresses| {
                 let agent = Agent::new(Loader::new(), BUDGET);
                 agent.set_process(pid)?;
                 answers::of_agent(&agent, pid, addresses);
@@ -49,7 +52,7 @@ pub fn run(bench: &Bench, report: &mut Report) -> Result<()> {
             })
         };
         let mut by_blazesym = || {
-            timed(|| {
+            mean_time(&trials, |addresses| {
                 let blazesym = new_blazesym();
                 answers::of_blazesym(&blazesym, addresses)?;
                 Ok(blazesym)
@@ -85,6 +88,11 @@ pub fn run(bench: &Bench, report: &mut Report) -> Result<()> {
         Target::Ratio(3.0),
     );
     Ok(())
+}
+
+fn mean_time<T>(trials: &[&[u64]], work: impl Fn(&[u64]) -> Result<T>) -> Result<f64> {
+    let seconds = trials.iter().map(|addresses| timed(|| work(addresses)));
+    Ok(seconds.sum::<Result<f64>>()? / trials.len() as f64)
 }
 
 /// A new loader has no cache and shares no index with another, so each module is read again.
