@@ -22,6 +22,15 @@ fn each_of_100_000_seeded_addresses_has_llvms_frames(
     scratch.shell(&format!("llvm-objcopy-22 --decompress-debug-sections {binary:?} plain"));
     let some = addresses[..if name == "ceph" { 6 } else { 20 }].to_vec();
     assert_lazy_answers_with(&ExtractOptions::default(), &scratch.path("plain"), &whole, some);
+
+    // A first answer reads only a part of a large unit.
+    for &address in &addresses[..30] {
+        let resolver = Loader::new().lazy_index(Source::open(scratch.path("plain")).unwrap());
+        assert!(
+            resolver.unwrap().lookup(address).frames().eq(whole.lookup(address)),
+            "{address:#x}"
+        );
+    }
 }
 
 #[test]
