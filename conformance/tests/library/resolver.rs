@@ -227,3 +227,14 @@ fn an_index_that_is_built_again_and_again_gives_a_warning() {
     (0..5).for_each(|_| drop(resolver.index().unwrap()));
     assert_eq!(Vec::from_iter(warnings.try_iter()), [symarc::WarningKind::Budget]);
 }
+
+#[test]
+fn the_indexes_that_requests_name_do_not_pile_up() {
+    let (whole, scratch) = (index_of("binaries/mesh-gcc-O2"), Scratch::default());
+    let mut resolvers = symarc::Resolvers::new(Loader::new().memory_budget(whole.as_bytes().len()));
+    for number in 0..40 {
+        let path = scratch.write(&format!("{number}.symidx"), whole.as_bytes());
+        resolvers.get(&symarc::BinaryName::Path(path), |_| {}).unwrap();
+        assert!((1..=8).contains(&resolvers.iter().count()));
+    }
+}

@@ -8,6 +8,8 @@ use crate::{Error, Loader, Resolver};
 
 /// Past this many, all are closed. The loader still has what was read of them, within its budget.
 const MAX_OPEN: usize = 4096;
+/// So they are once this many archives and indexes, which are held whole, are together past the budget.
+const MAX_WHOLE: usize = 8;
 
 /// How a request names its binary.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
@@ -57,7 +59,8 @@ impl Resolvers {
             }
             (None, BinaryName::BuildId(build_id)) => self.loader.lazy_index_by_build_id(build_id),
         };
-        if self.open.len() >= MAX_OPEN {
+        let is_whole = opened.as_ref().is_ok_and(|new| new.size_outside_budget().is_some());
+        if self.open.len() >= MAX_OPEN || is_whole && self.has_too_many_whole() {
             self.open.clear();
         }
         self.open.insert(name.clone(), opened.clone());
@@ -67,5 +70,10 @@ impl Resolvers {
     /// Those that are open.
     pub fn iter(&self) -> impl Iterator<Item = &Resolver> {
         self.open.values().flatten()
+    }
+
+    fn has_too_many_whole(&self) -> bool {
+        let sizes = Vec::from_iter(self.iter().filter_map(Resolver::size_outside_budget));
+        sizes.len() >= MAX_WHOLE && sizes.iter().sum::<usize>() > self.loader.store.budget.limit
     }
 }

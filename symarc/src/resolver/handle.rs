@@ -174,6 +174,13 @@ impl Resolver {
         }
     }
 
+    /// The size of its index, if that [stays outside any budget](Self::of_kept_index).
+    pub(crate) fn size_outside_budget(&self) -> Option<usize> {
+        let Inner { input, store, .. } = &*self.0;
+        let is_outside = matches!(input, Input::Whole(..)) && store.budget.limit == usize::MAX;
+        is_outside.then(|| store.budget.counters().bytes_held)
+    }
+
     /// Whether it is of a binary that has neither a full symbol table nor DWARF.
     #[inline]
     pub(crate) fn is_stripped(&self) -> bool {
