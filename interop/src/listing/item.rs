@@ -9,6 +9,7 @@ use crate::lines::{Line, hex_number, number, split_place};
 pub(super) enum Item<'a> {
     Mapping {
         path: &'a [u8],
+        address: AddressRange,
     },
     Symbol {
         load_address: u64,
@@ -74,7 +75,8 @@ fn inline(text: &[u8]) -> Option<Item<'_>> {
 fn mapping(text: &[u8]) -> Option<Item<'_>> {
     let (path, addresses) = text.strip_suffix(b"]")?.rsplit_once_str(" [")?;
     let (low, high) = addresses.split_once_str(" - ")?;
-    hex_number(low).and(hex_number(high)).map(|_| Item::Mapping { path })
+    let address = AddressRange::new(hex_number(low)?, hex_number(high)?).ok()?;
+    Some(Item::Mapping { path, address })
 }
 
 fn maps(text: &[u8]) -> Option<Item<'_>> {

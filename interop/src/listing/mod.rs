@@ -28,7 +28,7 @@ pub fn is_listing(head: &[u8]) -> bool {
     let mut lines = Lines::new(head);
     let Ok(Some(line)) = lines.next() else { return false };
     match Item::of(line) {
-        Ok(Item::Mapping { path }) => path.starts_with(b"/"),
+        Ok(Item::Mapping { path, .. }) => path.starts_with(b"/"),
         Ok(Item::Symbol { .. } | Item::Row { .. } | Item::Maps) => true,
         Ok(Item::Inline { .. }) | Err(_) => false,
     }

@@ -16,6 +16,8 @@ use crate::odd_lines::OddLines;
 pub struct Listing {
     /// A table for each binary, in the C++'s convention. Its functions are demangled.
     pub tables: Vec<SymbolTable>,
+    /// For each table, the process's addresses from its binary's first mapping to its last.
+    pub addresses: Vec<Option<AddressRange>>,
     /// The text of the process's `/proc/PID/maps`, or nothing.
     pub maps: Vec<u8>,
     /// How many lines of the listing come before `maps`.
@@ -83,7 +85,7 @@ impl Reader<'_> {
         let refuse = |message| Err(Error::malformed(message).at(line.position()));
         match Item::of(line)? {
             Item::Maps => self.listing.lines_before_maps = line.number,
-            Item::Mapping { path } => self.add_mapping(path)?,
+            Item::Mapping { path, address } => self.add_mapping(path, address)?,
             // Only indentation tells a symbol's rows from the others.
             Item::Symbol { .. } if line.indentation() == 0 => {
                 return refuse("expected spaces before a symbol");
@@ -127,11 +129,17 @@ impl Reader<'_> {
         Ok(())
     }
 
-    fn add_mapping(&mut self, path: &[u8]) -> Result<()> {
+    fn add_mapping(&mut self, path: &[u8], address: AddressRange) -> Result<()> {
         let is_further_mapping = self.listing.tables.last().is_some_and(|table| {
             *table.binary.path == *path && table.is_empty() && table.unattached_rows.is_empty()
         });
-        if is_further_mapping { Ok(()) } else { self.start_table(path) }
+        if !is_further_mapping {
+            self.start_table(path)?;
+        }
+        let whole = self.listing.addresses.last_mut().expect("there is a table now");
+        let whole = whole.get_or_insert(address);
+        (whole.low, whole.high) = (whole.low.min(address.low), whole.high.max(address.high));
+        Ok(())
     }
 
     /// Symbols are sorted. So after a blank line, a lower one starts a binary that has no mappings.
@@ -160,6 +168,7 @@ impl Reader<'_> {
         let mut table = SymbolTable::new(Convention::Rocprof, Vec::new());
         table.binary.path = self.texts.get(path)?;
         self.listing.tables.push(table);
+        self.listing.addresses.push(None);
         self.symbol_indentation = None;
         Ok(())
     }

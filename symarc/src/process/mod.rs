@@ -46,6 +46,7 @@ mod address_space;
 mod agent;
 mod kernel;
 mod location;
+mod maps_file;
 mod module;
 mod names;
 mod pinned_maps;

@@ -8,14 +8,16 @@ use std::path::Path;
 use std::sync::Arc;
 use std::time::SystemTime;
 
+use arc_swap::ArcSwap;
 use symarc_model::{AddressMultirange, AddressRange, SymbolTable};
 
 use super::address_kind::AddressKind;
 use super::address_space::{AddressSpace, Batch};
 use super::kernel::{Kernel, WhichKernel};
 use super::location::Location;
+use super::maps_file::{ListedBinary, MapsFile};
 use super::module::{Binaries, MapsOrigin, Module};
-use super::proc::{Identity, LiveProcess, Mapping, maps};
+use super::proc::{Identity, LiveProcess};
 use super::stack::Stack;
 use crate::error::{Error, InFile};
 use crate::source::Stamp;
@@ -43,6 +45,8 @@ pub struct Symbolizer {
     binaries: Binaries,
     kernel: Kernel,
     space: AddressSpace,
+    /// The modules that were made of the latest listing's own symbols.
+    stand_ins: ArcSwap<Vec<Arc<Module>>>,
 }
 
 impl Symbolizer {
@@ -52,6 +56,7 @@ impl Symbolizer {
             binaries: Binaries::new(loader),
             kernel: Kernel::default(),
             space: AddressSpace::default(),
+            stand_ins: ArcSwap::default(),
         }
     }
 
@@ -66,6 +71,7 @@ impl Symbolizer {
         if let Some(identity) = Identity::of(pid) {
             self.space.set_running(identity, &self.binaries);
         }
+        self.remove_stand_ins();
         self.space.refresh(&mappings, MapsOrigin::Live { pid });
         self.space.follow_jitdumps(&mappings, true);
         self.space.read_jit_files(&self.binaries.loader);
@@ -75,10 +81,11 @@ impl Symbolizer {
     /// Takes the modules of a saved `/proc/PID/maps`, in place of those of earlier maps. `name` is
     /// for messages. A binary that shows signs of a rebuild gives no names; [`maps_with_build_ids`](crate::maps_with_build_ids) is
     /// proof against that.
+    ///
+    /// It also takes a [listing](crate::SourceKind::Listing) of the causal profiler, whose own symbols
+    /// then stand in for a binary that is gone or rebuilt.
     pub fn set_maps(&self, name: impl AsRef<Path>, maps: impl Read) -> Result<(), Error> {
-        let mappings = maps::read_saved(maps).in_file(name.as_ref())?;
-        self.take_saved(mappings, None);
-        Ok(())
+        self.take_saved(name.as_ref(), maps, None)
     }
 
     /// [`set_maps`](Self::set_maps), from a file. Its time is one more sign of a rebuild.
@@ -86,9 +93,7 @@ impl Symbolizer {
         let path = path.as_ref();
         let file = File::open(path).in_file(path)?;
         let saved_at = file.metadata().in_file(path)?.modified().ok();
-        let mappings = maps::read_saved(file).in_file(path)?;
-        self.take_saved(mappings, saved_at);
-        Ok(())
+        self.take_saved(path, file, saved_at)
     }
 
     /// As [`Agent::provide`](crate::Agent::provide), for saved maps. Call it before those are set.
@@ -189,13 +194,50 @@ impl Symbolizer {
         self.space.batch(&self.binaries, (&self.kernel, WhichKernel::Recorded), must_not_wait, work)
     }
 
-    fn take_saved(&self, mut mappings: Vec<Mapping>, at: Option<SystemTime>) {
+    fn take_saved(
+        &self,
+        name: &Path,
+        saved: impl Read,
+        at: Option<SystemTime>,
+    ) -> Result<(), Error> {
+        let MapsFile { mut mappings, binaries } =
+            MapsFile::read(name, saved, &self.binaries.loader)?;
+        self.remove_stand_ins();
         let stamp_at = |path: &Path| Stamp::at(&self.binaries.loader.sysroot.reach(path).ok()?);
         mappings.iter_mut().for_each(|mapping| mapping.settle_path(stamp_at));
         self.space.running.store(None);
         self.space.jitdumps.store(Arc::default());
         let has_vdso = self.binaries.given.has(Path::new("[vdso]"));
         self.space.refresh(&mappings, MapsOrigin::Saved { at, has_vdso });
+        self.add_stand_ins(binaries).in_file(name)
+    }
+
+    /// For those of a listing's binaries whose own files are not to be had.
+    fn add_stand_ins(&self, listed: Vec<ListedBinary>) -> Result<(), Error> {
+        let modules = self.space.modules.load_full();
+        let is_usable = |module: &&Arc<Module>| {
+            !matches!(module.binary(Some(&self.binaries)), Err(Reason::Unreadable(_)))
+        };
+        let paths = HashSet::<_>::from_iter(listed.iter().map(|it| it.path().as_ref().to_owned()));
+        let of_listed = modules.iter().filter(|module| paths.contains(module.path()));
+        let usable = HashSet::<_>::from_iter(of_listed.filter(is_usable).map(|it| it.path()));
+        let lacking = listed.into_iter().filter(|it| !usable.contains(it.path().as_ref()));
+        let stand_ins = lacking.map(|binary| binary.into_stand_in().map(Arc::new));
+        let stand_ins = stand_ins.collect::<Result<Vec<_>, _>>()?;
+        for module in &stand_ins {
+            self.space.change(|modules| modules.insert(module));
+        }
+        self.stand_ins.store(Arc::new(stand_ins));
+        Ok(())
+    }
+
+    fn remove_stand_ins(&self) {
+        for stand_in in self.stand_ins.swap(Arc::default()).iter() {
+            let start = stand_in.address().low;
+            if self.space.modules.load().at(start).is_some_and(|it| it.path() == stand_in.path()) {
+                self.remove_module(start);
+            }
+        }
     }
 }
 

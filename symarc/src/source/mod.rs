@@ -29,8 +29,7 @@ pub use kind::SourceKind;
 pub(crate) use open_file::{open_regular_file, require_regular, rewritten};
 pub(crate) use root::{MAX_LINKS, Root, RootFolder};
 pub(crate) use stamp::{FileId, Stamp};
-pub(crate) use stream::Stream;
-use stream::read_head;
+pub(crate) use stream::{Stream, read_head};
 use uri::Uri;
 pub(crate) use uri::process_memory;
 

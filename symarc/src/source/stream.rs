@@ -41,7 +41,7 @@ impl Stream {
     }
 }
 
-pub(super) fn read_head(reader: &mut impl Read) -> Result<Vec<u8>> {
+pub(crate) fn read_head(reader: &mut impl Read) -> Result<Vec<u8>> {
     let mut head = Vec::new();
     reader.take(HEAD_SIZE as u64).read_to_end(&mut head)?;
     Ok(head)

@@ -95,6 +95,11 @@ pub(crate) fn read_saved(bytes: impl Read) -> Result<Vec<Mapping>> {
     read(Lines::new(BufReader::new(text), b"\r\n"))
 }
 
+/// Reads the end of a file. Its errors count the lines before that too.
+pub(crate) fn read_listed(text: &[u8], lines_before: u64) -> Result<Vec<Mapping>> {
+    read(Lines { number: lines_before, lines_before, ..Lines::new(text, b"\n") })
+}
+
 /// The mappings, in order of address.
 fn read(mut lines: Lines<impl BufRead>) -> Result<Vec<Mapping>> {
     let (mut mappings, mut pins) = (Vec::new(), HashMap::default());
@@ -207,12 +212,14 @@ struct Lines<R> {
     line: Vec<u8>,
     /// The number of `line`, counted from 1.
     number: u64,
+    /// How many lines of the file come before the maps.
+    lines_before: u64,
     length_so_far: usize,
 }
 
 impl<R: BufRead> Lines<R> {
     fn new(text: R, line_ends: &'static [u8]) -> Self {
-        Self { text, line_ends, line: Vec::new(), number: 0, length_so_far: 0 }
+        Self { text, line_ends, line: Vec::new(), number: 0, lines_before: 0, length_so_far: 0 }
     }
 
     /// The next line with its end, or `None` after the last.
@@ -241,7 +248,7 @@ impl<R: BufRead> Lines<R> {
             return Ok(None);
         }
         self.length_so_far += self.line.len();
-        if self.number > MAX_LINES || self.length_so_far > MAX_TEXT_LENGTH {
+        if self.number - self.lines_before > MAX_LINES || self.length_so_far > MAX_TEXT_LENGTH {
             let message = format_args!("maps may have {MAX_LINES} lines and 256 MiB at most");
             return Err(Error::new(ErrorKind::Limit, message));
         }
