@@ -37,6 +37,16 @@ impl Filters {
     }
 
     pub(crate) fn apply_to(&self, loader: Loader) -> Outcome<Loader> {
+        Ok(loader.filters(self.parsed()?, self.convention()))
+    }
+
+    pub(crate) fn binary_filters_on(&self, loader: Loader) -> Outcome<Loader> {
+        let mut filters = self.parsed()?;
+        filters.retain(|filter| filter.scope() == Scope::BINARY);
+        Ok(loader.filters(filters, self.convention()))
+    }
+
+    fn parsed(&self) -> Outcome<Vec<ScopeFilter>> {
         use FilterMode::{Exclude, Include};
         let flags = [
             (Include, Scope::FUNCTION, &self.function_scope),
@@ -50,8 +60,6 @@ impl Filters {
         let filters = given.map(|(mode, scope, expressions)| {
             ScopeFilter::any_of(mode, scope, expressions.iter().map(|each| each.as_encoded_bytes()))
         });
-        let filters =
-            filters.collect::<Result<_, _>>().map_err(|error| Failure::Usage(error.to_string()))?;
-        Ok(loader.filters(filters, self.convention()))
+        filters.collect::<Result<_, _>>().map_err(|error| Failure::Usage(error.to_string()))
     }
 }

@@ -1,8 +1,8 @@
 use std::fmt::{self, Display};
 
-use foldhash::HashSet;
+use foldhash::{HashMap, HashSet};
 
-use crate::{SymbolTable, Text, printable};
+use crate::{InlinedSymbol, LineRow, Symbol, SymbolTable, Text, printable};
 
 impl SymbolTable {
     /// The listing that the profiler writes of a binary's symbols, with names made
@@ -29,6 +29,36 @@ impl SymbolTable {
             }
             writeln!(f)
         })
+    }
+
+    /// Only what a [listing](Self::rocprof_listing) shows of its symbols, to compare it with a table that
+    /// was read from one. Load addresses are zeroed, since they change from run to run.
+    pub fn as_listed(&self) -> SymbolTable {
+        let mut converted = self.clone();
+        converted.convert_to_rocprof();
+        let mut names = HashMap::<Text, Text>::default();
+        let mut demangled = |function: &Text| {
+            names.entry(function.clone()).or_insert_with(|| function.demangled().into()).clone()
+        };
+        let listed = |symbol: Symbol| {
+            let mut inlines = symbol.inlines;
+            for inline in &mut inlines {
+                *inline =
+                    InlinedSymbol::new(demangled(&inline.function), &inline.file, inline.line);
+            }
+            let rows = symbol.rows.iter().map(|row| LineRow::new(row.address, &row.file, row.line));
+            Symbol {
+                address: symbol.address,
+                function: demangled(&symbol.function),
+                file: symbol.file,
+                line: symbol.line,
+                inlines,
+                rows: rows.collect(),
+                ..Symbol::default()
+            }
+        };
+        let symbols = converted.symbols.into_iter().map(listed).collect();
+        SymbolTable { symbols, unattached_rows: Vec::new(), ..converted }
     }
 }
 
