@@ -27,7 +27,7 @@ use failure::{Failure, Outcome};
 /// Convert rocprofiler-systems symbol archives, read symbols from binaries, and look addresses up.
 ///
 /// SOURCE is an ELF file, an archive (JSON, XML, bincode, MessagePack), an index, or another tool's
-/// file (GSYM, Breakpad, SymCache, nm output, kallsyms, a perf map), perhaps under gzip, zstd or xz.
+/// file (GSYM, Breakpad, SymCache, nm output, kallsyms, a perf map, .coz, a listing), perhaps under gzip, zstd or xz.
 /// These are told apart by content. `buildid:HEX` finds a binary by its build id, and `-` is a
 /// standard stream.
 #[derive(Parser)]
@@ -66,6 +66,7 @@ enum Command {
     Merge(merge::Args),
     Diff(diff::Args),
     Export(export::Args),
+    Report(commands::report::Args),
     Lookup(lookup::Args),
     Maps(maps::Args),
     Find(find::Args),
@@ -108,6 +109,7 @@ fn run(cli: Cli, out: &mut dyn Write) -> Outcome {
         Command::Merge(args) => merge::run(args, out),
         Command::Diff(args) => diff::run(args, out),
         Command::Export(args) => export::run(args, out),
+        Command::Report(args) => commands::report::run(args, out),
         Command::Lookup(args) => lookup::run(args, out),
         Command::Maps(args) => maps::run(&args, out),
         Command::Find(args) => find::run(args, out),

@@ -153,6 +153,7 @@ def progress_points(profile: Object) -> Iterator[Object]:
                 "hash": Bits(point["hash"]),
                 **{key: experiment[key] for key in ["virtual_speedup", "duration"]},
                 **frame(experiment["selection"]["info"]),
+                "symbol_address": Bits(experiment["selection"]["symbol_address"]),
             }
 
 

@@ -66,7 +66,7 @@ impl Document {
                 pool.for_each_row(name, document, |row| columns.add_row(row))?;
             }
             pool.warning().inspect(warning::keep);
-            Ok(())
+            pool.finish(|row| columns.add_row(row))
         })?;
         columns.into_python(py)
     }

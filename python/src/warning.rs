@@ -76,6 +76,7 @@ fn kind_name(kind: WarningKind) -> &'static str {
         WarningKind::OnlyExported => "only-exported",
         WarningKind::NoLineEnding => "no-line-ending",
         WarningKind::RelativeAddresses => "relative-addresses",
+        WarningKind::TooLittleData => "too-little-data",
         WarningKind::RepeatedInput => "repeated-input",
         WarningKind::Replaced => "replaced",
         WarningKind::Other => "other",

@@ -222,3 +222,10 @@ def test_ctrl_c_stops_a_job_between_inputs(run):
     signal.signal(signal.SIGINT, handler)
     assert Path("out/rank-1").exists()
     assert not Path("out/rank-10").exists()
+
+
+def test_speedups_are_of_all_documents_together():
+    path = ARCHIVES / "../../samples/causal/mesh.coz"
+    columns = symarc.columns(path, "speedups")
+    assert columns == symarc.columns(symarc.load(path), "speedups")
+    assert sum(columns["experiments"]) == path.read_text().count("selected=")

@@ -11,6 +11,7 @@
 //! | symbolize running processes, and GPU code | [`Agent`], [`Source`] |
 //! | symbolize saved maps | [`Symbolizer`] |
 //! | convert, merge or export many files | [`Job`], [`Output`] |
+//! | learn what to optimize, from causal profiles | `Job::report` |
 //! | answer a few addresses at once, with no index | [`Resolver`] |
 //! | read each binary only once | [`Cache`] |
 //!
@@ -46,6 +47,8 @@ mod source;
 mod store;
 mod warning;
 
+#[cfg(feature = "causal")]
+pub use symarc_causal as causal;
 pub use symarc_extract::{self as extract, CodeObject, EmbeddedCode, Options as ExtractOptions};
 pub use symarc_formats::{
     self as formats, Archive, ErrorKind, Format, Found, Frame, Frames, Index, IndexedSymbol,

@@ -74,6 +74,8 @@ pub enum WarningKind {
     RepeatedInput,
     /// An output has replaced a different file inside an input folder.
     Replaced,
+    /// Causal profiles have no experiments or no baseline, so they give no speed-ups.
+    TooLittleData,
 }
 
 impl Warning {

@@ -15,7 +15,7 @@ use crate::terminal::shown;
 #[derive(clap::Args)]
 #[command(after_help = "\
 Examples:
-  symarc export run --table progress-points -o progress.csv
+  symarc export run --table speedups -o speedups.csv
   symarc export app --table inlines -o inlines.jsonl
   symarc export run --table samples -o samples.csv.gz --salvage --keep-going")]
 pub(crate) struct Args {

@@ -11,4 +11,5 @@ pub(crate) mod list;
 pub(crate) mod lookup;
 pub(crate) mod maps;
 pub(crate) mod merge;
+pub(crate) mod report;
 pub(crate) mod unbundle;

@@ -9,6 +9,7 @@ mod elf_kinds;
 mod frame_details;
 mod hard_binaries;
 mod interop;
+mod judges;
 mod labels;
 mod libstdcxx;
 mod linkers;

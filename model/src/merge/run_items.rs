@@ -20,7 +20,7 @@ impl Item {
         experiments.chain(record.samples.iter().map(Self::of_sample)).collect()
     }
 
-    fn of_experiment(experiment: &Experiment) -> Self {
+    pub(super) fn of_experiment(experiment: &Experiment) -> Self {
         let Experiment { selection, virtual_speedup, duration, selected, .. } = experiment;
         Self {
             outline: fingerprint((of_code(selection.code()), virtual_speedup, duration, selected)),

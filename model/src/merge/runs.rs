@@ -155,9 +155,15 @@ impl Runs {
         (rest, repeats)
     }
 
-    /// How many runs there are.
-    pub fn count(&self) -> usize {
-        self.runs.len()
+    /// Adds a record without its samples. It gives the number of its run, counted from 0 in the order
+    /// in which the runs first came, and says of each experiment whether it is new.
+    pub fn add_experiments(
+        &mut self,
+        record: &Record,
+    ) -> (usize, impl Iterator<Item = bool> + use<>) {
+        let items = Vec::from_iter(record.experiments.iter().map(Item::of_experiment));
+        let Addition { run, novelties, .. } = self.add_items(record, &items);
+        (run, novelties.into_iter().map(|novelty| novelty == Novelty::New))
     }
 
     /// How many of the record's experiments and samples are missing here, or are here only as a `.coz`
@@ -170,18 +176,21 @@ impl Runs {
     }
 
     pub(super) fn add_record(&mut self, record: &Record) -> Addition {
-        let items = Item::all_of(record);
-        let position = self.position_of(record, &items).unwrap_or_else(|| {
+        self.add_items(record, &Item::all_of(record))
+    }
+
+    fn add_items(&mut self, record: &Record, items: &[Item]) -> Addition {
+        let position = self.position_of(record, items).unwrap_or_else(|| {
             self.by_start.entry(record.startup_time).or_default().push(self.runs.len());
             self.runs.push(Run::default());
             self.runs.len() - 1
         });
-        for key in experiment_keys(record, &items) {
+        for key in experiment_keys(record, items) {
             self.by_experiment.entry(key).or_insert(position);
         }
 
         let run = &mut self.runs[position];
-        let novelties = run.novelties(&items);
+        let novelties = run.novelties(items);
         let repeats = count_where(record, &novelties, |it| it != Novelty::New);
         let adds_any = novelties.iter().any(|&it| it != Novelty::Repeat);
         let keeps_detail = run.full.0.is_empty() || items.iter().all(|item| item.full.is_some());

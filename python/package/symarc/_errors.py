@@ -67,6 +67,7 @@ class SymarcWarning(UserWarning):
         "other",
         "perf-map",
         "relative-addresses",
+        "too-little-data",
         "repeated-input",
         "replaced",
         "salvaged",

@@ -65,7 +65,9 @@ def with_names(documents: list[Document[Any]]) -> list[tuple[_native.Document, b
 
 def columns(
     inputs: Inputs,
-    table: Literal["symbols", "rows", "inlines", "experiments", "progress-points", "samples"],
+    table: Literal[
+        "symbols", "rows", "inlines", "experiments", "progress-points", "samples", "speedups"
+    ],
     *,
     on_error: OnError | None = None,
     **options: Unpack[LoadOptions],
@@ -80,8 +82,8 @@ def columns(
         inputs: One path or several. A folder stands for the archives under it, in order of name.
             Or one document or several, which take no options. The column `input` then has their
             names, and a merged one's is `<merged>`; give the paths to tell its files apart.
-        table: What a row is: `symbols`, `rows`, `inlines`, `experiments`, `progress-points` or
-            `samples`. Only causal profiles have the last three.
+        table: What a row is: `symbols`, `rows`, `inlines`, `experiments`, `progress-points`,
+            `samples` or `speedups`. Only causal profiles have the last three.
         on_error: Is called with the `Error` of each bad input, which is then left out. An
             exception that it raises ends the work. The default is to raise the first error.
         **options: How the inputs are read and filtered: see `LoadOptions`.

@@ -109,8 +109,8 @@ impl<'a> Row<'a> {
         self.add(name, ColumnKind::Signed, number.into().map(Cell::Signed));
     }
 
-    pub(super) fn float(&mut self, name: Name, number: f64) {
-        self.add(name, ColumnKind::Float, Some(Cell::Float(number)));
+    pub(super) fn float(&mut self, name: Name, number: impl Into<Option<f64>>) {
+        self.add(name, ColumnKind::Float, number.into().map(Cell::Float));
     }
 
     pub(super) fn flag(&mut self, name: Name, flag: bool) {
@@ -142,22 +142,25 @@ impl<'a> Row<'a> {
 /// Makes the rows of one input, and hands each to its receiver.
 pub(super) struct Rows<'a, 'r, E> {
     row: Row<'a>,
+    /// How many cells at its start every row has.
+    shared: usize,
     receive: &'r mut dyn FnMut(&Row<'_>) -> Result<(), E>,
 }
 
 impl<'a, 'r, E> Rows<'a, 'r, E> {
+    /// Rows that are of several inputs have no `input`.
     pub(super) fn new(
-        input: &'a [u8],
+        input: Option<&'a [u8]>,
         receive: &'r mut dyn FnMut(&Row<'_>) -> Result<(), E>,
     ) -> Self {
         let mut row = Row::default();
-        row.bytes("input", input);
-        Self { row, receive }
+        input.inspect(|input| row.bytes("input", *input));
+        Self { shared: row.cells.len(), row, receive }
     }
 
     /// `fill` adds the cells that follow `input`.
     pub(super) fn add(&mut self, fill: impl FnOnce(&mut Row<'a>)) -> Result<(), E> {
-        self.row.truncate(1);
+        self.row.truncate(self.shared);
         fill(&mut self.row);
         (self.receive)(&self.row)
     }

@@ -7,8 +7,9 @@ use symarc_model::Document;
 
 use super::{Cell, FlatTable, RowPool, TableFormat, TableWriter};
 use crate::error::{Error, InFile, Result};
+use crate::job::load_profile;
 use crate::save::{Successor, write_compressed, write_whole};
-use crate::{Compression, Job, Loader, Source, SourceKind, Warning, WarningKind};
+use crate::{Compression, Job, Loader, Source};
 
 impl Job {
     /// Saves one table of all the inputs. The file appears whole or not at all, and a path that ends in
@@ -63,20 +64,14 @@ impl Job {
             |input, document| pool.for_each_row(input, &document, &mut receive),
         )?;
         pool.warning().inspect(|warning| self.loader.warn(warning));
-        Ok(())
+        pool.finish(receive)
     }
 }
 
 fn load_for(table: FlatTable, loader: &Loader, source: Source) -> Result<Document> {
-    let name = source.name().to_owned();
-    let document = if table.is_of_profiles() && source.kind() != SourceKind::Index {
-        loader.load(source)?
+    if table.is_of_profiles() {
+        load_profile(loader, source, format_args!("rows to `{table}`"))
     } else {
-        loader.table(source)?.into()
-    };
-    if table.is_of_profiles() && !matches!(document, Document::Profile(_)) {
-        let message = format_args!("it is no causal profile, so it adds no rows to `{table}`");
-        loader.warn(&Warning::new(WarningKind::Dropped, &name, message));
+        Ok(loader.table(source)?.into())
     }
-    Ok(document)
 }

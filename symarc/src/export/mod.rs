@@ -7,7 +7,7 @@
 //! | file | its job |
 //! |---|---|
 //! | `table`, `cell` | The public types |
-//! | `symbols`, `profile` | Say what the rows of each table hold |
+//! | `symbols`, `profile`, `speedups` | Say what the rows of each table hold |
 //! | `pool` | Joins the rows of several documents, so that a run counts once |
 //! | `writer`, `text` | Write CSV and JSON Lines |
 //! | `job` | Exports all the inputs of a job |
@@ -16,6 +16,7 @@ mod cell;
 mod job;
 mod pool;
 mod profile;
+mod speedups;
 mod symbols;
 mod table;
 mod text;

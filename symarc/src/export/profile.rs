@@ -82,6 +82,8 @@ pub(super) fn progress_points<'a, E>(
                     row.unsigned("virtual_speedup", experiment.virtual_speedup);
                     row.unsigned("duration", experiment.duration);
                     add_symbol(row, &experiment.selection.info);
+                    row.bits("symbol_address", experiment.selection.symbol_address);
+                    row.signed("in_flight", point.in_flight);
                 })?;
             }
         }

@@ -1,15 +1,17 @@
-//! The six tables.
+//! The seven tables.
 
 use std::borrow::Cow;
 use std::fmt;
 use std::path::Path;
 
+use symarc_causal::Pool;
 use symarc_model::{
-    CausalProfile, Document, Experiment, InlinedSymbol, LineRow, Record, Sample, Symbol,
+    CausalProfile, Document, Experiment, InlinedSymbol, LineRow, ProgressPoint, Record, Sample,
+    Symbol,
 };
 
 use super::cell::{Cell, Column, Row, Rows};
-use super::{profile, symbols};
+use super::{profile, speedups, symbols};
 use crate::error::path_bytes;
 
 /// One kind of item of a [`Document`], as flat rows. The manual describes the columns. A later release
@@ -43,6 +45,9 @@ pub enum FlatTable {
     ProgressPoints,
     /// A row for each sampled place of each record.
     Samples,
+    /// A row for each selection, progress point and virtual speed-up, over all the documents of a
+    /// [`RowPool`](crate::RowPool).
+    Speedups,
 }
 
 impl FlatTable {
@@ -54,6 +59,7 @@ impl FlatTable {
         Self::Experiments,
         Self::ProgressPoints,
         Self::Samples,
+        Self::Speedups,
     ];
 
     /// Its name, such as `progress-points`.
@@ -65,6 +71,7 @@ impl FlatTable {
             Self::Experiments => "experiments",
             Self::ProgressPoints => "progress-points",
             Self::Samples => "samples",
+            Self::Speedups => "speedups",
         }
     }
 
@@ -73,7 +80,7 @@ impl FlatTable {
         Self::ALL.iter().copied().find(|table| table.name() == name)
     }
 
-    /// Its columns, in the order of a row's cells. The first is `input`.
+    /// Its columns, in the order of a row's cells. The first is `input`, except in `speedups`.
     pub fn columns(self) -> Vec<Column> {
         // Every row is made with its columns, so any row tells them.
         let stop_at_first = &mut |row: &Row<'_>| Err(row.columns.clone());
@@ -82,8 +89,8 @@ impl FlatTable {
 
     /// Gives the cells of each row to `receive`, until that fails. `input` fills the first column.
     ///
-    /// The first three tables take a causal profile's [symbols](CausalProfile::symbol_table). The other
-    /// three have no rows for a symbol table.
+    /// The first three tables take a causal profile's [symbols](CausalProfile::symbol_table). The others
+    /// have no rows for a symbol table.
     pub fn for_each_row<E>(
         self,
         input: impl AsRef<Path>,
@@ -95,7 +102,7 @@ impl FlatTable {
 
     /// Whether only a causal profile has rows for it.
     pub(super) fn is_of_profiles(self) -> bool {
-        matches!(self, Self::Experiments | Self::ProgressPoints | Self::Samples)
+        matches!(self, Self::Experiments | Self::ProgressPoints | Self::Samples | Self::Speedups)
     }
 
     fn rows<E>(
@@ -110,7 +117,8 @@ impl FlatTable {
             Document::Profile(profile) => (Cow::Owned(profile.symbol_table()), profile),
             _ => return Ok(()),
         };
-        let rows = &mut Rows::new(input, receive);
+        let report;
+        let rows = &mut Rows::new((self != Self::Speedups).then_some(input), receive);
         match self {
             Self::Symbols => symbols::symbols(&table, rows),
             Self::Rows => symbols::line_rows(&table, rows),
@@ -118,6 +126,12 @@ impl FlatTable {
             Self::Experiments => profile::experiments(profile, rows),
             Self::ProgressPoints => profile::progress_points(profile, rows),
             Self::Samples => profile::samples(profile, rows),
+            Self::Speedups => {
+                let mut pool = Pool::default();
+                pool.add(input, profile);
+                report = pool.report();
+                speedups::speedups(&report, rows)
+            }
         }
     }
 }
@@ -135,7 +149,9 @@ fn one_of_everything() -> Document {
     symbol.inlines.push(InlinedSymbol::default());
     let mut experiment = Experiment::default();
     experiment.selection.info = symbol;
-    experiment.progress_points.push(Default::default());
+    let mut point = ProgressPoint::default();
+    (experiment.duration, point.delta) = (1, 1);
+    experiment.progress_points.push(point);
     let mut record = Record::default();
     record.experiments.push(experiment);
     record.samples.push(Sample::default());

@@ -85,20 +85,19 @@ impl<W: Write> TableWriter<W> {
     /// Adds a document's rows: see [`RowPool::for_each_row`].
     pub fn write(&mut self, input: impl AsRef<Path>, document: &Document) -> Result<(), Error> {
         let mut field = String::new();
-        let written = self.pool.for_each_row(input, document, |cells| match &mut self.out {
-            Out::Csv(csv) => write_csv(csv, cells, &mut field).map_err(from_csv),
-            Out::JsonLines(out) => write_json(out, &self.columns, cells),
-        });
-        Ok(written?)
+        let write = |cells: &[Cell<'_>]| self.out.write_row(&self.columns, cells, &mut field);
+        Ok(self.pool.for_each_row(input, document, write)?)
     }
 
-    /// The warning that counts the repeated experiments and samples so far, if there were any.
+    /// See [`RowPool::warning`].
     pub fn warning(&self) -> Option<Warning> {
         self.pool.warning()
     }
 
-    /// Writes what is still in the buffer.
-    pub fn finish(self) -> Result<(), Error> {
+    /// Writes the rows that are of all the documents together, and what is still in the buffer.
+    pub fn finish(mut self) -> Result<(), Error> {
+        let mut field = String::new();
+        self.pool.finish(|cells| self.out.write_row(&self.columns, cells, &mut field))?;
         match self.out {
             Out::Csv(mut csv) => Ok(csv.flush()?),
             Out::JsonLines(mut out) => Ok(out.flush()?),
@@ -106,7 +105,21 @@ impl<W: Write> TableWriter<W> {
     }
 }
 
-/// `field` is a buffer that the rows share.
+impl<W: Write> Out<W> {
+    /// `field` is a buffer that the rows share.
+    fn write_row(
+        &mut self,
+        columns: &[Column],
+        cells: &[Cell<'_>],
+        field: &mut String,
+    ) -> io::Result<()> {
+        match self {
+            Self::Csv(csv) => write_csv(csv, cells, field).map_err(from_csv),
+            Self::JsonLines(out) => write_json(out, columns, cells),
+        }
+    }
+}
+
 fn write_csv(
     csv: &mut csv::Writer<impl Write>,
     cells: &[Cell<'_>],

@@ -10,7 +10,7 @@
 //! | `inputs`, `walk` | Turn the named paths into inputs |
 //! | `ordered` | Runs the work on all cores, and keeps the order |
 //! | `layout` | Gives each input its own output under a folder |
-//! | `convert`, `merge` | Those two jobs; `crate::export` has a third |
+//! | `convert`, `merge`, `report` | Those three jobs; `crate::export` has a fourth |
 //! | `repeats`, `unmatched` | Gather what is said once for all the inputs |
 
 mod convert;
@@ -20,6 +20,8 @@ mod layout;
 mod merge;
 mod ordered;
 mod repeats;
+#[cfg(feature = "causal")]
+mod report;
 mod unmatched;
 mod walk;
 
@@ -36,6 +38,8 @@ use input::{Input, Search};
 #[cfg(feature = "export")]
 pub(crate) use layout::without_compression;
 pub(crate) use repeats::Repeats;
+#[cfg(feature = "export")]
+pub(crate) use report::load_profile;
 use unmatched::UnmatchedFilters;
 
 type Open = dyn Fn(&Path) -> Result<Source> + Send + Sync;

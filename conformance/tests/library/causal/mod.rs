@@ -1,8 +1,11 @@
 //! The causal profiler's text files, and the analysis of its experiments.
 
+mod analysis;
+mod coverage;
 mod coz;
 mod listings;
 
+use symarc::causal::{Pool, Report};
 use symarc::{CausalProfile, Document, Loader, Source};
 use symarc_conformance::{bytes_of, utf16};
 
@@ -15,6 +18,15 @@ fn profile_of(bytes: impl Into<Vec<u8>>) -> CausalProfile {
         Document::Profile(profile) => profile,
         other => panic!("{other:?}"),
     }
+}
+
+/// They are named `input 0`, `input 1` and so on.
+fn report_of(profiles: impl IntoIterator<Item = CausalProfile>) -> Report {
+    let mut pool = Pool::default();
+    for (number, profile) in profiles.into_iter().enumerate() {
+        pool.add(format!("input {number}"), &profile);
+    }
+    pool.report()
 }
 
 /// A text as editors and Windows save it.

@@ -60,6 +60,8 @@ fn every_cell_has_its_columns_kind() {
         "archives/causal-omnitrace-1.8.json",
         "archives/causal-rocprofsys.json",
         "binaries/ledger-gcc-O2",
+        "../samples/causal/coz.jsonl",
+        "../samples/causal/mesh.coz",
     ];
     let job = Job::new(Loader::new(), inputs.map(recorded));
     for &table in FlatTable::ALL {
@@ -93,7 +95,7 @@ fn the_manual_lists_every_column() {
     for &table in FlatTable::ALL {
         let (_, rest) = manual.split_once(&format!("\n#### `{table}`")).unwrap();
         let section = rest.split("\n#").next().unwrap();
-        for column in &table.columns()[1..] {
+        for column in table.columns().iter().filter(|column| column.name != "input") {
             assert!(section.contains(&format!("`{}`", column.name)), "{table}: {}", column.name);
         }
     }
