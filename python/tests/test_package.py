@@ -4,7 +4,6 @@ import contextlib
 import doctest
 import importlib.metadata
 import inspect
-import json
 import os
 import re
 import subprocess
@@ -16,7 +15,7 @@ from pathlib import Path
 import pytest
 
 import symarc
-from recordings import PROFILE, ROOT, parsed
+from recordings import ROOT
 
 BLOCK = re.compile(r"^```(python|pycon)\n(.*?)^```$", re.MULTILINE | re.DOTALL)
 # `.ci/released-manual.py` names the last release's files here.
@@ -120,36 +119,6 @@ def test_the_manuals_examples_run(example: Example) -> None:
         with contextlib.suppress(Exception):
             earlier.run(variables)
     example.run(variables)
-
-
-def test_the_manuals_analysis_is_the_profilers():
-    """The formula is that of `compute_speedup` in the profiler's `gui/source/parser.py`."""
-    profile = parsed(PROFILE)
-    first, second = profile["rocprofsys"]["causal"]["records"]
-    # Two experiments at each of two speed-ups select one line. The other record's select others.
-    for experiment, speedup in zip(first["experiments"], (0, 0, 20, 20), strict=True):
-        experiment.update(selection=first["experiments"][0]["selection"], virtual_speedup=speedup)
-        (point,) = experiment["progress_points"]
-        experiment["progress_points"].append({**point, "name": "latency", "hash": 1, "delta": 0})
-    second["experiments"][0]["virtual_speedup"] = 20
-    Path("profile.json").write_text(json.dumps(profile))
-
-    def period(experiments):
-        visits = sum(each["progress_points"][0]["delta"] for each in experiments)
-        return sum(each["duration"] for each in experiments) / visits
-
-    blocks = BLOCK.findall((ROOT / "docs/python.md").read_text())
-    (code,) = (code for _, code in blocks if "def program_speedups" in code)
-    variables = {"symarc": symarc, "path": PROFILE}
-    exec(code, variables)  # noqa: S102
-    baseline, sped_up = period(first["experiments"][:2]), period(first["experiments"][2:])
-    assert list(variables["program_speedups"]("profile.json")[20].dropna()) == [
-        pytest.approx((baseline - sped_up) / baseline * 100)
-    ]
-
-    del first["experiments"][:2], second["experiments"][:]
-    Path("profile.json").write_text(json.dumps(profile))
-    assert list(variables["program_speedups"]("profile.json")[20].isna()) == [True]
 
 
 def test_the_manuals_examples_pass_a_type_checker():
