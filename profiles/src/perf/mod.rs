@@ -1,0 +1,115 @@
+//! Reads what `perf record` writes, in one pass.
+//!
+//! A recording is a header and *records*. Those are samples, and the changes to each process that give
+//! a sample's addresses their meaning. A record passes through these files in turn:
+//!
+//! | file | its job |
+//! |---|---|
+//! | `header`, `event` | Know the events, the machine and the build ids |
+//! | `stream`, `queue` | Cut the bytes into records, and put them in order of time |
+//! | `record`, `sample`, `fields` | Parse one |
+//! | `recording`, `tasks` | Follow the processes, and count each sample under its stack |
+//! | `unwind` | Finds the callers in a copy of the stack |
+//! | `places`, `jit`, `machine` | Turn a process's address into a location that can be named |
+
+mod event;
+mod fields;
+mod header;
+mod jit;
+mod machine;
+mod places;
+mod queue;
+mod record;
+mod recording;
+mod sample;
+mod stream;
+mod tasks;
+mod unwind;
+
+use std::fs::File;
+use std::io::{self, Cursor, Read, Seek, SeekFrom};
+use std::path::PathBuf;
+use std::time::SystemTime;
+
+use crate::error::{Error, Result};
+use crate::input::Input;
+use crate::naming;
+use crate::options::Options;
+use crate::profile::Draft;
+use fields::Fields;
+use header::{Header, PIPE_HEADER_SIZE};
+use places::Places;
+use recording::Recording;
+
+const MAGIC: &[u8] = b"PERFILE2";
+const BIG_ENDIAN_MAGIC: &[u8] = b"2ELIFREP";
+
+pub(crate) fn has_magic(head: &[u8]) -> bool {
+    head.starts_with(MAGIC) || head.starts_with(BIG_ENDIAN_MAGIC)
+}
+
+pub(crate) fn read(mut input: Input, options: &Options) -> Result<Draft> {
+    let mut start = Vec::new();
+    (&mut input.bytes).take(PIPE_HEADER_SIZE).read_to_end(&mut start)?;
+    if start.starts_with(BIG_ENDIAN_MAGIC) {
+        return Err(Error::unsupported("it was recorded on a big-endian machine"));
+    }
+    if Fields(&start[MAGIC.len()..]).u64().is_ok_and(|size| size == PIPE_HEADER_SIZE) {
+        return read_pipe(input, options);
+    }
+    if let Some(file) = input.file {
+        return read_file(&file, input.modified, None, options);
+    }
+    // The build ids come last, and are needed first.
+    let mut file = tempfile::tempfile()?;
+    let copied =
+        io::copy(&mut options.watch(Cursor::new(start).chain(input.bytes), None), &mut file);
+    let damage = options.forgive(copied.map(drop).map_err(Error::from))?;
+    read_file(&file, input.modified, damage, options)
+}
+
+fn read_pipe(input: Input, options: &Options) -> Result<Draft> {
+    let mut recording = start(Header::default(), input.modified, options)?;
+    let bytes = options.watch(input.bytes, input.size);
+    let read = stream::for_each_record(bytes, (PIPE_HEADER_SIZE, None), |header, body| {
+        recording.receive(header, body)
+    });
+    recording.finish(options.forgive(read)?)
+}
+
+/// `damage` is what was found on the way to the file.
+fn read_file(
+    mut file: &File,
+    saved_at: Option<SystemTime>,
+    damage: Option<Error>,
+    options: &Options,
+) -> Result<Draft> {
+    let (mut header, layout) = Header::of_file(file)?;
+    let (size, records) = (file.metadata()?.len(), &layout.records);
+    // perf fills in the size as it ends.
+    let (end, features) = if records.is_empty() {
+        let message = "`perf record` is still running or was killed, so it has no build ids";
+        (size, Err(Error::truncated(message).at_byte(size)))
+    } else if records.end > size {
+        let message = format_args!("the file ends here, and its records at byte {}", records.end);
+        (size, Err(Error::truncated(message).at_byte(size)))
+    } else {
+        (records.end, header.read_features(file, &layout))
+    };
+    let damage = damage.or(options.forgive(features)?);
+
+    let mut recording = start(header, saved_at, options)?;
+    let length = end.saturating_sub(file.seek(SeekFrom::Start(records.start.min(size)))?);
+    let bytes = options.watch(file.take(length), Some(length));
+    let read = stream::for_each_record(bytes, (records.start, Some(end)), |header, body| {
+        recording.receive(header, body)
+    });
+    recording.finish(options.forgive(read)?.or(damage))
+}
+
+fn start(header: Header, saved_at: Option<SystemTime>, options: &Options) -> Result<Recording<'_>> {
+    let of_home = || Some(std::env::home_dir()?.join(".debug"));
+    let store = std::env::var_os("PERF_BUILDID_DIR").map(PathBuf::from).or_else(of_home);
+    let loader = store.into_iter().fold(options.loader.clone(), symarc::Loader::debug_dir);
+    Ok(Recording::new(Places::new(header, naming::agent(loader, options)?, saved_at, options)))
+}
