@@ -58,7 +58,7 @@ impl BadInputs {
             .open_with(move |path| input::open_with(path, &finder))
             .on_progress(move |done, all| {
                 counting.all.store(all, Ordering::Relaxed);
-                terminal::job_progress(done, all);
+                terminal::count_progress("inputs", done, all);
             });
         if self.keep_going {
             let counting = tally.clone();

@@ -130,18 +130,35 @@ pub(crate) struct Reading {
     /// Take the debug information from this file
     #[arg(long, value_name = "FILE")]
     debug_file: Option<PathBuf>,
-    /// Look for debug files here too, before /usr/lib/debug
-    #[arg(long, value_name = "DIR", value_parser = PathBufValueParser::new().try_map(folder))]
-    debug_dir: Vec<PathBuf>,
-    /// The other machine's files lie under this folder: those of saved maps and of file:// URIs
-    #[arg(long, value_name = "DIR", value_parser = PathBufValueParser::new().try_map(folder))]
-    sysroot: Option<PathBuf>,
     #[command(flatten)]
-    remaps: Remaps,
+    finding: Finding,
     #[command(flatten)]
     base: BaseAddress,
     #[command(flatten)]
     pub(crate) threads: Threads,
+}
+
+/// Flags that apply to every binary of a process or a profile.
+#[derive(clap::Args)]
+pub(crate) struct Finding {
+    /// Look for debug files here too, before /usr/lib/debug
+    #[arg(long, value_name = "DIR", value_parser = PathBufValueParser::new().try_map(folder))]
+    debug_dir: Vec<PathBuf>,
+    /// The other machine's files lie under this folder: those of saved maps, profiles and file:// URIs
+    #[arg(long, value_name = "DIR", value_parser = PathBufValueParser::new().try_map(folder))]
+    sysroot: Option<PathBuf>,
+    #[command(flatten)]
+    remaps: Remaps,
+}
+
+impl Finding {
+    pub(crate) fn options(&self) -> ExtractOptions {
+        self.debug_dir.iter().fold(self.remaps.options(), ExtractOptions::debug_dir)
+    }
+
+    pub(crate) fn loader(&self) -> Loader {
+        self.sysroot.iter().fold(loader(), Loader::sysroot).extract_options(self.options())
+    }
 }
 
 fn folder(path: PathBuf) -> Result<PathBuf, &'static str> {
@@ -170,10 +187,10 @@ impl Reading {
 
     /// Refuses flags that would do nothing for this kind of source.
     pub(crate) fn refuse_idle_flags(&self, source: &Source) -> Outcome {
-        let has_debug_flags = self.debug_file.is_some() || !self.debug_dir.is_empty();
+        let has_debug_flags = self.debug_file.is_some() || !self.finding.debug_dir.is_empty();
         let reason = if has_debug_flags && !is_binary(source) {
             "--debug-file and --debug-dir apply only where a binary is read"
-        } else if !self.remaps.remap.is_empty() && source.kind() == SourceKind::Index {
+        } else if !self.finding.remaps.remap.is_empty() && source.kind() == SourceKind::Index {
             "--remap does not apply to an index; give it when the index is made"
         } else {
             return Ok(());
@@ -194,19 +211,12 @@ impl Reading {
     }
 
     pub(crate) fn options(&self) -> ExtractOptions {
-        let mut options = self.remaps.options().threads(self.threads.count());
-        if let Some(file) = &self.debug_file {
-            options = options.debug_file(file);
-        }
-        for folder in &self.debug_dir {
-            options = options.debug_dir(folder);
-        }
-        options
+        let options = self.finding.options().threads(self.threads.count());
+        self.debug_file.iter().fold(options, ExtractOptions::debug_file)
     }
 
     pub(crate) fn loader(&self) -> Loader {
-        let loader = self.base.apply_to(loader());
-        self.sysroot.iter().fold(loader, Loader::sysroot).extract_options(self.options())
+        self.base.apply_to(self.finding.loader()).extract_options(self.options())
     }
 }
 
@@ -224,13 +234,34 @@ impl CacheFolder {
 }
 
 #[derive(clap::Args)]
-#[command(next_help_heading = "Indexes")]
-pub(crate) struct Indexing {
+pub(crate) struct Caching {
     /// Neither use the cache for a binary nor fill it
     #[arg(long)]
     no_cache: bool,
     #[command(flatten)]
     folder: CacheFolder,
+}
+
+impl Caching {
+    pub(crate) fn apply_to(&self, loader: Loader) -> Loader {
+        if self.no_cache {
+            return loader;
+        }
+        match self.folder.cache() {
+            Ok(cache) => loader.cache(cache),
+            Err(error) => {
+                terminal::say("warning", error);
+                loader
+            }
+        }
+    }
+}
+
+#[derive(clap::Args)]
+#[command(next_help_heading = "Indexes")]
+pub(crate) struct Indexing {
+    #[command(flatten)]
+    caching: Caching,
     /// Open an index file without verifying its checksum
     #[arg(long)]
     no_verify: bool,
@@ -255,16 +286,6 @@ impl Indexing {
     }
 
     pub(crate) fn loader(&self) -> Loader {
-        let loader = self.salvage.apply_to(self.reading.loader()).verify(!self.no_verify);
-        if self.no_cache {
-            return loader;
-        }
-        match self.folder.cache() {
-            Ok(cache) => loader.cache(cache),
-            Err(error) => {
-                terminal::say("warning", error);
-                loader
-            }
-        }
+        self.caching.apply_to(self.salvage.apply_to(self.reading.loader()).verify(!self.no_verify))
     }
 }

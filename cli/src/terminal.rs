@@ -51,14 +51,15 @@ pub(crate) fn progress(binary: &Path, done: u64, total: u64) {
     );
 }
 
-/// Shows how many inputs are done.
-pub(crate) fn job_progress(done: usize, total: usize) {
-    show_progress(
-        "{pos} of {len} {msg} {wide_bar} {percent:>3}%",
-        "inputs",
-        done as u64,
-        total as u64,
-    );
+/// Shows how much of a stream is read, whose size is not known.
+pub(crate) fn stream_progress(input: &Path, done: u64) {
+    show_progress("{msg} {bytes}", format_args!("reading {}", shown(input)), done, u64::MAX);
+}
+
+/// Shows how many `things` are done.
+pub(crate) fn count_progress(things: &str, done: usize, total: usize) {
+    let template = "{pos} of {len} {msg} {wide_bar} {percent:>3}%";
+    show_progress(template, things, done as u64, total as u64);
 }
 
 fn show_progress(template: &str, message: impl Display, done: u64, total: u64) {
@@ -67,16 +68,18 @@ fn show_progress(template: &str, message: impl Display, done: u64, total: u64) {
         return;
     }
     if done >= total {
-        lock_progress().start = None;
-        return clear_progress();
+        return end_progress();
     }
     let mut progress = lock_progress();
     if progress.start.get_or_insert_with(Instant::now).elapsed() < QUIET_TIME {
         return;
     }
+    // Another step has another bar.
+    let message = message.to_string();
+    progress.bar.take_if(|bar| bar.message() != message).inspect(ProgressBar::finish_and_clear);
     let bar = progress.bar.get_or_insert_with(|| {
         let style = ProgressStyle::with_template(template);
-        let bar = ProgressBar::new(total).with_message(message.to_string());
+        let bar = ProgressBar::new(total).with_message(message);
         bar.with_style(style.unwrap_or_else(|_| ProgressStyle::default_bar()))
     });
     bar.set_length(total);
@@ -88,6 +91,12 @@ pub(crate) fn make_room_for_output() {
     if io::stdout().is_terminal() {
         clear_progress();
     }
+}
+
+/// Says that the work under way is done.
+pub(crate) fn end_progress() {
+    lock_progress().start = None;
+    clear_progress();
 }
 
 pub(crate) fn clear_progress() {

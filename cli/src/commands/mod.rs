@@ -12,4 +12,5 @@ pub(crate) mod lookup;
 pub(crate) mod maps;
 pub(crate) mod merge;
 pub(crate) mod report;
+pub(crate) mod symbolize;
 pub(crate) mod unbundle;

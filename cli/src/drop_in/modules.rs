@@ -31,22 +31,26 @@ pub(super) struct Code<'a> {
     pub(super) frames: Vec<Frame<'a>>,
 }
 
+pub(super) fn loader(options: ExtractOptions, budget: usize, may_ask_servers: bool) -> Loader {
+    // Standard error is the client's, and the real tools are silent on code with no lines. A binary
+    // that is read in two ways has the same faults in both.
+    let said = Mutex::new(HashSet::default());
+    let warn = move |warning: &symarc::Warning| {
+        let is_new = || said.lock().is_ok_and(|mut said| said.insert(warning.to_string()));
+        if warning.kind() != WarningKind::NoDebugInfo && is_new() {
+            terminal::say("symarc: warning", warning);
+        }
+    };
+    let mut loader = Loader::new().extract_options(options).memory_budget(budget);
+    if let Ok(cache) = Cache::for_user() {
+        loader = loader.cache(cache);
+    }
+    loader.debuginfod(may_ask_servers).on_warning(warn)
+}
+
 impl Modules {
     pub(super) fn new(options: ExtractOptions, budget: usize, may_ask_servers: bool) -> Self {
-        // Standard error is the client's, and the real tools are silent on code with no lines. A binary
-        // that is read in two ways has the same faults in both.
-        let said = Mutex::new(HashSet::default());
-        let warn = move |warning: &symarc::Warning| {
-            let is_new = || said.lock().is_ok_and(|mut said| said.insert(warning.to_string()));
-            if warning.kind() != WarningKind::NoDebugInfo && is_new() {
-                terminal::say("symarc: warning", warning);
-            }
-        };
-        let mut loader = Loader::new().extract_options(options).memory_budget(budget);
-        if let Ok(cache) = Cache::for_user() {
-            loader = loader.cache(cache);
-        }
-        Self::of(loader.debuginfod(may_ask_servers).on_warning(warn))
+        Self::of(loader(options, budget, may_ask_servers))
     }
 
     /// The same binaries, read with other options. Both share one budget.

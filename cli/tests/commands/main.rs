@@ -15,5 +15,6 @@ mod processes;
 mod shell;
 mod streams;
 mod stripped;
+mod symbolize;
 mod testkit;
 mod usage;

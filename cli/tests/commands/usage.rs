@@ -14,7 +14,7 @@ fn every_help_has_examples_and_every_command_completes() {
         .skip(1)
         .map_while(|line| line.split_whitespace().next());
     let commands = Vec::from_iter(listed.filter(|command| *command != "help"));
-    assert_eq!(commands.len(), 18);
+    assert_eq!(commands.len(), 19);
     for command in commands.into_iter().chain(["cache prune"]) {
         assert!(
             shell

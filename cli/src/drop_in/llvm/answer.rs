@@ -165,7 +165,7 @@ impl<'a> Answerer<'a> {
         }
     }
 
-    fn name(&self, mangled: &[u8]) -> Vec<u8> {
+    pub(super) fn name(&self, mangled: &[u8]) -> Vec<u8> {
         if !self.args.wants_demangling() {
             return mangled.to_vec();
         }

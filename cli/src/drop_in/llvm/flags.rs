@@ -37,6 +37,9 @@ pub(crate) struct Args {
     /// The build id of the binary for all requests
     #[arg(long, value_name = "HEX", conflicts_with = "obj", value_parser = by_build_id)]
     build_id: Option<BinaryName>,
+    /// Copy standard input with its symbolizer markup rewritten
+    #[arg(long, conflicts_with = "words")]
+    pub(super) filter_markup: bool,
     /// How answers are printed
     #[arg(long, value_name = "STYLE", default_value = "LLVM")]
     pub(super) output_style: Style,
@@ -109,7 +112,7 @@ pub(crate) struct Args {
     /// For ELF, llvm-symbolizer takes the base that addresses are relative to for 0
     #[arg(long, hide = true)]
     relative_address: bool,
-    /// llvm-symbolizer colors only what --filter-markup prints
+    /// Nothing is colored, and the colors of a text with markup pass as they are
     #[arg(long, value_name = "WHEN", num_args = 0..=1, require_equals = true, hide = true)]
     color: Option<String>,
 }

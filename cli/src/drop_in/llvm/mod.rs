@@ -1,11 +1,12 @@
 //! `llvm-symbolizer`, as version 22 behaves.
 //!
 //! A line is parsed into a request (`request`), which gets an answer (`answer`), which is printed in
-//! one of three styles (`text`, `json`).
+//! one of three styles (`text`, `json`). With `--filter-markup` it has no requests (`markup`).
 
 mod answer;
 mod flags;
 mod json;
+mod markup;
 mod readings;
 mod request;
 mod spelling;
@@ -33,6 +34,9 @@ struct Session<'a> {
 }
 
 pub(crate) fn run(args: &Args, out: &mut dyn Write) -> Outcome {
+    if args.filter_markup {
+        return markup::filter(args, out);
+    }
     let mut session = Session { args, reader: Reader::new(args), answerer: Answerer::new(args) };
     let fixed = args.module();
     if let Some(module @ BinaryName::Path(_)) = &fixed {

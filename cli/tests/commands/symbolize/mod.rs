@@ -1,0 +1,4 @@
+//! `symarc symbolize`.
+
+mod outputs;
+mod peers;
