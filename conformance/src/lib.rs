@@ -8,6 +8,8 @@ mod frames;
 mod hard_names;
 pub mod interop;
 pub mod invariants;
+mod mutation;
+pub mod profiles;
 mod recorded;
 mod scratch;
 mod sealing;
@@ -21,6 +23,7 @@ pub use frames::{
     parse_symbolizer_output, recorded_answers,
 };
 pub use hard_names::{deep_names, endless_names, nest, on_small_stack};
+pub use mutation::for_each_mutation;
 pub use recorded::{BINARIES, bytes_of, index_of, recorded, table_of, tree};
 pub use scratch::{Scratch, from_environment, run};
 pub use sealing::{sealed_bincode, sealed_index, sealed_msgpack};
@@ -33,6 +36,7 @@ pub use sections::section_range;
 #[doc = include_str!("../../docs/model.md")]
 #[doc = include_str!("../../docs/binaries.md")]
 #[doc = include_str!("../../docs/profiling.md")]
+#[doc = include_str!("../../docs/saved-profiles.md")]
 #[doc = include_str!("../../docs/other-formats.md")]
 #[doc = include_str!("../../docs/jobs.md")]
 #[doc = include_str!("../../docs/fuzzing.md")]

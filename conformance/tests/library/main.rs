@@ -27,6 +27,7 @@ mod modules;
 mod name_cache;
 mod own_types;
 mod process;
+mod profiles;
 mod properties;
 mod resolver;
 mod return_addresses;

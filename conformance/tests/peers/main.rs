@@ -18,6 +18,7 @@ mod names;
 mod offload;
 mod other_readers;
 mod processes;
+mod profiles;
 mod shared_bytes;
 mod stripped;
 mod testkit;

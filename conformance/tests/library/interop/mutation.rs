@@ -1,7 +1,7 @@
 //! The fuzz targets' invariants, on seeded changes to good files.
 
 use rstest::rstest;
-use symarc_conformance::{bytes_of, causal, interop};
+use symarc_conformance::{bytes_of, causal, for_each_mutation, interop};
 
 #[rstest]
 #[case(interop::gsym, "other-formats/ledger-gcc-O0-dwarf4.gsym", 60)]
@@ -24,21 +24,5 @@ fn a_changed_file_is_refused_or_sound(
     #[case] seed: &str,
     #[case] rounds: usize,
 ) {
-    let (whole, mut random) = (bytes_of(seed), fastrand::Rng::with_seed(5));
-    invariant(&whole);
-    for _ in 0..rounds {
-        let mut bytes = whole.clone();
-        for _ in 0..random.usize(1..4) {
-            let (at, other) = (random.usize(..bytes.len()), random.usize(..bytes.len()));
-            match random.u8(..8) {
-                0 => bytes.truncate(at + 1),
-                1 => bytes.insert(at, bytes[other]),
-                2 => bytes[at] = random.u8(..),
-                3 => bytes[at] = 0xff,
-                // In text, another of its own bytes is most likely to get past the syntax.
-                _ => bytes[at] = bytes[other],
-            }
-        }
-        invariant(&bytes);
-    }
+    for_each_mutation(&bytes_of(seed), rounds, invariant);
 }

@@ -1,0 +1,126 @@
+//! The frames in a log. The names and places are llvm-symbolizer's, from `recorded/frames`.
+
+use std::io::Cursor;
+
+use rstest::rstest;
+use symarc_conformance::profiles::options;
+use symarc_conformance::{recorded_answers, utf16};
+use symarc_profiles::{Input, Lack, Summary, symbolize_log};
+
+use super::function;
+
+const BASE: u64 = 0x5500_0000_0000;
+const PATH: &str = "/binaries/ledger-gcc-O2";
+
+fn named_log(log: impl Into<Vec<u8>>) -> (Vec<u8>, Summary) {
+    let (input, mut out) =
+        (Input::from_reader("log", Cursor::new(log.into())).unwrap(), Vec::new());
+    let summary = symbolize_log(input, &options(), &mut out).unwrap();
+    (out, summary)
+}
+
+#[track_caller]
+fn assert_named(log: &str, expected: &str) {
+    assert_eq!(String::from_utf8(named_log(log).0).unwrap(), expected);
+    let (crlf, expected) = (log.replace('\n', "\r\n"), expected.replace('\n', "\r\n"));
+    assert_eq!(named_log(utf16(&crlf, u16::to_le_bytes)).0, expected.as_bytes());
+}
+
+/// An address with one inlined frame, both frames as `FUNCTION PLACE`, and the build id.
+fn inlined() -> (u64, [String; 2], String) {
+    let is_wanted = |frames: &[(String, String)]| frames.len() == 2;
+    let (address, frames) =
+        recorded_answers("ledger-gcc-O2").into_iter().find(|(_, it)| is_wanted(it)).unwrap();
+    let id = function("ledger-gcc-O2", "main")
+        .build_id
+        .iter()
+        .map(|byte| format!("{byte:02x}"))
+        .collect();
+    (address, [0, 1].map(|depth| format!("{} {}", frames[depth].0, frames[depth].1)), id)
+}
+
+/// A log with each kind of frame.
+pub(super) fn small_log() -> Vec<u8> {
+    let (address, _, id) = inlined();
+    let pc = BASE + address;
+    let text = format!(
+        "    #0 {pc:#x}  ({PATH}+{address:#x}) (BuildId: {id})\n    #1 <null> <null> ({PATH}+{address:#x})\n\
+         SUMMARY: AddressSanitizer: SEGV ({PATH}+{address:#x})\n{PATH}(main+0x8) [{pc:#x}]\n{{{{{{reset}}}}}}\n\
+         {{{{{{module:0:{PATH}:elf:{id}}}}}}}\n{{{{{{mmap:{BASE:#x}:0x9000:load:0:rx:0x0}}}}}}\n{{{{{{bt:0:{pc:#x}}}}}}}\n"
+    );
+    text.into()
+}
+
+#[test]
+fn a_sanitizers_frames_are_numbered_anew() {
+    let (address, [inner, outer], id) = inlined();
+    let (pc, module) = (BASE + address, format!("({PATH}+{address:#x}) (BuildId: {id})"));
+    let stack = format!(
+        "    #0 {pc:#x}  {module}\n    #1 0x7f01  (/gone.so+0x1)\n    #2 0x7f02 in known a.c:3\n"
+    );
+    let named = format!(
+        "    #0 {pc:#x} in {inner}\n    #1 {pc:#x} in {outer}\n    #2 0x7f01  (/gone.so+0x1)\n    #3 0x7f02 in known a.c:3\n"
+    );
+    assert_named(
+        &format!("ERROR\n{stack}freed:\n{stack}"),
+        &format!("ERROR\n{named}freed:\n{named}"),
+    );
+    assert_named(
+        &format!("  #0 <null> <null> {module}\n"),
+        &format!("  #0 {inner} {module}\n  #1 {outer} {module}\n"),
+    );
+    let (function, place) = inner.split_once(' ').unwrap();
+    assert_named(
+        &format!("SUMMARY: AddressSanitizer: SEGV {module} \n"),
+        &format!("SUMMARY: AddressSanitizer: SEGV {place} in {function}\n"),
+    );
+
+    let summary = named_log(stack).1;
+    assert_eq!((summary.total, summary.named), (2, 1));
+    assert_eq!((&*summary.gaps[0].binary, summary.gaps[0].lack), ("/gone.so", Lack::Name));
+}
+
+#[test]
+fn glibcs_frames_keep_their_text() {
+    let (call, [inner, outer], _) = inlined();
+    let (after, symbol) = (call + 1, outer.split_once(' ').unwrap().0);
+    let in_symbol = after - function("ledger-gcc-O2", symbol).address;
+    for frame in [
+        format!("{PATH}(+{after:#x}) [{:#x}]", BASE + after),
+        format!("12:00 [bt] {PATH}({symbol}+{in_symbol:#x})[{:#x}]", BASE + after),
+        format!("{PATH}() [{after:#x}]"),
+        format!("{PATH}[{after:#x}]"),
+    ] {
+        assert_named(
+            &format!("{frame}\n"),
+            &format!("{frame} in {inner}\n    (inlined by) {outer}\n"),
+        );
+    }
+}
+
+#[test]
+fn markup_is_rewritten() {
+    let (address, [inner, outer], id) = inlined();
+    let (pc, origin) = (BASE + address, format!("({PATH}+{address:#x})"));
+    let log = format!(
+        "<module:1:{PATH}:elf:{id}>\n<mmap:{BASE:#x}:0x9000:load:1:RX:0x0>\n<bt:3:{:#x}>\n<pc:0x10> <other:1>\n",
+        pc + 1
+    );
+    let expected = format!(
+        "[[[ELF module #0x1 \"{PATH}\"; BuildID={id} [{BASE:#x}-{:#x}](rx)]]]\n    #3.1  {pc:#018x} {inner} {origin}\n    \
+         #3    {pc:#018x} {outer} {origin}\n[[[pc:0x10]]] {{{{{{other:1}}}}}}\n",
+        BASE + 0x8fff
+    );
+    assert_named(&log.replace('<', "{{{").replace('>', "}}}"), &expected);
+}
+
+#[rstest]
+#[case::no_frames(b"table[0x10]\r\n\n#1 of 3 (a+b)\n\x1b[1m\xff\xfe{{{pc:zz}}} {{{ }}}}\n{\"a\": 1}\nno end".to_vec())]
+#[case::a_long_line([b"x".repeat(3 << 20), b"\n".to_vec()].concat())]
+#[case::another_build_id(format!("#0 0x1  ({PATH}+0x1100) (BuildId: 0123456789abcdef)\n").into())]
+#[case::a_symbol_that_has_moved(format!("{PATH}(main+0x4) [0x5501]\n").into())]
+#[case::empty(Vec::new())]
+fn all_else_passes_unchanged(#[case] log: Vec<u8>) {
+    let (out, summary) = named_log(log.clone());
+    assert!(out == log && summary.named == 0);
+}
