@@ -11,6 +11,8 @@ pub(super) const WIDTH: usize = 320;
 pub(super) const HEIGHT: usize = 236;
 /// How many characters a line of the caption has.
 const COLUMNS: usize = ((WIDTH - 14) as f64 / CHARACTER_WIDTH) as usize;
+/// Two lines are not filled by this many, so that they can break between words.
+const BREAK_ROOM: usize = 10;
 /// How many a tooltip has.
 const TOOLTIP_LENGTH: usize = 2000;
 
@@ -66,8 +68,7 @@ fn write_caption(f: &mut Formatter<'_>, change: &CurveChange<'_>) -> fmt::Result
     let rank = rank.unwrap_or_default();
     let [finding, remarks] = findings(change);
     let remarks = in_two_lines(&remarks, COLUMNS);
-    let title_lines = if remarks.1.is_empty() { 2 } else { 1 };
-    let room = title_lines * COLUMNS - rank.len();
+    let room = if remarks.1.is_empty() { 2 * COLUMNS - BREAK_ROOM } else { COLUMNS } - rank.len();
     let title = match place.rsplit('/').next() {
         Some(file_and_line) if function.is_empty() => rank + &tail(file_and_line, room),
         _ => rank + &curve.selection.short_function(room),

@@ -26,6 +26,7 @@ pub(super) fn in_two_lines(text: &str, width: usize) -> (&str, &str) {
         return (text, "");
     }
     let possible = &starts[(starts.len() - width).min(width)..=width];
-    let ends_word = |at: &&usize| [" ", "::", "/"].iter().any(|end| text[..**at].ends_with(end));
+    let ends_word =
+        |at: &&usize| [" ", "::", "/", "<", "("].iter().any(|end| text[..**at].ends_with(end));
     text.split_at(*possible.iter().rfind(ends_word).unwrap_or(&starts[width]))
 }

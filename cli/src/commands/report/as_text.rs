@@ -52,7 +52,7 @@ impl Printer<'_> {
         let mut table = Columns::new(&numbers, &["EFFECT", "FUNCTION", "PLACE"]);
         // What would do harm is ranked last, and must not go unsaid.
         let does_harm = |curve: &Curve| curve.gain.is_ok_and(|gain| gain.verdict == Verdict::Loss);
-        let shown = self.shown(curves, does_harm);
+        let shown = self.shown(curves, |curve| does_harm(curve) || curve.do_ranks_disagree());
         for &curve in &shown {
             let Ok(Gain { rank, figure, experiments, verdict, .. }) = curve.gain else { continue };
             let [value, interval] = figure_cells(Some(figure));
@@ -102,22 +102,21 @@ impl Printer<'_> {
         let changes =
             comparison.curves.iter().filter(|it| is_ranked(it.before) || is_ranked(it.after));
         let changes = Vec::from_iter(changes.cloned());
-        if changes.is_empty() {
-            return Ok(());
-        }
+        if changes.is_empty() { Ok(()) } else { self.changes(&changes) }
+    }
+
+    fn changes(&mut self, changes: &[CurveChange<'_>]) -> io::Result<()> {
         let numbers = ["GAIN BEFORE", "GAIN NOW", "CHANGE", "95% INTERVAL"];
         let mut table = Columns::new(&numbers, &["EFFECT", "PROGRESS POINT", "FUNCTION", "PLACE"]);
         let is_clear =
             |it: &CurveChange<'_>| it.change.is_some_and(|it| it.verdict() != Verdict::Unclear);
         let has_several_points =
             changes.iter().any(|it| it.curve().point != changes[0].curve().point);
-        let shown = self.shown(&changes, is_clear);
+        let shown = self.shown(changes, is_clear);
         for &change in &shown {
-            let gain_of = |curve: Option<&Curve>| {
-                figure_cells(curve?.gain.ok().map(|it| it.figure)).into_iter().next()
-            };
-            let [before, now] =
-                [change.before, change.after].map(|it| gain_of(it).unwrap_or("-".into()));
+            let gain_of = |curve: Option<&Curve>| Some(curve?.gain.ok()?.figure);
+            let [before, _] = figure_cells(gain_of(change.before));
+            let [now, _] = figure_cells(gain_of(change.after));
             let [value, interval] = figure_cells(change.change);
             let point = has_several_points.then(|| change.curve().point.to_string());
             let cells =
