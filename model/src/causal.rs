@@ -119,8 +119,7 @@ profile_data! {
         pub arrival: i64,
         /// Departures, for a latency point.
         pub departure: i64,
-        /// How many requests were under way at the end. Only coz counts that, and no archive holds it.
-        #[cfg_attr(feature = "arbitrary", arbitrary(default))]
+        /// How many requests were under way at the end. Only coz counts that.
         pub in_flight: Option<i64>,
     }
 
@@ -202,13 +201,14 @@ impl Default for SampleInfo {
 impl CausalProfile {
     /// Its symbols as a table: sorted, with load addresses zeroed and exact duplicates dropped.
     /// If they are of several binaries they keep their load addresses, which alone tell those apart.
-    /// Sampled frames are not symbols; [`lookup_table`](Self::lookup_table) adds them.
+    /// A `.coz` file has none. Nor are sampled frames symbols; [`lookup_table`](Self::lookup_table) adds them.
     pub fn symbol_table(&self) -> SymbolTable {
         let sampled = self.samples().filter_map(|sample| match &sample.info {
             SampleInfo::Symbol(symbol) => Some(symbol),
             SampleInfo::Frame(_) => None,
         });
-        let symbols = self.experiments().map(|each| &each.selection.info).chain(sampled);
+        let in_full = self.experiments().filter(|each| !each.is_brief());
+        let symbols = in_full.map(|each| &each.selection.info).chain(sampled);
         let mut table = SymbolTable::new(Convention::Rocprof, symbols.cloned().collect());
         if !self.has_several_binaries() {
             table.iter_mut().for_each(|symbol| symbol.load_address = 0);
@@ -249,6 +249,7 @@ impl Experiment {
         let Self { sampling_period, start_time, experiment_time, selection, .. } = self;
         self.duration != 0
             && [*sampling_period, *start_time, *experiment_time, selection.address] == [0; 4]
+            && !selection.info.address.is_valid()
             && self.period_stats.is_none()
     }
 }

@@ -23,6 +23,8 @@ pub enum Loss {
     RowOrder,
     /// Rows that lie in no symbol.
     UnattachedRows,
+    /// coz's counts of the requests in flight at a latency point.
+    RequestsInFlight,
 }
 
 impl fmt::Display for Loss {
@@ -34,6 +36,7 @@ impl fmt::Display for Loss {
             Self::RowFlags => "row flags",
             Self::RowOrder => "the order of rows at one address",
             Self::UnattachedRows => "rows outside any symbol",
+            Self::RequestsInFlight => "the counts of requests in flight",
         })
     }
 }
@@ -50,6 +53,9 @@ impl Document {
                 for record in &mut profile.records {
                     for experiment in &mut record.experiments {
                         losses.reduce_symbol(&mut experiment.selection.info);
+                        for point in &mut experiment.progress_points {
+                            losses.note(Loss::RequestsInFlight, point.in_flight.take().is_some());
+                        }
                     }
                     for sample in &mut record.samples {
                         match &mut sample.info {

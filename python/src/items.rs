@@ -137,6 +137,7 @@ fn progress_point<'py>(py: Python<'py>, point: &ProgressPoint) -> Item<'py> {
             delta: point.delta,
             arrival: point.arrival,
             departure: point.departure,
+            in_flight: point.in_flight,
         }
     )
 }

@@ -28,12 +28,13 @@ pub(super) struct Previous {
 pub(super) struct Encoder<'a> {
     body: Vec<u8>,
     pub(super) strings: Strings<'a>,
+    pub(super) version: u32,
     pub(super) previous: Previous,
 }
 
 impl Encoder<'_> {
-    pub(super) fn new() -> Self {
-        Self { body: Vec::new(), strings: Strings::new(), previous: Previous::default() }
+    pub(super) fn new(version: u32) -> Self {
+        Self { body: Vec::new(), strings: Strings::new(), version, previous: Previous::default() }
     }
 
     #[inline]

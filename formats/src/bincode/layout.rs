@@ -1,6 +1,7 @@
 //! The order of each type's fields in the bincode archive. It is frozen.
 //!
-//! Version 2 differs from version 1 only in a table's binary, and is written only where that needs it.
+//! Version 2 differs from version 1 only in a table's binary and in progress points, and is written
+//! only where those need it.
 
 use symarc_model::{
     AddressRange, Addressing, Binary, Binding, CausalProfile, Convention, Document, Experiment,
@@ -13,12 +14,16 @@ use super::codec::{Decoder, Encoder, Stored};
 use crate::document_ref::DocumentRef;
 use crate::error::{Error, Result, unknown_variant};
 
-/// Fields in order; `+ demangled(field)` appends that name's demangled text.
+/// Fields in order; `+ demangled(field)` appends that name's demangled text, and `; field` is only in
+/// version 2.
 macro_rules! structs {
-    ($($type:ident { $($field:ident)* } $(+ demangled($name:ident))?)*) => {$(
+    ($($type:ident { $($field:ident)* $(; $added:ident)? } $(+ demangled($name:ident))?)*) => {$(
         impl Stored for $type {
             fn encode<'a>(&'a self, to: &mut Encoder<'a>) -> Result<()> {
                 $(self.$field.encode(to)?;)*
+                $(if to.version > 1 {
+                    self.$added.encode(to)?;
+                })?
                 $(
                     let demangled = to.strings.number(self.$name.demangled());
                     to.put(demangled)?;
@@ -29,6 +34,9 @@ macro_rules! structs {
             fn decode(from: &mut Decoder<'_>) -> Result<Self> {
                 let mut value = Self::default();
                 $(value.$field = Stored::decode(from)?;)*
+                $(if from.version > 1 {
+                    value.$added = Stored::decode(from)?;
+                })?
                 $(value.$name = value.$name.with_demangled(&Stored::decode(from)?);)?
                 Ok(value)
             }
@@ -53,7 +61,7 @@ structs! {
         selection progress_points period_stats
     }
     Selection { address symbol_address info }
-    ProgressPoint { hash name delta arrival departure }
+    ProgressPoint { hash name delta arrival departure; in_flight }
     PeriodStats { sum count min max sqr mean stddev }
     Sample { count location info }
     SampledFrame { address line file function rows inlines module symbol } + demangled(function)
@@ -79,8 +87,14 @@ numbered!(Addressing Binding Visibility SymbolKind Convention Profiler);
 pub(super) fn version_for(document: DocumentRef<'_>) -> u32 {
     match document {
         DocumentRef::Table(table) if !table.binary.is_basic() => 2,
+        DocumentRef::Profile(profile) if has_requests_in_flight(profile) => 2,
         _ => 1,
     }
+}
+
+fn has_requests_in_flight(profile: &CausalProfile) -> bool {
+    let mut points = profile.experiments().flat_map(|experiment| &experiment.progress_points);
+    points.any(|point| point.in_flight.is_some())
 }
 
 impl Stored for Binary {

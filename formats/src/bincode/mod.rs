@@ -16,10 +16,11 @@ const ENVELOPE: Envelope =
     Envelope { name: "bincode archive", magic: BINCODE_MAGIC, newest_version: 2 };
 
 pub(crate) fn write(out: &mut dyn Write, document: DocumentRef<'_>) -> Result<()> {
-    let mut encoder = Encoder::new();
+    let version = layout::version_for(document);
+    let mut encoder = Encoder::new(version);
     layout::encode_document(document, &mut encoder)?;
     let mut file = encoder.finish(vec![0; HEADER_SIZE])?;
-    ENVELOPE.seal(&mut file, layout::version_for(document));
+    ENVELOPE.seal(&mut file, version);
     Ok(out.write_all(&file)?)
 }
 

@@ -16,7 +16,8 @@ const MAX_REPORTED_KEY: usize = 200;
 /// The serde names of the model's types start with this, which tells them from a user's types.
 const MODEL_PREFIX: &str = "Symarc";
 /// The newest version of the model's other classes is 0.
-const CLASSES_AT_VERSION_1: [&str; 4] = ["Symbol", "InlinedSymbol", "LineRow", "Binary"];
+const CLASSES_AT_VERSION_1: [&str; 5] =
+    ["Symbol", "InlinedSymbol", "LineRow", "Binary", "ProgressPoint"];
 
 /// One step of a path: into an object or into a list.
 pub(super) enum Step {

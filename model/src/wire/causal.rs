@@ -27,7 +27,10 @@ wire!(ProgressPoint, |this| {
         arrival: i64 = this.arrival,
         departure: i64 = this.departure,
     }
-    build Ok(ProgressPoint { hash, name, delta, arrival, departure, in_flight: None })
+    version_1(this.in_flight.is_some()) {
+        in_flight: Option<i64> = this.in_flight,
+    }
+    build Ok(ProgressPoint { hash, name, delta, arrival, departure, in_flight: in_flight.flatten() })
 });
 
 wire!(Experiment, |this| {

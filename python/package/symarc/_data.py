@@ -267,6 +267,7 @@ class ProgressPoint:
         delta: Visits, for a throughput point.
         arrival: Arrivals, for a latency point.
         departure: Departures, for a latency point.
+        in_flight: The requests that were under way at the end. Only coz counts those.
     """
 
     name: str
@@ -274,6 +275,7 @@ class ProgressPoint:
     delta: int
     arrival: int
     departure: int
+    in_flight: int | None
 
 
 @value

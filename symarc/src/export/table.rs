@@ -150,7 +150,7 @@ fn one_of_everything() -> Document {
     let mut experiment = Experiment::default();
     experiment.selection.info = symbol;
     let mut point = ProgressPoint::default();
-    (experiment.duration, point.delta) = (1, 1);
+    (experiment.experiment_time, experiment.duration, point.delta) = (1, 1, 1);
     experiment.progress_points.push(point);
     let mut record = Record::default();
     record.experiments.push(experiment);

@@ -51,7 +51,6 @@ impl Output {
             }
             if format != Format::Index {
                 saved.is_empty = matches!(&*document, Document::Table(it) if it.symbols.is_empty());
-                saved.warnings.extend(lost_counts(&document, name));
                 return Ok(Draft { content: Content::Archive(document, format), saved });
             }
         }
@@ -182,12 +181,4 @@ impl Draft<'_> {
 
 fn is_relative(document: &Document) -> bool {
     matches!(document, Document::Table(table) if table.binary.addressing == Addressing::Relative)
-}
-
-/// The warning that an archive has no place for what only coz counts.
-fn lost_counts(document: &Document, name: &Path) -> Option<Warning> {
-    let Document::Profile(profile) = document else { return None };
-    let mut points = profile.experiments().flat_map(|experiment| &experiment.progress_points);
-    let dropped = Caveat::Dropped(vec!["coz's counts of requests in flight, which latencies need"]);
-    points.any(|point| point.in_flight.is_some()).then(|| Warning::from_caveat(name, &dropped))
 }

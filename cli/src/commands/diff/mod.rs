@@ -127,7 +127,7 @@ impl Args {
         filtering: &Loader,
     ) -> Outcome<Differences> {
         let mut differences = Differences::default();
-        // A `.coz` file has no symbols.
+        // A `.coz` file has no symbols to compare.
         if !old.is_brief() && !new.is_brief() {
             let quiet = filtering.clone().on_warning(|_| {});
             differences.symbols = quiet.diff(&old.symbol_table(), &new.symbol_table())?;

@@ -45,8 +45,8 @@ fn what_a_format_cannot_hold_is_named() {
     let shell = Shell::new();
     shell.fails("symarc convert archives/mesh.json a.coz", 1, "this is a symbol table");
     shell.fails("symarc extract binaries/plugin.so a.coz", 1, "this is a symbol table");
-    let own = "symarc convert conformance/samples/causal/coz.jsonl a.json";
-    shell.fails(own, 0, "drops: coz's counts of requests in flight");
+    let own = "symarc convert conformance/samples/causal/coz.jsonl a.json --class-version 0";
+    shell.fails(own, 0, "drops: the counts of requests in flight");
 }
 
 #[test]

@@ -1,11 +1,13 @@
 //! `.coz` files, read and written.
 
+use std::path::PathBuf;
+
 use rstest::rstest;
 use symarc::interop::{Caveat, read_coz};
 use symarc::model::{Code, Runs};
-use symarc::{CausalProfile, Document, Loader, ProgressPoint};
-use symarc_conformance::bytes_of;
+use symarc::{CausalProfile, Document, Loader, Output, ProgressPoint};
 use symarc_conformance::causal::coz_text;
+use symarc_conformance::{assert_same_bytes, bytes_of, read};
 
 use super::{profile_of, sample, saved_forms};
 
@@ -46,6 +48,7 @@ fn json_lines_keep_the_requests_in_flight_and_only_the_last_totals() {
     assert_eq!(record.experiments[0].virtual_speedup, 35);
     assert_eq!(Vec::from_iter(record.samples.iter().map(|sample| sample.count)), [8, 1]);
     assert_eq!(profile_of(coz_text(&profile)), profile);
+    assert!(profile.symbol_table().is_empty());
 }
 
 /// The hashes are those in a profile that omnitrace saved.
@@ -128,4 +131,13 @@ fn runs_that_share_only_their_startup_time_stay_apart() {
     let mut profile = profile_of(START);
     profile.merge(&profile_of(START.replace("duration=9", "duration=8"))).unwrap();
     assert_eq!(profile.records.len(), 2);
+}
+
+/// These files never change.
+#[rstest]
+fn archives_keep_the_requests_in_flight(#[files("frozen/*/requests.*")] path: PathBuf) {
+    let (document, mut ours) = (profile_of(sample("coz.jsonl")).into(), Vec::new());
+    assert_eq!(read(bytes_of(&path)), document);
+    Output::from_path(&path).unwrap().write(&path, &mut ours, &document).unwrap();
+    assert_same_bytes(&ours, &bytes_of(&path), &path);
 }

@@ -1,0 +1,173 @@
+<?xml version="1.0" encoding="utf-8"?>
+<timemory_xml>
+	<rocprofsys>
+		<causal>
+			<records size="dynamic">
+				<value0>
+					<cereal_class_version>0</cereal_class_version>
+					<startup_time>1415917793864559947</startup_time>
+					<experiments size="dynamic">
+						<value0>
+							<cereal_class_version>0</cereal_class_version>
+							<index>1</index>
+							<virtual_speedup>35</virtual_speedup>
+							<sampling_period>0</sampling_period>
+							<start_time>0</start_time>
+							<end_time>0</end_time>
+							<experiment_time>0</experiment_time>
+							<batch_size>0</batch_size>
+							<duration>5000</duration>
+							<scaling_factor>0</scaling_factor>
+							<selected>7</selected>
+							<sample_delay>0</sample_delay>
+							<delay_scaling>0.34999999999999998</delay_scaling>
+							<total_delay>0</total_delay>
+							<global_delay>0</global_delay>
+							<selection>
+								<cereal_class_version>0</cereal_class_version>
+								<address>0</address>
+								<symbol_address>0</symbol_address>
+								<info>
+									<cereal_class_version>0</cereal_class_version>
+									<address>
+										<cereal_class_version>0</cereal_class_version>
+										<low>18446744073709551615</low>
+										<high>0</high>
+									</address>
+									<load_address>0</load_address>
+									<line>7</line>
+									<func></func>
+									<file>/src/&quot;a&quot;.c</file>
+									<inlines size="dynamic"/>
+									<dwarf_info size="dynamic"/>
+									<dfunc></dfunc>
+								</info>
+							</selection>
+							<progress_points size="dynamic">
+								<value0>
+									<cereal_class_version>1</cereal_class_version>
+									<hash>4477112314876785265</hash>
+									<name>step</name>
+									<delta>10</delta>
+									<arrival>0</arrival>
+									<departure>0</departure>
+								</value0>
+								<value1>
+									<hash>7512092613119197508</hash>
+									<name>request</name>
+									<delta>0</delta>
+									<arrival>9</arrival>
+									<departure>6</departure>
+									<in_flight>3</in_flight>
+								</value1>
+							</progress_points>
+						</value0>
+						<value1>
+							<index>2</index>
+							<virtual_speedup>0</virtual_speedup>
+							<sampling_period>0</sampling_period>
+							<start_time>0</start_time>
+							<end_time>0</end_time>
+							<experiment_time>0</experiment_time>
+							<batch_size>0</batch_size>
+							<duration>6000</duration>
+							<scaling_factor>0</scaling_factor>
+							<selected>1</selected>
+							<sample_delay>0</sample_delay>
+							<delay_scaling>0</delay_scaling>
+							<total_delay>0</total_delay>
+							<global_delay>0</global_delay>
+							<selection>
+								<address>0</address>
+								<symbol_address>0</symbol_address>
+								<info>
+									<address>
+										<low>18446744073709551615</low>
+										<high>0</high>
+									</address>
+									<load_address>0</load_address>
+									<line>9</line>
+									<func></func>
+									<file>/src/b.c</file>
+									<inlines size="dynamic"/>
+									<dwarf_info size="dynamic"/>
+									<dfunc></dfunc>
+								</info>
+							</selection>
+							<progress_points size="dynamic">
+								<value0>
+									<hash>4477112314876785265</hash>
+									<name>step</name>
+									<delta>11</delta>
+									<arrival>0</arrival>
+									<departure>0</departure>
+								</value0>
+								<value1>
+									<hash>7512092613119197508</hash>
+									<name>request</name>
+									<delta>0</delta>
+									<arrival>8</arrival>
+									<departure>8</departure>
+									<in_flight>0</in_flight>
+								</value1>
+							</progress_points>
+						</value1>
+					</experiments>
+					<runtime>11000</runtime>
+					<samples size="dynamic">
+						<value0>
+							<cereal_class_version>0</cereal_class_version>
+							<count>8</count>
+							<location>/src/&quot;a&quot;.c:7</location>
+							<info>
+								<address>0</address>
+								<line>7</line>
+								<file>/src/&quot;a&quot;.c</file>
+								<func></func>
+								<dfunc></dfunc>
+								<dwarf_info size="dynamic"/>
+								<inlines size="dynamic"/>
+							</info>
+							<dlinfo>
+								<cereal_class_version>0</cereal_class_version>
+								<location>
+									<cereal_class_version>0</cereal_class_version>
+									<name></name>
+									<address>0</address>
+								</location>
+								<symbol>
+									<name></name>
+									<address>0</address>
+								</symbol>
+							</dlinfo>
+						</value0>
+						<value1>
+							<count>1</count>
+							<location>/src/b.c:9</location>
+							<info>
+								<address>0</address>
+								<line>9</line>
+								<file>/src/b.c</file>
+								<func></func>
+								<dfunc></dfunc>
+								<dwarf_info size="dynamic"/>
+								<inlines size="dynamic"/>
+							</info>
+							<dlinfo>
+								<location>
+									<name></name>
+									<address>0</address>
+								</location>
+								<symbol>
+									<name></name>
+									<address>0</address>
+								</symbol>
+							</dlinfo>
+						</value1>
+					</samples>
+				</value0>
+			</records>
+		</causal>
+	</rocprofsys>
+</timemory_xml>
+
