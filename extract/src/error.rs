@@ -12,11 +12,9 @@ pub enum Error {
     /// The bytes do not start as an ELF file does.
     #[error("not an ELF file")]
     NotElf,
-    /// An object file that was not linked, so that its symbols have no addresses yet.
-    #[error(
-        "an unlinked object file (.o) has no addresses yet; give the program or library that it is linked into"
-    )]
-    Unlinked,
+    /// A relocatable file for a processor whose relocations are not known. The text names that.
+    #[error("the relocations of {0} are not known; give the program that the file is linked into")]
+    UnknownRelocations(String),
     /// A core dump, which holds a process's memory and no symbols.
     #[error("a core dump has no symbols; give the program or library that was running")]
     CoreDump,

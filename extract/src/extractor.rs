@@ -62,7 +62,6 @@ impl Extractor {
         let loads_nothing = || elf.loaded_sections().iter().all(Option::is_none);
         match elf.headers.kind {
             _ if elf.has(".debug_info.dwo") && loads_nothing() => return Err(Error::SplitDwarf),
-            elf::ET_REL => return Err(Error::Unlinked),
             elf::ET_CORE => return Err(Error::CoreDump),
             _ => {}
         }

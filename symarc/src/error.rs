@@ -245,7 +245,7 @@ impl From<symarc_extract::Error> for Error {
         let kind = match cause {
             DebugFile { is_missing: true, .. } => ErrorKind::Io(io::ErrorKind::NotFound),
             NotElf | DebugFile { .. } => ErrorKind::Unrecognized,
-            Unlinked | CoreDump | SplitDwarf => ErrorKind::Unsupported,
+            UnknownRelocations(_) | CoreDump | SplitDwarf => ErrorKind::Unsupported,
             Limit(_) => ErrorKind::Limit,
             Damaged(_) | Unreadable { kind: io::ErrorKind::InvalidData, .. } => {
                 ErrorKind::Malformed

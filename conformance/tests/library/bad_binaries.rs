@@ -28,14 +28,6 @@ fn an_empty_or_cut_off_file_is_an_error() {
 }
 
 #[test]
-fn an_unlinked_object_is_refused_by_name() {
-    let mut bytes = bytes_of("binaries/plugin.so");
-    // `e_type` becomes `ET_REL`.
-    bytes[16] = 1;
-    assert_eq!(extract(&bytes, &ExtractOptions::default()).unwrap_err(), Error::Unlinked);
-}
-
-#[test]
 fn symbols_alone_need_no_dwarf() {
     let mut bytes = bytes_of("binaries/plugin.so");
     let symbols_only = ExtractOptions::default().lines(false).inlines(false);

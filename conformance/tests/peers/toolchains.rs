@@ -1,7 +1,7 @@
 //! One program, built in each of the ways that people build.
 
 use rstest::rstest;
-use symarc::{ErrorKind, ExtractOptions, Loader, Source};
+use symarc::{ExtractOptions, Loader, Source};
 use symarc_conformance::{Scratch, bytes_of, run};
 
 use crate::llvm::assert_frames;
@@ -77,16 +77,6 @@ fn rustc(#[values("", "-C lto -C symbol-mangling-version=v0")] flags: &str) {
     let program =
         "fn main() { println!(\"{}\", std::env::args().map(|each| each.len()).sum::<usize>()) }";
     assert_build(&format!("echo '{program}' | rustc -O -g {flags} - -o app"));
-}
-
-#[test]
-#[ignore = "needs gcc"]
-fn an_unlinked_object_is_refused() {
-    let scratch = Scratch::default();
-    scratch.shell("gcc -g -c $SOURCES/ledger.c");
-    let error = Loader::new().table(Source::open(scratch.path("ledger.o")).unwrap()).unwrap_err();
-    assert_eq!(error.kind(), ErrorKind::Unsupported);
-    assert!(error.to_string().contains("an unlinked object file"), "{error}");
 }
 
 #[test]

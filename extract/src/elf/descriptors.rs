@@ -3,6 +3,7 @@
 //! There, a function's symbol does not hold the address of its code. It holds that of a
 //! *descriptor* in the section `.opd`, whose first 8 bytes are the address of the code.
 
+use bytes::Bytes;
 use gimli::Endianity;
 use object::elf;
 
@@ -10,7 +11,7 @@ use super::Elf;
 
 pub(crate) struct Descriptors {
     start: u64,
-    bytes: Vec<u8>,
+    bytes: Bytes,
     endian: gimli::RunTimeEndian,
 }
 
@@ -21,8 +22,7 @@ impl Descriptors {
             return None;
         }
         let section = elf.headers_named(".opd").next()?;
-        let bytes =
-            elf.file.read(section.in_file.clone()).ok().filter(|bytes| !bytes.is_empty())?;
+        let bytes = elf.contents(".opd").ok().filter(|bytes| !bytes.is_empty())?;
         Some(Self { start: section.address.low, bytes, endian: elf.endian() })
     }
 

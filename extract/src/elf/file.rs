@@ -7,6 +7,8 @@ use object::{Endianness, elf, pod};
 use symarc_model::{AddressRange, printable};
 
 use super::headers::{Headers, SectionHeader};
+use super::layout;
+use super::relocator::Relocator;
 use crate::error::{Error, Result, damaged};
 use crate::read::inflate::Method;
 use crate::read::section::Section;
@@ -29,6 +31,7 @@ pub fn section_addresses(
     }))
 }
 
+#[derive(Clone)]
 pub(crate) struct Elf {
     pub(crate) file: File,
     pub(crate) headers: Headers,
@@ -70,7 +73,10 @@ impl Elf {
             None => return Err(damaged("the section of names does not exist")),
         };
         let build_id = headers.build_id_notes(&file).map(|notes| notes.build_id);
-        let elf = Self { file, headers, build_id, section_names };
+        let mut elf = Self { file, headers, build_id, section_names };
+        if elf.is_relocatable() {
+            layout::place_sections(&mut elf);
+        }
         let is_cut_off =
             |each: &&SectionHeader| !each.in_file.is_empty() && each.in_file.end > elf.file.size();
         if let Some(section) = elf.headers.sections.iter().find(is_cut_off) {
@@ -78,6 +84,11 @@ impl Elf {
             return Err(damaged(format_args!("the section {name} runs past the end of the file")));
         }
         Ok(elf)
+    }
+
+    /// Whether it is a `.o` file or a kernel module, whose addresses are those of our [`layout`].
+    pub(crate) fn is_relocatable(&self) -> bool {
+        self.headers.kind == elf::ET_REL
     }
 
     pub(crate) fn architecture(&self) -> String {
@@ -151,10 +162,14 @@ impl Elf {
 
     /// The section with this name, or else an empty one.
     pub(crate) fn section(&self, name: &'static str) -> Result<Section> {
-        match self.headers_named(name).next() {
-            Some(header) => self.open_section(name, header),
-            None => Section::new(name, self.file.clone(), 0..0, None),
-        }
+        // Until a file is linked, each type unit has a `.debug_info` of its own, in a group.
+        let is_in_group = |it: &SectionHeader| it.flags.contains(elf::SHF_GROUP);
+        let Some(header) = self.headers_named(name).min_by_key(|header| is_in_group(header)) else {
+            return Section::new(name, self.file.clone(), 0..0, None);
+        };
+        let section = self.open_section(name, header)?;
+        let index = self.headers.sections.element_offset(header).filter(|_| self.is_relocatable());
+        Ok(section.relocated_by(index.and_then(|index| Relocator::of(self, index))))
     }
 
     /// A file that has not been linked may have many sections of one name.

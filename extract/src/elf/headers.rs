@@ -21,6 +21,7 @@ pub fn is_elf(head: &[u8]) -> bool {
     head.starts_with(&elf::ELFMAG)
 }
 
+#[derive(Clone)]
 pub(crate) struct Headers {
     pub(crate) is_64: bool,
     pub(crate) endian: Endianness,
@@ -44,6 +45,7 @@ pub(crate) struct ProgramHeader {
     pub(crate) is_writable: bool,
 }
 
+#[derive(Clone)]
 pub(crate) struct SectionHeader {
     /// The offset of its name.
     pub(super) name: u32,
@@ -53,6 +55,8 @@ pub(crate) struct SectionHeader {
     /// It is empty if the file lacks the contents.
     pub(crate) in_file: Range<u64>,
     pub(super) link: usize,
+    /// In a table of relocations, the index of the section that they are for.
+    pub(super) info: usize,
     pub(super) alignment: u64,
 }
 
@@ -94,6 +98,7 @@ impl Headers {
             address: sized((raw.sh_addr(endian).into(), raw.sh_size(endian).into())).into(),
             in_file: sized(raw.file_range(endian).unwrap_or_default()),
             link: raw.sh_link(endian) as usize,
+            info: raw.sh_info(endian) as usize,
             alignment: raw.sh_addralign(endian).into(),
         });
         Ok(Self {

@@ -7,9 +7,11 @@ mod file;
 pub(crate) mod headers;
 mod identity;
 mod kernel;
+mod layout;
 pub(crate) mod mini_debug_info;
 pub(crate) mod plt;
 pub(crate) mod relocations;
+pub(crate) mod relocator;
 pub(crate) mod symbol_table;
 pub(crate) mod versions;
 

@@ -50,13 +50,33 @@ impl SymbolTable {
         };
         let mut wide = sections.iter().filter(|section| section.kind == elf::SHT_SYMTAB_SHNDX);
         let wide = wide.find(|section| Some(section.link) == index);
-        Ok(Self {
+        let mut table = Self {
             entries: elf.file.read(place.symbols)?,
             is_64: headers.is_64,
             endian: headers.endian,
             wide_indexes: elf.file.read(wide.map_or(0..0, |section| section.in_file.clone()))?,
             names: place.names,
-        })
+        };
+        if elf.is_relocatable() {
+            table.place_in_sections(elf);
+        }
+        Ok(table)
+    }
+
+    /// In a relocatable file, a symbol's value counts from the start of its section.
+    fn place_in_sections(&mut self, elf: &Elf) {
+        for index in 1..self.capacity() {
+            let Some(entry) = self.get(index) else { break };
+            let section = self.section_of(index, entry).and_then(|it| elf.headers.sections.get(it));
+            let value = entry.value.wrapping_add(section.map_or(0, |it| it.address.low));
+            let (entries, endian) = (&mut self.entries, self.endian);
+            match self.is_64 {
+                true => entries[24 * index + 8..][..8].copy_from_slice(&endian.write_u64(value)),
+                false => {
+                    entries[16 * index + 4..][..4].copy_from_slice(&endian.write_u32(value as u32))
+                }
+            }
+        }
     }
 
     #[inline]

@@ -1,7 +1,7 @@
 //! An ELF section, of which only as much is read as is asked for.
 //!
 //! A plain section is read in *chunks*, which it keeps. A compressed one is a single stream, so it
-//! is inflated whole when any of it is first needed.
+//! is inflated whole when any of it is first needed. So is one that has relocations, which are applied then.
 
 use std::borrow::Cow;
 use std::io::{BufReader, Read};
@@ -15,6 +15,7 @@ use once_cell::race::OnceBox;
 
 use super::File;
 use super::inflate::{self, Method};
+use crate::elf::relocator::Relocator;
 use crate::error::{Result, damaged};
 
 /// One answer needs a few hundred names from all over `.debug_str`, and each costs a chunk.
@@ -30,6 +31,7 @@ pub(crate) struct Section {
     /// Where it lies in the file, without the header of its compression.
     stored: Range<u64>,
     method: Option<Method>,
+    relocator: Option<Box<Relocator>>,
     size: u64,
     /// Those who share a section across a `fork` inflate it first, so no child waits on this.
     inflated: OnceLock<Result<Bytes>>,
@@ -50,7 +52,17 @@ impl Section {
         inflate::check_claim(name, size, stored_size as usize, inflate::SECTION_ALLOWANCE_MIB)?;
         let (inflated, chunks, memory) = Default::default();
         let method = compression.map(|(method, _)| method);
-        Ok(Self { name, file, stored, method, size, inflated, chunks, memory })
+        Ok(Self { name, file, stored, method, relocator: None, size, inflated, chunks, memory })
+    }
+
+    pub(crate) fn relocated_by(self, relocator: Option<Relocator>) -> Self {
+        Self { relocator: relocator.filter(|_| self.size > 0).map(Box::new), ..self }
+    }
+
+    /// Whether its bytes lie in the file just as they are.
+    #[inline]
+    fn is_plain(&self) -> bool {
+        self.method.is_none() && self.relocator.is_none()
     }
 
     /// How many bytes it has, once inflated.
@@ -64,7 +76,7 @@ impl Section {
 
     /// Its offset in the file, unless it is compressed.
     pub(crate) fn offset(&self) -> Option<u64> {
-        self.method.is_none().then_some(self.stored.start)
+        self.is_plain().then_some(self.stored.start)
     }
 
     /// How many bytes of memory it takes now.
@@ -74,25 +86,35 @@ impl Section {
 
     /// How many bytes inflating it takes. A plain one takes none.
     pub(crate) fn size_to_inflate(&self) -> u64 {
-        self.method.map_or(0, |_| self.size)
+        if self.is_plain() { 0 } else { self.size }
     }
 
     /// Inflates it, if that is still to be done. `None` for a plain section.
     pub(crate) fn inflate(&self) -> Option<&Result<Bytes>> {
-        let method = self.method?;
+        if self.is_plain() {
+            return None;
+        }
         Some(self.inflated.get_or_init(|| {
             self.memory.store(self.size as usize, Ordering::Relaxed);
-            inflate::inflate(self.name, self.decoder(method), self.size)
+            let bytes = match self.method {
+                Some(method) => inflate::inflate(self.name, self.decoder(method), self.size)?,
+                None => self.file.read(self.stored.clone())?.into(),
+            };
+            let Some(relocator) = &self.relocator else { return Ok(bytes) };
+            let mut bytes = Vec::from(bytes);
+            relocator.apply(self.name, &mut bytes).map(|()| bytes.into())
         }))
     }
 
     /// Its bytes as a stream that keeps none of them. `None` once they can be had without inflating.
     pub(crate) fn stream(&self) -> Option<Box<dyn Read + Send>> {
-        self.method.filter(|_| self.is_deflated()).map(|method| self.decoder(method))
+        self.method
+            .filter(|_| self.is_deflated() && self.relocator.is_none())
+            .map(|method| self.decoder(method))
     }
 
     pub(crate) fn is_deflated(&self) -> bool {
-        self.method.is_some() && self.inflated.get().is_none()
+        !self.is_plain() && self.inflated.get().is_none()
     }
 
     fn decoder(&self, method: Method) -> Box<dyn Read + Send> {
