@@ -55,7 +55,7 @@ pub use extracted::{ExtractedStream, ExtractedSymbols};
 pub use extractor::{Extractor, Workload};
 pub use files::{Files, NoFiles};
 pub use join::{Functions, Units, Variables};
-pub use offload::{CodeObject, EmbeddedCode, embedded_code, is_offload_bundle};
+pub use offload::{CodeObject, EmbeddedCode, KpackReference, embedded_code, is_offload_bundle};
 pub use options::Options;
 pub use read::ReadAt;
 pub use segments::{FileMapping, Segments};

@@ -100,6 +100,7 @@ impl Description {
                 "size": object.size(),
                 "compressed": object.is_compressed(),
                 "uri": uri,
+                "kpack_key": object.key(),
             }));
         }
         self.facts.add("code_objects", described);
@@ -114,6 +115,9 @@ impl Description {
         for GpuCode { selector, uri, object } in &self.code_objects {
             let note = if object.is_compressed() { ", compressed" } else { "" };
             write!(out, "{:14} {selector} ({} bytes{note})", "gpu code", object.size())?;
+            if let Some(key) = object.key() {
+                write!(out, " of {}", printable(key.as_bytes()))?;
+            }
             match uri {
                 Some(uri) => writeln!(out, " {uri}")?,
                 None => writeln!(out)?,

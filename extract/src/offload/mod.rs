@@ -7,22 +7,27 @@
 //!   uses the [`offload_binary`].
 //! - A **container** is a host binary, which keeps its bundles in [`SECTIONS`], or a file of
 //!   nothing but bundles. The linker joins the bundles of all source files, with zeros between.
+//! - A [`kpack`] archive is a container too. A library whose code was moved there only refers to it.
 
 mod compressed;
 mod entry;
 mod fields;
+mod kpack;
 mod offload_binary;
 mod plain;
 
 use std::ops::Range;
+use std::path::{Path, PathBuf};
 
 use bytes::Bytes;
 
 use crate::elf::Elf;
 use crate::error::{Error, Result, damaged};
+use crate::paths::shown;
 use crate::read::{File, ReadAt};
 use compressed::Allowance;
 use entry::Bundle;
+pub use kpack::KpackReference;
 
 const SECTIONS: [&str; 2] = [".hip_fatbin", ".llvm.offloading"];
 /// A failed try can cost as much as reading the whole section, so their number needs a bound.
@@ -33,13 +38,27 @@ const MAX_FAILED_TRIES: usize = 256;
 pub struct CodeObject {
     target: String,
     is_compressed: bool,
-    /// `None` in a file of bundles.
-    section: Option<&'static str>,
-    /// Where its bundle starts in that section or file.
-    bundle_at: usize,
-    /// Where it lies in its bundle, once that is inflated.
-    range: Range<usize>,
+    size: usize,
     offset: Option<u64>,
+    place: Place,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+enum Place {
+    Bundle {
+        /// `None` in a file of bundles.
+        section: Option<&'static str>,
+        /// Where the bundle starts in that section or file.
+        bundle_at: usize,
+        /// Where the code object lies in the bundle, once that is inflated.
+        range: Range<usize>,
+    },
+    Kpack {
+        /// `None` if the archive is the container that was listed.
+        archive: Option<PathBuf>,
+        key: String,
+        stored: Range<u64>,
+    },
 }
 
 impl CodeObject {
@@ -50,10 +69,10 @@ impl CodeObject {
 
     /// Its size in bytes, once inflated.
     pub fn size(&self) -> usize {
-        self.range.len()
+        self.size
     }
 
-    /// Whether its bundle is compressed.
+    /// Whether it is compressed, alone or with its bundle.
     pub fn is_compressed(&self) -> bool {
         self.is_compressed
     }
@@ -63,7 +82,18 @@ impl CodeObject {
         self.offset
     }
 
-    /// Its ELF file, out of the `container` that [`embedded_code`] found it in.
+    /// In a kpack archive, its library and the number of the bundle that it came from, as in
+    /// `lib/librocrand.so#3`.
+    pub fn key(&self) -> Option<&str> {
+        if let Place::Kpack { key, .. } = &self.place { Some(key) } else { None }
+    }
+
+    /// The path of its container, if a [`KpackReference`] has led there.
+    pub fn archive(&self) -> Option<&Path> {
+        if let Place::Kpack { archive, .. } = &self.place { archive.as_deref() } else { None }
+    }
+
+    /// Its ELF file, out of the `container` that it was found in.
     pub fn read(&self, container: impl ReadAt + 'static) -> Result<Vec<u8>, Error> {
         let file = File::new(Box::new(container));
         let bytes = self.read_from(&file);
@@ -74,15 +104,44 @@ impl CodeObject {
         if let Some(offset) = self.offset {
             return file.read(offset..offset + self.size() as u64);
         }
-        let bundles: Bytes = match self.section {
+        let (section, bundle_at, range) = match &self.place {
+            Place::Bundle { section, bundle_at, range } => (*section, *bundle_at, range),
+            Place::Kpack { stored, .. } => {
+                return Ok(kpack::inflate(&file.read(stored.clone())?, self.size as u64)?.into());
+            }
+        };
+        let bundles: Bytes = match section {
             Some(name) => Elf::of(file.clone())?.contents(name)?,
             None => file.read(0..file.size())?.into(),
         };
-        let bundle = fields::tail(&bundles, self.bundle_at)?;
+        let bundle = fields::tail(&bundles, bundle_at)?;
         if self.is_compressed {
-            return compressed::read(bundle, self.range.clone(), &mut Allowance::new(&bundles));
+            return compressed::read(bundle, range.clone(), &mut Allowance::new(&bundles));
         }
-        Ok(fields::slice(bundle, &self.range)?.to_vec())
+        Ok(fields::slice(bundle, range)?.to_vec())
+    }
+
+    fn packed(packed: kpack::Packed, archive: Option<&Path>) -> Self {
+        let kpack::Packed { key, target, stored, is_compressed, size } = packed;
+        let offset = (!is_compressed).then_some(stored.start);
+        let place = Place::Kpack { archive: archive.map(PathBuf::from), key, stored };
+        Self { target, is_compressed, size: size as usize, offset, place }
+    }
+}
+
+impl KpackReference {
+    /// The library's code objects in the `archive` that lies at `path`.
+    pub fn code_in(
+        &self,
+        path: &Path,
+        archive: impl ReadAt + 'static,
+    ) -> Result<Vec<CodeObject>, Error> {
+        let file = File::new(Box::new(archive));
+        let all = kpack::list(&file);
+        let all =
+            file.confirm().and(all).map_err(|error| placed(error, &shown(path).to_string()))?;
+        let own = all.into_iter().filter(|packed| kpack::split_key(&packed.key).0 == self.name);
+        Ok(own.map(|packed| CodeObject::packed(packed, Some(path))).collect())
     }
 }
 
@@ -94,18 +153,24 @@ pub struct EmbeddedCode {
     pub objects: Vec<CodeObject>,
     /// Why the other bundles were left out. Neighbouring ones share the first one's error.
     pub errors: Vec<Error>,
+    /// The archives that have the rest of its code.
+    pub kpack: Option<KpackReference>,
 }
 
-/// Whether `head`, a file's first 24 bytes or more, is the start of an offload bundle or of an
-/// offload binary.
+/// Whether `head`, a file's first 24 bytes or more, is the start of an offload bundle, of an
+/// offload binary or of a kpack archive.
 pub fn is_offload_bundle(head: &[u8]) -> bool {
+    starts_a_bundle(head) || head.starts_with(kpack::MAGIC)
+}
+
+fn starts_a_bundle(head: &[u8]) -> bool {
     [plain::MAGIC, compressed::MAGIC, offload_binary::MAGIC]
         .iter()
         .any(|magic| head.starts_with(magic))
 }
 
 /// The AMDGPU code objects in an ELF file's `.hip_fatbin` and `.llvm.offloading`, or in a file of
-/// bundles, and an error for the bundles that cannot be read. It fails only if the file around the
+/// bundles or a kpack archive, and an error for the bundles that cannot be read. It fails only if the file around the
 /// bundles cannot be read.
 ///
 /// ```no_run
@@ -131,7 +196,13 @@ impl EmbeddedCode {
     }
 
     fn add_container(&mut self, file: &File) -> Result<()> {
-        if is_offload_bundle(&file.read(0..file.size().min(24))?) {
+        let head = file.read(0..file.size().min(24))?;
+        if head.starts_with(kpack::MAGIC) {
+            self.objects
+                .extend(kpack::list(file)?.into_iter().map(|it| CodeObject::packed(it, None)));
+            return Ok(());
+        }
+        if starts_a_bundle(&head) {
             self.add_bundles(&file.read(0..file.size())?, None, Some(0));
             return Ok(());
         }
@@ -140,6 +211,10 @@ impl EmbeddedCode {
             let bundles = elf.section(name)?;
             let start = bundles.offset().map(|offset| offset as usize);
             self.add_bundles(&bundles.whole()?, Some(name), start);
+        }
+        match kpack::read_reference(&elf.contents(kpack::REFERENCE_SECTION)?) {
+            Ok(reference) => self.kpack = reference,
+            Err(error) => self.errors.push(error),
         }
         Ok(())
     }
@@ -159,29 +234,28 @@ impl EmbeddedCode {
                     self.objects.extend(bundle.entries.into_iter().map(|entry| CodeObject {
                         target: entry.target,
                         is_compressed,
-                        section,
-                        bundle_at,
+                        size: entry.range.len(),
                         offset: start.map(|start| (start + bundle_at + entry.range.start) as u64),
-                        range: entry.range,
+                        place: Place::Bundle { section, bundle_at, range: entry.range },
                     }));
                     follows_failure = false;
                     next = after_padding(bundles, bundle_at + bundle.stored_size);
                 }
                 Err(_) if failed_tries == MAX_FAILED_TRIES => {
                     let limit = format!("past the limit of {MAX_FAILED_TRIES} bad bundles");
-                    self.errors.push(placed(Error::Limit(limit), section, bundle_at));
+                    self.errors.push(placed(Error::Limit(limit), &bundle_name(section, bundle_at)));
                     return;
                 }
                 Err(error) => {
                     // After a failure, a magic number may be mere data of the bad bundle.
                     if !follows_failure {
-                        self.errors.push(placed(error, section, bundle_at));
+                        self.errors.push(placed(error, &bundle_name(section, bundle_at)));
                     }
                     failed_tries += 1;
                     follows_failure = true;
                     // The sizes in a bad bundle cannot be trusted to lead to the next one.
                     next = (bundle_at + 1..bundles.len())
-                        .find(|&offset| is_offload_bundle(&bundles[offset..]));
+                        .find(|&offset| starts_a_bundle(&bundles[offset..]));
                 }
             }
         }
@@ -204,12 +278,15 @@ fn list(bytes: &[u8], allowance: &mut Allowance) -> Result<Bundle> {
     }
 }
 
-/// Adds to an error which bundle it is about.
-fn placed(error: Error, section: Option<&str>, bundle_at: usize) -> Error {
-    let place = match section {
+fn bundle_name(section: Option<&str>, bundle_at: usize) -> String {
+    match section {
         Some(name) => format!("the offload bundle at {bundle_at:#x} in {name}"),
         None => format!("the offload bundle at {bundle_at:#x}"),
-    };
+    }
+}
+
+/// Adds to an error which bundle or archive it is about.
+fn placed(error: Error, place: &str) -> Error {
     match error {
         Error::Damaged(what) => damaged(format_args!("{place}: {what}")),
         Error::Limit(what) => Error::Limit(format!("{place}: {what}")),

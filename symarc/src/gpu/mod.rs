@@ -3,6 +3,7 @@
 //! A **selector** is a [target id](target_id), and then `@N` to take the Nth of several matches.
 
 mod family;
+mod kpack;
 mod target_id;
 mod uri;
 
@@ -17,7 +18,8 @@ use crate::{Source, SourceKind, Warning, WarningKind};
 use target_id::{TargetId, without_triple};
 
 impl Source {
-    /// The AMDGPU code objects embedded in it, in order.
+    /// The AMDGPU code objects embedded in it, in order. Those that ROCm's packaging has moved to
+    /// kpack archives count too.
     ///
     /// A bundle of them that cannot be read is an error only if no code object is left.
     /// [`embedded_code`](Self::embedded_code) also says what was left out.
@@ -30,7 +32,11 @@ impl Source {
         if !self.may_embed_code() {
             return Ok(EmbeddedCode::default());
         }
-        symarc_extract::embedded_code(self.bytes()?.clone()).in_file(self.name())
+        let mut code = symarc_extract::embedded_code(self.bytes()?.clone()).in_file(self.name())?;
+        if let Some(reference) = code.kpack.clone() {
+            kpack::add_code(&mut code, &reference, self);
+        }
+        Ok(code)
     }
 
     /// One of its [`code_objects`](Self::code_objects), by its target id.
@@ -63,7 +69,11 @@ impl Source {
     /// # Ok::<(), symarc::Error>(())
     /// ```
     pub fn open_code_object(&self, object: &CodeObject) -> Result<Source, Error> {
-        let bytes = object.read(self.bytes()?.clone()).in_file(self.name())?;
+        let (path, container) = match object.archive() {
+            Some(archive) => (archive, Bytes::open(archive).in_file(archive)?),
+            None => (self.name(), self.bytes()?.clone()),
+        };
+        let bytes = object.read(container).in_file(path)?;
         Ok(self.with_content(Bytes::new(bytes)))
     }
 

@@ -1,5 +1,7 @@
 //! Names a code object as ROCm's runtime does, and as LLVM's `AMDGPUUsage` defines it.
 
+use std::path::PathBuf;
+
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, percent_encode};
 use symarc_extract::{CodeObject, ReadAt};
 
@@ -24,13 +26,18 @@ impl Source {
     /// # Ok::<(), symarc::Error>(())
     /// ```
     pub fn code_object_uri(&self, object: &CodeObject) -> Option<String> {
-        let (offset, bytes) = (object.offset()?, self.bytes().ok()?);
-        let path = self.real_path()?;
-        let file_size = path.metadata().ok()?.len();
-        if bytes.file_stamp().is_none() || bytes.size() != file_size {
-            return None;
-        }
+        let offset = object.offset()?;
+        let path = match object.archive() {
+            Some(archive) => archive.canonicalize().ok()?,
+            None => self.path_of_whole_file()?,
+        };
         let path = percent_encode(path_bytes(&path), ESCAPED);
         Some(format!("file://{path}#offset={offset}&size={}", object.size()))
+    }
+
+    fn path_of_whole_file(&self) -> Option<PathBuf> {
+        let (bytes, path) = (self.bytes().ok()?, self.real_path()?);
+        (bytes.file_stamp().is_some() && bytes.size() == path.metadata().ok()?.len())
+            .then_some(path)
     }
 }

@@ -14,7 +14,7 @@ pub(super) const HEAD_SIZE: usize = 4096;
 pub enum SourceKind {
     /// A program, a library, a debug file or a GPU code object.
     Elf,
-    /// A file of GPU code objects for several targets.
+    /// A file of GPU code objects for several targets: bundles, or a kpack archive.
     OffloadBundle,
     /// A `.symidx` file.
     Index,
