@@ -180,6 +180,9 @@ fn read_lines(mut fields: Cursor<'_>, header: Header) -> Result<Vec<Line>> {
     for _ in 0..fields.unsigned(8)? {
         let (address, line, detail) = (fields.unsigned(8)?, fields.u32()?, fields.u32()?);
         let name = text(&mut fields)?;
+        if name.iter().any(u8::is_ascii_control) {
+            return Err(fields.malformed("a file's name is no text"));
+        }
         if name != SAME_FILE && *name != *file {
             file = name.into();
         }

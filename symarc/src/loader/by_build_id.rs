@@ -49,25 +49,29 @@ impl Loader {
         }
         match self.resolver_of_a_file(build_id, None) {
             Ok(resolver) => resolver.index(),
-            Err(missed) => self.kernel_index(build_id, missed),
+            Err(missed) => self.index(self.kernel_source(build_id).unwrap_or(Err(missed))?),
         }
     }
 
     /// As [`index_by_build_id`](Self::index_by_build_id), but a binary is read as by
     /// [`lazy_index`](Self::lazy_index).
     pub fn lazy_index_by_build_id(&self, build_id: &[u8]) -> Result<Resolver, Error> {
-        self.resolver_of_build(build_id).or_else(|missed| {
-            let name = Build::new(build_id, &self.options).name();
-            Ok(Resolver::of_kept_index(name, self.kernel_index(build_id, missed)?))
-        })
+        self.resolver_of_build(build_id)
+            .or_else(|missed| self.lazy_index(self.kernel_source(build_id).unwrap_or(Err(missed))?))
     }
 
-    /// The last resort, for the build id of a kernel. For any other, the error is what was `missed`.
-    fn kernel_index(&self, build_id: &[u8], missed: Error) -> Result<Index> {
-        Ok(self.kernel_list_by_build_id(build_id).ok_or(missed)??.index)
+    /// The last resort, in case it is the build id of a kernel or of one of its modules.
+    fn kernel_source(&self, build_id: &[u8]) -> Option<Result<Source>> {
+        let name = Build::new(build_id, &self.options).name();
+        let of_list = || {
+            let list = self.kernel_list_by_build_id(build_id)?;
+            Some(list.map(|list| Source::from_bytes(name, IndexBytes(list.index))))
+        };
+        let image = self.kernel_image_by_build_id(build_id).map(Ok);
+        image.or_else(of_list).or_else(|| self.kernel_module_by_build_id(build_id).map(Ok))
     }
 
-    /// As [`lazy_index_by_build_id`](Self::lazy_index_by_build_id), but never from a kernel's list.
+    /// As [`lazy_index_by_build_id`](Self::lazy_index_by_build_id), but without the last resort.
     pub(crate) fn resolver_of_build(&self, build_id: &[u8]) -> Result<Resolver> {
         let Some(index) = self.stored_index(build_id)? else {
             return self.resolver_of_a_file(build_id, None);
@@ -115,8 +119,8 @@ impl Loader {
     ///    `.build-id/ab/cdef….debug`. In perf's store, the first is a folder that holds the files;
     /// 3. the debuginfod servers, if the loader may ask them.
     ///
-    /// If no file is left, the source is the index that the loader or its cache still has. For a kernel
-    /// it may also be the index of its kallsyms, if it is running or perf's store has a copy.
+    /// If no file is left, the source is the index that the loader or its cache still has. Last come the
+    /// usual places of a kernel's binaries, and its kallsyms if it is running or perf's store has a copy.
     ///
     /// ```no_run
     /// let loader = symarc::Loader::new();
@@ -132,10 +136,7 @@ impl Loader {
                 stored.warnings.iter().for_each(|warning| self.warn(warning));
                 Ok(Source::from_bytes(build.name(), IndexBytes(stored.index)))
             }
-            (Err(missed), None) => Ok(Source::from_bytes(
-                build.name(),
-                IndexBytes(self.kernel_index(build_id, missed)?),
-            )),
+            (Err(missed), None) => self.kernel_source(build_id).unwrap_or(Err(missed)),
             (found, _) => found,
         }
     }

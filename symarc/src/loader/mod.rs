@@ -6,6 +6,7 @@ mod by_build_id;
 mod examine;
 mod filtering;
 mod foreign;
+mod kernel_files;
 mod kernel_list;
 mod profiler_files;
 mod resolvers;

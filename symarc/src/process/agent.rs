@@ -17,7 +17,7 @@ use super::module::{Binaries, MappingRecord, MapsOrigin, Module, ModuleFile, Rec
 use super::names::Jitdump;
 use super::proc::{Identity, LiveProcess};
 use super::stack::Stack;
-use crate::{Counters, Error, Loader, Reason, Source};
+use crate::{Counters, Error, Loader, Reason, Resolver, Source};
 
 /// A new process costs a copy of one table, so there are many small ones.
 const TABLES: usize = 1024;
@@ -139,7 +139,7 @@ impl Agent {
         if Jitdump::may_be_at(&recorded.mapping) {
             space.follow_jitdumps(std::slice::from_ref(&recorded.mapping), false);
         }
-        if recorded.mapping.is_anonymous() && !recorded.mapping.is_vdso() {
+        if recorded.is_anonymous() {
             space.change(|modules| modules.unmap(recorded.mapping.address));
         } else {
             self.map(&space, Module::recorded(recorded));
@@ -258,6 +258,14 @@ impl Agent {
     /// The ELF file of the module at an address of a process. It is found as for a lookup.
     pub fn file_at(&self, pid: u32, address: u64) -> Result<ModuleFile, Reason> {
         self.batch(pid, false, |batch| batch.file_at(address))
+    }
+
+    /// What answers for the own addresses of the binary that a record names, as a log has them. The
+    /// binary is found as for a lookup, and the record's addresses and offset do not count.
+    pub fn resolver_for(&self, mut record: MappingRecord) -> Result<Resolver, Reason> {
+        (record.address, record.file_offset) = (AddressRange::at(0), 0);
+        let recorded = Recorded::new(record, None, self.binaries.loader.sysroot.clone());
+        Ok(Module::recorded(recorded).open(Some(&self.binaries))?.0.clone())
     }
 
     /// A process's modules, in order of address.

@@ -16,8 +16,7 @@ use symarc_model::SymbolKind;
 
 use super::binary::{Binaries, HeldBinary, LoadedBinary};
 use crate::error::{Error, Result, path_bytes};
-use crate::source::open_regular_file;
-use crate::{Loader, Resolver, Source};
+use crate::{Loader, Resolver, Source, Warning, WarningKind};
 
 /// All that is known of the image, or of one loadable module.
 #[derive(Clone)]
@@ -94,55 +93,28 @@ impl KernelPart {
         } else {
             OsStr::from_bytes(&self.name).as_ref()
         });
-        if let Some(given) = given
-            && (self.build_id.is_empty() || is_this_build(&given))
-        {
-            return hold(given);
+        if let Some(given) = given {
+            if self.build_id.is_empty() || is_this_build(&given) {
+                return hold(given);
+            }
+            let fault =
+                format_args!("it is passed over, since {} is another build", path.display());
+            binaries.loader.warn(&Warning::new(WarningKind::MissingFile, given.name(), fault));
         }
         if self.build_id.is_empty() {
             return Err(Error::not_found(
                 "its build id is not known, so it needs a copy of its kallsyms or its binary",
             ));
         }
-        let open = |path: &PathBuf| Source::from_file(path, open_regular_file(path).ok()?).ok();
-        match self.usual_places(path, &binaries.loader).iter().filter_map(open).find(is_this_build)
-        {
-            Some(source) => hold(source),
-            None => binaries.by_build_id(path, &self.build_id),
-        }
-    }
-
-    /// Where distributions and the kernel's own build put it, besides `.build-id`.
-    fn usual_places(&self, path: &Path, loader: &Loader) -> Vec<PathBuf> {
-        let system = loader.sysroot.path().unwrap_or(Path::new("/"));
-        let debug_dirs = loader.options.debug_dirs().iter().cloned();
-        let roots = debug_dirs.chain([system.join("usr/lib/debug"), system.into()]);
-        let mut places = Vec::new();
-        if self.name.is_empty() {
-            for root in roots {
-                places.push(root.join("vmlinux"));
-                let is_image = |file: &PathBuf| {
-                    file.file_name().is_some_and(|name| name.as_bytes().starts_with(b"vmlinux-"))
-                };
-                places.extend(files_in(&root.join("boot")).filter(is_image));
-                for release in files_in(&root.join("lib/modules")) {
-                    places.extend([release.join("vmlinux"), release.join("build/vmlinux")]);
-                }
-            }
-            return places;
-        }
-        let installed = if path.is_absolute() { Some(path.into()) } else { self.installed_path() };
-        let Some(installed) = installed else { return places };
-        let relative = installed.strip_prefix("/").unwrap_or(&installed);
-        let is_compressed = relative.extension().is_some_and(|extension| extension != "ko");
-        let plain = if is_compressed { relative.with_extension("") } else { relative.into() };
-        for root in roots {
-            places.extend(
-                [plain.with_added_extension("debug"), plain.clone()].map(|it| root.join(it)),
-            );
-        }
-        places.push(system.join(relative));
-        places
+        let (loader, build_id) = (&binaries.loader, &self.build_id);
+        let in_usual_place = if self.name.is_empty() {
+            loader.kernel_image_by_build_id(build_id)
+        } else {
+            let installed =
+                if path.is_absolute() { Some(path.into()) } else { self.installed_path() };
+            installed.and_then(|installed| loader.kernel_module_at(&installed, build_id))
+        };
+        in_usual_place.map_or_else(|| binaries.by_build_id(path, build_id), hold)
     }
 
     /// The module's file for the running kernel, as depmod(8) has listed it.
@@ -183,8 +155,4 @@ fn listed_name(path: &[u8]) -> Vec<u8> {
     let file = path.rsplit_str("/").next().unwrap_or(path);
     let name = file.split_str(".ko").next().unwrap_or(file).trim_with(|it| it == '[' || it == ']');
     [b"[", &name.replace("-", "_")[..], b"]"].concat()
-}
-
-fn files_in(folder: &Path) -> impl Iterator<Item = PathBuf> + use<> {
-    fs::read_dir(folder).into_iter().flatten().flatten().map(|entry| entry.path())
 }

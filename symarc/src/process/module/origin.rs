@@ -44,27 +44,31 @@ impl Origin {
             let segments = Segments::read(source.bytes()?.clone(), 0).unwrap_or_default();
             binaries.hold(&source.loaded_at(load_address), segments, load_address)
         };
-        let binary =
-            match self {
-                &Self::Path { load_address } => match binaries.loader.open(path)? {
+        let binary = match self {
+            &Self::Path { load_address } => {
+                match binaries.given.source(path).map_or_else(|| binaries.loader.open(path), Ok)? {
                     source if source.kind() == SourceKind::Elf => hold(source, load_address)?,
                     source => LoadedBinary::by_name(&source.loaded_at(load_address), load_address),
-                },
-                Self::Memory { bytes, load_address } => {
-                    hold(Source::in_place(path, bytes.clone()), *load_address)?
                 }
-                Self::Mapping(mapping) => {
-                    let root = &binaries.loader.sysroot;
-                    Placement::find(&Bytes::open(&root.reach(path)?)?, *mapping, &[*mapping])?
-                        .hold(path, root.clone(), binaries)?
-                }
-                Self::Listed(listing) => match listing.origin {
-                    MapsOrigin::Live { pid } => mapped_file::locate(pid, listing, binaries)?,
-                    MapsOrigin::Saved { at, .. } => saved_file::locate(at, listing, binaries)?,
-                },
-                Self::Recorded(recorded) => recorded.locate(binaries)?,
-                Self::Kernel(part) => part.locate(path, binaries)?,
-            };
+            }
+            Self::Memory { bytes, load_address } => {
+                hold(Source::in_place(path, bytes.clone()), *load_address)?
+            }
+            Self::Mapping(mapping) => {
+                let root = &binaries.loader.sysroot;
+                Placement::find(&Bytes::open(&root.reach(path)?)?, *mapping, &[*mapping])?.hold(
+                    path,
+                    root.clone(),
+                    binaries,
+                )?
+            }
+            Self::Listed(listing) => match listing.origin {
+                MapsOrigin::Live { pid } => mapped_file::locate(pid, listing, binaries)?,
+                MapsOrigin::Saved { at, .. } => saved_file::locate(at, listing, binaries)?,
+            },
+            Self::Recorded(recorded) => recorded.locate(binaries)?,
+            Self::Kernel(part) => part.locate(path, binaries)?,
+        };
         Ok(Some(binary))
     }
 
@@ -78,7 +82,7 @@ impl Origin {
             }),
             Self::Recorded(recorded) if !recorded.record.build_id.is_empty() => {
                 let (id, mapping) = (&recorded.record.build_id, recorded.mapping.part_of_file());
-                Some(KnownBuild { id, mapping, load_address: None })
+                Some(KnownBuild { id, mapping, load_address: (!recorded.is_placed()).then_some(0) })
             }
             _ => None,
         }

@@ -66,6 +66,12 @@ impl Placement {
         })
     }
 
+    /// The binary that `file` is, at its own addresses.
+    pub(super) fn unmoved(file: &Bytes) -> Result<Self> {
+        let segments = Segments::read(file.clone(), 0)?;
+        Ok(Self { binary: file.clone(), load_address: 0, segments })
+    }
+
     fn starting_at(
         start: u64,
         file: &Bytes,

@@ -58,6 +58,21 @@ impl Recorded {
         Self { record, pid, root, mapping }
     }
 
+    /// Whether it is of memory that shows no binary. The kernel's paths are absolute, but those of a
+    /// profile that another tool has written need not be.
+    pub(crate) fn is_anonymous(&self) -> bool {
+        let path = &self.mapping.path;
+        let is_relative_file = self.is_of_recording()
+            && path.is_relative()
+            && !matches!(path_bytes(path), [] | [b'[', ..]);
+        self.mapping.is_anonymous() && !self.mapping.is_vdso() && !is_relative_file
+    }
+
+    /// One without addresses only names a binary.
+    pub(super) fn is_placed(&self) -> bool {
+        self.record.address.is_range()
+    }
+
     pub(super) fn is_of_recording(&self) -> bool {
         self.pid.is_none()
     }
@@ -78,7 +93,10 @@ impl Recorded {
             self.check_width(&file)?;
         }
         let (anchor, wanted) = (self.mapping.part_of_file(), &self.record.build_id);
-        let placement = Placement::find(&file, anchor, &[anchor])?;
+        let placement = match self.is_placed() {
+            true => Placement::find(&file, anchor, &[anchor])?,
+            false => Placement::unmoved(&file)?,
+        };
         if !wanted.is_empty() && !placement.is_build(wanted)? {
             let message = "it has another build id than the file that was mapped";
             return Err(Error::new(ErrorKind::Unrecognized, message));
@@ -133,9 +151,16 @@ impl Recorded {
         if generation_now.is_some_and(|now| now != generation as u32) {
             return Err(Error::not_found(ANOTHER_FILE));
         }
-        // `cp` writes into the old file, and `cp -p` then sets its time of writing back.
-        let changed = Duration::new(metadata.ctime().max(0) as u64, metadata.ctime_nsec() as u32);
-        if mapped_before.is_some_and(|time| SystemTime::UNIX_EPOCH + changed > time) {
+        // `cp -p` writes into the old file, and then sets its time of writing back. The time of its last
+        // change shows that, but also a new hard link, as perf makes to keep a file in its store.
+        let may_be_newly_linked = metadata.nlink() > 1 && generation_now.is_some();
+        let since_1970 =
+            Duration::new(metadata.ctime().max(0) as u64, metadata.ctime_nsec() as u32);
+        let changed = match may_be_newly_linked {
+            true => metadata.modified()?,
+            false => SystemTime::UNIX_EPOCH + since_1970,
+        };
+        if mapped_before.is_some_and(|time| changed > time) {
             return Err(Error::not_found("it has changed since it was mapped"));
         }
         if self.pid.is_none() && inode != 0 && generation_now.is_none() && mapped_before.is_none() {
@@ -151,7 +176,7 @@ impl Recorded {
         const CLASS: usize = 4;
         const CLASS_64: u8 = 2;
         let is_64_bit = vdso.load()?.get(CLASS) == Some(&CLASS_64);
-        let is_low = self.mapping.address.high <= 1 << 32;
+        let is_low = self.is_placed() && self.mapping.address.high <= 1 << 32;
         if self.pid.is_none() && self.record.build_id.is_empty() && is_64_bit && is_low {
             return Err(Error::not_found("it is that of a 32-bit program, so it needs a copy"));
         }
