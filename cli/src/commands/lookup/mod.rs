@@ -3,6 +3,7 @@
 //! naming an address on another machine.
 
 mod answer;
+mod beside;
 mod locate;
 mod located;
 mod printer;
@@ -25,6 +26,7 @@ use crate::failure::{Failure, Outcome};
 use crate::input::{Indexing, is_standard_stream};
 use crate::lines::Lines;
 use crate::terminal;
+use beside::SavedBeside;
 use printer::Printer;
 use speller::{Form, Names, Speller};
 use tally::Tally;
@@ -36,6 +38,7 @@ use target::{Batch, Binary, NO_SEGMENTS, Process, Target};
 /// and is answered as it arrives.
 #[derive(clap::Args)]
 #[command(
+    group = clap::ArgGroup::new("kernel").args(["pid", "kallsyms"]).multiple(true),
     override_usage = "symarc lookup [OPTIONS] <SOURCE> [ADDRESS]...\n       \
                       symarc lookup [OPTIONS] <--maps <FILE>|--pid <PID>> [ADDRESS]...\n       \
                       symarc lookup [OPTIONS] --file-offset",
@@ -77,6 +80,8 @@ pub(crate) struct Args {
     /// Print a JSON object per line
     #[arg(long)]
     json: bool,
+    #[command(flatten)]
+    beside: SavedBeside,
     #[command(flatten)]
     indexing: Indexing,
 }
@@ -185,9 +190,7 @@ impl Args {
                 "no symbol at any address; if they are not the binary's own, give --load-address, \
                  --file-offset or --gpu",
             ),
-            _ if self.locate => {
-                Failure::failed("no address lies in a binary with a build id; --json says why")
-            }
+            _ if self.locate => Failure::failed("no address lies in a binary; --json says why"),
             Subject::Maps(_) | Subject::Process { .. } => Failure::No,
         }
     }
@@ -220,6 +223,8 @@ impl Args {
             }
             Subject::Maps(path) => {
                 let symbolizer = Symbolizer::new(self.indexing.loader());
+                let provide = |name: &str, file| symbolizer.provide(name, file);
+                self.beside.give(provide, |file| symbolizer.add_jit_file(file))?;
                 if is_standard_stream(path) {
                     symbolizer.set_maps("<stdin>", io::stdin())?;
                 } else {
@@ -230,6 +235,8 @@ impl Args {
             Subject::Process { pid } => {
                 let agent = Agent::new(self.indexing.loader(), SYMBOL_BUDGET);
                 agent.set_process(pid)?;
+                let provide = |name: &str, file| agent.provide(name, file);
+                self.beside.give(provide, |file| agent.add_jit_file(pid, file))?;
                 Ok(Target::Process(Box::new(Process::Live { agent, pid })))
             }
         }
