@@ -32,6 +32,9 @@
 #include <stddef.h>
 #include <stdint.h>
 
+// The process id under which an agent takes the kernel's mappings and names, as -1 in perf's records.
+#define SYMARC_KERNEL 4294967295
+
 // Lookup flag: each address is a return address, and is moved back into its call.
 #define SYMARC_RETURN_ADDRESSES 1
 
@@ -180,10 +183,14 @@ typedef struct symarc_mapping {
   uint64_t file_offset;
   // The record's `ino`. Unless there is a build id, no file with another is taken.
   uint64_t inode;
-  // The record's `build_id`. No file with another is taken.
+  // The record's `build_id`. The names then come from that build, wherever it is found.
   const uint8_t *build_id;
   // How many bytes that has.
   size_t build_id_size;
+  // The record's `ino_generation`. In a recording, this or `mapped_before` must vouch for an inode.
+  uint64_t generation;
+  // In nanoseconds since 1970. Unless there is a build id, no file is taken that has changed since.
+  uint64_t mapped_before;
 } symarc_mapping;
 
 // What an agent has read and kept, since it was made.
@@ -238,7 +245,8 @@ typedef struct symarc_answer {
   const struct symarc_answer_frame *frame;
   // The module's path. Code from a JIT compiler has none.
   struct symarc_text module;
-  // The module's GNU build id, in lower-case hex.
+  // The module's build id, in lower-case hex. With `SYMARC_LOCATE_ONLY`, a binary that has none
+  // gets a hash of its file, which `symarc_open_build_id` takes too.
   struct symarc_text build_id;
   // The reason in words, with the cause if the module cannot be read.
   struct symarc_text message;
@@ -307,6 +315,23 @@ extern "C" {
 enum symarc_status symarc_agent_new(const struct symarc_options *options,
                                     size_t budget,
                                     struct symarc_agent **out);
+
+// The same, for the records of a saved profile. No process, perf map or kernel of this machine is
+// taken for the recording's, unless a build id proves it.
+enum symarc_status symarc_agent_new_for_recording(const struct symarc_options *options,
+                                                  size_t budget,
+                                                  struct symarc_agent **out);
+
+// Says that the file which a recording calls `name` lies at `path`. Call it before the first lookup.
+// "[vdso]" takes a copy of the vdso, and "[kernel.kallsyms]" a saved kallsyms, the vmlinux, or both.
+enum symarc_status symarc_agent_provide(const struct symarc_agent *agent,
+                                        const char *name,
+                                        const char *path);
+
+// Takes a saved perf map or jitdump of a process, for the addresses that no binary names.
+enum symarc_status symarc_agent_add_jit_file(const struct symarc_agent *agent,
+                                             uint32_t pid,
+                                             const char *path);
 
 // Takes hold of the modules that a running process has now. Call it again after a `dlopen`, a
 // `dlclose` or an `exec`, unless you pass on perf's records. If it fails, nothing changes.
@@ -469,6 +494,15 @@ enum symarc_status symarc_process_set_pid(const struct symarc_process *process, 
 
 // The same, from a saved copy of `/proc/PID/maps`.
 enum symarc_status symarc_process_set_maps(const struct symarc_process *process, const char *path);
+
+// As `symarc_agent_provide`. Call it before `symarc_process_set_maps`.
+enum symarc_status symarc_process_provide(const struct symarc_process *process,
+                                          const char *name,
+                                          const char *path);
+
+// As `symarc_agent_add_jit_file`.
+enum symarc_status symarc_process_add_jit_file(const struct symarc_process *process,
+                                               const char *path);
 
 // Saves the maps of a running process with its modules' build ids, for `symarc_process_set_maps`. A
 // binary that is rebuilt or removed meanwhile is then looked for as by `symarc_open_build_id`.

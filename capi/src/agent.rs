@@ -1,9 +1,10 @@
 //! One handle for many processes.
 
 use std::ffi::c_char;
-use std::mem::MaybeUninit;
+use std::mem::{MaybeUninit, offset_of};
+use std::time::{Duration, SystemTime};
 
-use symarc::{Agent, MappingRecord, Module};
+use symarc::{Agent, MappingRecord, Module, Source};
 
 use crate::answers::{Asked, SYMARC_LOCATE_ONLY, SYMARC_NEVER_WAIT, symarc_answers};
 use crate::counters::symarc_counters;
@@ -14,6 +15,10 @@ use crate::status::{Failure, Result, bad_argument, guarded, symarc_status};
 /// Any number of this machine's processes, in bounded memory. It takes hold of each binary as soon
 /// as it learns of it, so a process's samples still get their names after the process has ended.
 pub struct symarc_agent(Agent);
+
+/// The process id under which an agent takes the kernel's mappings and names, as -1 in perf's records.
+pub const SYMARC_KERNEL: u32 = 0xffff_ffff;
+const _: () = assert!(SYMARC_KERNEL == Agent::KERNEL);
 
 /// One executable mapping, as perf's PERF_RECORD_MMAP or PERF_RECORD_MMAP2 gives it.
 #[repr(C)]
@@ -30,10 +35,14 @@ pub struct symarc_mapping {
     file_offset: u64,
     /// The record's `ino`. Unless there is a build id, no file with another is taken.
     inode: u64,
-    /// The record's `build_id`. No file with another is taken.
+    /// The record's `build_id`. The names then come from that build, wherever it is found.
     build_id: *const u8,
     /// How many bytes that has.
     build_id_size: usize,
+    /// The record's `ino_generation`. In a recording, this or `mapped_before` must vouch for an inode.
+    generation: u64,
+    /// In nanoseconds since 1970. Unless there is a build id, no file is taken that has changed since.
+    mapped_before: u64,
 }
 
 impl symarc_mapping {
@@ -41,12 +50,15 @@ impl symarc_mapping {
     unsafe fn read(mapping: *const Self) -> Result<MappingRecord> {
         // SAFETY: every version of the struct starts with its size.
         let size = *required(unsafe { mapping.cast::<usize>().as_ref() }, "mapping")?;
-        if size < size_of::<Self>() {
+        if size < offset_of!(Self, generation) {
             return Err(bad_argument("set the mapping's `size` to sizeof(symarc_mapping)"));
         }
-        // SAFETY: it has all of our fields, and the caller vouches for its pointers.
+        let mut own = MaybeUninit::<Self>::zeroed();
+        // SAFETY: it has `size` bytes, and zeros are valid for the fields that an older header lacks.
+        // The caller vouches for its pointers.
         let (mapping, path, build_id) = unsafe {
-            let mapping = &*mapping;
+            own.as_mut_ptr().cast::<u8>().copy_from(mapping.cast(), size.min(size_of::<Self>()));
+            let mapping = own.assume_init_ref();
             let build_id = items(mapping.build_id, mapping.build_id_size, "build_id")?;
             (mapping, pointers::path(mapping.path, "path")?, build_id)
         };
@@ -54,7 +66,11 @@ impl symarc_mapping {
             return Err(bad_argument("the mapping's `length` is 0"));
         }
         let record = MappingRecord::new(path, mapping.start, mapping.length, mapping.file_offset);
-        Ok(record.inode(mapping.inode).build_id(build_id))
+        let record = record.inode(mapping.inode).generation(mapping.generation).build_id(build_id);
+        Ok(match mapping.mapped_before {
+            0 => record,
+            time => record.mapped_before(SystemTime::UNIX_EPOCH + Duration::from_nanos(time)),
+        })
     }
 }
 
@@ -68,6 +84,48 @@ pub extern "C" fn symarc_agent_new(
 ) -> symarc_status {
     guarded(|| {
         hand_over(out, || Ok(symarc_agent(Agent::new(symarc_options::loader(options), budget))))
+    })
+}
+
+/// The same, for the records of a saved profile. No process, perf map or kernel of this machine is
+/// taken for the recording's, unless a build id proves it.
+#[unsafe(no_mangle)]
+pub extern "C" fn symarc_agent_new_for_recording(
+    options: Option<&symarc_options>,
+    budget: usize,
+    out: Option<&mut MaybeUninit<*mut symarc_agent>>,
+) -> symarc_status {
+    let agent = || Agent::for_recording(symarc_options::loader(options), budget);
+    guarded(|| hand_over(out, || Ok(symarc_agent(agent()))))
+}
+
+/// Says that the file which a recording calls `name` lies at `path`. Call it before the first lookup.
+/// "[vdso]" takes a copy of the vdso, and "[kernel.kallsyms]" a saved kallsyms, the vmlinux, or both.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn symarc_agent_provide(
+    agent: Option<&symarc_agent>,
+    name: *const c_char,
+    path: *const c_char,
+) -> symarc_status {
+    guarded(|| {
+        // SAFETY: by the header's rules, both are C strings.
+        let (name, path) =
+            unsafe { (pointers::path(name, "name")?, pointers::path(path, "path")?) };
+        Ok(required(agent, "agent")?.0.provide(name, Source::open(path)?)?)
+    })
+}
+
+/// Takes a saved perf map or jitdump of a process, for the addresses that no binary names.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn symarc_agent_add_jit_file(
+    agent: Option<&symarc_agent>,
+    pid: u32,
+    path: *const c_char,
+) -> symarc_status {
+    guarded(|| {
+        // SAFETY: by the header's rules, `path` is a C string.
+        let path = unsafe { pointers::path(path, "path") }?;
+        Ok(required(agent, "agent")?.0.add_jit_file(pid, Source::open(path)?)?)
     })
 }
 

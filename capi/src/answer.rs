@@ -59,7 +59,8 @@ pub struct symarc_answer {
     pub(crate) frame: *const symarc_answer_frame,
     /// The module's path. Code from a JIT compiler has none.
     module: symarc_text,
-    /// The module's GNU build id, in lower-case hex.
+    /// The module's build id, in lower-case hex. With `SYMARC_LOCATE_ONLY`, a binary that has none
+    /// gets a hash of its file, which `symarc_open_build_id` takes too.
     pub(crate) build_id: symarc_text,
     /// The reason in words, with the cause if the module cannot be read.
     pub(crate) message: symarc_text,

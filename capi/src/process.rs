@@ -1,7 +1,7 @@
 use std::ffi::c_char;
 use std::mem::MaybeUninit;
 
-use symarc::{AddressKind, Module, Reason, Symbolizer};
+use symarc::{AddressKind, Module, Reason, Source, Symbolizer};
 
 use crate::index::symarc_frame;
 use crate::options::symarc_options;
@@ -58,6 +58,34 @@ pub unsafe extern "C" fn symarc_process_set_maps(
         // SAFETY: by the header's rules, `path` is a C string.
         let path = unsafe { pointers::path(path, "path") }?;
         Ok(required(process, "process")?.0.set_maps_file(path)?)
+    })
+}
+
+/// As `symarc_agent_provide`. Call it before `symarc_process_set_maps`.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn symarc_process_provide(
+    process: Option<&symarc_process>,
+    name: *const c_char,
+    path: *const c_char,
+) -> symarc_status {
+    guarded(|| {
+        // SAFETY: by the header's rules, both are C strings.
+        let (name, path) =
+            unsafe { (pointers::path(name, "name")?, pointers::path(path, "path")?) };
+        Ok(required(process, "process")?.0.provide(name, Source::open(path)?)?)
+    })
+}
+
+/// As `symarc_agent_add_jit_file`.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn symarc_process_add_jit_file(
+    process: Option<&symarc_process>,
+    path: *const c_char,
+) -> symarc_status {
+    guarded(|| {
+        // SAFETY: by the header's rules, `path` is a C string.
+        let path = unsafe { pointers::path(path, "path") }?;
+        Ok(required(process, "process")?.0.add_jit_file(Source::open(path)?)?)
     })
 }
 

@@ -289,6 +289,58 @@ static void saved_maps_lead_under_a_sysroot(void) {
     symarc_options_free(options);
 }
 
+static void a_recording_is_named_without_its_files(void) {
+    const uint8_t id[] = {0xd9, 0xc6, 0x51, 0xe9, 0x68, 0x30, 0xc9, 0x8f, 0x7b, 0xf7,
+                          0xd0, 0x21, 0x8c, 0x2c, 0x64, 0x7b, 0x1b, 0x6f, 0x9b, 0xf7};
+    const uint64_t stack[] = {0x121f0, 0xffffffff9a000121, 0x30001};
+    const uint32_t pid = getpid();
+    symarc_agent* agent;
+    symarc_answers* answers;
+    symarc_mapping mapping, kernel;
+    memset(&mapping, 0, sizeof mapping);
+    mapping.size = sizeof mapping;
+    kernel = mapping;
+    mapping.path = "/gone/ledger", mapping.build_id = id, mapping.build_id_size = sizeof id;
+    mapping.start = 0x11000, mapping.length = 0x2000, mapping.file_offset = 0x1000;
+    // A program that was built before the struct grew.
+    mapping.size = offsetof(symarc_mapping, generation), mapping.mapped_before = 1;
+    kernel.path = "[kernel.kallsyms]_text", kernel.length = 0x200;
+    kernel.start = kernel.file_offset = 0xffffffff9a000000;
+
+    assert(symarc_agent_new_for_recording(NULL, 1 << 20, &agent) == SYMARC_OK);
+    assert(symarc_agent_add_mapping(agent, pid, &mapping) == SYMARC_OK);
+    assert(symarc_agent_lookup(agent, pid, stack, 1, SYMARC_LOCATE_ONLY, &answers) == SYMARC_OK);
+    assert(is(symarc_answers_at(answers, 0)->build_id, "d9c651e96830c98f7bf7d0218c2c647b1b6f9bf7"));
+    assert(symarc_answers_at(answers, 0)->file_offset == 0x21f0);
+    symarc_answers_free(answers);
+
+    const char* map = join(scratch, "perf.map");
+    FILE* file = fopen(map, "w");
+    assert(fputs("30000 10 compiled\n", file) >= 0 && fclose(file) == 0);
+    assert(symarc_agent_add_jit_file(agent, pid, map) == SYMARC_OK);
+    assert(symarc_agent_add_mapping(agent, SYMARC_KERNEL, &kernel) == SYMARC_OK);
+    assert(symarc_agent_provide(agent, "[kernel.kallsyms]", join(recorded, "kernel/vmlinux")) == SYMARC_OK);
+    assert(symarc_agent_provide(agent, "[vdso]", "/no/such") == SYMARC_ERROR_NOT_FOUND);
+    assert(symarc_agent_lookup(agent, pid, stack, 3, 0, &answers) == SYMARC_OK);
+    assert(symarc_answers_at(answers, 0)->reason == SYMARC_REASON_UNREADABLE);
+    assert(is(symarc_answers_at(answers, 1)->frame->function, "uptime"));
+    assert(is(symarc_answers_at(answers, 2)->frame->function, "compiled"));
+    symarc_answers_free(answers);
+    symarc_agent_close(agent);
+
+    symarc_process* process;
+    symarc_frame frame;
+    size_t count;
+    assert(symarc_process_new(NULL, &process) == SYMARC_OK);
+    assert(symarc_process_add_jit_file(process, join(scratch, "perf.map")) == SYMARC_OK);
+    assert(symarc_process_provide(process, "[kernel.kallsyms]", join(recorded, "kernel/System.map")) == SYMARC_OK);
+    assert(symarc_process_lookup(process, 0x30001, false, &frame, 1, &count, NULL) == SYMARC_OK);
+    assert(count == 1 && is(frame.function, "compiled"));
+    assert(symarc_process_lookup(process, 0xffffffff81000121, false, &frame, 1, &count, NULL) == SYMARC_OK);
+    assert(count == 1 && is(frame.function, "uptime"));
+    symarc_process_close(process);
+}
+
 int main(int count, char** arguments) {
     assert(count == 3 && strchr(symarc_version(), '.'));
     recorded = arguments[1], scratch = arguments[2];
@@ -301,4 +353,5 @@ int main(int count, char** arguments) {
     agents();
     an_embedder_decides_when_to_read();
     saved_maps_lead_under_a_sysroot();
+    a_recording_is_named_without_its_files();
 }
