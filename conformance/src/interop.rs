@@ -34,6 +34,25 @@ pub fn list(bytes: &[u8]) {
     }
 }
 
+/// The same, for a jitdump. Its symbols have the frames of the last code that lay at each address.
+pub fn jitdump(bytes: &[u8]) {
+    read(interop::read_jitdump(bytes));
+    let (Ok(symbols), Ok(all)) = (interop::read_jitdump(bytes), interop::read_jit_code(bytes))
+    else {
+        return;
+    };
+    let Ok(index) = Index::from_source(symbols) else { return };
+    let ranges = all.iter().map(|code| code.address).filter(|range| range.is_range());
+    for address in ranges.take(64).flat_map(|range| [range.low, range.high - 1]) {
+        let last =
+            all.iter().rfind(|code| code.address.is_range() && code.address.contains(address));
+        let expected = last.filter(|code| !code.name.is_empty()).map(|code| code.frame_at(address));
+        let [ours, expected] = [index.lookup(address).next(), expected]
+            .map(|frame| frame.map(|frame| (frame.function, frame.line)));
+        assert_eq!(ours, expected, "{address:#x}");
+    }
+}
+
 /// Compressed bytes give the same in memory and as a stream: an error, or a document.
 pub fn compressed(bytes: &[u8]) {
     let in_memory = Source::from_bytes("fuzzed", bytes.to_vec());

@@ -214,6 +214,34 @@ pub fn extract(bytes: &[u8]) {
     }
 }
 
+/// [`extract`], for these bytes as those of a file that is not linked yet.
+pub fn relocatable(bytes: &[u8]) {
+    const BYTE_ORDER: usize = 5;
+    let mut bytes = bytes.to_vec();
+    let relocatable = if bytes.get(BYTE_ORDER) == Some(&2) { [0, 1] } else { [1, 0] };
+    if let Some(kind) = bytes.get_mut(16..18) {
+        kind.copy_from_slice(&relocatable);
+        extract(&bytes);
+    }
+}
+
+/// A kpack archive is refused with a clean message, or else each code object has a target that is text,
+/// and the size that is listed unless its own compression is damaged.
+pub fn kpack(bytes: &[u8]) {
+    let archive = [b"KPAK", bytes.get(4..).unwrap_or_default()].concat();
+    let objects = match code_objects(&archive) {
+        Ok(objects) => objects,
+        Err(error) => return assert!(!error.to_string().contains(char::is_control), "{error:?}"),
+    };
+    for object in objects.iter().take(8) {
+        assert!(object.target().bytes().all(|byte| (b' '..=b'~').contains(&byte)), "{object:?}");
+        match object.read(archive.clone()) {
+            Ok(contents) => assert_eq!(contents.len(), object.size()),
+            Err(error) => assert!(object.is_compressed(), "{error}"),
+        }
+    }
+}
+
 /// The code objects in an offload bundle, or in an ELF file's bundles.
 pub fn code_objects(bytes: &[u8]) -> Result<Vec<CodeObject>, symarc::extract::Error> {
     symarc::extract::embedded_code(bytes.to_vec())?.into_objects()
@@ -223,7 +251,7 @@ pub fn code_objects(bytes: &[u8]) -> Result<Vec<CodeObject>, symarc::extract::Er
 /// new bundle.
 pub fn bundle(bytes: &[u8]) {
     let Ok(objects) = code_objects(bytes) else { return };
-    for object in objects.iter().take(8) {
+    for object in objects.iter().filter(|object| object.key().is_none()).take(8) {
         let found = object.target();
         assert!(found.bytes().all(|byte| (b' '..=b'~').contains(&byte)), "{found:?}");
         let contents = object.read(bytes.to_vec()).unwrap();

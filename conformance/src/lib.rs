@@ -8,6 +8,7 @@ mod frames;
 mod hard_names;
 pub mod interop;
 pub mod invariants;
+mod jitdumps;
 mod mutation;
 pub mod profiles;
 mod recorded;
@@ -23,6 +24,7 @@ pub use frames::{
     parse_symbolizer_output, recorded_answers,
 };
 pub use hard_names::{deep_names, endless_names, nest, on_small_stack};
+pub use jitdumps::Jitdump;
 pub use mutation::for_each_mutation;
 pub use recorded::{BINARIES, bytes_of, index_of, recorded, table_of, tree};
 pub use scratch::{Scratch, from_environment, run};

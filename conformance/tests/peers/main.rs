@@ -19,6 +19,7 @@ mod offload;
 mod other_readers;
 mod processes;
 mod profiles;
+mod relocatable;
 mod shared_bytes;
 mod stripped;
 mod testkit;

@@ -51,3 +51,48 @@ fn a_perf_map_that_another_user_has_put_there_gives_no_name() {
     let ran = Shell::new().fails(script, 1, "belongs to another user");
     assert_eq!(ran.out, "??\n??:0:0\n\n");
 }
+
+#[test]
+#[ignore = "needs root, to whom the kernel shows its addresses, and perf"]
+fn a_kernel_address_is_located_and_then_named() {
+    let shell = Shell::new();
+    let located = shell.ok(&format!("{SCHEDULE}; symarc lookup --pid $$ --locate $address"));
+    let build_id = shell.ok("perf buildid-list --kernel");
+    assert!(located.starts_with(&format!("buildid:{} 0x", build_id.trim())), "{located}");
+    let named = shell.ok(&format!("echo '{located}' | symarc lookup --file-offset"));
+    assert!(named.starts_with("schedule\n"), "{named}");
+}
+
+#[test]
+#[ignore = "needs Node"]
+fn a_running_compilers_jitdump_is_found_by_its_mapping_and_followed() {
+    let shell = Shell::new();
+    // V8 buffers its records, so each function is followed by enough others to push it out.
+    shell.0.write(
+        "a.js",
+        "function first(n) {
+            return Math.sqrt(n) + 1;
+        }
+        function second(n) {
+            return Math.sqrt(n) + 2;
+        }
+        const functions = [first, second];
+        process.stdin.on('data', () => {
+            const f = functions.shift();
+            %PrepareFunctionForOptimization(f); f(2); %OptimizeFunctionOnNextCall(f); f(3);
+            for (let n = 0; n < 9000; n++) new Function(`return ${f.name.length}${n}`)();
+            console.log();
+        });",
+    );
+    let script = r#"mkfifo to-node from-node questions answers
+        node --perf-prof --interpreted-frames-native-stack --allow-natives-syntax a.js <to-node >from-node & node=$!
+        exec 3>to-node 4<from-node; echo >&3; read <&4
+        timeout 100 symarc lookup --pid $node <questions >answers 3>&- &
+        exec 5>questions 6<answers
+        ask() {
+            symarc list jit-$node.dump 2>/dev/null | awk -v name="JS:*$1" '$7 == name { print $1 }' >&5
+            read -r function _ <&6; read -r <&6; read -r <&6; echo "$function"
+        }
+        ask first; echo >&3; read <&4; ask second"#;
+    assert_eq!(shell.ok(script), "JS:*first\nJS:*second\n");
+}

@@ -2,3 +2,4 @@
 
 mod answers;
 mod kernel_and_jit;
+mod offline;

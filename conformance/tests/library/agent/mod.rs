@@ -1,7 +1,9 @@
 //! A profiler that watches many processes for a long time.
 
 mod budget;
+mod kernels;
 mod names;
+mod recordings;
 mod records;
 mod running;
 

@@ -6,8 +6,8 @@ use std::sync::mpsc;
 use std::time::{Duration, SystemTime};
 
 use symarc::AddressKind::{Instruction, Return};
-use symarc::{AddressRange, Agent, Loader, Symbolizer, WarningKind};
-use symarc_conformance::recorded;
+use symarc::{AddressRange, Agent, Loader, MappingRecord, Symbolizer, WarningKind};
+use symarc_conformance::{Jitdump, Scratch, recorded};
 
 use super::{BASE, ENDED, Idle, RESERVE, ledger_record, name_at, name_of, new_agent};
 
@@ -238,4 +238,34 @@ fn a_perf_map_names_what_a_binary_has_no_symbol_for(#[values(false, true)] is_st
     assert_eq!(name_at(&agent, process.pid(), BASE + RESERVE), "reserve");
     // By readelf, the code ends before this.
     assert_eq!(name_at(&agent, process.pid(), BASE + 0x2fff), "compiled");
+}
+
+#[test]
+fn a_mapped_jitdump_is_read_on_as_it_grows_up_to_any_damage() {
+    let (process, scratch) = (Idle::start(), Scratch::default());
+    let (agent, warnings) = watching(&process);
+    let first = Jitdump::new(false, 0).lines(0x100, &[(0x104, 7, b"a.js")]).load(0x100, 8, "first");
+    let end_of_first = first.bytes.len();
+    let whole = first.moved(0x100, 0x200).load(0x100, 8, "second").bytes;
+
+    let path = scratch.write("jit-1.dump", &whole[..end_of_first + 20]);
+    let mut file = File::options().append(true).open(&path).unwrap();
+    agent.add_mapping(process.pid(), MappingRecord::new(&path, BASE, 0x1000, 0));
+    fs::remove_file(path).unwrap();
+    let frames = || {
+        [0x104, 0x204].map(|address| {
+            let stack = agent.lookup(process.pid(), address, Instruction);
+            stack.frames().next().map(|frame| frame.to_string()).unwrap_or_default()
+        })
+    };
+    assert_eq!(frames(), ["first at a.js:7", ""]);
+
+    file.write_all(&[&whole[end_of_first + 20..], &[0; 16]].concat()).unwrap();
+    assert_eq!(frames(), ["second at ??", "first at a.js:7"]);
+    let place = format!("byte {}: a record claims only 0 bytes", whole.len() + 4);
+    assert!(warnings.try_recv().unwrap().ends_with(&place));
+
+    // Its maps no longer show the file, as after an `exec`.
+    agent.set_process(process.pid()).unwrap();
+    assert_eq!(frames(), ["", ""]);
 }

@@ -6,6 +6,7 @@ mod carrying;
 mod compression;
 mod gsym;
 mod identity;
+mod jitdump;
 mod lists;
 mod mutation;
 mod nm_forms;

@@ -16,6 +16,7 @@ use symarc_conformance::{bytes_of, causal, for_each_mutation, interop};
 #[case(causal::coz, "../samples/causal/profiler.coz", 3000)]
 #[case(causal::coz, "../samples/causal/coz.jsonl", 3000)]
 #[case(causal::listing, "../samples/causal/experiments-binary.txt", 1000)]
+#[case(interop::jitdump, "kernel/lli.dump", 1000)]
 #[case(interop::compressed, "other-formats/mesh.min.json.gz", 10)]
 #[case(interop::compressed, "other-formats/mesh.min.json.zst", 10)]
 #[case(interop::compressed, "other-formats/mesh.min.json.xz", 10)]
