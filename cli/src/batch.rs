@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering};
 
-use symarc::{ErrorKind, Job, Loader, Position, Source};
+use symarc::{ErrorKind, Job, Loader, Position, Source, StoreLayout};
 
 use crate::failure::{self, Failure, Outcome};
 use crate::input::{self, Reading, Salvage, Threads};
@@ -18,6 +18,51 @@ pub(crate) struct BadInputs {
     pub(crate) keep_going: bool,
     #[command(flatten)]
     pub(crate) salvage: Salvage,
+}
+
+#[derive(clap::Args)]
+pub(crate) struct OutFolder {
+    /// Write a file for each input under this folder. What is current there is not made again
+    #[arg(long, value_name = "DIR")]
+    pub(crate) out_dir: Option<PathBuf>,
+    /// Make that folder a symbol store [default: the inputs' own layout]
+    #[arg(long, requires = "out_dir")]
+    layout: Option<Layout>,
+}
+
+#[derive(Clone, Copy, clap::ValueEnum)]
+enum Layout {
+    /// NAME/DEBUG_ID/NAME.EXT
+    Breakpad,
+    /// .build-id/ab/cdef….EXT
+    BuildId,
+}
+
+impl OutFolder {
+    /// Runs `write` with the batch's job, which then has this layout.
+    pub(crate) fn fill<T>(
+        &self,
+        mut batch: Batch,
+        write: impl FnOnce(&Job) -> Result<T, symarc::Error>,
+    ) -> Outcome {
+        batch.job = match self.layout {
+            Some(Layout::Breakpad) => batch.job.layout(StoreLayout::Breakpad),
+            Some(Layout::BuildId) => batch.job.layout(StoreLayout::BuildId),
+            None => batch.job,
+        };
+        write(&batch.job).map_err(|error| batch.stopped_by(error))?;
+        batch.finish()
+    }
+}
+
+/// Each input of `--out-dir` needs a name, and may be read twice.
+pub(crate) fn refuse_standard_input(inputs: &[PathBuf]) -> Outcome {
+    if inputs.iter().any(|path| input::is_standard_stream(path)) {
+        return Err(Failure::Usage(
+            "standard input has no name to keep under --out-dir".to_owned(),
+        ));
+    }
+    Ok(())
 }
 
 /// One run of a command over its inputs.
@@ -36,6 +81,11 @@ struct Tally {
 }
 
 impl BadInputs {
+    /// For inputs of which nothing can be salvaged.
+    pub(crate) fn of_binaries(keep_going: bool) -> Self {
+        Self { keep_going, salvage: Salvage { salvage: false } }
+    }
+
     pub(crate) fn batch(
         &self,
         paths: &[PathBuf],

@@ -9,7 +9,7 @@ use std::sync::{Arc, Mutex, OnceLock};
 
 use bytes::Bytes;
 use symarc_model::SymbolTable;
-use symarc_model::stream::{Function, FunctionSink, FunctionSource, Provenance, Strings};
+use symarc_model::stream::{Function, FunctionSink, FunctionSource, Strings, WithProvenance};
 
 use crate::directory::Directory;
 use crate::dwarf::{Aranges, Dwarf, Limits, Listed, Piece, Unit, Wanted};
@@ -280,7 +280,7 @@ impl FunctionSource for ExtractedStream<'_> {
         let provenance = self.symbols.extractor.provenance().clone();
         if !self.symbols.extractor.has_windows() {
             let table = self.symbols.table().map_err(|error| *self.failure = Some(error));
-            return table.unwrap_or_default().stream_into(WithProvenance { sink, provenance });
+            return WithProvenance::new(&table.unwrap_or_default(), provenance).stream_into(sink);
         }
         let mut strings = Strings::default();
         let collect = |functions: Functions<'_>| {
@@ -301,25 +301,6 @@ impl FunctionSource for ExtractedStream<'_> {
             Err(Stop::Sink(error)) => return Err(error),
         }
         sink.finish(provenance, &strings)
-    }
-}
-
-/// Gives a sink the binary's own provenance, since a table has no place for the segments.
-struct WithProvenance<S> {
-    sink: S,
-    provenance: Provenance,
-}
-
-impl<S: FunctionSink> FunctionSink for WithProvenance<S> {
-    type Output = S::Output;
-    type Error = S::Error;
-
-    fn add(&mut self, function: Function, strings: &Strings) -> Result<(), S::Error> {
-        self.sink.add(function, strings)
-    }
-
-    fn finish(self, _: Provenance, strings: &Strings) -> Result<S::Output, S::Error> {
-        self.sink.finish(self.provenance, strings)
     }
 }
 

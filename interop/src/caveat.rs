@@ -2,6 +2,9 @@
 
 use std::fmt;
 
+/// What [`Caveat::Dropped`] calls Breakpad's `STACK` records.
+pub const UNWIND_RECORDS: &str = "unwind records";
+
 /// Something that did not stop a file from being read or written, but that its user should know.
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]

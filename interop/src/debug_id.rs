@@ -12,5 +12,5 @@ pub(crate) fn build_id_of(guid: Guid) -> String {
 }
 
 pub(crate) fn spell_debug_id(guid: Guid, age: u32) -> String {
-    format!("{}{age:X}", hex::encode_upper(guid))
+    format!("{}{age:x}", hex::encode_upper(guid))
 }

@@ -57,7 +57,7 @@ mod written;
 
 #[cfg(feature = "breakpad")]
 pub use breakpad::{BreakpadWriter, identify_breakpad, read_breakpad};
-pub use caveat::Caveat;
+pub use caveat::{Caveat, UNWIND_RECORDS};
 #[cfg(feature = "coz")]
 pub use coz::{CozProfile, read_coz, write_coz};
 pub use error::Error;

@@ -60,7 +60,7 @@ impl Module {
         Ok(Self {
             system: system.into(),
             architecture: ours.map_or(architecture, |&(ours, _)| ours).into(),
-            debug_id: id.to_ascii_uppercase().into(),
+            debug_id: id.into(),
             name: if line.rest() == UNKNOWN { Text::default() } else { line.rest().into() },
         })
     }

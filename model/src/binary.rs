@@ -18,7 +18,7 @@ pub struct Binary {
     pub name: Text,
     /// Its system as Breakpad spells it, such as `windows` or `mac`, if that is not `Linux`.
     pub system: Text,
-    /// Its debug id in upper-case hex, unless both this and the code id follow from the build id.
+    /// Its debug id in hex, unless both this and the code id follow from the build id.
     pub debug_id: Text,
     /// Its code id, which on Windows ends in a file's name. It counts only beside a `debug_id`.
     pub code_id: Text,

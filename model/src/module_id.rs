@@ -18,7 +18,7 @@ pub struct ModuleId {
     pub name: Text,
     /// `Linux`, `mac`, `windows` or the like.
     pub system: Text,
-    /// Its GUID and age, in upper-case hex. It is all zeros if there is none.
+    /// Its GUID and age, in hex. It is all zeros if there is none.
     pub debug_id: Text,
     /// What follows `INFO CODE_ID`, or empty.
     pub code_id: Text,
@@ -29,6 +29,12 @@ impl ModuleId {
     pub fn debug_id_of(build_id: &[u8]) -> Text {
         let guid = with_swapped_fields(guid(build_id));
         [guid.as_flattened(), b"0"].concat().to_ascii_uppercase().into()
+    }
+
+    /// A debug id as Breakpad's tools spell it in a path: the GUID in upper case, and the age in lower.
+    pub fn spelled(debug_id: &[u8]) -> Text {
+        let (guid, age) = debug_id.split_at(GUID_DIGITS.min(debug_id.len()));
+        [guid.to_ascii_uppercase(), age.to_ascii_lowercase()].concat().into()
     }
 
     /// Whether the debug id tells builds apart.
@@ -45,7 +51,7 @@ impl ModuleId {
             (LINUX, Self::debug_id_of(build_id), upper)
         } else if is_hex && build_id.len() > GUID_DIGITS {
             // Only an age makes an odd number of digits.
-            ("windows", upper, Text::default())
+            ("windows", Self::spelled(build_id), Text::default())
         } else {
             (LINUX, Self::debug_id_of(b""), Text::default())
         };

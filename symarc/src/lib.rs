@@ -45,6 +45,7 @@ mod resolver;
 mod save;
 mod source;
 mod store;
+mod symbol_store;
 mod warning;
 
 #[cfg(feature = "causal")]
@@ -83,4 +84,5 @@ pub use resolver::{Answer, Resolver};
 pub use save::{Output, OutputFormat, ReportFile, Saved, save, save_table};
 pub use source::{Compression, Source, SourceKind};
 pub use store::{Cache, CacheEntry, Counters};
+pub use symbol_store::StoreLayout;
 pub use warning::{Warning, WarningKind};

@@ -23,6 +23,8 @@ pub struct Warning {
     pub(crate) kind: WarningKind,
     pub(crate) path: PathBuf,
     pub(crate) message: String,
+    /// The things that its message says a conversion drops, if it lists any.
+    pub(crate) dropped: Vec<String>,
 }
 
 /// What a [`Warning`] is about.
@@ -70,7 +72,7 @@ pub enum WarningKind {
     NoLineEnding,
     /// Addresses that count from a binary's base were taken for the binary's own.
     RelativeAddresses,
-    /// Inputs repeat the experiments or samples of a run, which count once.
+    /// Inputs repeat the experiments or samples of a run, or a module of a store, which count once.
     RepeatedInput,
     /// An output has replaced a different file inside an input folder.
     Replaced,
@@ -80,7 +82,7 @@ pub enum WarningKind {
 
 impl Warning {
     pub(crate) fn new(kind: WarningKind, path: &Path, message: impl fmt::Display) -> Self {
-        Self { kind, path: path.to_owned(), message: message.to_string() }
+        Self { kind, path: path.to_owned(), message: message.to_string(), dropped: Vec::new() }
     }
 
     /// The lint refuses to let a warning that exists today end up as [`WarningKind::Other`].

@@ -1,6 +1,7 @@
 use std::io::Write;
 use std::path::{Path, PathBuf};
 
+use crate::batch::{self, OutFolder};
 use crate::failure::{Failure, Outcome};
 use crate::input;
 use crate::rewriting::Rewriting;
@@ -16,22 +17,22 @@ Examples:
   symarc convert experiments.json experiments.bincode
   symarc convert experiments.json symbols.xml --symbols-only
   symarc convert app.bincode app.json --class-version 0 --source-scope '^/project/'
-  symarc convert run --out-dir packed --format json.zst --salvage --keep-going"
+  symarc convert run --out-dir packed --format json.zst --salvage --keep-going
+  symarc convert symbols --out-dir store --format gsym --layout build-id"
 )]
 pub(crate) struct Args {
     /// IN and then OUT, which may be the same file if nothing is lost. With --out-dir, any number of files and folders
     #[arg(value_name = "PATH", required = true)]
     paths: Vec<PathBuf>,
-    /// Write a file for each input under this folder, in the inputs' layout
-    #[arg(long, value_name = "DIR")]
-    out_dir: Option<PathBuf>,
+    #[command(flatten)]
+    folder: OutFolder,
     #[command(flatten)]
     flags: Rewriting,
 }
 
 pub(crate) fn run(args: Args, out: &mut dyn Write) -> Outcome {
-    match (&args.out_dir, args.paths.as_slice()) {
-        (Some(folder), inputs) => convert_many(inputs, folder, &args.flags),
+    match (&args.folder.out_dir, args.paths.as_slice()) {
+        (Some(folder), inputs) => convert_many(inputs, folder, &args),
         (None, [from, to]) => convert_one(from, to, &args.flags, out),
         (None, _) => Err(Failure::Usage("give IN and OUT, or the inputs and --out-dir".to_owned())),
     }
@@ -53,14 +54,8 @@ fn convert_one(from: &Path, to: &Path, flags: &Rewriting, out: &mut dyn Write) -
     destination.symbols_only(flags.symbols_only).convert(&loader, source, out)
 }
 
-fn convert_many(inputs: &[PathBuf], folder: &Path, flags: &Rewriting) -> Outcome {
-    if inputs.iter().any(|path| input::is_standard_stream(path)) {
-        return Err(Failure::Usage(
-            "standard input has no name to keep under --out-dir".to_owned(),
-        ));
-    }
-    let output = flags.output.to_folder(flags.filters.convention())?;
-    let batch = flags.batch(inputs)?;
-    batch.job.convert(folder, &output).map_err(|error| batch.stopped_by(error))?;
-    batch.finish()
+fn convert_many(inputs: &[PathBuf], folder: &Path, args: &Args) -> Outcome {
+    batch::refuse_standard_input(inputs)?;
+    let output = args.flags.output.to_folder(args.flags.filters.convention())?;
+    args.folder.fill(args.flags.batch(inputs)?, |job| job.convert(folder, &output))
 }

@@ -13,6 +13,7 @@ mod lookup;
 mod manual;
 mod processes;
 mod shell;
+mod stores;
 mod streams;
 mod stripped;
 mod symbolize;

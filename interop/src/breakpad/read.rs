@@ -8,6 +8,7 @@ use super::carried::skip_folding_mark;
 use super::function_records::{OpenFunction, read_range};
 use super::preamble::{Preamble, intern_name};
 use super::publics::Publics;
+use crate::caveat::UNWIND_RECORDS;
 use crate::error::{Error, Result};
 use crate::lines::{Line, Lines, number};
 use crate::module_records::ModuleRecords;
@@ -76,7 +77,7 @@ impl Reader<'_> {
         }
         match (line.word(), &mut self.open) {
             (keyword, _) if Preamble::reads(keyword) => {}
-            (b"STACK", _) => self.preamble.losses.add("unwind records"),
+            (b"STACK", _) => self.preamble.losses.add(UNWIND_RECORDS),
             (keyword @ (b"FUNC" | b"PUBLIC"), _) => {
                 self.limit.spend(MemoryLimit::FUNCTION)?;
                 self.close_function();

@@ -46,11 +46,13 @@ mod records;
 mod strings;
 mod table_sink;
 mod table_source;
+mod with_provenance;
 
 use crate::{Binary, Convention};
 pub use records::{Call, Function, Inline, Place, Row, Segment};
 pub use strings::{StringId, Strings};
 pub use table_sink::TableBuilder;
+pub use with_provenance::WithProvenance;
 
 /// Anything that can list a binary's functions.
 pub trait FunctionSource {

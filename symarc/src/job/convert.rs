@@ -8,31 +8,40 @@ use std::fs;
 use std::path::{Path, PathBuf};
 
 use super::Job;
-use super::input::Search;
+use super::current::Mark;
+use super::input::{Indexes, Input, Search};
 use super::layout::{self, Conversion};
 use crate::error::{Error, InFile, Result};
 use crate::save::{Draft, InputFile, write_whole};
-use crate::{Loader, Output, Saved, Source, SourceKind, SymbolTable, Warning, WarningKind};
+use crate::{Loader, Output, Source, SourceKind, SymbolTable, Warning, WarningKind};
+
+/// An output that was made with one of these warnings may be better the next time.
+const FAULTS: &[WarningKind] =
+    &[WarningKind::Damaged, WarningKind::MissingFile, WarningKind::Salvaged, WarningKind::Server];
 
 /// An output that is ready to be written.
 struct Converted {
     path: PathBuf,
-    bytes: Vec<u8>,
-    saved: Saved,
+    /// `None` if the file that is there is current.
+    bytes: Option<Vec<u8>>,
+    mark: Option<Mark>,
 }
 
 impl Job {
     /// Writes each input to a file of its own under `folder`, which is made if need be.
     ///
-    /// The layout below the deepest folder that holds all that was named is kept, and the format's
-    /// extension takes the place of an input's own. Nothing is written if two inputs would get one
+    /// Without a store's [`layout`](Self::layout), that below the deepest folder that holds all that was
+    /// named is kept, and the format's extension takes the place of an input's own. A listing gets a
+    /// folder, with an output for each of its binaries. Nothing is written if two inputs would get one
     /// output, or if an output would replace another input. A `folder` that lies inside an input folder
     /// is not searched, and a warning names each file there that is replaced by a different one.
     ///
-    /// A listing gets a folder, with an output for each of its binaries. An input is a bad one if its output [may not replace](Loader::force) what is there.
+    /// An input is a bad one if its output [may not replace](Loader::force) what is there. Without
+    /// `force`, an output stays as it is if it was made of the same files with the same settings, so a
+    /// job that was killed goes on where it stopped.
     ///
-    /// It gives the path of each input that was converted, and that of its output, in order. What an
-    /// output leaves out goes to the loader's [`on_warning`](Loader::on_warning).
+    /// It gives the path of each good input, and that of its output, in order. What the outputs leave
+    /// out goes to the loader's [`on_warning`](Loader::on_warning).
     ///
     /// ```no_run
     /// use symarc::{Job, Loader, Output};
@@ -48,13 +57,48 @@ impl Job {
     ) -> Result<Vec<(PathBuf, PathBuf)>, Error> {
         let folder = folder.as_ref();
         let output = if self.is_symbols_only { &output.clone().symbols_only(true) } else { output };
-        let search = Search { takes_indexes: false, left_out: folder.canonicalize().ok() };
-        let conversions =
-            layout::plan(&self.paths, self.inputs(&search), folder, &output.to_string())?;
+        let indexes = if output.can_be_made_of_an_index() { Indexes::Alone } else { Indexes::None };
+        let search = Search { indexes, left_out: folder.canonicalize().ok(), ..Search::default() };
+        self.write_each(self.inputs(&search), folder, output)
+    }
+
+    /// As [`convert`](Self::convert), but a folder stands for the binaries and the debug files under it.
+    /// Each binary is read with its debug file, and a debug file without a binary stands for that.
+    ///
+    /// ```no_run
+    /// use symarc::{Job, Loader, Output, OutputFormat, StoreLayout};
+    ///
+    /// let job = Job::new(Loader::new(), ["/usr/lib"]).layout(StoreLayout::Breakpad);
+    /// job.extract("symbols", &Output::new(OutputFormat::Breakpad))?;
+    /// # Ok::<(), symarc::Error>(())
+    /// ```
+    pub fn extract(
+        &self,
+        folder: impl AsRef<Path>,
+        output: &Output,
+    ) -> Result<Vec<(PathBuf, PathBuf)>, Error> {
+        let (folder, left_out) = (folder.as_ref(), folder.as_ref().canonicalize().ok());
+        let search = Search { is_for_binaries: true, left_out, ..Search::default() };
+        self.write_each(self.paired(&self.inputs(&search)), folder, output)
+    }
+
+    fn write_each(
+        &self,
+        inputs: Vec<Input>,
+        folder: &Path,
+        output: &Output,
+    ) -> Result<Vec<(PathBuf, PathBuf)>> {
+        let conversions = match self.layout {
+            Some(layout) => self.places_in_store(inputs, layout, folder, &output.to_string()),
+            None => layout::mirrored(&self.paths, inputs, folder, &output.to_string())?,
+        };
+        layout::refuse_clashes(&conversions)?;
         fs::create_dir_all(folder).in_file(folder)?;
 
         let is_left_out = layout::lies_inside(folder, &self.paths);
-        let convert = |loader: &Loader, each: &Conversion| self.converted(loader, each, output);
+        let convert = |loader: &Loader, each: &Conversion| {
+            self.converted(&each.input.loader(loader), each, output)
+        };
         let mut written = Vec::new();
         self.run_on_good(&conversions, convert, |conversion, outputs| -> Result<()> {
             for converted in outputs {
@@ -71,19 +115,21 @@ impl Job {
     /// With `is_unsearched`, what it replaces may be a file that was meant as an input.
     fn write(
         &self,
-        Converted { path, bytes, saved }: &Converted,
+        Converted { path, bytes, mark }: &Converted,
         is_unsearched: bool,
     ) -> Result<()> {
+        let Some(bytes) = bytes else { return Ok(()) };
         // The same job may have run before, and has then left the same bytes.
         let replaces_another =
             is_unsearched && path.is_file() && !fs::read(path).is_ok_and(|old| old == *bytes);
         write_with_folders(path, bytes)?;
+        // An output without its mark is only made again.
+        mark.inspect(|mark| _ = mark.put_on(path));
         if replaces_another {
             let message = "it has replaced a different file, which was no input \
                            because the output folder is not searched";
             self.loader.warn(&Warning::new(WarningKind::Replaced, path, message));
         }
-        self.warn_of_losses(path, saved);
         Ok(())
     }
 
@@ -93,30 +139,36 @@ impl Job {
         conversion: &Conversion,
         output: &Output,
     ) -> Result<Vec<Converted>> {
-        let (source, path) = (self.open(&conversion.input)?, &conversion.output);
-        if source.kind() == SourceKind::Listing {
-            return converted_binaries(loader, source, path, output);
+        let (input, path) = (&conversion.input, &conversion.output);
+        // The stamp is taken before the file is opened, so that a write in between outdates it.
+        let mark = Mark::of(&input.path, loader, output);
+        let source = self.open(input)?;
+        let mark = match source.kind() {
+            SourceKind::Listing => return converted_binaries(loader, source, path, output),
+            SourceKind::Elf => mark
+                .zip(loader.debug_file_stamps(&source).ok())
+                .map(|(mark, stamps)| mark.with(&stamps)),
+            _ => mark,
+        };
+        if !loader.forces && mark.is_some_and(|mark| mark.is_on(path)) {
+            return Ok(vec![Converted { path: path.clone(), bytes: None, mark }]);
         }
-        let (draft, input) = loader.draft_of(source, output, path)?;
+
+        let (drafted, has_faults) =
+            loader.noticing(FAULTS, |loader| loader.draft_of(source, output, path));
+        let (draft, input) = drafted?;
+        if self.layout.is_some() {
+            loader.guard_stored_module(path, draft.successor())?;
+        }
         let earlier_output = conversion.has_earlier_output.then(|| InputFile::at(path));
         let inputs = Vec::from_iter(earlier_output.into_iter().chain([input]));
-        Ok(vec![Converted::of(draft, path, output, loader, inputs)?])
-    }
-
-    fn warn_of_losses(&self, path: &Path, saved: &Saved) {
-        for warning in &saved.warnings {
-            self.loader.warn(warning);
-        }
-        if !saved.losses.is_empty() {
-            let losses = Vec::from_iter(saved.losses.iter().map(ToString::to_string));
-            let message = format_args!("class version 0 drops: {}", losses.join("; "));
-            self.loader.warn(&Warning::new(WarningKind::Dropped, path, message));
-        }
+        let converted = Converted::of(draft, path, output, loader, inputs)?;
+        Ok(vec![Converted { mark: mark.filter(|_| !has_faults), ..converted }])
     }
 }
 
 impl Converted {
-    /// An error if it may not replace what is at `path`.
+    /// An error if it may not replace what is at `path`. It warns of what it leaves out.
     fn of(
         draft: Draft<'_>,
         path: &Path,
@@ -127,7 +179,14 @@ impl Converted {
         loader.guard(path, draft.successor(), || inputs)?;
         let mut bytes = Vec::new();
         let saved = draft.write(path, &mut bytes, output)?;
-        Ok(Self { path: path.to_owned(), bytes, saved })
+        saved.warnings.iter().for_each(|warning| loader.warn(warning));
+        if !saved.losses.is_empty() {
+            let dropped = Vec::from_iter(saved.losses.iter().map(ToString::to_string));
+            let message = format_args!("class version 0 drops: {}", dropped.join("; "));
+            let warning = Warning::new(WarningKind::Dropped, path, message);
+            loader.warn(&Warning { dropped, ..warning });
+        }
+        Ok(Self { path: path.to_owned(), bytes: Some(bytes), mark: None })
     }
 }
 

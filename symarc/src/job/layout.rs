@@ -25,6 +25,10 @@ pub(super) struct Conversion {
 }
 
 impl Conversion {
+    pub(super) fn new(input: Input, output: PathBuf) -> Self {
+        Self { input, output, has_earlier_output: false }
+    }
+
     pub(super) fn replaces_its_input(&self) -> bool {
         real_path(&self.output) == real_path(&self.input.path)
     }
@@ -66,8 +70,8 @@ pub(super) fn lies_inside(path: &Path, named: &[PathBuf]) -> bool {
     !named.contains(&path) && named.iter().any(|outer| path.starts_with(outer))
 }
 
-/// An error if two inputs would get one output, or an output would replace another input.
-pub(super) fn plan(
+/// The outputs, in the inputs' own layout.
+pub(super) fn mirrored(
     named: &[PathBuf],
     inputs: Vec<Input>,
     folder: &Path,
@@ -79,15 +83,14 @@ pub(super) fn plan(
         let path = normal(&input.path).in_file(&input.path)?;
         let below_base = path.strip_prefix(&base).unwrap_or(&path);
         let output = folder.join(without_extensions(below_base).with_added_extension(extension));
-        conversions.push(Conversion { input, output, has_earlier_output: false });
+        conversions.push(Conversion::new(input, output));
     }
     leave_out_earlier_outputs(&mut conversions);
-    refuse_clashes(&conversions)?;
     Ok(conversions)
 }
 
 /// Whether the name is that of an archive or of another tool's symbol file, compressed or not.
-pub(super) fn has_symbols_extension(path: &Path) -> bool {
+pub(crate) fn has_symbols_extension(path: &Path) -> bool {
     let path = without_compression(path);
     let Some(extension) = path.extension().and_then(|extension| extension.to_str()) else {
         return false;
@@ -97,7 +100,7 @@ pub(super) fn has_symbols_extension(path: &Path) -> bool {
 }
 
 /// Any other extension stays, since it may be what tells two ranks apart: `experiments.json.3`.
-pub(super) fn without_extensions(path: &Path) -> PathBuf {
+pub(crate) fn without_extensions(path: &Path) -> PathBuf {
     let path = without_compression(path);
     if has_symbols_extension(&path) { path.with_extension("") } else { path }
 }
@@ -133,7 +136,7 @@ fn normal(path: &Path) -> io::Result<PathBuf> {
 
 /// A folder that was converted into itself has `a.xml` beside `a.json`. When that is done again, `a.xml`
 /// is the output of `a.json`, and needs no conversion of its own.
-fn leave_out_earlier_outputs(conversions: &mut Vec<Conversion>) {
+pub(super) fn leave_out_earlier_outputs(conversions: &mut Vec<Conversion>) {
     let is_in_place = |each: &Conversion| each.input.fault.is_none() && each.replaces_its_input();
     let (in_place, others): (Vec<_>, Vec<_>) =
         conversions.iter().partition(|each| is_in_place(each));
@@ -145,7 +148,8 @@ fn leave_out_earlier_outputs(conversions: &mut Vec<Conversion>) {
     });
 }
 
-fn refuse_clashes(conversions: &[Conversion]) -> Result<()> {
+/// An error if two inputs would get one output, or an output would replace another input.
+pub(super) fn refuse_clashes(conversions: &[Conversion]) -> Result<()> {
     let readable = || conversions.iter().filter(|each| each.input.fault.is_none());
     let readers: HashMap<_, _> =
         readable().map(|each| (real_path(&each.input.path), &each.input.path)).collect();
@@ -166,7 +170,7 @@ fn refuse_clashes(conversions: &[Conversion]) -> Result<()> {
 }
 
 /// The path with the links resolved in as much of it as exists.
-fn real_path(path: &Path) -> PathBuf {
+pub(super) fn real_path(path: &Path) -> PathBuf {
     // A bare name has no ancestor that exists.
     let path = Path::new(".").join(path);
     for existing in path.ancestors() {

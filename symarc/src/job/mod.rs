@@ -9,11 +9,15 @@
 //! |---|---|
 //! | `inputs`, `walk` | Turn the named paths into inputs |
 //! | `ordered` | Runs the work on all cores, and keeps the order |
-//! | `layout` | Gives each input its own output under a folder |
+//! | `binaries` | Pairs the binaries among them with their debug files |
+//! | `layout`, `store` | Give each input its own output under a folder: by its path, or by its module's id |
+//! | `current` | Tells the outputs that need not be made again |
 //! | `convert`, `merge`, `report` | Those three jobs; `crate::export` has a fourth |
-//! | `repeats`, `unmatched` | Gather what is said once for all the inputs |
+//! | `repeats`, `summary`, `unmatched` | Gather what is said once for all the inputs |
 
+mod binaries;
 mod convert;
+mod current;
 mod input;
 mod inputs;
 mod layout;
@@ -22,9 +26,12 @@ mod ordered;
 mod repeats;
 #[cfg(feature = "causal")]
 mod report;
+mod store;
+mod summary;
 mod unmatched;
 mod walk;
 
+use std::convert::Infallible;
 use std::fmt;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, mpsc};
@@ -33,13 +40,15 @@ use symarc_formats::ErrorKind;
 use symarc_model::Document;
 
 use crate::error::{Error, Result};
-use crate::{Loader, Source, Warning};
-use input::{Input, Search};
+use crate::{Loader, Source, StoreLayout, Warning};
+use input::{Indexes, Input, Search};
 #[cfg(feature = "export")]
 pub(crate) use layout::without_compression;
+pub(crate) use layout::{has_symbols_extension, without_extensions};
 pub(crate) use repeats::Repeats;
 #[cfg(feature = "export")]
 pub(crate) use report::load_profile;
+use summary::Summary;
 use unmatched::UnmatchedFilters;
 
 type Open = dyn Fn(&Path) -> Result<Source> + Send + Sync;
@@ -51,9 +60,10 @@ type OnProgress = dyn Fn(usize, usize) + Send + Sync;
 /// A folder stands for the archives and other tools' symbol files under it, told by content, and
 /// taken in order of name with `rank-2` before `rank-10`. A file whose content tells nothing, such as
 /// an empty one or a list of names, counts if it has a symbol file's extension. Hidden files and
-/// folders are passed over. Links are followed, and a file that several lead to counts once.
+/// folders are passed over, except `.build-id`. Links are followed, and a file that several lead to counts once.
 ///
-/// Results, warnings and failures come in the order of the inputs, on the caller's thread. Only about
+/// Results, warnings and failures come in the order of the inputs, on the caller's thread. What the
+/// outputs drop is said once, at the end. Only about
 /// one input per thread is in memory at a time. Its loader says [what an output may replace](Loader::force).
 ///
 /// ```no_run
@@ -70,6 +80,7 @@ pub struct Job {
     paths: Vec<PathBuf>,
     threads: usize,
     is_symbols_only: bool,
+    layout: Option<StoreLayout>,
     open: Arc<Open>,
     on_failure: Option<Arc<OnFailure>>,
     on_progress: Option<Arc<OnProgress>>,
@@ -83,6 +94,7 @@ impl Job {
             paths: paths.into_iter().map(|path| path.as_ref().to_owned()).collect(),
             threads: 0,
             is_symbols_only: false,
+            layout: None,
             open: Arc::new(|path| Source::open(path)),
             on_failure: None,
             on_progress: None,
@@ -100,6 +112,13 @@ impl Job {
     #[must_use]
     pub fn symbols_only(self, symbols_only: bool) -> Self {
         Self { is_symbols_only: symbols_only, ..self }
+    }
+
+    /// Makes the folder of [`convert`](Self::convert) and [`extract`](Self::extract) a symbol store, in
+    /// which a module's file is found by its id. The default is to keep the inputs' own layout.
+    #[must_use]
+    pub fn layout(self, layout: StoreLayout) -> Self {
+        Self { layout: Some(layout), ..self }
     }
 
     /// Opens each input by this function, in place of [`Source::open`].
@@ -144,7 +163,7 @@ impl Job {
         work: impl Fn(&Loader, Source) -> Result<T, Error> + Sync,
         mut take: impl FnMut(&Path, Result<T, Error>) -> Result<(), E>,
     ) -> Result<(), E> {
-        let inputs = self.inputs(&Search { takes_indexes: true, left_out: None });
+        let inputs = self.inputs(&Search { indexes: Indexes::All, ..Search::default() });
         let work = |loader: &Loader, input: &Input| work(loader, self.open(input)?);
         self.run(&inputs, work, |input, result| take(&input.path, result))
     }
@@ -197,21 +216,37 @@ impl Job {
             (work(&loader, input), Vec::from_iter(warnings.try_iter()))
         };
         let (mut done, mut unmatched) = (0, UnmatchedFilters::default());
+        let mut summary = Summary::default();
         self.report_progress(done, inputs.len());
-        ordered::map(inputs, self.threads, work_quietly, |input, (result, warnings)| {
-            let (of_filters, others): (Vec<_>, Vec<_>) =
-                warnings.into_iter().partition(Warning::is_of_unmatched_filter);
-            others.iter().for_each(|warning| self.loader.warn(warning));
-            if result.is_ok() {
-                unmatched.add(of_filters);
-            }
-            take(input, result)?;
-            done += 1;
-            self.report_progress(done, inputs.len());
-            Ok(())
-        })?;
+        let outcome =
+            ordered::map(inputs, self.threads, work_quietly, |input, (result, warnings)| {
+                let (of_filters, mut others): (Vec<_>, Vec<_>) =
+                    warnings.into_iter().partition(Warning::is_of_unmatched_filter);
+                if result.is_ok() {
+                    unmatched.add(of_filters);
+                    summary.take_from(&mut others);
+                }
+                others.iter().for_each(|warning| self.loader.warn(warning));
+                take(input, result)?;
+                done += 1;
+                self.report_progress(done, inputs.len());
+                Ok(())
+            });
+        // A job that stops has still written some outputs.
+        summary.into_warnings().for_each(|warning| self.loader.warn(&warning));
+        outcome?;
         unmatched.into_warnings().iter().for_each(|warning| self.loader.warn(warning));
         Ok(())
+    }
+
+    /// What `look` finds out about each item, on all threads.
+    fn survey<I: Sync, T: Send>(&self, items: &[I], look: impl Fn(&I) -> T + Sync) -> Vec<T> {
+        let mut found = Vec::with_capacity(items.len());
+        let Ok(()) = ordered::map(items, self.threads, look, |_, each| {
+            found.push(each);
+            Ok::<(), Infallible>(())
+        });
+        found
     }
 
     fn open(&self, input: &Input) -> Result<Source> {

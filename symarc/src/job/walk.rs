@@ -8,7 +8,9 @@ use std::{fs, io};
 
 use walkdir::{DirEntry, WalkDir};
 
+use super::input::Search;
 use crate::error::path_bytes;
+use crate::symbol_store::BUILD_ID_FOLDER;
 
 /// Something under a folder that may be an input.
 pub(super) struct Entry {
@@ -27,9 +29,9 @@ pub(super) enum EntryKind {
     UnreadableFolder(io::Error),
 }
 
-/// Lists each file once, in order of name. `left_out` is the real path of a folder not to enter.
-pub(super) fn entries_under(folder: &Path, left_out: Option<&Path>) -> Vec<Entry> {
-    let mut walk = Walk { left_out, seen: HashSet::new(), links: VecDeque::new(), entries: vec![] };
+/// Lists each file once, in order of name.
+pub(super) fn entries_under(folder: &Path, search: &Search) -> Vec<Entry> {
+    let mut walk = Walk { search, seen: HashSet::new(), links: VecDeque::new(), entries: vec![] };
     match folder.canonicalize() {
         Ok(real_path) => walk.tree(folder, &real_path),
         Err(error) => walk.add(folder, EntryKind::UnreadableFolder(error)),
@@ -43,7 +45,7 @@ pub(super) fn entries_under(folder: &Path, left_out: Option<&Path>) -> Vec<Entry
 }
 
 struct Walk<'a> {
-    left_out: Option<&'a Path>,
+    search: &'a Search,
     /// The real paths of the files and folders so far.
     seen: HashSet<PathBuf>,
     /// The links that are still to be followed.
@@ -77,7 +79,7 @@ impl Walk<'_> {
             }
             let path = entry.path();
             let real_path = real_top.join(path.strip_prefix(top).unwrap_or(path));
-            let is_wanted = !is_hidden(&entry) && self.is_new(&real_path);
+            let is_wanted = !is_hidden(&entry, self.search) && self.is_new(&real_path);
             let file_type = entry.file_type();
             if file_type.is_dir() && !is_wanted {
                 entries.skip_current_dir();
@@ -108,7 +110,7 @@ impl Walk<'_> {
     }
 
     fn is_new(&mut self, real_path: &Path) -> bool {
-        self.left_out != Some(real_path) && self.seen.insert(real_path.to_owned())
+        self.search.left_out.as_deref() != Some(real_path) && self.seen.insert(real_path.to_owned())
     }
 
     fn add(&mut self, path: &Path, kind: EntryKind) {
@@ -117,8 +119,10 @@ impl Walk<'_> {
 }
 
 /// Snapshots, editors' backups and unfinished copies have such names, and would count a rank twice.
-fn is_hidden(entry: &DirEntry) -> bool {
-    entry.file_name().as_encoded_bytes().starts_with(b".")
+fn is_hidden(entry: &DirEntry, search: &Search) -> bool {
+    let name = entry.file_name();
+    let holds_inputs = name == BUILD_ID_FOLDER || (search.is_for_binaries && name == ".debug");
+    name.as_encoded_bytes().starts_with(b".") && !holds_inputs
 }
 
 /// The path with zeros before each number, so that `rank-2` sorts before `rank-10`.

@@ -7,7 +7,7 @@ use symarc_formats::Index;
 use symarc_model::{AddressRange, SymbolTable};
 
 use crate::error::{Error, InFile, Result};
-use crate::locate::Search;
+use crate::locate::{Answer, Search};
 use crate::resolver::{Reader, Resolver, build_index};
 use crate::store::{Build, DwoSearch, Request};
 use crate::{Loader, Source, Warning, WarningKind};
@@ -54,18 +54,35 @@ impl Loader {
     /// One who `wants_all` will ask for the whole index at once. Others may keep the resolver for long.
     pub(super) fn open_binary(&self, source: &Source, wants_all: bool) -> Result<Resolver> {
         source.warnings.iter().for_each(|warning| self.warn(warning));
-        let (name, request) =
+        let (name, mut request) =
             (source.name.clone(), self.request(source, &self.options, !wants_all)?);
+        request.extractor = match self.resolver_with_symbol_file(source, request.extractor) {
+            Ok(resolver) => return Ok(resolver),
+            Err(unused) => *unused,
+        };
         let reader =
             Reader::new(name, request, self.store.clone(), self.listener.clone(), wants_all);
         reader.map(Resolver::of_binary).in_file(source.name())
     }
 
+    /// A number for each debug file that is found for a binary, which changes when that file does.
+    pub(crate) fn debug_file_stamps(&self, source: &Source) -> Result<Vec<u128>> {
+        let search = Arc::new(self.search_for(source, false));
+        let extractor =
+            Extractor::new(source.bytes()?.clone(), source.name(), &self.options, search.clone())?;
+        let found = search.take_report().into_values().filter(|&answer| answer != Answer::NOTHING);
+        // A download is not in the report, but shows in the count of files.
+        Ok(found.map(|answer| answer.0).chain([extractor.files().count() as u128]).collect())
+    }
+
+    pub(super) fn search_for(&self, source: &Source, holds_files: bool) -> Search {
+        Search::new(source, holds_files, self.servers.clone(), self.listener.clone())
+    }
+
     /// Finds a binary's debug files. The key covers those, and the notes cover what is sought later.
     fn request(&self, source: &Source, options: &Options, holds_files: bool) -> Result<Request> {
         let (name, bytes) = (source.name(), source.bytes()?);
-        let search =
-            Arc::new(Search::new(source, holds_files, self.servers.clone(), self.listener.clone()));
+        let search = Arc::new(self.search_for(source, holds_files));
         let path = source.location.as_deref().unwrap_or(name);
         let bytes = if holds_files { bytes.held(path.into()) } else { bytes.clone() };
         let extractor = search

@@ -12,7 +12,7 @@ use crate::error::{Error, InFile, Result, path_bytes};
 use crate::locate::Wanted;
 use crate::source::open_regular_file;
 use crate::store::{Build, Rank, Stored, has_content_id};
-use crate::{Loader, Resolver, Source, WarningKind};
+use crate::{Loader, Resolver, Source, SourceKind, WarningKind};
 
 impl Loader {
     /// Also looks for builds and debug files in this folder, as [`Options::debug_dir`](crate::ExtractOptions::debug_dir)
@@ -117,7 +117,8 @@ impl Loader {
     /// 1. the path from which this loader or its cache has read the binary;
     /// 2. the debug folders' `.build-id/ab/cdef…`, the options' debug file, and the debug folders'
     ///    `.build-id/ab/cdef….debug`. In perf's store, the first is a folder that holds the files;
-    /// 3. the debuginfod servers, if the loader may ask them.
+    /// 3. a symbol file in a debug folder, in either [layout](crate::StoreLayout);
+    /// 4. the debuginfod servers, if the loader may ask them.
     ///
     /// If no file is left, the source is the index that the loader or its cache still has. Last come the
     /// usual places of a kernel's binaries, and its kallsyms if it is running or perf's store has a copy.
@@ -142,7 +143,17 @@ impl Loader {
     }
 
     fn resolver_of_a_file(&self, build_id: &[u8], stored: Option<&Stored>) -> Result<Resolver> {
-        let resolver = self.lazy_index(self.find_file(build_id, stored)?)?;
+        let source = self.find_file(build_id, stored)?;
+        if source.kind() != SourceKind::Elf {
+            let path = source.name.clone();
+            let (index, build_id) = (self.index(source)?, build_id.to_vec());
+            let read_again = move |loader: &Self| {
+                let found = loader.symbol_file_by_build_id(&build_id, |_, _| {});
+                loader.index(found.ok_or_else(|| Error::not_found("it is no longer there"))?)
+            };
+            return Ok(self.resolver_of(&path, index, read_again));
+        }
+        let resolver = self.lazy_index(source)?;
         // A debug file may not tell where the code lay in the binary, but the binary does.
         if resolver.segments().is_empty()
             && let Some(binary) = self.download(Wanted::Binary, build_id)
@@ -168,6 +179,12 @@ impl Loader {
                 Ok(source) => return Ok(source),
                 Err(remark) => tried.push(format!("{}{remark}", printable(path_bytes(&path)))),
             }
+        }
+        let pass_over = |path: &Path, error: Error| {
+            tried.push(format!("{} ({})", printable(path_bytes(path)), error.without_path(path)));
+        };
+        if let Some(source) = self.symbol_file_by_build_id(build_id, pass_over) {
+            return Ok(source);
         }
         for wanted in [Wanted::Binary, Wanted::DebugFile] {
             if let Some(source) = self.download(wanted, build_id) {

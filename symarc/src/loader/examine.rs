@@ -3,7 +3,8 @@
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 
-use crate::{Error, Index, Loader, Skipped, Source, SourceKind, SymbolTable, WarningKind};
+use crate::error::InFile;
+use crate::{Binary, Error, Index, Loader, Skipped, Source, SourceKind, SymbolTable, WarningKind};
 
 /// What [`Loader::examine`] found in a source that could be read.
 ///
@@ -56,8 +57,21 @@ impl Loader {
         Ok(Examination { table, is_intact: !is_damaged, skipped, kind, has_exact_ranges, index })
     }
 
+    /// Which binary a source is or describes. No more of it is read than that takes.
+    pub(crate) fn binary_of(&self, source: Source) -> Result<Binary, Error> {
+        let name = source.name.clone();
+        match source.kind() {
+            SourceKind::Elf => {
+                Ok(source.elf_identity()?.binary(&name, &self.search_for(&source, false)))
+            }
+            SourceKind::Index => Ok(self.index(source)?.binary().clone()),
+            kind if kind.is_foreign() => source.foreign_binary().in_file(&name),
+            _ => Ok(self.unfiltered(source)?.into_table().binary),
+        }
+    }
+
     /// Runs `work` with a loader like this one, and says whether it gave a warning of these kinds.
-    fn noticing<T>(
+    pub(crate) fn noticing<T>(
         &self,
         kinds: &'static [WarningKind],
         work: impl FnOnce(&Loader) -> T,

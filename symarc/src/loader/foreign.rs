@@ -81,6 +81,10 @@ impl Warning {
             Caveat::Dropped(_) | Caveat::UnknownBase | Caveat::NoBuildId => WarningKind::Dropped,
             _ => WarningKind::Other,
         };
-        Self::new(kind, path, caveat)
+        let mut warning = Self::new(kind, path, caveat);
+        if let Caveat::Dropped(things) = caveat {
+            warning.dropped.extend(things.iter().map(ToString::to_string));
+        }
+        warning
     }
 }

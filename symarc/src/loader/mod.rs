@@ -11,6 +11,7 @@ mod kernel_list;
 mod profiler_files;
 mod resolvers;
 mod supplied;
+mod symbol_files;
 mod unpacking;
 
 pub use examine::Examination;
@@ -31,7 +32,7 @@ use crate::listener::Listener;
 use crate::locate::Servers;
 use crate::resolver::Resolver;
 use crate::source::{Root, RootFolder};
-use crate::store::{Counters, Store};
+use crate::store::{Build, Counters, Store};
 use crate::{Cache, Remedy, Source, SourceKind, Warning, WarningKind, gpu};
 
 /// The index of a binary, an archive or an index file, with no cache. A [`Loader`] has the options,
@@ -283,6 +284,14 @@ impl Loader {
     /// Whether this kind of source has to become a table, to be filtered or remapped.
     pub(crate) fn changes_symbols(&self, kind: SourceKind) -> bool {
         !self.filters.is_empty() || (kind != SourceKind::Elf && self.options.has_remaps())
+    }
+
+    /// The release, and all the settings that shape what is loaded of given files.
+    pub(crate) fn recipe(&self) -> String {
+        let filters = self.filters.iter().map(|it| (it.mode(), it.scope(), it.expression()));
+        let settings =
+            (Vec::from_iter(filters), self.filter_reading, self.salvages, &self.supplied);
+        format!("{} {settings:?}", Build::new(&[], &self.options).recipe)
     }
 
     fn open_index(&self, source: &Source) -> Result<Index> {

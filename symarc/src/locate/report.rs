@@ -40,7 +40,7 @@ pub(crate) struct Answer(pub(crate) u128);
 
 impl Answer {
     /// There is no such file, or it cannot be read.
-    pub(super) const NOTHING: Self = Self(0);
+    pub(crate) const NOTHING: Self = Self(0);
 
     /// Tells a file from any other, and from itself after a write: no program can set the time of
     /// an inode's last change. The device is left out, since each client of a network file system

@@ -117,6 +117,12 @@ impl Output {
         is_text_format && self.compression.is_none()
     }
 
+    /// An index has too little for an archive.
+    pub(crate) fn can_be_made_of_an_index(&self) -> bool {
+        use OutputFormat::{Breakpad, Gsym, Own};
+        matches!(self.format, Own(Format::Index) | Gsym | Breakpad)
+    }
+
     /// Saves a document, and replaces what [`save`](super::save) would.
     /// Where [`prepared_for`](Self::prepared_for) asks for a change, it is made to a copy.
     pub fn save(&self, path: impl AsRef<Path>, document: &Document) -> Result<Saved, Error> {

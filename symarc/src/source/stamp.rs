@@ -39,6 +39,11 @@ impl Stamp {
         }
     }
 
+    /// Without the device, which each client of a network file system numbers differently.
+    pub(crate) fn on_any_machine(self) -> Self {
+        Self { file: FileId { device: 0, ..self.file }, ..self }
+    }
+
     /// Whether any later write will change it. A file system's clock has ticks, of up to two seconds,
     /// and a second write within one tick leaves the times as they are.
     pub(super) fn is_settled(self) -> bool {

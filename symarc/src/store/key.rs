@@ -38,7 +38,7 @@ pub(crate) struct Build {
     /// In hex. For a binary that has none, it is the start of its content id, which takes no reading.
     pub(super) id: String,
     is_whole: bool,
-    recipe: u128,
+    pub(crate) recipe: u128,
 }
 
 impl Build {

@@ -33,7 +33,7 @@ fn verdict_on(file: Vec<u8>) -> Verdict {
 #[case(
     "windows x86_64 0123456789ABCDEF00112233445566771 app.pdb\nINFO CODE_ID 5F001122A000 app.dll"
 )]
-#[case("windows x86 0123456789ABCDEF00112233445566772A c:/out/My App.pdb")]
+#[case("windows x86 0123456789ABCDEF00112233445566772a c:/out/My App.pdb")]
 #[case("windows x86_64 000000000000000000000000000000000 a.dll\nINFO CODE_ID 63CF138F21000 a.dll")]
 #[case("mac arm64e 67E9247C814E392BA027DBDE6748FCBF0 My App")]
 #[case(

@@ -146,3 +146,20 @@ fn a_seed_gives_the_same_bytes_everywhere() {
     assert_eq!(checksum(0), 3_133_592_970);
     assert_ne!(Generator::new(0).case(1), Generator::new(1).case(0));
 }
+
+#[test]
+fn our_reader_agrees_on_a_binarys_later_keys_in_every_format() {
+    let others = Vec::from_iter(Feature::ALL.iter().copied().filter(|&it| it != Feature::Version1));
+    let unremarkable = [Feature::Zero, Feature::EmptyList];
+    let others = Vec::from_iter(others.into_iter().filter(|it| !unremarkable.contains(it)));
+    let generator = Generator::new(3).layouts(&[Layout::Table]).without(&others);
+    let mut formats = HashSet::new();
+    for case in cases(&generator, 600) {
+        let Some(expected) = case.expected.filter(|it| it.contains_str("debug_id")) else {
+            continue;
+        };
+        assert_eq!(read(&case.bytes), read(&expected));
+        formats.insert(case.format);
+    }
+    assert_eq!(formats.len(), 4);
+}

@@ -4,6 +4,7 @@ mod breakpad;
 mod compressors;
 mod gsymutil;
 mod nm;
+mod stores;
 mod symcache;
 mod workloads;
 

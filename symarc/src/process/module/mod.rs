@@ -21,6 +21,7 @@ mod recorded_file;
 mod recording;
 mod same_build;
 mod saved_file;
+mod symbol_file;
 
 pub(super) use binary::Binaries;
 pub(super) use kernel_file::KernelPart;

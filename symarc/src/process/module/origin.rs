@@ -75,14 +75,21 @@ impl Origin {
     /// The build that was mapped, if maps or a record name it.
     pub(super) fn known_build(&self) -> Option<KnownBuild<'_>> {
         match self {
-            Self::Listed(Listing { anchor, .. }) => anchor.pin.as_ref().map(|pin| KnownBuild {
-                id: &pin.build_id,
-                mapping: anchor.part_of_file(),
-                load_address: Some(pin.load_address),
-            }),
+            Self::Listed(Listing { anchor, file, .. }) => {
+                anchor.pin.as_ref().map(|pin| KnownBuild {
+                    id: &pin.build_id,
+                    mapping: anchor.part_of_file(),
+                    load_address: Some(pin.load_address),
+                    start: (file.mappings.iter())
+                        .find(|each| each.address.low >= pin.load_address)
+                        .filter(|first| first.offset == 0)
+                        .map(|first| first.address.low),
+                })
+            }
             Self::Recorded(recorded) if !recorded.record.build_id.is_empty() => {
                 let (id, mapping) = (&recorded.record.build_id, recorded.mapping.part_of_file());
-                Some(KnownBuild { id, mapping, load_address: (!recorded.is_placed()).then_some(0) })
+                let load_address = (!recorded.is_placed()).then_some(0);
+                Some(KnownBuild { id, mapping, load_address, start: None })
             }
             _ => None,
         }

@@ -4,10 +4,11 @@ use std::path::Path;
 
 use symarc_extract::{FileMapping, Segments};
 use symarc_formats::ErrorKind;
-use symarc_model::SymbolKind;
 use symarc_model::stream::Segment;
+use symarc_model::{Addressing, SymbolKind};
 
 use super::binary::{Binaries, HeldBinary, LoadedBinary};
+use super::symbol_file;
 use crate::error::{Error, Result};
 use crate::{Loader, Resolver, SourceKind};
 
@@ -18,17 +19,25 @@ pub(super) struct KnownBuild<'a> {
     /// The mapping of its code.
     pub(super) mapping: FileMapping,
     pub(super) load_address: Option<u64>,
+    /// Where its first segment lies in the process.
+    pub(super) start: Option<u64>,
 }
 
 impl KnownBuild<'_> {
     /// Looks in the cache, in the debug folders and on the servers. `path` is where the file once lay.
     pub(super) fn locate(self, path: &Path, binaries: &Binaries) -> Result<LoadedBinary> {
         let held = binaries.by_build_id(path, self.id)?;
-        let load_address = match self.load_address {
+        let resolver = held.resolver(&binaries.loader)?;
+        let is_relative = resolver.binary().addressing == Addressing::Relative;
+        let load_address = match if is_relative { self.start } else { self.load_address } {
             Some(known) => known,
-            None => {
-                self.load_address_of(&held, &held.resolver(&binaries.loader)?, &binaries.loader)?
+            None if resolver.segments().is_empty()
+                && held.source(&binaries.loader)?.kind() != SourceKind::Elf =>
+            {
+                symbol_file::load_address(&resolver.index()?, self.mapping)
+                    .ok_or_else(|| self.unplaced())?
             }
+            None => self.load_address_of(&held, &resolver, &binaries.loader)?,
         };
         Ok(LoadedBinary { held, load_address })
     }
@@ -59,13 +68,15 @@ impl KnownBuild<'_> {
             retain_code(&mut shown, held, resolver, loader)?;
             shown.dedup_by_key(|segment| load_address(segment));
         }
-        let [only] = &shown[..] else {
-            let message = format_args!(
-                "what is left of its build does not tell which code lay at {offset:#x}"
-            );
-            return Err(Error::new(ErrorKind::Unrecognized, message));
-        };
+        let [only] = &shown[..] else { return Err(self.unplaced()) };
         Ok(load_address(only))
+    }
+
+    fn unplaced(self) -> Error {
+        let offset = self.mapping.offset;
+        let message =
+            format_args!("what is left of its build does not tell which code lay at {offset:#x}");
+        Error::new(ErrorKind::Unrecognized, message)
     }
 }
 

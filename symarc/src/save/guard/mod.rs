@@ -10,6 +10,7 @@
 //! | an input | its successor has all of it |
 //! | a causal profile | its successor has each of its runs, and what that lacks of them is in the inputs |
 //! | symbols in an input's own format, as when a glob has matched two files | they are of the inputs' binary |
+//! | a module's file in a store | its successor has lines and unwind records, where it has those |
 //! | anything else, such as the output of an earlier build | always |
 //!
 //! | file | its job |
@@ -58,6 +59,7 @@ impl Loader {
     /// - an input, with a result that lacks any of it;
     /// - a causal profile that has a run which the result lacks, or measurements that no input has;
     /// - symbols in an input's own format that are not [of the same binary](SymbolTable::likeness);
+    /// - a file in a [symbol store](crate::StoreLayout), with one that lacks its lines or its unwind records;
     /// - a binary;
     /// - a file that the user may not write.
     #[must_use]
@@ -73,10 +75,7 @@ impl Loader {
         successor: Successor<'_>,
         inputs: impl FnOnce() -> Vec<InputFile>,
     ) -> Result<()> {
-        let Some(metadata) = fs::metadata(path).ok().filter(|old| old.is_file() && !self.forces)
-        else {
-            return Ok(());
-        };
+        let Some(metadata) = self.guarded_file(path) else { return Ok(()) };
         refuse_read_only(path)?;
         if metadata.len() == 0 {
             return Ok(());
@@ -86,9 +85,24 @@ impl Loader {
             Some(_) => guard.lost().map(|lost| format!("replacing it would lose {lost}")),
             None => guard.is_input().then(|| "the output would be added to an input".to_owned()),
         };
-        let refusal = |message| Error::needing(Remedy::Force, message);
-        message.map(refusal).map_or(Ok(()), Err).in_file(path)
+        refuse(message).in_file(path)
     }
+
+    /// A store outlives the debug files that it was made from, and other tools may have filled it.
+    pub(crate) fn guard_stored_module(&self, path: &Path, successor: Successor<'_>) -> Result<()> {
+        let Some(metadata) = self.guarded_file(path) else { return Ok(()) };
+        let guard = Guard { loader: self, path, metadata, successor, inputs: Vec::new() };
+        let lost = guard.lost_of_stored_module();
+        refuse(lost.map(|lost| format!("replacing it would lose {lost}"))).in_file(path)
+    }
+
+    fn guarded_file(&self, path: &Path) -> Option<Metadata> {
+        fs::metadata(path).ok().filter(|old| old.is_file() && !self.forces)
+    }
+}
+
+fn refuse(message: Option<String>) -> Result<()> {
+    message.map_or(Ok(()), |message| Err(Error::needing(Remedy::Force, message)))
 }
 
 struct Guard<'a> {
@@ -153,7 +167,7 @@ impl Guard<'_> {
         if matches!(self.successor, Successor::Symbols(bytes) if old.has_content(bytes)) {
             return None;
         }
-        let Content { document, omission } = match old.read(self.loader) {
+        let Content { document, omission, .. } = match old.read(self.loader) {
             Ok(content) => content,
             Err(error) => return Some(unreadable(&error)),
         };
@@ -176,10 +190,27 @@ impl Guard<'_> {
         self.new_symbols().and_then(|new| new.omission).is_some_and(is_same)
     }
 
+    /// A file that cannot be read is there to be mended.
+    fn lost_of_stored_module(&self) -> Option<Lost> {
+        let old = OldFile::open(self.path).ok()?;
+        if matches!(self.successor, Successor::Symbols(bytes) if old.has_content(bytes)) {
+            return None;
+        }
+        let old = old.read(self.loader).ok()?;
+        if old.has_unwind_records && !self.new_symbols().is_some_and(|new| new.has_unwind_records) {
+            return Some("its unwind records".to_owned());
+        }
+        let has_lines = |table: &SymbolTable| {
+            table.iter().flat_map(|symbol| &symbol.rows).any(|row| row.line != 0)
+        };
+        (has_lines(&old.document.into_table()) && !has_lines(&self.new_table()))
+            .then(|| "its lines".to_owned())
+    }
+
     /// For an old file that is no input.
     fn lost_of_bystander(&self, old: &OldFile<'_>) -> Option<Lost> {
         match old.read(self.loader) {
-            Ok(Content { document: Document::Profile(profile), omission }) => {
+            Ok(Content { document: Document::Profile(profile), omission, .. }) => {
                 // A profile that is cut off may be mended from a whole copy.
                 let unknown_keys =
                     omission.filter(|warning| warning.kind() == WarningKind::Skipped);

@@ -1,9 +1,10 @@
 //! Reads a file that is there before an output is written, only as far as the guard needs.
 
 use std::path::Path;
-use std::sync::{Arc, Mutex};
+use std::sync::mpsc;
 
 use symarc_formats::{Format, Heading};
+use symarc_interop::UNWIND_RECORDS;
 use symarc_model::{Convention, Document, SymbolTable};
 
 use crate::error::Result;
@@ -35,6 +36,7 @@ pub(super) struct Content {
     pub(super) document: Document,
     /// Its reader's first warning of something that `document` lacks.
     pub(super) omission: Option<Warning>,
+    pub(super) has_unwind_records: bool,
 }
 
 impl<'a> OldFile<'a> {
@@ -70,17 +72,11 @@ impl<'a> OldFile<'a> {
 /// All that can be had of a source, with no filter. `loader`'s remaps apply, since a path that was
 /// asked to change is not lost.
 pub(super) fn read(loader: &Loader, mut source: Source) -> Result<Content> {
-    let first_omission = Arc::new(Mutex::new(None));
-    let noted = first_omission.clone();
+    let (sender, received) = mpsc::channel();
     let loader = loader.clone().filters(Vec::new(), Convention::Symarc).salvage(true);
     let loader = loader.on_progress(|_, _, _| {}).on_warning(move |warning| {
-        // Dropped records may be carried over, so any other omission counts before them.
-        let gives_way = |known: &mut Warning| known.kind == WarningKind::Dropped;
-        if OMISSIONS.contains(&warning.kind())
-            && let Ok(mut noted) = noted.lock()
-            && noted.as_mut().is_none_or(gives_way)
-        {
-            *noted = Some(warning.clone());
+        if OMISSIONS.contains(&warning.kind()) {
+            _ = sender.send(warning.clone());
         }
     });
     source.is_being_converted = true;
@@ -88,6 +84,10 @@ pub(super) fn read(loader: &Loader, mut source: Source) -> Result<Content> {
         SourceKind::Index => SymbolTable::from_source(&loader.index_to_stream(source)?).into(),
         _ => loader.load(source)?,
     };
-    let omission = first_omission.lock().ok().and_then(|mut noted| noted.take());
-    Ok(Content { document, omission })
+    let omissions = Vec::from_iter(received.try_iter());
+    let has_unwind_records =
+        omissions.iter().flat_map(|warning| &warning.dropped).any(|thing| thing == UNWIND_RECORDS);
+    // Dropped records may be carried over, so any other omission counts before them.
+    let omission = omissions.into_iter().min_by_key(|it| it.kind == WarningKind::Dropped);
+    Ok(Content { document, omission, has_unwind_records })
 }

@@ -1,0 +1,180 @@
+//! `extract` and `convert` into a store.
+
+use rstest::rstest;
+
+use super::{LEDGER_DEBUG_ID, LEDGER_ID, files_in, shell, warnings_of};
+use crate::shell::Shell;
+
+const WINDOWS_ID: &str = "0123456789ABCDEF00112233445566771";
+
+#[rstest]
+#[case("", ["app.sym.gz", "lib/plugin.so.sym.gz"])]
+#[case("--layout breakpad", [
+    "app/30C4BBDA796FA0B82E6436E0A6F18BCF0/app.sym.gz",
+    "plugin.so/EC0615C59E95AE893C1B9CCE45145C7A0/plugin.so.sym.gz",
+])]
+#[case("--layout build-id", [
+    ".build-id/c5/1506ec959e89ae3c1b9cce45145c7aa8863837.sym.gz",
+    ".build-id/da/bbc4306f79b8a02e6436e0a6f18bcf25cba522.sym.gz",
+])]
+fn a_folder_of_binaries_is_extracted_with_one_summary(
+    #[case] flag: &str,
+    #[case] files: [&str; 2],
+) {
+    let shell = shell();
+    let said =
+        warnings_of(&shell, &format!("symarc extract in --out-dir out --format sym.gz {flag}"));
+    assert_eq!(files_in(&shell, "out"), files);
+    let summaries = Vec::from_iter(said.iter().filter(|line| line.contains("drops")));
+    let [summary] = summaries[..] else { panic!("{said:?}") };
+    assert!(summary.contains("of this file and 1 other, the job drops: "), "{summary}");
+    assert!(summary.contains("; unwind information (2)"), "{summary}");
+}
+
+#[rstest]
+fn a_store_comes_back_from_the_other_layout(
+    #[values("gsym", "bincode.zst", "symidx", "sym.xz")] format: &str,
+) {
+    let shell = shell();
+    let windows = format!("first/App.PDB/{WINDOWS_ID}/App.sym");
+    shell.0.write(&windows, format!("MODULE windows x86 {WINDOWS_ID} App.PDB\nFUNC 10 4 0 f\n"));
+    warnings_of(
+        &shell,
+        &format!(
+            "symarc extract in --out-dir first --format sym --layout breakpad
+            symarc convert first --out-dir second --format {format} --layout build-id
+            symarc convert second --out-dir third --format sym --layout breakpad"
+        ),
+    );
+    assert_eq!(files_in(&shell, "second").len(), 3);
+    shell.ok("diff -r first third");
+}
+
+#[test]
+fn a_file_that_does_not_name_its_module_is_named_by_its_path() {
+    let shell = Shell::new();
+    let llvms = "conformance/recorded/other-formats/ledger-gcc-O0-dwarf4.gsym";
+    warnings_of(
+        &shell,
+        &format!(
+            "mkdir -p a b/tool/{LEDGER_DEBUG_ID} c/.build-id/da
+            cp {llvms} a/app.gsym; cp {llvms} b/tool/{LEDGER_DEBUG_ID}/x.gsym
+            cp {llvms} c/.build-id/da/{}.gsym
+            symarc convert a b c --out-dir out --format sym --layout breakpad",
+            &LEDGER_ID[2..]
+        ),
+    );
+    let expected = ["app", LEDGER_ID, "tool"].map(|it| format!("{it}/{LEDGER_DEBUG_ID}/{it}.sym"));
+    assert_eq!(files_in(&shell, "out"), expected);
+    assert!(shell.ok("head -1 out/tool/*/tool.sym").ends_with(" tool\n"));
+}
+
+#[rstest]
+#[case("../../up", "up")]
+#[case("/tmp/absolute", "absolute")]
+#[case(r"c:\\out\\app.pdb", "app.pdb")]
+#[case("..", WINDOWS_ID)]
+#[case("a/", WINDOWS_ID)]
+#[case("a\\033b", WINDOWS_ID)]
+fn a_name_does_not_lead_out_of_the_store(#[case] name: &str, #[case] folder: &str) {
+    let shell = Shell::new();
+    shell.ok(&format!(
+        "mkdir -p deep/er; printf 'MODULE windows x86 {WINDOWS_ID} {name}\\nFUNC 10 4 0 f\\n' >a.sym
+        symarc convert a.sym --out-dir deep/er/out --format sym --layout breakpad"
+    ));
+    let [file] = &files_in(&shell, "deep")[..] else { panic!() };
+    assert!(file.starts_with(&format!("er/out/{folder}/{WINDOWS_ID}/")), "{file}");
+}
+
+#[rstest]
+#[case(r#""build_id": "../../x""#, "cannot name a file")]
+#[case(r#""build_id": """#, "it has no build id")]
+#[case(r#""build_id": "", "debug_id": "/1""#, "cannot name a file")]
+fn an_id_that_is_no_name_is_a_bad_input(#[case] keys: &str, #[case] message: &str) {
+    let shell = Shell::new();
+    let binary = format!(r#"{{"path": "app", "architecture": "", {keys}}}"#);
+    shell.0.write("a.json", format!(r#"{{"symbols": [], "binary": {binary}}}"#));
+    shell.fails("symarc convert a.json --out-dir out --format json --layout build-id", 1, message);
+    assert!(files_in(&shell, "out").is_empty());
+}
+
+#[test]
+fn a_link_in_the_store_does_not_lead_a_name_out_of_it() {
+    let shell = shell();
+    shell.ok("mkdir out elsewhere; ln -s ../elsewhere out/app");
+    let line = "symarc extract in --out-dir out --format symidx --layout breakpad --keep-going";
+    shell.fails(line, 1, "in/app: a link leads its place");
+    assert_eq!((files_in(&shell, "elsewhere").len(), files_in(&shell, "out").len()), (0, 1));
+}
+
+#[test]
+fn of_several_files_of_one_module_the_largest_is_taken() {
+    let shell = shell();
+    shell.ok("mkdir tables; symarc extract in/app tables/whole.json; cp tables/{whole,copy}.json
+        symarc extract in/app tables/a-part.json --function-scope main; cp in/app in/lib/app");
+    let said =
+        warnings_of(&shell, "symarc convert tables --out-dir out --format json --layout build-id");
+    assert_eq!(said.len(), 1, "{said:?}");
+    assert!(said[0].contains("a-part.json: it is left out, since tables/copy.json"), "{said:?}");
+    shell.ok("cmp tables/whole.json out/.build-id/*/*.json");
+    // Copies of one binary are nothing to speak of.
+    shell.ok("symarc extract in/app in/lib/app --out-dir more --format json --layout build-id");
+}
+
+#[rstest]
+#[case(
+    "echo 'STACK CFI INIT 22e4 44 .cfa: $rsp 8 +' >>out/app/*/app.sym",
+    "",
+    "its unwind records"
+)]
+#[case("true", "--no-lines --no-inlines", "its lines")]
+fn a_file_in_a_store_is_not_replaced_by_a_poorer_one(
+    #[case] enrich: &str,
+    #[case] flags: &str,
+    #[case] lost: &str,
+) {
+    let (shell, line) = (shell(), "symarc extract in --out-dir out --format sym --layout breakpad");
+    warnings_of(&shell, &format!("{line}; {enrich}; cp -r out before"));
+    shell.fails(&format!("{line} {flags}"), 1, &format!("replacing it would lose {lost}"));
+    shell.ok("diff -r before out");
+    warnings_of(&shell, &format!("{line} {flags} --force; ! cmp -s {{before,out}}/app/*/app.sym"));
+}
+
+#[test]
+fn a_damaged_binary_is_a_bad_input_and_a_folder_needs_a_binary() {
+    let shell = shell();
+    shell.ok("head -c 3000 in/app >in/cut; mkdir empty");
+    let ran = shell.fails(
+        "symarc extract in empty --out-dir out --format json --keep-going",
+        1,
+        "in/cut",
+    );
+    assert!(ran.err.contains("empty: the folder holds no binary"), "{ran:?}");
+    assert_eq!(files_in(&shell, "out").len(), 2);
+}
+
+#[test]
+#[ignore = "needs gcc and dwz"]
+fn each_binary_is_paired_with_its_debug_file() {
+    let shell = Shell::new();
+    shell.ok(r#"
+        mkdir -p root/{lib,bin} root/usr/lib/debug/.dwz other/symbols; cd root
+        build() { echo "struct s { int a, b; }; static inline int inner(struct s *s) { return s->a * s->b; }
+            int $1(struct s *s) { return inner(s); } int main(void) {}" | gcc -g -O2 -xc - "${@:2}"; }
+        by_id() { id=$(readelf -n $1 | awk '/Build ID/ { print $3 }'); to=usr/lib/debug/.build-id/${id:0:2}
+            mkdir -p $to; objcopy --only-keep-debug $1 $to/${id:2}.debug; strip $1; }
+        build one -shared -fPIC -Wl,-soname,libone.so.1 -o lib/libone.so.1.2.3
+        ln -s libone.so.1.2.3 lib/libone.so; ln -s nowhere lib/libbroken.so
+        build two -o bin/two; build three -o bin/three; build unlinked -c -o lib/unlinked.o
+        dwz -m usr/lib/debug/.dwz/all.debug -M /usr/lib/debug/.dwz/all.debug lib/libone.so.1.2.3 bin/two
+        by_id lib/libone.so.1.2.3; by_id bin/two
+        objcopy --only-keep-debug bin/three ../other/three.debug; rm bin/three
+        build four -Wl,--build-id=none -o bin/four; objcopy --only-keep-debug bin/four ../other/symbols/four.dbg
+        strip bin/four; objcopy --add-gnu-debuglink=../other/symbols/four.dbg bin/four"#);
+    shell.ok("symarc extract root other --out-dir out --format bincode --layout breakpad");
+    assert_eq!(shell.0.names("out"), ["four", "libone.so.1", "three", "two"]);
+    for name in shell.0.names("out") {
+        let found = shell.ok(&format!("symarc find out/{name}/*/{name}.bincode inner"));
+        assert!(found.contains("inner"), "{name}: {found}");
+    }
+}

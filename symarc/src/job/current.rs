@@ -1,0 +1,58 @@
+//! Tells the outputs that a job need not make again.
+//!
+//! An output is *current* if it was made from its input as that is now, with the same debug files and
+//! the same settings. Comparing times cannot show that: a package's files are older than any output,
+//! and a filter has no time. So a hash of all those, the output's *mark*, is kept as the nanoseconds of
+//! its time of writing. That adds no file to a store, and any later write takes the mark away. Where a
+//! file system keeps only seconds, no output is current.
+
+use std::fs::{self, File};
+use std::io;
+use std::os::unix::fs::MetadataExt;
+use std::path::Path;
+use std::time::{Duration, SystemTime};
+
+use twox_hash::XxHash3_64;
+
+use crate::source::Stamp;
+use crate::{Loader, Output};
+
+const NANOSECONDS: u64 = 1_000_000_000;
+
+#[derive(Clone, Copy)]
+pub(super) struct Mark(u32);
+
+impl Mark {
+    /// `None` if the input is no regular file.
+    pub(super) fn of(input: &Path, loader: &Loader, output: &Output) -> Option<Self> {
+        let file = fs::metadata(input).ok().filter(|file| file.is_file())?;
+        let stamp = Stamp::of(&file).on_any_machine();
+        Some(Self::hash(format!("{input:?} {stamp:?} {} {output:?}", loader.recipe())))
+    }
+
+    /// For a binary that is read with these debug files.
+    pub(super) fn with(self, stamps: &[u128]) -> Self {
+        Self::hash(format!("{} {stamps:?}", self.0))
+    }
+
+    fn hash(text: String) -> Self {
+        // 0 is what a file system without nanoseconds gives.
+        Self((1 + XxHash3_64::oneshot(text.as_bytes()) % (NANOSECONDS - 1)) as u32)
+    }
+
+    pub(super) fn is_on(self, output: &Path) -> bool {
+        fs::metadata(output)
+            .is_ok_and(|file| file.is_file() && file.mtime_nsec() == i64::from(self.0))
+    }
+
+    /// Sets the file's time back by less than a second.
+    pub(super) fn put_on(self, output: &Path) -> io::Result<()> {
+        let written = fs::metadata(output)?;
+        if !written.is_file() {
+            return Ok(());
+        }
+        let seconds = written.mtime() - i64::from(written.mtime_nsec() < i64::from(self.0));
+        let time = Duration::new(seconds.try_into().unwrap_or(0), self.0);
+        File::open(output)?.set_modified(SystemTime::UNIX_EPOCH + time)
+    }
+}

@@ -1,0 +1,91 @@
+//! Where a module's file goes in a store.
+
+use std::path::{Path, PathBuf};
+
+use bstr::ByteSlice;
+use symarc_formats::ErrorKind;
+use symarc_model::{Binary, ModuleId, Text};
+
+use crate::error::{Error, Result, path_bytes};
+use crate::job::without_extensions;
+
+pub(crate) const BUILD_ID_FOLDER: &str = ".build-id";
+
+/// With its extensions, a name must fit the 255 bytes that file systems allow.
+const MAX_NAME_LENGTH: usize = 240;
+
+/// The rule by which a symbol store gives each module's file its path.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum StoreLayout {
+    /// `NAME/DEBUG_ID/NAME.EXT`, where Breakpad's tools look. The last `NAME` loses a `.pdb`.
+    Breakpad,
+    /// `.build-id/ab/cdef….EXT`, as for debug files. The debug id stands in for a missing build id.
+    BuildId,
+}
+
+impl StoreLayout {
+    /// The path below the store's folder. Whatever the binary's texts are, it does not lead out of that.
+    pub(crate) fn path_of(self, binary: &Binary, extension: &str) -> Result<PathBuf> {
+        let module = binary.module_id();
+        let id = match self {
+            Self::BuildId if !binary.build_id.is_empty() => &binary.build_id,
+            _ if module.has_debug_id() => &module.debug_id,
+            _ => return Err(no_place("it has no build id")),
+        };
+        let is_usable = id.iter().all(u8::is_ascii_hexdigit) && id.len() <= MAX_NAME_LENGTH;
+        let Some(id) = id.as_str().filter(|id| is_usable && id.len() > 2) else {
+            return Err(no_place(&format!("its id `{id:.80}` cannot name a file")));
+        };
+        let stem = match self {
+            Self::BuildId => {
+                let id = id.to_ascii_lowercase();
+                Path::new(BUILD_ID_FOLDER).join(&id[..2]).join(&id[2..])
+            }
+            Self::Breakpad => {
+                let name = file_name(&module.name).unwrap_or_else(|| id.into());
+                let is_pdb = name.extension().is_some_and(|last| last.eq_ignore_ascii_case("pdb"));
+                let stem = if is_pdb { name.with_extension("") } else { name.clone() };
+                name.join(ModuleId::spelled(id.as_bytes()).to_string()).join(stem)
+            }
+        };
+        let mut path = stem.into_os_string();
+        path.push(format!(".{extension}"));
+        Ok(path.into())
+    }
+
+    /// The folder that holds all its files. A link may lead there, but none out of it.
+    pub(crate) fn top_under(self, store: &Path) -> PathBuf {
+        match self {
+            Self::Breakpad => store.to_owned(),
+            Self::BuildId => store.join(BUILD_ID_FOLDER),
+        }
+    }
+}
+
+fn no_place(cause: &str) -> Error {
+    Error::new(ErrorKind::Unsupported, format_args!("{cause}, so it has no place in a store"))
+}
+
+/// The last part of a name from any system, as Breakpad takes it. `None` if no file can be called so.
+pub(super) fn file_name(name: &[u8]) -> Option<PathBuf> {
+    let last = name.rsplit(|byte| b"/\\".contains(byte)).next()?;
+    let is_usable = !matches!(last, b"" | b"." | b"..")
+        && last.len() <= MAX_NAME_LENGTH
+        && !last.iter().any(u8::is_ascii_control);
+    is_usable.then(|| last.to_path_lossy().into_owned())
+}
+
+/// The best name for a module whose symbol file, at `path`, has none.
+pub(crate) fn name_from_path(path: &Path, binary: &Binary) -> Text {
+    let stem = without_extensions(path);
+    let mut upwards = stem.iter().rev().map(|part| path_bytes(Path::new(part)));
+    let [own, folder, outer] = [(); 3].map(|()| upwards.next().unwrap_or_default());
+    if folder.eq_ignore_ascii_case(&binary.module_id().debug_id) && !outer.is_empty() {
+        outer.into()
+    } else if outer == BUILD_ID_FOLDER.as_bytes() {
+        binary.build_id.clone()
+    } else {
+        own.into()
+    }
+}
