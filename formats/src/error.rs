@@ -98,6 +98,15 @@ impl Error {
         self
     }
 
+    /// [`at`](Self::at), unless it has a place already, or is the reader's and so has none.
+    pub(crate) fn or_at(self, position: Position) -> Self {
+        if self.0.position.is_some() || matches!(self.0.kind, ErrorKind::Io(_)) {
+            self
+        } else {
+            self.at(position)
+        }
+    }
+
     pub(crate) fn at_byte(self, offset: usize) -> Self {
         self.at(Position::Byte(offset as u64))
     }

@@ -85,14 +85,14 @@ pub fn holds_archive(reader: impl Read) -> Option<bool> {
 #[cfg(any(feature = "json", feature = "xml"))]
 fn probe_text(text: &mut dyn Read) -> Result<Heading, NoArchive> {
     use crate::ErrorKind::{Truncated, Unrecognized};
-    use crate::cereal::{Probe, Reading};
+    use crate::cereal::Probe;
 
     let markup = crate::text::Markup::open(text).map_err(|_| NoArchive::Undecided)?;
     if markup.is_list {
         return Err(NoArchive::OtherContent);
     }
     let (format, mut probe) = (markup.format, Probe::default());
-    let outcome = markup.read(&mut probe, &mut Reading::within(&crate::MemoryLimit::for_size(0)));
+    let outcome = markup.probe(&mut probe);
     if probe.has_archive_key {
         return Ok(Heading { format, is_profile: probe.is_in_root });
     }

@@ -1,13 +1,13 @@
 //! What JSON and XML have in common: decoding, and telling them apart.
 
-use std::io::{BufRead, BufReader, BufWriter, Cursor, Read, Write};
+use std::io::{BufRead, BufReader, Cursor, Read, Write};
 use std::marker::PhantomData;
 
 use encoding_rs_io::DecodeReaderBytesBuilder;
 use serde::Serialize;
 use serde::de::DeserializeSeed;
 
-use crate::cereal::{BUFFER_SIZE, DocumentIn, DocumentOut, Owner, Reading};
+use crate::cereal::{BUFFER_SIZE, DocumentIn, DocumentOut, Owner, Probe, Reading, Spool};
 use crate::document_ref::DocumentRef;
 use crate::error::{Error, Result};
 use crate::format::unrecognized;
@@ -30,10 +30,10 @@ pub(crate) fn write_value<T: Serialize + ?Sized>(
     options: &WriteOptions,
     owner: Owner,
 ) -> Result<()> {
-    let mut out = BufWriter::with_capacity(BUFFER_SIZE, writer);
+    let mut out = Spool::new(writer);
     match format {
         #[cfg(feature = "json")]
-        Format::Json => crate::json::write(&mut out, value, options)?,
+        Format::Json => crate::json::write(&mut out, value, options, owner)?,
         #[cfg(feature = "xml")]
         Format::Xml => crate::xml::write(&mut out, value, options, owner)?,
         _ => {
@@ -42,7 +42,7 @@ pub(crate) fn write_value<T: Serialize + ?Sized>(
             )));
         }
     }
-    Ok(out.flush()?)
+    Ok(out.finish()?)
 }
 
 pub(crate) fn read_document(reader: &mut dyn Read, limit: &MemoryLimit) -> Result<Archive> {
@@ -92,6 +92,18 @@ impl<'a> Markup<'a> {
             Format::Json => crate::json::read(seed, &mut text, reading),
             #[cfg(feature = "xml")]
             Format::Xml => crate::xml::read(seed, &mut text, reading),
+            format => Err(format.left_out()),
+        };
+        text.account_for_tail(parsed)
+    }
+
+    pub(crate) fn probe(self, probe: &mut Probe) -> Result<()> {
+        let mut text = WithoutZeroTail::new(self.text);
+        let parsed = match self.format {
+            #[cfg(feature = "json")]
+            Format::Json => crate::json::probe(probe, &mut text),
+            #[cfg(feature = "xml")]
+            Format::Xml => crate::xml::probe(probe, &mut text),
             format => Err(format.left_out()),
         };
         text.account_for_tail(parsed)

@@ -89,7 +89,7 @@ macro_rules! ask {
 impl<'de, D: Deserializer<'de>> Deserializer<'de> for Layer<'_, D> {
     type Error = D::Error;
 
-    /// This makes a `Text` ask for bytes. Only then does serde_json let through what is not UTF-8.
+    /// This makes a `Text` ask for bytes. Only then does JSON let through what is not UTF-8.
     fn is_human_readable(&self) -> bool {
         false
     }

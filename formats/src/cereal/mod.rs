@@ -18,6 +18,7 @@
 //! |---|---|
 //! | `ser` | Walks a value, places the class versions, and drives a sink |
 //! | `sink` | What a format supplies for writing: its spelling of objects, lists and scalars |
+//! | `spool` | Buffers the text that a sink writes |
 //! | `de` | Stands between a format's own deserializer and the value that is being read |
 //! | `reading` | What `de` learns on the way: the path, the class versions and what was skipped |
 //! | `document`, `sample` | The places where the C++'s layout is not the model's own serde shape |
@@ -31,15 +32,21 @@ mod reading;
 mod sample;
 mod ser;
 mod sink;
+#[cfg(any(feature = "json", feature = "xml"))]
+mod spool;
 mod whole_parts;
 
 pub(crate) use de::{deserialize, deserialize_seed};
 pub(crate) use document::{DocumentIn, DocumentOut};
-pub(crate) use probe::Probe;
+pub(crate) use probe::{Outline, Probe};
 pub(crate) use reading::Reading;
 pub(crate) use ser::{write_with_versions, write_without_versions};
 pub(crate) use sink::{Scalar, Sink};
+#[cfg(any(feature = "json", feature = "xml"))]
+pub(crate) use spool::Spool;
 pub(crate) use whole_parts::WholeParts;
+
+use serde::de::{Expected, Unexpected};
 
 use crate::error::{Error, ErrorKind};
 
@@ -107,5 +114,18 @@ impl serde::ser::Error for Failure {
 impl serde::de::Error for Failure {
     fn custom<T: std::fmt::Display>(message: T) -> Self {
         Self(Error::malformed(message))
+    }
+
+    /// In JSON's words, and not Rust's.
+    fn invalid_type(found: Unexpected<'_>, expected: &dyn Expected) -> Self {
+        let found = match found {
+            Unexpected::Unit => "null".to_owned(),
+            #[cfg(feature = "json")]
+            Unexpected::Float(number) => {
+                format!("floating point `{}`", zmij::Buffer::new().format(number))
+            }
+            other => other.to_string(),
+        };
+        Self(Error::malformed(format_args!("invalid type: {found}, expected {expected}")))
     }
 }

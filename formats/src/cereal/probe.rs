@@ -1,14 +1,22 @@
 //! Tells an archive from other JSON or XML, by its outer keys.
 
-use std::fmt;
+use crate::error::{Error, Result};
 
-use serde::de::{DeserializeSeed, Deserializer, Error, IgnoredAny, MapAccess, Visitor};
+/// A format's way through the keys of objects, without their values.
+pub(crate) trait Outline {
+    /// The next key of the open object. `None` ends that object.
+    fn next_key(&mut self) -> Result<Option<Vec<u8>>>;
+    /// Opens the value of that key, which must be an object.
+    fn enter_value(&mut self) -> Result<()>;
+    /// Or else passes over that value.
+    fn skip_value(&mut self) -> Result<()>;
+}
 
-/// Reads up to the key `symbols`, or `causal` under a profiler's name, and stops there with an error.
-/// The profiler's `metadata.json` has the same root key as a profile, so that alone does not tell.
+/// What the keys have shown so far, which holds even if the text is damaged after them.
 #[derive(Default)]
 pub(crate) struct Probe {
-    /// One of those keys was found.
+    /// `symbols` was found, or `causal` under a profiler's name. The profiler's `metadata.json` has the
+    /// same root key as a profile, so that alone does not tell.
     pub(crate) has_archive_key: bool,
     /// A key was found that no archive has at that place.
     pub(crate) has_other_key: bool,
@@ -16,39 +24,28 @@ pub(crate) struct Probe {
     pub(crate) is_in_root: bool,
 }
 
-impl<'de> DeserializeSeed<'de> for &mut Probe {
-    type Value = ();
-
-    fn deserialize<D: Deserializer<'de>>(self, format: D) -> Result<(), D::Error> {
-        format.deserialize_map(self)
-    }
-}
-
-impl<'de> Visitor<'de> for &mut Probe {
-    type Value = ();
-
-    fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str("an object")
-    }
-
-    fn visit_map<A: MapAccess<'de>>(self, mut entries: A) -> Result<(), A::Error> {
-        while let Some(key) = entries.next_key::<String>()? {
-            match (self.is_in_root, key.as_str()) {
-                (false, "symbols") | (true, "causal") => {
-                    self.has_archive_key = true;
-                    return Err(A::Error::custom("the rest need not be read"));
-                }
-                (false, "omnitrace" | "rocprofsys") => {
+impl Probe {
+    /// Goes through the top level, which is open, until it ends or has an archive's key.
+    pub(crate) fn walk(&mut self, outline: &mut impl Outline) -> Result<()> {
+        while !self.has_archive_key {
+            match (self.is_in_root, outline.next_key()?.as_deref()) {
+                (false, None) => break,
+                (true, None) => self.is_in_root = false,
+                (false, Some(b"symbols")) | (true, Some(b"causal")) => self.has_archive_key = true,
+                (false, Some(b"omnitrace" | b"rocprofsys")) => {
                     self.is_in_root = true;
-                    entries.next_value_seed(&mut *self)?;
-                    self.is_in_root = false;
+                    outline.enter_value()?;
                 }
-                (false, "binary" | "convention" | "unattached_rows") => {
-                    entries.next_value::<IgnoredAny>()?;
+                (false, Some(b"binary" | b"convention" | b"unattached_rows")) => {
+                    outline.skip_value()?
+                }
+                // That is damage, and no sign of another kind of file.
+                (_, Some(key)) if let Err(reason) = str::from_utf8(key) => {
+                    return Err(Error::malformed(reason));
                 }
                 _ => {
                     self.has_other_key = true;
-                    entries.next_value::<IgnoredAny>()?;
+                    outline.skip_value()?;
                 }
             }
         }

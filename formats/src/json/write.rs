@@ -1,116 +1,142 @@
+//! JSON as cereal spells it.
+
 use std::io::{self, Write};
 
 use serde::Serialize;
-use serde_json::ser::{CharEscape, CompactFormatter, Formatter, PrettyFormatter};
 
+use super::plain::plain_length;
 use crate::WriteOptions;
-use crate::cereal::{Scalar, Sink, write_with_versions};
+use crate::cereal::{Owner, Scalar, Sink, Spool, write_with_versions};
 use crate::error::Result;
 
 pub(crate) fn write<T: Serialize + ?Sized>(
-    out: &mut impl Write,
+    out: &mut Spool<'_>,
     value: &T,
     style: &WriteOptions,
+    owner: Owner,
 ) -> Result<()> {
-    if style.compact {
-        return write_with_versions(
-            JsonSink { out, style: CompactFormatter, is_first: true },
-            value,
-        );
-    }
-    let style = PrettyFormatter::with_indent(b" ");
-    write_with_versions(JsonSink { out: &mut *out, style, is_first: true }, value)?;
-    Ok(out.write_all(b"\n")?)
+    let is_pretty = !style.compact;
+    write_with_versions(JsonSink { out, is_pretty, owner, depth: 0, is_empty: true }, value)?;
+    out.push(if is_pretty { b"\n" } else { b"" });
+    Ok(())
 }
 
-struct JsonSink<'a, W, F> {
-    out: &'a mut W,
-    style: F,
+struct JsonSink<'a, 'w> {
+    out: &'a mut Spool<'w>,
+    is_pretty: bool,
+    owner: Owner,
+    depth: usize,
     /// Whether the innermost open object or list is still empty.
-    is_first: bool,
+    is_empty: bool,
 }
 
-impl<W: Write, F: Formatter> JsonSink<'_, W, F> {
+impl JsonSink<'_, '_> {
     /// Bytes that are not UTF-8 stay raw, as cereal leaves them.
     #[inline]
-    fn string(&mut self, mut text: &[u8]) -> io::Result<()> {
-        self.out.write_all(b"\"")?;
-        let needs_escape = |byte: u8| (byte < b' ') | (byte == b'"') | (byte == b'\\');
-        if text.iter().fold(false, |any, &byte| any | needs_escape(byte)) {
-            while let Some(at) = text.iter().position(|&byte| needs_escape(byte)) {
-                self.out.write_all(&text[..at])?;
-                self.escape(text[at])?;
-                text = &text[at + 1..];
+    fn escaped(&mut self, mut text: &[u8]) -> io::Result<()> {
+        loop {
+            let (plain, rest) = text.split_at(plain_length(text));
+            self.out.push(plain);
+            let Some((&byte, rest)) = rest.split_first() else { return Ok(()) };
+            match byte {
+                b'"' | b'\\' => self.out.push(&[b'\\', byte]),
+                8 => self.out.push(br"\b"),
+                12 => self.out.push(br"\f"),
+                b'\n' => self.out.push(br"\n"),
+                b'\r' => self.out.push(br"\r"),
+                b'\t' => self.out.push(br"\t"),
+                _ => write!(self.out.bytes, "\\u{byte:04X}")?,
             }
+            text = rest;
         }
-        self.out.write_all(text)?;
-        self.out.write_all(b"\"")
     }
 
-    fn escape(&mut self, byte: u8) -> io::Result<()> {
-        let escape = match byte {
-            b'"' => CharEscape::Quote,
-            b'\\' => CharEscape::ReverseSolidus,
-            8 => CharEscape::Backspace,
-            12 => CharEscape::FormFeed,
-            b'\n' => CharEscape::LineFeed,
-            b'\r' => CharEscape::CarriageReturn,
-            b'\t' => CharEscape::Tab,
-            // serde_json's hex is in lower case, cereal's in capitals.
-            _ => return write!(self.out, "\\u{byte:04X}"),
-        };
-        self.style.write_char_escape(self.out, escape)
+    #[inline(always)]
+    fn begin_member(&mut self) -> io::Result<()> {
+        self.out.pass_on_if_full()?;
+        if !std::mem::take(&mut self.is_empty) {
+            self.out.push(b",");
+        }
+        if self.is_pretty {
+            self.out.new_line(b' ', self.depth);
+        }
+        Ok(())
     }
 
     #[inline]
-    fn end_value(&mut self) -> io::Result<()> {
-        self.is_first = false;
-        // The formatters end a value alike in objects and in lists.
-        self.style.end_object_value(self.out)
+    fn open(&mut self, bracket: u8) -> io::Result<()> {
+        self.out.push(&[bracket]);
+        (self.depth, self.is_empty) = (self.depth + 1, true);
+        Ok(())
+    }
+
+    #[inline]
+    fn close(&mut self, bracket: u8) -> io::Result<()> {
+        self.depth -= 1;
+        if !std::mem::take(&mut self.is_empty) && self.is_pretty {
+            self.out.new_line(b' ', self.depth);
+        }
+        self.out.push(&[bracket]);
+        Ok(())
     }
 }
 
-impl<W: Write, F: Formatter> Sink for JsonSink<'_, W, F> {
+impl Sink for JsonSink<'_, '_> {
+    #[inline]
     fn begin_object(&mut self, _: usize) -> io::Result<()> {
-        self.is_first = true;
-        self.style.begin_object(self.out)
+        self.open(b'{')
     }
 
     #[inline]
     fn key(&mut self, key: &str) -> io::Result<()> {
-        self.style.begin_object_key(self.out, self.is_first)?;
-        self.string(key.as_bytes())?;
-        self.style.begin_object_value(self.out)
+        self.begin_member()?;
+        self.out.push(b"\"");
+        match self.owner {
+            // Our own keys need no escapes.
+            Owner::Symarc => self.out.push(key.as_bytes()),
+            Owner::User => self.escaped(key.as_bytes())?,
+        }
+        if self.is_pretty {
+            self.out.push(b"\": ")
+        } else {
+            self.out.push(b"\":")
+        }
+        Ok(())
     }
 
+    #[inline]
     fn end_object(&mut self) -> io::Result<()> {
-        self.style.end_object(self.out)?;
-        self.end_value()
+        self.close(b'}')
     }
 
     fn begin_list(&mut self, _: usize) -> io::Result<()> {
-        self.is_first = true;
-        self.style.begin_array(self.out)
+        self.open(b'[')
     }
 
-    fn item(&mut self, position: usize) -> io::Result<()> {
-        self.style.begin_array_value(self.out, position == 0)
+    #[inline]
+    fn item(&mut self, _: usize) -> io::Result<()> {
+        self.begin_member()
     }
 
     fn end_list(&mut self) -> io::Result<()> {
-        self.style.end_array(self.out)?;
-        self.end_value()
+        self.close(b']')
     }
 
     #[inline]
     fn scalar(&mut self, value: Scalar<'_>) -> io::Result<()> {
         match value {
-            Scalar::Bool(value) => self.style.write_bool(self.out, value),
-            Scalar::Unsigned(value) => self.style.write_u64(self.out, value),
-            Scalar::Signed(value) => self.style.write_i64(self.out, value),
-            Scalar::Float(value) => self.style.write_f64(self.out, value),
-            Scalar::Text(text) => self.string(text),
-        }?;
-        self.end_value()
+            Scalar::Bool(value) => self.out.push(if value { b"true" } else { b"false" }),
+            Scalar::Unsigned(value) => self.out.number(value),
+            Scalar::Signed(value) => self.out.number(value),
+            Scalar::Float(value) => {
+                self.out.push(zmij::Buffer::new().format_finite(value).as_bytes())
+            }
+            Scalar::Text(text) => {
+                self.out.push(b"\"");
+                self.escaped(text)?;
+                self.out.push(b"\"");
+            }
+        }
+        Ok(())
     }
 }

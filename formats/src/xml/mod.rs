@@ -5,7 +5,7 @@ mod leaf;
 mod read;
 mod write;
 
-pub(crate) use read::read;
+pub(crate) use read::{probe, read};
 pub(crate) use write::write;
 
 /// What cereal takes for white space.

@@ -9,7 +9,7 @@ use serde::de::{self, DeserializeSeed, Error as _, Unexpected, Visitor};
 
 use super::elements::{Content, Elements};
 use super::kinds::{FIRST_ITEM, Mark, scalar_of};
-use crate::cereal::{self, Failure, Reading, Scalar};
+use crate::cereal::{self, Failure, Outline, Probe, Reading, Scalar};
 use crate::error::{Error, Result};
 
 pub(crate) fn read<S: DeserializeSeed<'static>>(
@@ -25,6 +25,28 @@ pub(crate) fn read<S: DeserializeSeed<'static>>(
         elements.finish().map(|()| value)
     };
     read_root().map_err(|error: Error| error.at(elements.position()).in_field(reading.field()))
+}
+
+pub(crate) fn probe(probe: &mut Probe, bytes: &mut dyn Read) -> Result<()> {
+    let mut elements = Elements::new(bytes);
+    elements.open_root()?;
+    probe.walk(&mut elements)?;
+    if probe.has_archive_key { Ok(()) } else { elements.finish() }
+}
+
+impl Outline for Elements<'_> {
+    fn next_key(&mut self) -> Result<Option<Vec<u8>>> {
+        Ok(self.open_child()?.then(|| self.opened.name.clone()))
+    }
+
+    /// A key's element is its value's too.
+    fn enter_value(&mut self) -> Result<()> {
+        Ok(())
+    }
+
+    fn skip_value(&mut self) -> Result<()> {
+        self.skip()
+    }
 }
 
 /// Deserializes the element that was just opened.

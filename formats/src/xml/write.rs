@@ -6,36 +6,37 @@ use serde::Serialize;
 use super::is_space;
 use super::kinds::{FIRST_ITEM, Mark, scalar_of};
 use crate::WriteOptions;
-use crate::cereal::{MAX_NESTING, Owner, Scalar, Sink, write_with_versions};
+use crate::cereal::{Owner, Scalar, Sink, Spool, write_with_versions};
 use crate::error::Result;
 
 pub(crate) fn write<T: Serialize + ?Sized>(
-    out: &mut impl Write,
+    out: &mut Spool<'_>,
     value: &T,
     style: &WriteOptions,
     owner: Owner,
 ) -> Result<()> {
-    out.write_all(br#"<?xml version="1.0" encoding="utf-8"?>"#)?;
+    out.push(br#"<?xml version="1.0" encoding="utf-8"?>"#);
     let is_pretty = !style.compact;
     let mut sink = XmlSink {
         out: &mut *out,
         is_pretty,
-        marks_kinds: owner == Owner::User,
+        is_users: owner == Owner::User,
         names: Vec::new(),
         starts: Vec::new(),
         is_in_tag: false,
     };
     sink.open(style.xml_root.name(), "")?;
     write_with_versions(sink, value)?;
-    Ok(out.write_all(if is_pretty { b"\n\n" } else { b"" })?)
+    out.push(if is_pretty { b"\n\n" } else { b"" });
+    Ok(())
 }
 
 /// Not quick-xml's writer: that takes only UTF-8, and lays out text otherwise than cereal does.
-struct XmlSink<'a, W> {
-    out: &'a mut W,
+struct XmlSink<'a, 'w> {
+    out: &'a mut Spool<'w>,
     is_pretty: bool,
-    /// Whether a value that looks like another kind gets a [`Mark`].
-    marks_kinds: bool,
+    /// Whether it is a user's type, in which a value that looks like another kind gets a [`Mark`].
+    is_users: bool,
     /// The names of the open elements, end to end, and where each starts.
     names: Vec<u8>,
     starts: Vec<usize>,
@@ -43,81 +44,79 @@ struct XmlSink<'a, W> {
     is_in_tag: bool,
 }
 
-impl<W: Write> XmlSink<'_, W> {
+impl XmlSink<'_, '_> {
     #[inline]
-    fn new_line(&mut self) -> io::Result<()> {
-        const LINE: [u8; MAX_NESTING + 2] = {
-            let mut line = [b'\t'; MAX_NESTING + 2];
-            line[0] = b'\n';
-            line
-        };
-        if self.is_pretty { self.out.write_all(&LINE[..=self.starts.len()]) } else { Ok(()) }
+    fn new_line(&mut self) {
+        if self.is_pretty {
+            self.out.new_line(b'\t', self.starts.len());
+        }
     }
 
     #[inline]
     fn open(&mut self, name: &str, number: &str) -> io::Result<()> {
         if mem::replace(&mut self.is_in_tag, true) {
-            self.out.write_all(b">")?;
+            self.out.push(b">");
         }
-        self.new_line()?;
+        self.new_line();
         let start = self.names.len();
         self.starts.push(start);
         self.names.extend_from_slice(name.as_bytes());
         self.names.extend_from_slice(number.as_bytes());
-        self.out.write_all(b"<")?;
-        self.out.write_all(&self.names[start..])
+        self.out.push(b"<");
+        self.out.push(&self.names[start..]);
+        self.out.pass_on_if_full()
     }
 
     #[inline]
     fn close(&mut self, has_children: bool) -> io::Result<()> {
         let start = self.starts.pop().unwrap_or_default();
         if mem::take(&mut self.is_in_tag) {
-            self.out.write_all(b"/>")?;
+            self.out.push(b"/>");
         } else {
             if has_children {
-                self.new_line()?;
+                self.new_line();
             }
-            self.out.write_all(b"</")?;
-            self.out.write_all(&self.names[start..])?;
-            self.out.write_all(b">")?;
+            self.out.push(b"</");
+            self.out.push(&self.names[start..]);
+            self.out.push(b">");
         }
         self.names.truncate(start);
         Ok(())
     }
 
     fn mark(&mut self, mark: Mark) -> io::Result<()> {
-        write!(self.out, r#" type="{}""#, mark.name())
+        write!(self.out.bytes, r#" type="{}""#, mark.name())
     }
 
     /// Whether the open element is an object with no key so far, in the style where that may pass for
     /// a list. The root is always an object.
     fn could_pass_for_list(&self) -> bool {
-        self.marks_kinds && !self.is_pretty && self.is_in_tag && self.starts.len() > 1
+        self.is_users && !self.is_pretty && self.is_in_tag && self.starts.len() > 1
     }
 
     fn float(&mut self, value: f64) -> io::Result<()> {
         let word = with_17_digits(value);
-        if self.marks_kinds && !matches!(scalar_of(word.as_bytes(), None), Scalar::Float(_)) {
+        if self.is_users && !matches!(scalar_of(word.as_bytes(), None), Scalar::Float(_)) {
             self.mark(Mark::Double)?;
         }
         self.word(&word)
     }
 
     fn string(&mut self, text: &[u8]) -> io::Result<()> {
-        if self.marks_kinds && !matches!(scalar_of(text, None), Scalar::Text(_)) {
+        if self.is_users && !matches!(scalar_of(text, None), Scalar::Text(_)) {
             self.mark(Mark::String)?;
         }
         if text.first().is_some_and(is_space) || text.last().is_some_and(is_space) {
-            self.out.write_all(br#" xml:space="preserve""#)?;
+            self.out.push(br#" xml:space="preserve""#);
         }
-        self.out.write_all(b">")?;
+        self.out.push(b">");
         for piece in text.split_inclusive(|&byte| entity(byte).is_some()) {
             match piece.split_last().and_then(|(&last, plain)| Some((plain, entity(last)?))) {
                 Some((plain, entity)) => {
-                    self.out.write_all(plain)?;
-                    self.out.write_all(entity.as_bytes())?;
+                    self.out.push(plain);
+                    self.out.push(entity.as_bytes());
                 }
-                None => self.out.write_all(piece)?,
+                None => self.out.push(piece),
             }
         }
         Ok(())
@@ -125,12 +124,13 @@ impl<W: Write> XmlSink<'_, W> {
 
     #[inline]
     fn word(&mut self, word: &str) -> io::Result<()> {
-        self.out.write_all(b">")?;
-        self.out.write_all(word.as_bytes())
+        self.out.push(b">");
+        self.out.push(word.as_bytes());
+        Ok(())
     }
 }
 
-impl<W: Write> Sink for XmlSink<'_, W> {
+impl Sink for XmlSink<'_, '_> {
     fn begin_object(&mut self, _: usize) -> io::Result<()> {
         Ok(())
     }
@@ -138,9 +138,9 @@ impl<W: Write> Sink for XmlSink<'_, W> {
     #[inline]
     fn key(&mut self, key: &str) -> io::Result<()> {
         let is_name_byte = |byte: u8| byte.is_ascii_alphanumeric() || b"_-.".contains(&byte);
-        if !key.starts_with(|first: char| first.is_ascii_alphabetic() || first == '_')
-            || !key.bytes().all(is_name_byte)
-        {
+        let is_name_start = |first: char| first.is_ascii_alphabetic() || first == '_';
+        // Our own keys are all names.
+        if self.is_users && !(key.starts_with(is_name_start) && key.bytes().all(is_name_byte)) {
             let message = format!("{key:?} cannot be the name of an XML element");
             return Err(io::Error::new(io::ErrorKind::InvalidInput, message));
         }
@@ -158,7 +158,10 @@ impl<W: Write> Sink for XmlSink<'_, W> {
     }
 
     fn begin_list(&mut self, _: usize) -> io::Result<()> {
-        if self.is_pretty { self.out.write_all(br#" size="dynamic""#) } else { Ok(()) }
+        if self.is_pretty {
+            self.out.push(br#" size="dynamic""#);
+        }
+        Ok(())
     }
 
     fn item(&mut self, position: usize) -> io::Result<()> {
