@@ -14,13 +14,15 @@ use std::collections::BTreeSet;
 use std::fmt;
 use std::marker::PhantomData;
 
-use serde::de::value::{MapAccessDeserializer, StrDeserializer, U32Deserializer};
+use serde::de::value::{
+    MapAccessDeserializer, StrDeserializer, U32Deserializer, UsizeDeserializer,
+};
 use serde::de::{
     Deserialize, DeserializeSeed, Deserializer, Error, IgnoredAny, MapAccess, SeqAccess,
     Unexpected, Visitor,
 };
 
-use super::reading::{Reading, Step};
+use super::reading::{Reading, Step, is_model_class};
 use super::{CLASS_VERSION, MAX_KEY_LENGTH, too_long};
 
 /// Reads a value from a format's deserializer by cereal's conventions.
@@ -241,8 +243,9 @@ impl<'de, V: Visitor<'de>> Visitor<'de> for Wanting<'_, V> {
             class,
             reading: self.reading,
             state: State::Unversioned,
-            next_key: 0,
-            unlisted_keys: BTreeSet::new(),
+            // Only a type's first object has its class version.
+            next_key: usize::from(class.keys.first() == Some(&CLASS_VERSION)),
+            unlisted_keys: None,
         };
         if self.want != Want::Enum {
             return self.visitor.visit_map(entries);
@@ -307,27 +310,43 @@ struct Entries<'r, A> {
     next_key: usize,
     /// The keys so far that the class does not list. A struct refuses a repeat of its own keys,
     /// but would let a repeat of these through.
-    unlisted_keys: BTreeSet<String>,
+    unlisted_keys: Option<BTreeSet<String>>,
 }
 
-impl<A> Entries<'_, A> {
-    /// Takes note of a key that the format gave. It is borrowed if the class lists it.
-    #[inline]
-    #[expect(clippy::ptr_arg, reason = "whether the key is borrowed matters")]
-    fn note_key<E: Error>(&mut self, key: &Cow<'static, str>) -> Result<(), E> {
-        if let Cow::Owned(unlisted) = key {
-            self.reading.spend_on_text(unlisted.as_bytes())?;
-            if unlisted.len() > MAX_KEY_LENGTH {
-                return Err(E::custom(too_long("a key", MAX_KEY_LENGTH)));
-            }
-            if !self.unlisted_keys.insert(unlisted.clone()) {
-                return Err(E::custom(format_args!("duplicate field `{key}`")));
-            }
+impl<'de, A: MapAccess<'de>> Entries<'_, A> {
+    /// The value of the key of its class version.
+    #[cold]
+    fn version(&mut self) -> Result<u32, A::Error> {
+        if let State::Inheriting(version) = self.state {
+            self.state = State::Ended;
+            return Ok(version);
         }
+        let version =
+            self.entries.next_value_seed(Layer { inner: PhantomData, reading: self.reading })?;
+        self.reading.note_version(self.class.name, version);
+        self.state = State::Versioned;
+        Ok(version)
+    }
+
+    #[cold]
+    fn note_unlisted<E: Error>(&mut self, key: &str) -> Result<(), E> {
+        self.reading.spend_on_text(key.as_bytes())?;
+        if key.len() > MAX_KEY_LENGTH {
+            return Err(E::custom(too_long("a key", MAX_KEY_LENGTH)));
+        }
+        if !self.unlisted_keys.get_or_insert_default().insert(key.to_owned()) {
+            return Err(E::custom(format_args!("duplicate field `{key}`")));
+        }
+        Ok(())
+    }
+
+    /// Steps into the value of a key that the format gave.
+    #[inline(always)]
+    fn enter(&mut self, key: Cow<'static, str>) {
         if key == CLASS_VERSION {
             self.state = State::AtVersion;
         }
-        Ok(())
+        self.reading.path.push(Step::Key(key));
     }
 
     /// At the object's end: the class version that its struct has a field for, if it showed none.
@@ -353,41 +372,52 @@ impl<'de, A: MapAccess<'de>> MapAccess<'de> for Entries<'_, A> {
             return Ok(None);
         }
         let known = KeyAmong { keys: self.class.keys, next: &mut self.next_key };
-        let key = match self.entries.next_key_seed(known)? {
-            Some(key) => {
-                self.note_key::<A::Error>(&key)?;
-                key
+        let read = match self.entries.next_key_seed(known)? {
+            Some(Key::Listed(place)) => {
+                let key = self.class.keys[place];
+                // serde lets a struct's key be given by its place, which spares a second search. A
+                // user's type may have aliases, which would shift the places.
+                let read = match is_model_class(self.class.name) {
+                    true => seed.deserialize(UsizeDeserializer::new(place))?,
+                    false => seed.deserialize(StrDeserializer::new(key))?,
+                };
+                self.enter(key.into());
+                read
+            }
+            Some(Key::Unlisted(key)) => {
+                self.note_unlisted(&key)?;
+                let read = seed.deserialize(StrDeserializer::new(&key))?;
+                self.enter(key.into_string().into());
+                read
             }
             None => {
                 let Some(version) = self.version_to_inherit() else { return Ok(None) };
+                let read = seed.deserialize(StrDeserializer::new(CLASS_VERSION))?;
+                self.enter(CLASS_VERSION.into());
                 self.state = State::Inheriting(version);
-                Cow::Borrowed(CLASS_VERSION)
+                read
             }
         };
-        let read = seed.deserialize(StrDeserializer::new(&key))?;
-        self.reading.path.push(Step::Key(key));
         Ok(Some(read))
     }
 
     #[inline]
     fn next_value_seed<S: DeserializeSeed<'de>>(&mut self, seed: S) -> Result<S::Value, A::Error> {
         let value = match self.state {
-            State::AtVersion => {
-                let number = Layer { inner: PhantomData, reading: self.reading };
-                let version = self.entries.next_value_seed(number)?;
-                self.reading.note_version(self.class.name, version);
-                self.state = State::Versioned;
-                seed.deserialize(U32Deserializer::new(version))
-            }
-            State::Inheriting(version) => {
-                self.state = State::Ended;
-                seed.deserialize(U32Deserializer::new(version))
+            State::AtVersion | State::Inheriting(_) => {
+                seed.deserialize(U32Deserializer::new(self.version()?))
             }
             _ => self.entries.next_value_seed(Layer { inner: seed, reading: self.reading }),
         }?;
         self.reading.path.pop();
         Ok(value)
     }
+}
+
+enum Key {
+    /// Its place among those of its class.
+    Listed(usize),
+    Unlisted(Box<str>),
 }
 
 /// Reads a key, and copies it only if it is not among `keys`.
@@ -398,16 +428,16 @@ struct KeyAmong<'a> {
 }
 
 impl<'de> DeserializeSeed<'de> for KeyAmong<'_> {
-    type Value = Cow<'static, str>;
+    type Value = Key;
 
-    #[inline]
+    #[inline(always)]
     fn deserialize<D: Deserializer<'de>>(self, format: D) -> Result<Self::Value, D::Error> {
         format.deserialize_bytes(self)
     }
 }
 
 impl Visitor<'_> for KeyAmong<'_> {
-    type Value = Cow<'static, str>;
+    type Value = Key;
 
     fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.write_str("a key")
@@ -418,16 +448,17 @@ impl Visitor<'_> for KeyAmong<'_> {
         self.visit_bytes(key.as_bytes())
     }
 
-    #[inline]
+    #[inline(always)]
     fn visit_bytes<E: Error>(self, key: &[u8]) -> Result<Self::Value, E> {
-        let mut places = (*self.next..self.keys.len()).chain(0..*self.next);
-        match places.find(|&place| self.keys[place].as_bytes() == key) {
+        let is_it = |known: &&str| known.as_bytes() == key;
+        let is_next = self.keys.get(*self.next).is_some_and(is_it);
+        match if is_next { Some(*self.next) } else { self.keys.iter().position(is_it) } {
             Some(place) => {
                 *self.next = place + 1;
-                Ok(Cow::Borrowed(self.keys[place]))
+                Ok(Key::Listed(place))
             }
             None => str::from_utf8(key)
-                .map(|key| Cow::Owned(key.to_owned()))
+                .map(|key| Key::Unlisted(key.into()))
                 .map_err(|_| E::invalid_value(Unexpected::Bytes(key), &"a key in UTF-8")),
         }
     }

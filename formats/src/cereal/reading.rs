@@ -19,6 +19,11 @@ const MODEL_PREFIX: &str = "Symarc";
 const CLASSES_AT_VERSION_1: [&str; 5] =
     ["Symbol", "InlinedSymbol", "LineRow", "Binary", "ProgressPoint"];
 
+#[inline]
+pub(super) fn is_model_class(class: &str) -> bool {
+    class.starts_with(MODEL_PREFIX)
+}
+
 /// One step of a path: into an object or into a list.
 pub(super) enum Step {
     Key(Cow<'static, str>),
@@ -114,8 +119,9 @@ impl Reading {
 
     /// The version to hand to an object that shows none itself. The model's types need none, since
     /// they go by the keys that are there.
+    #[inline]
     pub(super) fn inherited_version(&self, class: &str) -> Option<u32> {
-        if class.starts_with(MODEL_PREFIX) {
+        if is_model_class(class) {
             return None;
         }
         let seen = self.versions.iter().find(|seen| seen.class == class);

@@ -1,7 +1,5 @@
 //! A serde serializer that drives a [`Sink`] and places class versions as cereal does.
 
-use std::borrow::Cow;
-
 use serde::ser::{self, Error as _, Serialize};
 
 use super::sink::{Discard, Scalar, Sink};
@@ -39,16 +37,19 @@ fn run<T: Serialize + ?Sized>(
     value: &T,
     versions: Versions,
 ) -> Result<ClassVersions, Error> {
-    let mut writer = Writer { sink, versions, next: Next::Root, depth: 0 };
+    let mut writer = Writer { sink, versions, next: Next::Root, map_key: String::new(), depth: 0 };
     value.serialize(&mut writer).map_err(|failure| failure.0)?;
     let (Versions::Survey(versions) | Versions::Unwritten(versions)) = writer.versions;
     Ok(versions)
 }
 
 /// What the next value is for. A key is held back until its value proves not to be `None`.
+#[derive(Clone, Copy)]
 enum Next {
     Root,
-    Field(Cow<'static, str>),
+    Field(&'static str),
+    /// The value of [`Writer::map_key`].
+    MapValue,
     Item,
     MapKey,
     VersionOf(&'static str),
@@ -58,14 +59,17 @@ struct Writer<S> {
     sink: S,
     versions: Versions,
     next: Next,
+    map_key: String,
     depth: usize,
 }
 
 impl<S: Sink> Writer<S> {
-    #[inline]
+    // With these inlined, the compiler knows what is next at each field of a struct, and its key.
+    #[inline(always)]
     fn begin_value(&mut self) -> Result {
-        match &self.next {
+        match self.next {
             Next::Field(key) => Ok(self.sink.key(key)?),
+            Next::MapValue => Ok(self.sink.key(&self.map_key)?),
             Next::Item => Ok(()),
             Next::Root => Err(Failure::custom("an archive's top level must be a struct")),
             Next::MapKey => Err(Failure::custom("a map's keys must be strings")),
@@ -73,13 +77,13 @@ impl<S: Sink> Writer<S> {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     fn scalar(&mut self, value: Scalar<'_>) -> Result {
-        match (&self.next, value) {
-            (&Next::VersionOf(class), Scalar::Unsigned(version)) => self.version(class, version),
+        match (self.next, value) {
+            (Next::VersionOf(class), Scalar::Unsigned(version)) => self.version(class, version),
             (Next::MapKey, Scalar::Text(key)) => {
-                let key = str::from_utf8(key).map_err(Failure::custom)?;
-                self.next = Next::Field(Cow::Owned(key.to_owned()));
+                self.map_key = str::from_utf8(key).map_err(Failure::custom)?.to_owned();
+                self.next = Next::MapValue;
                 Ok(())
             }
             _ => {
@@ -89,6 +93,7 @@ impl<S: Sink> Writer<S> {
         }
     }
 
+    #[inline]
     fn version(&mut self, class: &'static str, version: u64) -> Result {
         match &mut self.versions {
             Versions::Survey(seen) => match seen.iter_mut().find(|(name, _)| *name == class) {
@@ -105,6 +110,7 @@ impl<S: Sink> Writer<S> {
         Ok(())
     }
 
+    #[inline]
     fn descend(&mut self) -> Result {
         self.depth += 1;
         if self.depth > MAX_NESTING { Err(too_deep().into()) } else { Ok(()) }
@@ -128,10 +134,11 @@ impl<S: Sink> Writer<S> {
 
     fn begin_variant(&mut self, variant: &'static str) -> Result {
         self.object("", 1)?.open(false)?;
-        self.next = Next::Field(variant.into());
+        self.next = Next::Field(variant);
         Ok(())
     }
 
+    #[inline]
     fn end_object(&mut self) -> Result {
         self.depth -= 1;
         Ok(self.sink.end_object()?)
@@ -140,7 +147,7 @@ impl<S: Sink> Writer<S> {
 
 macro_rules! scalars {
     ($($method:ident($type:ty) => $variant:ident,)*) => {$(
-        #[inline]
+        #[inline(always)]
         fn $method(self, value: $type) -> Result {
             self.scalar(Scalar::$variant(value.into()))
         }
@@ -196,8 +203,9 @@ impl<'a, S: Sink> ser::Serializer for &'a mut Writer<S> {
     }
 
     fn serialize_none(self) -> Result {
-        match &self.next {
+        match self.next {
             Next::Field(key) => Ok(self.sink.absent(key)?),
+            Next::MapValue => Ok(self.sink.absent(&self.map_key)?),
             _ => Err(Failure::custom("only a field can be `None`")),
         }
     }
@@ -324,7 +332,7 @@ struct Object<'a, S> {
 }
 
 impl<S: Sink> Object<'_, S> {
-    #[inline]
+    #[inline(always)]
     fn open(&mut self, is_versioned: bool) -> Result {
         if let Some(length) = self.unopened.take() {
             self.writer.sink.begin_object(length.saturating_sub(is_versioned.into()))?;
@@ -346,12 +354,12 @@ macro_rules! struct_traits {
             type Ok = ();
             type Error = Failure;
 
-            #[inline]
+            #[inline(always)]
             fn serialize_field<T: Serialize + ?Sized>(&mut self, key: &'static str, value: &T) -> Result {
                 let is_version = key == CLASS_VERSION && !self.class.is_empty();
                 self.open(is_version)?;
                 self.writer.next =
-                    if is_version { Next::VersionOf(self.class) } else { Next::Field(key.into()) };
+                    if is_version { Next::VersionOf(self.class) } else { Next::Field(key) };
                 value.serialize(&mut *self.writer)
             }
 

@@ -20,7 +20,7 @@ impl<'a> Spool<'a> {
         self.bytes.extend_from_slice(piece);
     }
 
-    #[inline(always)]
+    #[inline]
     pub(crate) fn number(&mut self, number: impl itoa::Integer) {
         self.push(itoa::Buffer::new().format(number).as_bytes());
     }

@@ -204,7 +204,7 @@ impl<'de> de::SeqAccess<'de> for Tokens<'_> {
 impl<'de> de::MapAccess<'de> for Tokens<'_> {
     type Error = Failure;
 
-    #[inline]
+    #[inline(always)]
     fn next_key_seed<S: DeserializeSeed<'de>>(
         &mut self,
         seed: S,
@@ -216,7 +216,7 @@ impl<'de> de::MapAccess<'de> for Tokens<'_> {
         key.map(Some).map_err(|Failure(error)| self.at_last(error).into())
     }
 
-    #[inline]
+    #[inline(always)]
     fn next_value_seed<S: DeserializeSeed<'de>>(&mut self, seed: S) -> Result<S::Value, Failure> {
         self.colon()?;
         seed.deserialize(self)

@@ -61,6 +61,22 @@ impl<'a> Tokens<'a> {
         }
     }
 
+    /// The same, for where a new line is likely.
+    #[inline(always)]
+    fn token_start_after_line(&mut self) -> Result<u8> {
+        self.skip_line_end();
+        self.token_start()
+    }
+
+    /// Takes a line end if one is next, with all or some of the indent after it.
+    #[inline(always)]
+    fn skip_line_end(&mut self) {
+        if let [b'\n', indent @ ..] = &self.buffer[self.next..] {
+            (self.line, self.line_start) = (self.line + 1, self.offset() + 1);
+            self.next += 1 + some_spaces(indent);
+        }
+    }
+
     /// Fails unless only white space is left.
     pub(super) fn finish(&mut self) -> Result<()> {
         self.skip_space()?.map_or(Ok(()), |_| Err(self.fault("trailing characters")))
@@ -79,7 +95,7 @@ impl<'a> Tokens<'a> {
     /// Goes to the start of the next key or item. False if the end of the `container` is next instead.
     #[inline(always)]
     pub(super) fn has_member(&mut self, container: Container) -> Result<bool> {
-        let mut byte = self.token_start()?;
+        let mut byte = self.token_start_after_line()?;
         if byte == container as u8 {
             return Ok(false);
         }
@@ -92,7 +108,7 @@ impl<'a> Tokens<'a> {
                 }));
             }
             self.next += 1;
-            byte = self.token_start()?;
+            byte = self.token_start_after_line()?;
         }
         match container {
             _ if byte == container as u8 => Err(self.fault("trailing comma")),
@@ -140,6 +156,14 @@ impl<'a> Tokens<'a> {
     pub(super) fn number(&mut self) -> Result<Scalar<'static>> {
         let is_negative = self.take_if(|byte| byte == b'-')?.is_some();
         let mut whole = u64::from(self.digit()? - b'0');
+        // No 19 digits overflow.
+        if whole != 0
+            && let Some(rest) = self.buffer[self.next..].first_chunk::<18>()
+        {
+            let digits = rest.iter().take_while(|byte| byte.is_ascii_digit());
+            let count = digits.inspect(|&digit| whole = whole * 10 + u64::from(digit & 15)).count();
+            self.next += count;
+        }
         while let Some(byte @ (b'0'..=b'9' | b'.' | b'e' | b'E')) = self.peek()? {
             let longer =
                 whole.checked_mul(10).and_then(|tens| tens.checked_add((byte & 15).into()));
@@ -278,14 +302,10 @@ impl<'a> Tokens<'a> {
     }
 
     /// `None` at the end of the text.
-    #[inline]
     fn skip_space(&mut self) -> Result<Option<u8>> {
         loop {
             match self.peek()? {
-                Some(b'\n') => {
-                    (self.line, self.line_start) = (self.line + 1, self.offset() + 1);
-                    self.next += 1 + some_spaces(&self.buffer[self.next + 1..]);
-                }
+                Some(b'\n') => self.skip_line_end(),
                 Some(b' ') => self.next += some_spaces(&self.buffer[self.next..]),
                 Some(b'\t' | b'\r') => self.next += 1,
                 other => return Ok(other),

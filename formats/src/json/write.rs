@@ -51,7 +51,7 @@ impl JsonSink<'_, '_> {
         }
     }
 
-    #[inline(always)]
+    #[inline]
     fn begin_member(&mut self) -> io::Result<()> {
         self.out.pass_on_if_full()?;
         if !std::mem::take(&mut self.is_empty) {
@@ -87,7 +87,7 @@ impl Sink for JsonSink<'_, '_> {
         self.open(b'{')
     }
 
-    #[inline]
+    #[inline(always)]
     fn key(&mut self, key: &str) -> io::Result<()> {
         self.begin_member()?;
         self.out.push(b"\"");
@@ -122,7 +122,7 @@ impl Sink for JsonSink<'_, '_> {
         self.close(b']')
     }
 
-    #[inline]
+    #[inline(always)]
     fn scalar(&mut self, value: Scalar<'_>) -> io::Result<()> {
         match value {
             Scalar::Bool(value) => self.out.push(if value { b"true" } else { b"false" }),

@@ -141,6 +141,7 @@ struct Key(&'static [&'static str]);
 impl<'de> DeserializeSeed<'de> for Key {
     type Value = Option<&'static str>;
 
+    #[inline]
     fn deserialize<D: Deserializer<'de>>(self, from: D) -> Result<Self::Value, D::Error> {
         from.deserialize_identifier(self)
     }
@@ -153,6 +154,7 @@ impl Visitor<'_> for Key {
         f.write_str("a key")
     }
 
+    #[inline]
     fn visit_u64<E: de::Error>(self, position: u64) -> Result<Self::Value, E> {
         Ok(usize::try_from(position).ok().and_then(|position| self.0.get(position)).copied())
     }
