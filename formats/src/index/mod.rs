@@ -116,6 +116,7 @@ pub struct Index {
     version: u32,
     layout: Layout,
     provenance: Arc<Provenance>,
+    inverse: Arc<find::Inverse>,
 }
 
 /// Where the tables lie in the bytes.
@@ -184,7 +185,13 @@ impl Index {
         if version == 2 {
             provenance.binary.base_address = about::base_address_of(&provenance.segments);
         }
-        Ok(Self { bytes: Arc::new(bytes), version, layout, provenance: Arc::new(provenance) })
+        Ok(Self {
+            bytes: Arc::new(bytes),
+            version,
+            layout,
+            provenance: Arc::new(provenance),
+            inverse: Arc::default(),
+        })
     }
 
     /// Whether `head`, a file's first 8 bytes or more, is the start of an index.

@@ -4,11 +4,7 @@ use bstr::ByteSlice;
 
 /// Whether `query` is `name` or `module::name` in any case. `file` is the symbol's, or empty.
 pub(super) fn is_source_name(query: &[u8], symbol: &[u8], file: &[u8]) -> bool {
-    // Compilers add such endings as `.constprop.0`, but a submodule's name has a dot too.
-    let after_module = symbol.find("_MOD_").unwrap_or(0);
-    let end =
-        symbol[after_module..].find_byteset(".@").map_or(symbol.len(), |at| after_module + at);
-    let Some((module, name)) = source_name(&symbol[..end], file) else { return false };
+    let Some((module, name)) = source_name(symbol, file) else { return false };
     match query.split_once_str("::") {
         Some((scope, rest)) => {
             module.is_some_and(|module| scope.eq_ignore_ascii_case(module))
@@ -19,7 +15,16 @@ pub(super) fn is_source_name(query: &[u8], symbol: &[u8], file: &[u8]) -> bool {
 }
 
 /// The module, if any, and the name in it.
-fn source_name<'a>(symbol: &'a [u8], file: &[u8]) -> Option<(Option<&'a [u8]>, &'a [u8])> {
+pub(super) fn source_name<'a>(
+    symbol: &'a [u8],
+    file: &[u8],
+) -> Option<(Option<&'a [u8]>, &'a [u8])> {
+    // Compilers add such endings as `.constprop.0`, but a submodule's name has a dot too.
+    let after_module = symbol.find("_MOD_").unwrap_or(0);
+    let end =
+        symbol[after_module..].find_byteset(".@").map_or(symbol.len(), |at| after_module + at);
+    let symbol = &symbol[..end];
+
     // gfortran: `__tides_MOD_ebb`.
     if let Some((module, name)) =
         symbol.strip_prefix(b"__").and_then(|it| it.split_once_str("_MOD_"))

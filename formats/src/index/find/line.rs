@@ -1,47 +1,84 @@
 //! From a file and a line to the code of its rows.
 
-use bstr::ByteSlice;
+use bstr::{ByteSlice, Finder};
+use foldhash::HashMap;
 
-use super::search::{Found, Run, Search};
-use crate::index::records::{Instance, SourceLine, Tables};
+use super::code::{Code, Run, instances};
+use super::{Found, Inverse};
+use crate::index::records::{SourceLine, Tables};
 
-pub(super) fn find<'a>(tables: &dyn Tables<'a>, file: &[u8], line: u32) -> Vec<Found<'a>> {
-    let is_wanted_file = wanted_files(tables, file);
-    if !is_wanted_file.contains(&true) {
-        return Vec::new();
-    }
-    let is_wanted = |other: SourceLine| {
-        other.line == line && is_wanted_file.get(other.file as usize) == Some(&true)
-    };
+#[derive(Default)]
+pub(super) struct Lines(HashMap<SourceLine, OnALine>);
 
-    let search = Search::new(tables);
-    let mut found = Vec::new();
-    for (run, line) in runs(&search, &rows(&search, is_wanted)) {
-        found.extend(search.found(&run, line));
-    }
-    if found.is_empty() {
-        found = inlined_calls(&search, is_wanted);
-    }
-    found.sort_unstable();
-    found
+#[derive(Default)]
+struct OnALine {
+    /// Its rows, hidden ones included, as the numbers of their first and their last spans.
+    rows: Vec<[u32; 2]>,
+    /// The instances that are called there.
+    calls: Vec<u32>,
 }
 
-/// The code that is inlined on the line. Its rows all belong to the inlined functions, so a line
-/// that does nothing but call one has no row of its own.
-fn inlined_calls<'a>(
-    search: &Search<'_, 'a>,
-    is_wanted: impl Fn(SourceLine) -> bool,
-) -> Vec<Found<'a>> {
-    let is_called_there = |instance: &Instance| {
-        instance.called_from.is_some_and(|call| is_wanted(call.place.source_line()))
-    };
-    let mut found = Vec::new();
-    for run in search.inlined_code(is_called_there) {
-        if let Some(call) = search.instances[run.instance as usize].called_from {
-            let in_the_caller = Run { spans: run.spans, instance: call.instance };
-            found.extend(search.found(&in_the_caller, call.place.source_line()));
+impl Lines {
+    pub(super) fn new(tables: &dyn Tables<'_>) -> Self {
+        let (mut lines, mut number) = (HashMap::<_, OnALine>::default(), 0u32);
+        let mut add_row = |line, first: u32, last: u32| {
+            let rows = &mut lines.entry(line).or_default().rows;
+            match rows.last_mut() {
+                Some([_, end]) if end.checked_add(1) == Some(first) => *end = last,
+                _ => rows.push([first, last]),
+            }
+        };
+        tables.for_each_span(&mut |span| {
+            span.position.inspect(|position| add_row(position.place.source_line(), number, number));
+            number = number.saturating_add(1);
+        });
+        tables.for_each_hidden_row(&mut |row| {
+            add_row(row.line, row.first_span, row.first_span.saturating_add(row.more_spans))
+        });
+        for (number, instance) in instances(tables) {
+            if let Some(call) = instance.called_from {
+                lines.entry(call.place.source_line()).or_default().calls.push(number);
+            }
         }
+        Self(lines)
     }
+}
+
+pub(super) fn find<'a>(
+    tables: &dyn Tables<'a>,
+    inverse: &Inverse,
+    file: &[u8],
+    line: u32,
+) -> Vec<Found<'a>> {
+    let (mut rows, mut calls) = (Vec::new(), Vec::new());
+    for line in wanted_files(tables, file).into_iter().map(|file| SourceLine { file, line }) {
+        let Some(there) = inverse.lines(tables).0.get(&line) else { continue };
+        let row = |&[first, last]: &[u32; 2]| Row {
+            first_span: first as usize,
+            last_span: last as usize,
+            line,
+        };
+        rows.extend(there.rows.iter().map(row));
+        calls.extend(&there.calls);
+    }
+    if rows.is_empty() && calls.is_empty() {
+        return Vec::new();
+    }
+    rows.sort_unstable();
+
+    let code = inverse.code(tables);
+    let runs = runs(code, &rows);
+    let mut found =
+        Vec::from_iter(runs.iter().filter_map(|(run, line)| code.found(tables, run, *line)));
+    // The rows of inlined code all belong to the inlined functions, so a line that does nothing but call
+    // one has no row of its own.
+    if found.is_empty() {
+        found.extend(code.of_inlined(tables, calls).into_iter().filter_map(|run| {
+            let call = tables.instance(run.instance)?.called_from?;
+            code.found(tables, &Run { instance: call.instance, ..run }, call.place.source_line())
+        }));
+    }
+    found.sort_unstable();
     found
 }
 
@@ -53,41 +90,14 @@ struct Row {
     line: SourceLine,
 }
 
-/// The rows of the line, hidden ones included, in order. They may overlap.
-fn rows(search: &Search<'_, '_>, is_wanted: impl Fn(SourceLine) -> bool) -> Vec<Row> {
-    let mut rows = Vec::new();
-    for (number, span) in search.spans.iter().enumerate() {
-        if let Some(position) = span.position
-            && is_wanted(position.place.source_line())
-        {
-            rows.push(Row {
-                first_span: number,
-                last_span: number,
-                line: position.place.source_line(),
-            });
-        }
-    }
-    search.tables.for_each_hidden_row(&mut |hidden| {
-        if is_wanted(hidden.line) {
-            rows.push(Row {
-                first_span: hidden.first_span as usize,
-                last_span: hidden.first_span.saturating_add(hidden.more_spans) as usize,
-                line: hidden.line,
-            });
-        }
-    });
-    rows.sort_unstable();
-    rows
-}
-
-/// Joins the spans of `rows` into runs that each have one file and one innermost instance.
-fn runs(search: &Search<'_, '_>, rows: &[Row]) -> Vec<(Run, SourceLine)> {
+/// Joins the spans of the sorted `rows`, which may overlap, into runs that each have one file and one innermost instance.
+fn runs(code: &Code, rows: &[Row]) -> Vec<(Run, SourceLine)> {
     let mut runs: Vec<(Run, SourceLine)> = Vec::new();
     let mut done_to = 0;
     for row in rows {
-        let end = row.last_span.saturating_add(1).min(search.spans.len());
+        let end = row.last_span.saturating_add(1).min(code.span_count());
         for number in row.first_span.max(done_to)..end {
-            let Some(instance) = search.spans[number].instance() else { continue };
+            let Some(instance) = code.instance_of(number) else { continue };
             match runs.last_mut() {
                 Some((run, line))
                     if run.spans.end == number && run.instance == instance && *line == row.line =>
@@ -102,17 +112,20 @@ fn runs(search: &Search<'_, '_>, rows: &[Row]) -> Vec<(Run, SourceLine)> {
     runs
 }
 
-/// For each file of the index, whether its path is `wanted` or ends in it.
-fn wanted_files(tables: &dyn Tables<'_>, wanted: &[u8]) -> Vec<bool> {
+/// The files of the index whose path is `wanted` or ends in it.
+fn wanted_files(tables: &dyn Tables<'_>, wanted: &[u8]) -> Vec<u32> {
     let wanted_components = components(wanted);
+    let name = Finder::new(wanted_components.last().copied().unwrap_or_default());
     let is_wanted = |path: &[u8]| {
-        if wanted.starts_with(b"/") {
+        if name.find(path).is_none() {
+            false
+        } else if wanted.starts_with(b"/") {
             path.starts_with(b"/") && components(path) == wanted_components
         } else {
             !wanted_components.is_empty() && components(path).ends_with(&wanted_components)
         }
     };
-    (0..tables.file_count()).map(|number| is_wanted(tables.file(number))).collect()
+    (0..tables.file_count()).filter(|&number| is_wanted(tables.file(number))).collect()
 }
 
 /// A path's components, with `.` and `..` steps resolved as far as the text allows.

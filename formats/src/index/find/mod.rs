@@ -1,23 +1,57 @@
-//! From a name or a line to addresses. Both go through all spans, so they add no table of their
-//! own to the file.
+//! From a name or a line to addresses.
+//!
+//! The file has no table for this. So the first search goes through the whole index, and turns what it
+//! needs inside out: `code`, and `names` or the lines of `line`. Later searches start from those.
 
+mod code;
 mod fortran;
+mod found;
 mod function;
 mod line;
 mod name_query;
+mod names;
 mod rust;
-mod search;
 mod versions;
 
 use bstr::ByteSlice;
+use once_cell::race::OnceBox;
 
+use super::records::Tables;
 use super::{Index, IndexedSymbol};
-pub use search::Found;
+use code::Code;
+pub use found::Found;
+use line::Lines;
+use names::Names;
+
+/// What searches have worked out of an index. No thread waits for another here, so nor does a forked child.
+#[derive(Default)]
+pub(super) struct Inverse {
+    code: OnceBox<Code>,
+    names: OnceBox<Names>,
+    lines: OnceBox<Lines>,
+}
+
+impl Inverse {
+    fn code(&self, tables: &dyn Tables<'_>) -> &Code {
+        self.code.get_or_init(|| Box::new(Code::new(tables)))
+    }
+
+    fn names(&self, tables: &dyn Tables<'_>) -> &Names {
+        self.names.get_or_init(|| Box::new(Names::new(tables)))
+    }
+
+    fn lines(&self, tables: &dyn Tables<'_>) -> &Lines {
+        self.lines.get_or_init(|| Box::new(Lines::new(tables)))
+    }
+}
 
 impl Index {
     /// The ranges of what a person has typed: a line as `FILE:LINE`, perhaps with a `:COLUMN` that is
     /// ignored, and otherwise a name. See [`find_line`](Self::find_line) and
     /// [`find_function`](Self::find_function).
+    ///
+    /// The first search of each kind goes through the whole index, and keeps tables of some three times its
+    /// size until the index and its clones are dropped. Later ones take time only for what they find.
     pub fn find(&self, query: impl AsRef<[u8]>) -> Vec<Found<'_>> {
         let query = query.as_ref();
         let Some((before, number)) = split_off_number(query) else {
@@ -38,7 +72,7 @@ impl Index {
     /// gcc gives the inlined copies of a static function no parameters or scopes. So those are found
     /// for each static function of that bare name.
     pub fn find_function(&self, name: impl AsRef<[u8]>) -> Vec<Found<'_>> {
-        function::find(&*self.tables(), name.as_ref())
+        function::find(&*self.tables(), &self.inverse, name.as_ref())
     }
 
     /// The symbols that a linker knows as `name`, in order of address, but with the default version
@@ -61,7 +95,7 @@ impl Index {
     /// same address overrides in a [`lookup`](Self::lookup), such as a function's opening line. A
     /// line that has no rows gives the code of the functions that are inlined on it.
     pub fn find_line(&self, file: impl AsRef<[u8]>, line: u32) -> Vec<Found<'_>> {
-        line::find(&*self.tables(), file.as_ref(), line)
+        line::find(&*self.tables(), &self.inverse, file.as_ref(), line)
     }
 }
 

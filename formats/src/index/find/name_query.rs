@@ -3,22 +3,13 @@
 use bstr::{ByteSlice, Finder};
 use symarc_model::readable_name;
 
+use super::names::{first_word, is_in_word};
 use super::rust;
 
-/// The Itanium ABI abbreviates these, so they are not spelled in a mangled name.
-const ABBREVIATED: [&str; 9] = [
-    "allocator",
-    "basic_string",
-    "string",
-    "basic_istream",
-    "istream",
-    "basic_ostream",
-    "ostream",
-    "basic_iostream",
-    "iostream",
-];
+/// The Itanium ABI has codes for these, so they are not spelled in a mangled name.
+const UNSPELLED: &str = "std allocator char_traits basic_string string basic_istream istream \
+    basic_ostream ostream basic_iostream iostream nullptr_t operator new delete template";
 
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub(super) enum Closeness {
     None,
     /// Equal but for parameters, template arguments or outer scopes.
@@ -28,13 +19,25 @@ pub(super) enum Closeness {
 
 pub(super) struct NameQuery<'a> {
     text: &'a [u8],
-    /// Demangling is slow, so only names that hold this word are tried.
-    word: Finder<'static>,
+    /// Demangling is slow, so only names that hold all these words are tried.
+    words: Vec<Finder<'static>>,
 }
 
 impl<'a> NameQuery<'a> {
     pub(super) fn new(text: &'a [u8]) -> Self {
-        Self { text, word: Finder::new(&spelled_word(text)).into_owned() }
+        // What is mangled is no part of any demangled name.
+        let words = if *readable_name(text) == *text {
+            spelled_words(text)
+        } else {
+            vec![first_word(text).to_vec()]
+        };
+        let words = words.into_iter().filter(|word| is_spelled(word));
+        Self { text, words: words.map(|word| Finder::new(&word).into_owned()).collect() }
+    }
+
+    /// Every name that it matches has these words, or else starts with the query as it is.
+    pub(super) fn words(&self) -> impl Iterator<Item = &[u8]> {
+        self.words.iter().map(Finder::needle)
     }
 
     pub(super) fn closeness(&self, name: &[u8]) -> Closeness {
@@ -45,7 +48,7 @@ impl<'a> NameQuery<'a> {
         if name.strip_prefix(self.text).is_some_and(|rest| matches!(rest, [] | [b'.' | b'@', ..])) {
             return Closeness::Exact;
         }
-        if self.word.find(name).is_none() {
+        if self.words.iter().any(|word| word.find(name).is_none()) {
             return Closeness::None;
         }
         let readable = readable_name(name);
@@ -83,13 +86,30 @@ impl<'a> NameQuery<'a> {
 /// none to a function of internal linkage.
 pub(super) fn plain_name(mangled: &[u8]) -> Option<Vec<u8>> {
     let readable = readable_name(mangled);
-    let word = spelled_word(before(&readable, " [clone "));
+    let word = own_word(before(&readable, " [clone "));
     let is_static = mangled.contains_str([format!("L{}", word.len()).as_bytes(), &word].concat());
-    (!word.is_empty() && (is_static || mangled.contains_str("_GLOBAL__N_"))).then_some(word)
+    (is_spelled(&word) && (is_static || mangled.contains_str("_GLOBAL__N_"))).then_some(word)
 }
 
-/// A word of the query that every matching mangled name spells out, or nothing.
-fn spelled_word(query: &[u8]) -> Vec<u8> {
+fn is_spelled(word: &[u8]) -> bool {
+    let is_word = !word.is_empty() && word.iter().all(is_in_word);
+    is_word && !UNSPELLED.split(' ').any(|each| each.as_bytes() == word)
+}
+
+/// Those that a matching mangled name must spell out, if they are [spelled](is_spelled) at all: the
+/// function's own, and each that lies in a scope.
+fn spelled_words(query: &[u8]) -> Vec<Vec<u8>> {
+    // Rust spells other letters in Punycode.
+    let scoped = query.split_str("::").skip(1).filter(|_| query.is_ascii());
+    let mut words = Vec::from_iter(scoped.map(|rest| first_word(rest).to_vec()));
+    words.push(own_word(query));
+    words.sort_unstable();
+    words.dedup();
+    words
+}
+
+/// The function's name without its scopes, or for an operator its class's. It may be empty.
+fn own_word(query: &[u8]) -> Vec<u8> {
     // `typeinfo for int` and its like may name nothing but built-in types.
     if query.contains_str(" for ") {
         return Vec::new();
@@ -99,10 +119,7 @@ fn spelled_word(query: &[u8]) -> Vec<u8> {
         Some(operator) => path[..operator].strip_suffix(b"::").unwrap_or_default(),
         None => &path,
     };
-    let word = path.rsplit(|byte| b": ~*&".contains(byte)).next().unwrap_or_default();
-    let is_identifier = word.iter().all(|&byte| byte.is_ascii_alphanumeric() || byte == b'_');
-    let is_abbreviated = word == b"std" || ABBREVIATED.iter().any(|each| each.as_bytes() == word);
-    if is_identifier && !is_abbreviated { word.to_vec() } else { Vec::new() }
+    path.rsplit(|byte| b": ~*&".contains(byte)).next().unwrap_or_default().to_vec()
 }
 
 /// All of `text`, if it has no `mark`.
