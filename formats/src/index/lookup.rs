@@ -44,6 +44,32 @@ impl Index {
         Frames { next: next.unwrap_or_default(), depth_left: MAX_INLINE_DEPTH }
     }
 
+    /// The frames at each of many addresses, in their order. In a large index this is much faster than
+    /// one [`lookup`](Self::lookup) after another, since it waits for the memory of several at once.
+    ///
+    /// ```
+    /// use symarc_formats::Index;
+    /// use symarc_model::{Symbol, SymbolTable};
+    ///
+    /// let index = Index::build(&SymbolTable::from_iter([Symbol::new("main", (16..32).into())]))?;
+    /// assert!(index.lookup_all(&[20, 40]).map(Iterator::count).eq([1, 0]));
+    /// # Ok::<(), symarc_formats::Error>(())
+    /// ```
+    #[inline]
+    pub fn lookup_all(&self, addresses: &[u64]) -> impl ExactSizeIterator<Item = Frames<'_>> {
+        let (file, mut positions) = (self.as_bytes(), [None; v2::BATCH_SIZE]);
+        let answer = move |number: usize| {
+            let Layout::V2(layout) = &self.layout else { return self.lookup(addresses[number]) };
+            if number.is_multiple_of(v2::BATCH_SIZE) {
+                positions = layout.over(file).positions_at(&addresses[number..]);
+            }
+            let next = positions[number % v2::BATCH_SIZE]
+                .map(|position| Next::V2(layout.over(file), position));
+            Frames { next: next.unwrap_or_default(), depth_left: MAX_INLINE_DEPTH }
+        };
+        (0..addresses.len()).map(answer)
+    }
+
     /// The symbol that gives `address` its outermost frame. Its start is what `main+0x1c` counts
     /// from. Nothing is allocated.
     pub fn symbol_at(&self, address: u64) -> Option<IndexedSymbol<'_>> {

@@ -92,6 +92,14 @@ impl<const N: usize> Table<N> {
         Some(values)
     }
 
+    /// The first byte of a row, or 0. Loading that brings the row into the processor's cache.
+    #[inline(always)]
+    pub(super) fn touch(&self, file: &[u8], row: u32) -> u8 {
+        file.get(self.start.wrapping_add((row as usize).wrapping_mul(self.row_size)))
+            .copied()
+            .unwrap_or(0)
+    }
+
     /// The number of leading rows that `is_before` holds for, in a table that is sorted by it.
     #[inline]
     pub(super) fn partition_point(&self, file: &[u8], is_before: impl Fn([u32; N]) -> bool) -> u32 {

@@ -5,6 +5,7 @@
 //! `place_code` fits a place into one number. `hidden` lists the hidden rows by line. The other
 //! records are rows of packed tables.
 
+mod batch;
 mod hidden;
 mod pages;
 mod place_code;
@@ -21,6 +22,7 @@ use super::records::{
     HiddenRow, Instance, Place, Position, SourceLine, Span, SymbolRecord, Tables,
 };
 use crate::error::Result;
+pub(super) use batch::BATCH_SIZE;
 pub(super) use pages::CodedPosition;
 use pages::Pages;
 use place_code::{Decoded, PlaceCode};

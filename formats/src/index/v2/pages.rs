@@ -19,7 +19,7 @@ use crate::index::packed::{Table, TableReader};
 use crate::index::regions::{PAGE_BITS, Regions};
 
 /// A [`Position`](crate::index::records::Position) as it is stored.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Default)]
 pub(in crate::index) struct CodedPosition {
     pub(super) instance: u32,
     pub(super) place: PlaceCode,
@@ -71,6 +71,13 @@ pub(super) struct Pages {
     blocks: Range<usize>,
 }
 
+/// An address, as where its block starts in the file and its offset in that page.
+#[derive(Clone, Copy)]
+pub(super) struct Spot {
+    pub(super) block: usize,
+    offset: u8,
+}
+
 struct Block<'a> {
     header: Header,
     offsets: &'a [u8],
@@ -89,14 +96,24 @@ impl Pages {
 
     #[inline]
     pub(super) fn position_at(&self, file: &[u8], address: u64) -> Option<CodedPosition> {
+        self.position_in(file, self.spot_of(file, address)?)
+    }
+
+    #[inline(always)]
+    pub(super) fn spot_of(&self, file: &[u8], address: u64) -> Option<Spot> {
         let region = self.regions.at(file, address)?;
         let (page_row, offset) = match region.row_of(address) {
             Some(row) => (row, address as u8),
             // The answer at the end of a region holds up to the next one.
             None => (region.end_row().checked_sub(1)?, u8::MAX),
         };
-        let block = self.block(file, page_row)?;
-        block.row(block.offsets.partition_point(|&start| start <= offset))
+        Some(Spot { block: self.block_start(file, page_row)?, offset })
+    }
+
+    #[inline(always)]
+    pub(super) fn position_in(&self, file: &[u8], spot: Spot) -> Option<CodedPosition> {
+        let block = Block::at(file, spot.block)?;
+        block.row(block.offsets.partition_point(|&start| start <= spot.offset))
     }
 
     /// Shows `visit` the start and the answer of each span. In a damaged file, the list ends where
@@ -109,7 +126,11 @@ impl Pages {
         // Each span has a byte of its own in a block. Only damage lets pages share those.
         let mut spans_left = self.blocks.len();
         for (page_row, page) in (0..).zip(self.regions.pages(file)) {
-            let Some(block) = self.block(file, page_row) else { return };
+            let Some(block) =
+                self.block_start(file, page_row).and_then(|start| Block::at(file, start))
+            else {
+                return;
+            };
             let Some(left) = spans_left.checked_sub(block.offsets.len()) else { return };
             spans_left = left;
             if block.header.starts_a_span {
@@ -122,17 +143,20 @@ impl Pages {
     }
 
     #[inline(always)]
-    fn block<'a>(&self, file: &'a [u8], page_row: u32) -> Option<Block<'a>> {
-        let [offset] = self.block_offsets.row(file, page_row)?;
-        let (header, rest) =
-            file.get(self.blocks.start + offset as usize..)?.split_first_chunk()?;
-        let header = Header::from_bytes(*header);
-        let (offsets, rows) = rest.split_at_checked(header.offset_count.into())?;
-        Some(Block { header, offsets, rows })
+    fn block_start(&self, file: &[u8], page_row: u32) -> Option<usize> {
+        self.block_offsets.row(file, page_row).map(|[offset]| self.blocks.start + offset as usize)
     }
 }
 
-impl Block<'_> {
+impl<'a> Block<'a> {
+    #[inline(always)]
+    fn at(file: &'a [u8], start: usize) -> Option<Self> {
+        let (header, rest) = file.get(start..)?.split_first_chunk()?;
+        let header = Header::from_bytes(*header);
+        let (offsets, rows) = rest.split_at_checked(header.offset_count.into())?;
+        Some(Self { header, offsets, rows })
+    }
+
     /// `None` in a gap.
     #[inline(always)]
     fn row(&self, row: usize) -> Option<CodedPosition> {
