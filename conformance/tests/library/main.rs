@@ -19,6 +19,7 @@ mod idioms;
 mod index;
 mod interop;
 mod jobs;
+mod json_syntax;
 mod kpack;
 mod memory;
 mod memory_limit;
