@@ -163,8 +163,10 @@ pub fn index(body: &[u8]) {
 fn open_index(index: &Index) {
     let symbols = Vec::from_iter(index.symbols().take(16));
     let addresses = symbols.iter().flat_map(|each| [each.address.low, each.address.high]);
-    for address in addresses.chain([0, 0x1200, u64::MAX]) {
+    let addresses = Vec::from_iter(addresses.chain([0, 0x1200, u64::MAX]));
+    for (&address, in_a_batch) in addresses.iter().zip(index.lookup_all(&addresses)) {
         assert!(index.lookup(address).count() <= index.as_bytes().len());
+        assert!(in_a_batch.eq(index.lookup(address)));
         let _ = (index.symbol_at(address), index.address_at_offset(address));
     }
     for symbol in symbols.iter().take(2) {

@@ -173,6 +173,11 @@ fn index_of_names(names: &[(u64, &str)]) -> Index {
     "Grid::save",
     "Cell::save"
 )]
+#[case::rust_legacy_generic("_ZN4mesh16refine$LT$u8$GT$17h0123456789abcdefE", "mesh::refine", "u8")]
+#[case::rust_underscore("_RNvCs1_4mesh5__walk", "mesh::_walk", "walk")]
+#[case::digit_before_length("_ZN2v13addEv", "v1::add", "v::add")]
+#[case::abbreviated_scope("_ZNSs4swapERSs", "std::string::swap", "vector::swap")]
+#[case::operator("_ZN4GridixEi", "Grid::operator[]", "Grid::operator()")]
 #[case::gfortran("__tides_MOD_ebb", "ebb", "tides")]
 #[case::gfortran("__tides_MOD_ebb.constprop.0", "Tides::EBB", "waves::ebb")]
 #[case::flang("_QMtidesPebb", "tides::ebb", "tides")]

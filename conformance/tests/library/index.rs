@@ -72,6 +72,7 @@ fn lookups_agree_with_a_search() {
         }));
         let index = Index::build(&SymbolTable::new(Convention::Symarc, symbols.clone())).unwrap();
 
+        let mut asked = Vec::new();
         for symbol in &symbols {
             let calls = symbol.inlines.iter().map(|inline| inline.calls[0].address);
             let ranges =
@@ -87,9 +88,13 @@ fn lookups_agree_with_a_search() {
                     );
                     let owner = owner_by_search(&symbols, address).map(|symbol| symbol.address);
                     assert_eq!(index.symbol_at(address).map(|symbol| symbol.address), owner);
+                    asked.push(address);
                 }
             }
         }
+        random.shuffle(&mut asked);
+        let expected = asked.iter().map(|&address| by_search(&symbols, address));
+        assert!(index.lookup_all(&asked).map(frames_at).eq(expected), "seed {seed}");
     }
 }
 

@@ -16,6 +16,10 @@ fn each_of_100_000_seeded_addresses_has_llvms_frames(
     let addresses = Vec::from_iter((0..100_000).map(|_| bytes[random.usize(..bytes.len())]));
     let whole = symarc::open(&binary).unwrap();
     assert_answers(&whole, &answers_at(&binary, &addresses), name);
+    let singly = addresses.iter().map(|&address| whole.lookup(address));
+    assert!(
+        whole.lookup_all(&addresses).zip(singly).all(|(in_a_batch, alone)| in_a_batch.eq(alone))
+    );
 
     // With compressed sections, a small budget would have the whole index built.
     let scratch = Scratch::default();
