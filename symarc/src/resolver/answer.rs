@@ -25,6 +25,22 @@ impl Answer {
         self.index.as_ref().map(|index| index.lookup(self.address)).unwrap_or_default()
     }
 
+    /// The frames of each of `answers`. For a few dozen at a time, that is as much faster as
+    /// [`Index::lookup_all`] is.
+    pub fn frames_of_all<'a>(answers: &[&'a Self]) -> Vec<Frames<'a>> {
+        let addresses = Vec::from_iter(answers.iter().map(|answer| answer.address));
+        let mut frames = Vec::with_capacity(answers.len());
+        for run in answers.chunk_by(|a, b| a.index_id() == b.index_id()) {
+            match (run, &run[0].index) {
+                ([_, _, ..], Ok(index)) => {
+                    frames.extend(index.lookup_all(&addresses[frames.len()..][..run.len()]))
+                }
+                _ => frames.extend(run.iter().map(|answer| answer.frames())),
+            }
+        }
+        frames
+    }
+
     /// The symbol that gives the outermost frame. Its start is what `main+0x1c` counts from.
     pub fn symbol(&self) -> Option<IndexedSymbol<'_>> {
         self.index.as_ref().ok()?.symbol_at(self.address)

@@ -34,6 +34,16 @@ impl<'a> Answer<'a> {
         }
     }
 
+    /// What a binary says of it, unless its frames come from elsewhere.
+    #[inline]
+    pub(super) fn in_binary(&self) -> Option<&'a symarc::Answer> {
+        match self.holder {
+            Holder::Binary { found, .. } => found,
+            Holder::Process(stack) => stack.answer(),
+            Holder::Nothing | Holder::Missing(_) => None,
+        }
+    }
+
     /// The module's path.
     pub(super) fn module(&self) -> Option<&'a [u8]> {
         let Holder::Process(stack) = self.holder else { return None };

@@ -6,10 +6,11 @@
 use std::io::{self, Write};
 
 use foldhash::HashMap;
-use symarc::{Frame, NameCache, printable, readable_name};
+use symarc::{AddressRange, Frame, NameCache, printable, readable_name};
 
 use super::answer::{Answer, reason_and_error};
-use super::spellings::Spellings;
+use super::piece_text::PieceText;
+use super::spellings::{Spelling, Spellings};
 use super::threads::Threads;
 use crate::json;
 
@@ -30,12 +31,27 @@ pub(super) enum Names {
     Cached(Box<NameCache>),
 }
 
+/// An answer, with what has been looked up for it.
+pub(super) struct Gathered<'a, 'g> {
+    pub(super) answer: &'g Answer<'a>,
+    /// Only JSON has it.
+    pub(super) symbol: Option<AddressRange>,
+    pub(super) frames: &'g [SpelledFrame<'a>],
+}
+
+/// A frame with the spellings of its texts, if those were known when it was looked up.
+pub(super) struct SpelledFrame<'a> {
+    pub(super) frame: Frame<'a>,
+    pub(super) function: Option<Spelling>,
+    pub(super) file: Option<Spelling>,
+}
+
 /// Turns answers into text.
 pub(super) struct Speller {
-    form: Form,
+    pub(super) form: Form,
     names: Names,
-    functions: Spellings,
-    paths: Spellings,
+    pub(super) functions: Spellings,
+    pub(super) paths: Spellings,
     /// An answer from each index of a single binary, which keeps others from taking its place in memory.
     alive: HashMap<usize, symarc::Answer>,
 }
@@ -67,12 +83,12 @@ impl Speller {
     /// Spells the names and paths of the answers that are to be written next.
     pub(super) fn learn<'a>(
         &mut self,
-        frames: impl Iterator<Item = &'a Frame<'a>> + Clone,
+        frames: impl Iterator<Item = &'a SpelledFrame<'a>> + Clone,
         answers: impl Iterator<Item = &'a Answer<'a>>,
         threads: &Threads,
     ) {
         let Self { form, names, functions, paths, .. } = self;
-        let files = frames.clone().map(|frame| frame.file);
+        let files = frames.clone().filter(|each| each.file.is_none()).map(|each| each.frame.file);
         // Only JSON says anything of the module.
         let answers = answers.take_while(|_| matches!(form, Form::Json));
         let modules = answers.flat_map(|answer| [answer.module(), answer.build_id()]).flatten();
@@ -85,46 +101,49 @@ impl Speller {
                 cache.with_readable_name(mangled, |name| form.function(name, mangled))
             }
         };
-        functions.learn(frames.map(|frame| frame.function), spell_function, threads);
+        let names = frames.filter(|each| each.function.is_none()).map(|each| each.frame.function);
+        functions.learn(names, spell_function, threads);
     }
 
-    /// Appends one answer to `out`.
-    pub(super) fn write(
-        &self,
-        answer: &Answer<'_>,
-        frames: &[Frame<'_>],
-        out: &mut Vec<u8>,
-    ) -> io::Result<()> {
+    /// Appends one answer to `text`.
+    pub(super) fn write(&self, gathered: Gathered<'_, '_>, text: &mut PieceText) -> io::Result<()> {
         match self.form {
-            Form::Text => self.write_text(frames, out),
-            Form::Json => self.write_json(answer, frames, out)?,
+            Form::Text => self.write_text(gathered.frames, text),
+            Form::Json => self.write_json(gathered, text)?,
         }
         Ok(())
     }
 
-    fn write_text(&self, frames: &[Frame<'_>], out: &mut Vec<u8>) {
-        if frames.is_empty() {
-            out.extend_from_slice(b"??\n??:0:0\n");
-        }
-        for frame in frames {
-            out.extend_from_slice(self.functions.of(frame.function));
-            out.push(b'\n');
-            out.extend_from_slice(self.paths.of(frame.file));
-            out.push(b':');
-            write_number(frame.line, out);
-            out.push(b':');
-            write_number(frame.column, out);
-            out.push(b'\n');
-        }
-        out.push(b'\n');
+    /// Appends a frame's function, then `between`, and then its file.
+    #[inline]
+    fn write_texts(&self, spelled: &SpelledFrame<'_>, between: &[u8], text: &mut PieceText) {
+        let SpelledFrame { frame, function, file } = spelled;
+        text.add_name(
+            function.unwrap_or_else(|| self.functions.of(frame.function)),
+            &self.functions,
+        );
+        text.bytes.extend_from_slice(between);
+        text.bytes
+            .extend_from_slice(self.paths.text(file.unwrap_or_else(|| self.paths.of(frame.file))));
     }
 
-    fn write_json(
-        &self,
-        answer: &Answer<'_>,
-        frames: &[Frame<'_>],
-        out: &mut Vec<u8>,
-    ) -> io::Result<()> {
+    fn write_text(&self, frames: &[SpelledFrame<'_>], text: &mut PieceText) {
+        if frames.is_empty() {
+            text.bytes.extend_from_slice(b"??\n??:0:0\n");
+        }
+        for spelled in frames {
+            self.write_texts(spelled, b"\n", text);
+            for number in [spelled.frame.line, spelled.frame.column] {
+                text.bytes.push(b':');
+                write_number(number, &mut text.bytes);
+            }
+            text.bytes.push(b'\n');
+        }
+        text.bytes.push(b'\n');
+    }
+
+    fn write_json(&self, gathered: Gathered<'_, '_>, text: &mut PieceText) -> io::Result<()> {
+        let (Gathered { answer, symbol, frames }, out) = (gathered, &mut text.bytes);
         out.extend_from_slice(br#"{"address":"#);
         write_json_address(answer.address, out);
         out.extend_from_slice(br#","module":"#);
@@ -132,12 +151,13 @@ impl Speller {
         out.extend_from_slice(br#","frames":["#);
         for (position, frame) in frames.iter().enumerate() {
             if position > 0 {
-                out.push(b',');
+                text.bytes.push(b',');
             }
-            self.write_json_frame(frame, out);
+            self.write_json_frame(frame, text);
         }
+        let out = &mut text.bytes;
         out.extend_from_slice(br#"],"symbol":"#);
-        match answer.symbol() {
+        match symbol {
             Some(symbol) => {
                 out.extend_from_slice(br#"{"start":"#);
                 write_json_address(Some(symbol.low), out);
@@ -162,14 +182,13 @@ impl Speller {
     }
 
     fn write_json_path(&self, path: Option<&[u8]>, out: &mut Vec<u8>) {
-        out.extend_from_slice(path.map_or(b"null", |path| self.paths.of(path)));
+        out.extend_from_slice(path.map_or(b"null", |path| self.paths.text(self.paths.of(path))));
     }
 
-    fn write_json_frame(&self, frame: &Frame<'_>, out: &mut Vec<u8>) {
-        out.extend_from_slice(br#"{"function":"#);
-        out.extend_from_slice(self.functions.of(frame.function));
-        out.extend_from_slice(br#","file":"#);
-        out.extend_from_slice(self.paths.of(frame.file));
+    fn write_json_frame(&self, spelled: &SpelledFrame<'_>, text: &mut PieceText) {
+        text.bytes.extend_from_slice(br#"{"function":"#);
+        self.write_texts(spelled, br#","file":"#, text);
+        let (frame, out) = (&spelled.frame, &mut text.bytes);
         out.extend_from_slice(br#","line":"#);
         write_number(frame.line, out);
         out.extend_from_slice(br#","column":"#);

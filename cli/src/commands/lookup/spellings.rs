@@ -8,7 +8,7 @@ use super::threads::Threads;
 /// Room for every name of a very large C++ program.
 const BUDGET: usize = 256 << 20;
 /// What a spelling costs besides its text.
-const ENTRY_OVERHEAD: usize = 96;
+const ENTRY_OVERHEAD: usize = 64;
 /// Fewer texts than this are not worth waking threads for.
 const FEW: usize = 128;
 
@@ -27,45 +27,67 @@ impl Place {
     }
 }
 
+/// Where a printed form lies among its [`Spellings`].
+#[derive(Clone, Copy, Default)]
+pub(super) struct Spelling {
+    start: usize,
+    end: usize,
+}
+
 /// Texts of open indexes, as they are printed.
 #[derive(Default)]
 pub(super) struct Spellings {
-    by_place: HashMap<Place, Box<[u8]>>,
-    size: usize,
+    by_place: HashMap<Place, Spelling>,
+    /// All of them, end to end.
+    bytes: Vec<u8>,
 }
 
 impl Spellings {
-    /// Spells those of `texts` that are new. Past the budget, it first forgets the earlier ones.
+    pub(super) fn forget_if_past_budget(&mut self) {
+        if self.bytes.len() + self.by_place.len() * ENTRY_OVERHEAD > BUDGET {
+            *self = Self::default();
+        }
+    }
+
+    /// Spells those of `texts` that are new.
     pub(super) fn learn<'a>(
         &mut self,
         texts: impl Iterator<Item = &'a [u8]>,
         spell: impl Fn(&[u8]) -> Vec<u8> + Sync,
         threads: &Threads,
     ) {
-        if self.size > BUDGET {
-            *self = Self::default();
-        }
         let mut new = Vec::new();
         for text in texts {
             self.by_place.entry(Place::of(text)).or_insert_with(|| {
                 new.push(text);
-                Box::default()
+                Spelling::default()
             });
         }
 
-        let spell = |text: &&[u8]| spell(text).into_boxed_slice();
         let spellings: Vec<_> = match threads.pool_if(new.len() >= FEW) {
-            Some(pool) => pool.install(|| new.par_iter().map(spell).collect()),
-            None => new.iter().map(spell).collect(),
+            Some(pool) => pool.install(|| new.par_iter().map(|text| spell(text)).collect()),
+            None => new.iter().map(|text| spell(text)).collect(),
         };
         for (text, spelling) in new.into_iter().zip(spellings) {
-            self.size += spelling.len() + ENTRY_OVERHEAD;
-            self.by_place.insert(Place::of(text), spelling);
+            let start = self.bytes.len();
+            self.bytes.extend_from_slice(&spelling);
+            self.by_place.insert(Place::of(text), Spelling { start, end: self.bytes.len() });
         }
     }
 
-    /// The spelling of a text that the last call of `learn` was given.
-    pub(super) fn of(&self, text: &[u8]) -> &[u8] {
-        &self.by_place[&Place::of(text)]
+    /// `None` if it has not been learnt.
+    #[inline]
+    pub(super) fn find(&self, text: &[u8]) -> Option<Spelling> {
+        self.by_place.get(&Place::of(text)).copied()
+    }
+
+    /// That of a text which has been learnt.
+    pub(super) fn of(&self, text: &[u8]) -> Spelling {
+        self.by_place[&Place::of(text)]
+    }
+
+    #[inline]
+    pub(super) fn text(&self, spelling: Spelling) -> &[u8] {
+        &self.bytes[spelling.start..spelling.end]
     }
 }
