@@ -56,13 +56,14 @@ pub enum WarningKind {
     SampledFrames,
     /// A conversion leaves out something that the other format cannot hold.
     Dropped,
-    /// An archive is cut off, and only its whole parts were taken.
+    /// An archive or a jitdump is cut off, and only its whole parts were taken.
     Salvaged,
     /// Causal profiles with different root keys were merged.
     MixedProfiles,
     /// The kernel hides its symbols' addresses, so its code has no names.
     HiddenKernel,
-    /// A process's perf map is not its own, cannot be read, or has lines that are no entries.
+    /// A process's perf map is not its own, cannot be read, or has lines that are no entries. Or its
+    /// jitdump is damaged.
     PerfMap,
     /// A debuginfod server cannot be asked, or has sent a wrong file.
     Server,

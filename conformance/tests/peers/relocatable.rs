@@ -2,9 +2,24 @@
 
 use rstest::rstest;
 use symarc::ExtractOptions;
-use symarc_conformance::Scratch;
+use symarc_conformance::{Scratch, assert_answers, bytes_of, parse_symbolizer_output, recorded};
 
 use crate::llvm::assert_frames;
+
+#[test]
+#[ignore = "needs binutils"]
+fn a_stripped_kernel_module_gets_the_frames_of_its_debug_file() {
+    let (scratch, module) = (Scratch::default(), recorded("kernel/net-card.ko"));
+    scratch.shell(&format!(
+        "objcopy --only-keep-debug --compress-debug-sections {module:?} a.ko.debug
+        objcopy --strip-debug --add-gnu-debuglink a.ko.debug {module:?} a.ko"
+    ));
+    let expected = String::from_utf8(bytes_of("kernel/net-card.ko.txt")).unwrap();
+    for file in ["a.ko", "a.ko.debug"] {
+        let index = symarc::open(scratch.path(file)).unwrap();
+        assert_answers(&index, &parse_symbolizer_output(&expected), file);
+    }
+}
 
 #[rstest]
 #[case("gcc")]

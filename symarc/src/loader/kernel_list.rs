@@ -1,7 +1,7 @@
 //! A kernel's list of symbols, which stands in for its binary where that is not to be had.
 
 use std::fs;
-use std::io;
+use std::io::{self, Read};
 use std::path::Path;
 
 use symarc_formats::{ErrorKind, Index};
@@ -9,9 +9,9 @@ use symarc_interop::{Caveat, Symbols};
 use symarc_model::AddressRange;
 use symarc_model::stream::Segment;
 
+use crate::Loader;
 use crate::error::{Error, InFile, Result};
 use crate::source::open_regular_file;
-use crate::{Loader, Source};
 
 pub(crate) const RUNNING_LIST: &str = "/proc/kallsyms";
 /// Linux keeps its image within this size, so that its code can be reached with 32 bits.
@@ -60,9 +60,11 @@ impl Loader {
             (running_kernel_id().as_deref() == Some(build_id)).then(|| RUNNING_LIST.into());
         let stored = self.options.paths_for_build_id(build_id).into_iter();
         let paths = running.into_iter().chain(stored.map(|entry| entry.join("kallsyms")));
+        // It gives no warning, since its caller may hold a lock.
         let read = |path: &Path| {
-            let source = Source::from_reader(path, open_regular_file(path)?)?;
-            KernelList::new(self.foreign_symbols(&source)?, build_id)
+            let mut text = Vec::new();
+            open_regular_file(path)?.read_to_end(&mut text)?;
+            KernelList::new(symarc_interop::read_name_list(&text)?, build_id)
         };
         let mut first_failure = None;
         for path in paths.filter(|path| path.exists()) {

@@ -1,7 +1,6 @@
 //! All that is known of one process's addresses, and the order in which it is asked.
 
 use std::sync::Arc;
-use std::sync::atomic::{AtomicBool, Ordering};
 
 use arc_swap::{ArcSwap, ArcSwapOption};
 
@@ -9,16 +8,13 @@ use super::address_kind::AddressKind;
 use super::kernel::{self, Kernel, Layout, WhichKernel};
 use super::location::Location;
 use super::module::{Binaries, MapsOrigin, Module, ModuleFile, ModuleList};
-use super::names::{Jitdump, PerfMap, RegisteredNames};
+use super::names::{JitFiles, PerfMap, RegisteredNames};
 use super::proc::{Identity, LiveProcess, Mapping};
 use super::stack::Stack;
 use super::tagged;
 use crate::resolver::Call;
 use crate::source::Root;
-use crate::{Error, Loader, Reason, Resolver, Source};
-
-/// Each takes a descriptor. A process has one for each JIT compiler in it.
-const MAX_JITDUMPS: usize = 16;
+use crate::{Loader, Reason, Resolver};
 
 #[derive(Default)]
 pub(super) struct AddressSpace {
@@ -26,11 +22,7 @@ pub(super) struct AddressSpace {
     pub(super) modules: ArcSwap<ModuleList>,
     pub(super) names: RegisteredNames,
     pub(super) running: ArcSwapOption<Running>,
-    pub(super) jitdumps: ArcSwap<Vec<Arc<Jitdump>>>,
-    /// A later one overrides an earlier one.
-    saved_jit_files: ArcSwap<Vec<Resolver>>,
-    /// Whether it has ever had either.
-    has_jit_files: AtomicBool,
+    pub(super) jit_files: JitFiles,
 }
 
 /// What is known of a process because it was seen to run on this machine.
@@ -56,10 +48,12 @@ pub(super) struct Batch<'a> {
 }
 
 impl AddressSpace {
-    /// Takes the modules of `mappings`, in place of those of earlier maps.
+    /// Takes the modules and the jitdumps of `mappings`, in place of those of earlier maps.
     pub(super) fn refresh(&self, mappings: &[Mapping], origin: MapsOrigin) {
         let listed = ModuleList::listed(mappings, origin);
         self.change(|modules| *modules = modules.refreshed(&listed));
+        self.jit_files.retain_mapped(mappings);
+        self.follow_jitdumps(mappings);
     }
 
     /// Replaces the list of modules with a copy that `edit` has changed, and returns the old one. If
@@ -102,41 +96,24 @@ impl AddressSpace {
         self.running.store(Some(Arc::new(Running { identity, root, perf_map })));
     }
 
-    /// Follows the jitdumps that `mappings` of the running process show. If those are `all` that it has,
-    /// the others are forgotten.
-    pub(super) fn follow_jitdumps(&self, mappings: &[Mapping], are_all: bool) {
-        let Some(running) = self.running.load_full() else { return };
-        let mut followed = Vec::clone(&self.jitdumps.load());
-        followed.retain(|known| !are_all || mappings.iter().any(|each| known.is_file_of(each)));
-        for mapping in mappings.iter().filter(|mapping| Jitdump::may_be_at(mapping)) {
-            if followed.len() < MAX_JITDUMPS && !followed.iter().any(|it| it.is_file_of(mapping)) {
-                let process = LiveProcess::new(running.identity.pid);
-                followed.extend(Jitdump::open(process, &running.root, mapping).map(Arc::new));
-            }
+    /// Follows the jitdumps among these `mappings`, if it is a running process.
+    pub(super) fn follow_jitdumps(&self, mappings: &[Mapping]) {
+        if let Some(running) = self.running.load_full() {
+            self.jit_files.follow(mappings, running.identity.pid, &running.root);
         }
-        self.has_jit_files.fetch_or(!followed.is_empty(), Ordering::Relaxed);
-        self.jitdumps.store(Arc::new(followed));
-    }
-
-    /// Takes a saved perf map, a jitdump or any other symbols that have the process's own addresses.
-    pub(super) fn add_jit_file(&self, source: Source, loader: &Loader) -> Result<(), Error> {
-        let file = Resolver::of_kept_index(source.name().into(), loader.index(source)?);
-        self.saved_jit_files.rcu(|files| [&files[..], std::slice::from_ref(&file)].concat());
-        self.has_jit_files.store(true, Ordering::Relaxed);
-        Ok(())
     }
 
     /// Reads what has been added to its perf map and its jitdumps.
     pub(super) fn read_jit_files(&self, loader: &Loader) {
         if let Some(running) = self.running.load_full() {
             running.perf_map.read_on(running.identity, &running.root, loader);
-            self.jitdumps.load_full().iter().for_each(|jitdump| jitdump.read_on(loader));
+            self.jit_files.read_on(loader);
         }
     }
 
     #[inline]
     fn may_have_jit_code_in(&self, module: &Module) -> bool {
-        self.has_jit_files.load(Ordering::Relaxed)
+        self.jit_files.has_any()
             || self.running.load().as_ref().is_some_and(|running| {
                 running.perf_map.exists() || module.resolver().is_some_and(Resolver::is_stripped)
             })
@@ -319,12 +296,10 @@ impl<'a> Batch<'a> {
         }
         let in_perf_map =
             || self.space.running.load().as_ref()?.perf_map.at(address, must_not_wait);
-        let dumped = self.space.jitdumps.load().iter().find_map(|it| it.at(address, must_not_wait));
-        if let Some(range) = dumped.or_else(in_perf_map) {
-            return Some(Stack::named(range, address));
+        let files = &self.space.jit_files;
+        match files.in_mapped(address, must_not_wait).or_else(in_perf_map) {
+            Some(range) => Some(Stack::named(range, address)),
+            None => Some(Stack::answered(None, files.in_saved(address)?, 0)),
         }
-        let saved = self.space.saved_jit_files.load();
-        let mut answers = saved.iter().rev().map(|file| file.try_lookup(address));
-        Some(Stack::answered(None, answers.find(|answer| answer.reason().is_none())?, 0))
     }
 }

@@ -14,7 +14,6 @@ use super::address_space::{AddressSpace, Batch};
 use super::kernel::{Kernel, WhichKernel};
 use super::location::Location;
 use super::module::{Binaries, MappingRecord, MapsOrigin, Module, ModuleFile, Recorded};
-use super::names::Jitdump;
 use super::proc::{Identity, LiveProcess};
 use super::stack::Stack;
 use crate::{Counters, Error, Loader, Reason, Resolver, Source};
@@ -111,7 +110,6 @@ impl Agent {
                 unreadable.insert(module.path());
             }
         }
-        space.follow_jitdumps(&mappings, true);
         space.read_jit_files(&self.binaries.loader);
         Ok(())
     }
@@ -127,7 +125,7 @@ impl Agent {
         if pid == Self::KERNEL || record.is_of_kernel_image() {
             self.kernel.recorded.add_mapping(record);
             let is_ours = self.kernel.recorded.is_our_build();
-            return self.binaries.recording.has_our_kernel.store(is_ours, Ordering::Relaxed);
+            return self.binaries.has_our_kernel.store(is_ours, Ordering::Relaxed);
         }
         let space = self.space_of_mapping(pid);
         let recorded = if self.is_for_recording {
@@ -136,9 +134,7 @@ impl Agent {
             let root = space.running.load().as_ref().map(|running| running.root.clone());
             Recorded::new(record, Some(pid), root.unwrap_or_default())
         };
-        if Jitdump::may_be_at(&recorded.mapping) {
-            space.follow_jitdumps(std::slice::from_ref(&recorded.mapping), false);
-        }
+        space.follow_jitdumps(std::slice::from_ref(&recorded.mapping));
         if recorded.is_anonymous() {
             space.change(|modules| modules.unmap(recorded.mapping.address));
         } else {
@@ -157,7 +153,7 @@ impl Agent {
     /// Takes a saved perf map or jitdump of a process. It names the addresses that no binary does, by the
     /// last code that lay there, and overrides earlier files.
     pub fn add_jit_file(&self, pid: u32, source: Source) -> Result<(), Error> {
-        self.space_of(pid).add_jit_file(source, &self.binaries.loader)
+        self.space_of(pid).jit_files.add_saved(source, &self.binaries.loader)
     }
 
     /// Adds a module that no maps show, such as a GPU code object, in place of whatever lay there.

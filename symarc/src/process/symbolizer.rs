@@ -73,7 +73,6 @@ impl Symbolizer {
         }
         self.remove_stand_ins();
         self.space.refresh(&mappings, MapsOrigin::Live { pid });
-        self.space.follow_jitdumps(&mappings, true);
         self.space.read_jit_files(&self.binaries.loader);
         Ok(())
     }
@@ -103,7 +102,7 @@ impl Symbolizer {
 
     /// As [`Agent::add_jit_file`](crate::Agent::add_jit_file): a saved perf map or jitdump.
     pub fn add_jit_file(&self, source: Source) -> Result<(), Error> {
-        self.space.add_jit_file(source, &self.binaries.loader)
+        self.space.jit_files.add_saved(source, &self.binaries.loader)
     }
 
     /// Adds a module, in place of any that it overlaps.
@@ -206,7 +205,7 @@ impl Symbolizer {
         let stamp_at = |path: &Path| Stamp::at(&self.binaries.loader.sysroot.reach(path).ok()?);
         mappings.iter_mut().for_each(|mapping| mapping.settle_path(stamp_at));
         self.space.running.store(None);
-        self.space.jitdumps.store(Arc::default());
+        self.space.jit_files.retain_mapped(&[]);
         let has_vdso = self.binaries.given.has(Path::new("[vdso]"));
         self.space.refresh(&mappings, MapsOrigin::Saved { at, has_vdso });
         self.add_stand_ins(binaries).in_file(name)

@@ -63,6 +63,8 @@ fn elfutils_server_gives_the_debug_file_and_dwzs_shared_file() {
         symarc lookup app <addresses 2>warnings | cmp - expected
         test ! -s warnings; test -s downloads/$(id_of served/shared.debug)/debuginfo
         symarc lookup --no-cache buildid:$(id_of app) <addresses | cmp - expected
+        printf '0-9000 r-xp 0 08:02 1 /gone\nbuild-id 0 0 %s\n' $(id_of app) >maps
+        symarc lookup --no-cache --maps maps <addresses | cmp - expected
         rm -r cache; symarc list buildid:$(id_of app) >list; grep -q reserve list
 
         status=0; symarc list buildid:$(id_of other) 2>error || status=$?

@@ -85,6 +85,24 @@ fn a_binary_that_the_list_contradicts_gives_way_to_it() {
     assert_eq!(frames(&agent, TRANSMIT + 1), "receive [net_card]:0");
 }
 
+/// On AArch64 a module's `.plt` may come first, and the kernel gives it a size of its own choice.
+#[test]
+fn only_a_list_tells_where_code_lies_after_the_kernels_stubs() {
+    // The first section, which holds the build id, becomes such a one.
+    let (scratch, mut module) = (Scratch::default(), bytes_of("kernel/net-card.ko"));
+    let name = module.windows(9).position(|text| text == b".note.gnu").unwrap();
+    module[name..][..5].copy_from_slice(b".plt\0");
+    let first_header = 64 + usize::from_le_bytes(module[0x28..0x30].try_into().unwrap());
+    // `SHF_EXECINSTR`.
+    module[first_header + 8] |= 4;
+    scratch.write("lib/modules/6.1/net-card.ko", module);
+
+    let agent = recording(Loader::new().debug_dir(scratch.folder()), "_text");
+    assert!(name_at(&agent, ENDED, TRANSMIT).ends_with("it is not known where it was loaded"));
+    provide(&agent, kallsyms(TEXT, MODULE + 0x90));
+    assert_eq!(frames(&agent, TRANSMIT + 0x91), "bump module.c:6, transmit module.c:14");
+}
+
 /// perf keeps the list of the first boot that it sees of each kernel.
 #[rstest]
 #[case(MODULE, "transmit [net_card]:0")]

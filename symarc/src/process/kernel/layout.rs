@@ -4,7 +4,6 @@ use std::sync::Arc;
 
 use symarc_model::AddressRange;
 
-use super::FIRST_ADDRESS;
 use crate::loader::KernelList;
 use crate::process::address_kind::AddressKind;
 use crate::process::location::Location;
@@ -13,8 +12,10 @@ use crate::process::stack::Stack;
 use crate::resolver::Call;
 use crate::{Answer, Reason, Resolver};
 
+/// A 64-bit kernel has the upper half of every process's addresses.
+pub(crate) const FIRST_ADDRESS: u64 = 1 << 63;
 /// As perf calls the image.
-pub(crate) const IMAGE_NAME: &str = "[kernel.kallsyms]";
+pub(super) const IMAGE_NAME: &str = "[kernel.kallsyms]";
 
 pub(crate) struct Layout {
     pub(super) parts: ModuleList,

@@ -23,12 +23,9 @@ use crate::error::{Error, InFile};
 use crate::loader::KernelList;
 use crate::{Loader, Reason, Source, SourceKind};
 use layout::IMAGE_NAME;
-pub(super) use layout::Layout;
+pub(super) use layout::{FIRST_ADDRESS, Layout};
 use recorded::RecordedKernel;
 use running::RunningKernel;
-
-/// A 64-bit kernel has the upper half of every process's addresses.
-pub(super) const FIRST_ADDRESS: u64 = 1 << 63;
 
 /// Which kernel the addresses of a process belong to.
 #[derive(Clone, Copy, PartialEq, Eq)]

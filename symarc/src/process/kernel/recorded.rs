@@ -11,8 +11,7 @@ use arc_swap::ArcSwapOption;
 use rangemap::RangeMap;
 use symarc_model::AddressRange;
 
-use super::FIRST_ADDRESS;
-use super::layout::{IMAGE_NAME, Layout, PlacedList};
+use super::layout::{FIRST_ADDRESS, IMAGE_NAME, Layout, PlacedList};
 use crate::error::path_bytes;
 use crate::loader::{KernelList, running_kernel_id};
 use crate::per_process::PerProcess;
@@ -113,7 +112,10 @@ impl Facts {
         let is_given = self.given_list.is_some();
         let list = match &self.given_list {
             Some(given) => Ok(given.clone()),
-            None => self.found_list.get_or_insert_with(|| find_list(&self.image, loader)).clone(),
+            None => self
+                .found_list
+                .get_or_insert_with(|| find_list(self.image.as_ref(), loader))
+                .clone(),
         };
         let reference = self.image.as_ref().and_then(reference_of);
         // The caller vouches for the addresses of a given list, unless the record contradicts it.
@@ -150,8 +152,8 @@ impl Facts {
     }
 }
 
-fn find_list(image: &Option<MappingRecord>, loader: &Loader) -> Result<KernelList, Reason> {
-    let image = image.as_ref().filter(|image| !image.build_id.is_empty());
+fn find_list(image: Option<&MappingRecord>, loader: &Loader) -> Result<KernelList, Reason> {
+    let image = image.filter(|image| !image.build_id.is_empty());
     let found = image.and_then(|image| loader.kernel_list_by_build_id(&image.build_id));
     Ok(found.ok_or(Reason::NoModule)??)
 }

@@ -9,6 +9,7 @@ use std::os::fd::AsRawFd;
 use std::os::unix::fs::OpenOptionsExt;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
+use std::sync::atomic::AtomicBool;
 
 use once_cell::race::OnceBox;
 use symarc_extract::{ReadAt, Segments};
@@ -17,7 +18,7 @@ use symarc_model::Text;
 use twox_hash::XxHash3_128;
 
 use super::given::GivenFiles;
-use super::recording::Recording;
+use super::recording::FoundByRecord;
 use crate::error::{Error, InFile, Result};
 use crate::process::proc::LiveProcess;
 use crate::source::{Bytes, FileId, Root, RootFolder, Stamp};
@@ -31,7 +32,11 @@ const MAX_HASHED_SIZE: usize = 64 << 10;
 pub(crate) struct Binaries {
     pub(crate) loader: Loader,
     pub(crate) given: GivenFiles,
-    pub(crate) recording: Recording,
+    /// Whether a recording's kernel is the build that this machine runs, and so has our vdso.
+    pub(crate) has_our_kernel: AtomicBool,
+    /// What a recording's paths have led to, and what its build ids have.
+    pub(super) recorded_files: FoundByRecord<Arc<HeldBinary>>,
+    pub(super) recorded_builds: FoundByRecord<Arc<HeldBinary>>,
     files: WeakMap<Key, HeldBinary>,
     builds: WeakMap<Vec<u8>, HeldBinary>,
     /// By the folder and its mount namespace.
@@ -78,8 +83,18 @@ struct Key {
 
 impl Binaries {
     pub(crate) fn new(loader: Loader) -> Self {
-        let (given, recording, files, builds, roots) = Default::default();
-        Self { loader, given, recording, files, builds, roots }
+        let (given, files, builds, roots) = Default::default();
+        let (has_our_kernel, recorded_files, recorded_builds) = Default::default();
+        Self {
+            loader,
+            given,
+            has_our_kernel,
+            recorded_files,
+            recorded_builds,
+            files,
+            builds,
+            roots,
+        }
     }
 
     /// Takes hold of what `source` has. If the same file is held already, that is shared: the kernel

@@ -1,6 +1,7 @@
 //! A process's modules, and the way from each to its binary.
 //!
-//! `listing` makes modules of maps, and `list` keeps them in order. `one` is a module itself. Its
+//! `listing` makes modules of maps, and `list` keeps them in order. `one` is a module itself,
+//! with `listed` for what maps add to that. Its
 //! `origin` leads to its file: by `mapped_file` for a running process, by `saved_file` for saved maps,
 //! by `recorded_file` for a `record` of perf's, and by `kernel_file` for a part of the kernel. A file
 //! that is `given` comes before all those, and another copy of the `same_build` after them.
@@ -10,6 +11,7 @@ mod binary;
 mod given;
 mod kernel_file;
 mod list;
+mod listed;
 mod listing;
 mod mapped_file;
 mod module_file;

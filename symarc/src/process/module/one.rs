@@ -1,4 +1,4 @@
-//! One module: what is known of it, how it is opened, and whether it outlasts a refresh.
+//! One module: what is known of it, and how it is opened.
 
 use std::fmt;
 use std::path::{Path, PathBuf};
@@ -11,13 +11,11 @@ use symarc_model::{AddressRange, SymbolTable, Text};
 
 use super::binary::{Binaries, LoadedBinary};
 use super::kernel_file::KernelPart;
-use super::listing::{Listing, MapsOrigin};
+use super::listing::Listing;
 use super::module_file::ModuleFile;
 use super::origin::Origin;
-use super::placement::is_loaded_in;
 use super::recorded_file::Recorded;
 use crate::error::{Error, InFile};
-use crate::process::proc::LiveProcess;
 use crate::source::Bytes;
 use crate::{Loader, Reason, Resolver, SourceKind, Warning, WarningKind};
 
@@ -35,7 +33,7 @@ use crate::{Loader, Reason, Resolver, SourceKind, Warning, WarningKind};
 pub struct Module {
     path: PathBuf,
     address: AddressRange,
-    origin: Origin,
+    pub(super) origin: Origin,
     /// Its headers are read apart from its symbols, because an address that turns out to be no
     /// module's should cost little.
     binary: OnceBox<Result<LoadedBinary, Reason>>,
@@ -288,77 +286,9 @@ impl Module {
         self.binary(None).ok()?.held.known_resolver()?.as_ref().ok()
     }
 
-    /// The line by which saved maps pin it to its build, if it is a listed module that can be read.
-    pub(crate) fn pin(&self, binaries: &Binaries) -> Option<String> {
-        let start = self.listing()?.anchor.address.low;
-        let load_address = self.binary(Some(binaries)).ok()?.load_address;
-        Some(format!("build-id {start:x} {load_address:x} {}\n", self.id(binaries).ok()??))
-    }
-
-    pub(super) fn listing(&self) -> Option<&Listing> {
-        if let Origin::Listed(listing) = &self.origin { Some(listing) } else { None }
-    }
-
     /// Whether the caller added it. Otherwise it is one of the process's mappings.
     pub(crate) fn is_added(&self) -> bool {
         !matches!(self.origin, Origin::Listed(_) | Origin::Recorded(_))
-    }
-
-    /// Whether it is a listed module, and one of its segments holds the process's `address`. The only
-    /// error is that this is not known yet.
-    pub(super) fn has_segment_at(
-        &self,
-        address: u64,
-        binaries: Option<&Binaries>,
-    ) -> Result<bool, Reason> {
-        // What is left of a module that was partly unmapped must not answer for the rest.
-        let Some(listing) = self.listing().filter(|listing| listing.address == self.address) else {
-            return Ok(false);
-        };
-        match self.binary(binaries) {
-            Ok(LoadedBinary { held, load_address }) => {
-                Ok(held.segments.covers(address.wrapping_sub(*load_address))
-                    && held.segments.is_whole_at(*load_address, &listing.file.mappings))
-            }
-            Err(Reason::NotYet) => Err(Reason::NotYet),
-            Err(_) => Ok(false),
-        }
-    }
-
-    /// Whether this module can stay in the place of `new`, which later maps list.
-    pub(super) fn can_stand_for(&self, new: &Listing) -> bool {
-        let Some(old) = self.listing() else { return false };
-        let is_same_place = old.origin == new.origin
-            && self.address == new.address
-            && old.anchor.part_of_file() == new.anchor.part_of_file()
-            && (old.anchor.file, &old.anchor.pin) == (new.anchor.file, &new.anchor.pin);
-        if !is_same_place {
-            return false;
-        }
-        let Some(binary) = self.binary(None).ok().filter(|binary| !binary.held.has_failed()) else {
-            // It has yet to be opened, and that must go by the latest maps.
-            return old.anchor == new.anchor
-                && old.file.mappings_hash == new.file.mappings_hash
-                && old.file.stamp == new.file.stamp;
-        };
-
-        // A plugin that was rebuilt and loaded again may look just the same in the maps.
-        if new.file.stamp.is_some() && new.file.stamp != old.file.stamp {
-            return false;
-        }
-        if let MapsOrigin::Live { pid } = new.origin
-            && let Some(is_loaded) = is_loaded_in(
-                LiveProcess::new(pid),
-                &binary.held.segments,
-                binary.load_address,
-                &new.file.mappings,
-            )
-        {
-            return is_loaded;
-        }
-        // A file that is out of reach has no stamp. Another path is then the only sign that its
-        // inode has gone to another file.
-        old.anchor.path == new.anchor.path
     }
 }
 

@@ -112,9 +112,9 @@ impl Origin {
         binaries: &Binaries,
     ) -> Result<LoadedBinary> {
         match self {
-            Self::Recorded(recorded) if recorded.is_of_recording() => binaries
-                .recording
-                .find_build_once(&recorded.record, || build.locate(path, binaries)),
+            Self::Recorded(recorded) => {
+                recorded.find_once(&binaries.recorded_builds, || build.locate(path, binaries))
+            }
             _ => build.locate(path, binaries),
         }
     }

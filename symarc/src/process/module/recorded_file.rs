@@ -8,16 +8,18 @@ use std::fs::{self, File};
 use std::os::fd::AsRawFd;
 use std::os::unix::fs::MetadataExt;
 use std::path::PathBuf;
+use std::sync::Arc;
 use std::sync::atomic::Ordering;
 use std::time::{Duration, SystemTime};
 
 use bstr::ByteSlice;
 use symarc_formats::ErrorKind;
 
-use super::binary::{Binaries, LoadedBinary};
+use super::binary::{Binaries, HeldBinary, LoadedBinary};
 use super::mapped_file::{DELETED, id_in_our_maps};
 use super::placement::{Placement, own_vdso, read_vdso};
 use super::record::MappingRecord;
+use super::recording::FoundByRecord;
 use crate::error::{Error, Result, path_bytes};
 use crate::process::proc::LiveProcess;
 use crate::process::proc::maps::{Mapping, split_off_deleted};
@@ -73,15 +75,26 @@ impl Recorded {
         self.record.address.is_range()
     }
 
-    pub(super) fn is_of_recording(&self) -> bool {
+    fn is_of_recording(&self) -> bool {
         self.pid.is_none()
     }
 
     pub(super) fn locate(&self, binaries: &Binaries) -> Result<LoadedBinary> {
-        match self.pid {
-            Some(_) => self.find(binaries),
-            None => binaries.recording.find_once(&self.record, || self.find(binaries)),
+        self.find_once(&binaries.recorded_files, || self.find(binaries))
+    }
+
+    /// What `find` gives. In a recording, it is asked only for the first of all records like this one.
+    pub(super) fn find_once(
+        &self,
+        known: &FoundByRecord<Arc<HeldBinary>>,
+        find: impl FnOnce() -> Result<LoadedBinary>,
+    ) -> Result<LoadedBinary> {
+        if !self.is_of_recording() {
+            return find();
         }
+        let find = || find().map(|binary| (binary.held, binary.load_address));
+        let (held, load_address) = known.get_or_find(&self.record, find)?;
+        Ok(LoadedBinary { held, load_address })
     }
 
     fn find(&self, binaries: &Binaries) -> Result<LoadedBinary> {
@@ -116,7 +129,7 @@ impl Recorded {
                 return Ok(file);
             }
             None if mapping.is_vdso() => {
-                if has_build_id || binaries.recording.has_our_kernel.load(Ordering::Relaxed) {
+                if has_build_id || binaries.has_our_kernel.load(Ordering::Relaxed) {
                     return own_vdso();
                 }
                 return Err(Error::not_found("its build id is not known, so it needs a copy"));

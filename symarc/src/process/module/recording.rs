@@ -1,13 +1,10 @@
-//! What the processes of one recording have in common.
+//! What has been found for the records of one recording.
 //!
 //! A recording may have thousands of short processes, one after another, that all map the same few
 //! files. Nothing would hold those from one process to the next, so they are kept here.
 
-use std::sync::atomic::AtomicBool;
-
 use foldhash::HashMap;
 
-use super::binary::LoadedBinary;
 use super::record::MappingRecord;
 use crate::error::Result;
 use crate::per_process::PerProcess;
@@ -15,56 +12,38 @@ use crate::per_process::PerProcess;
 /// Past this many, all are forgotten, and are sought again.
 const MAX_KEPT: usize = 4096;
 
-#[derive(Default)]
-pub(crate) struct Recording {
-    /// Whether its kernel is the build that this machine runs, and so has our vdso.
-    pub(crate) has_our_kernel: AtomicBool,
-    /// By their records, as if those started at address 0.
-    files: PerProcess<HashMap<MappingRecord, Result<LoadedBinary>>>,
-    builds: PerProcess<HashMap<MappingRecord, Result<LoadedBinary>>>,
-}
+/// Binaries with their load addresses, as if their records started at address 0.
+pub(super) struct FoundByRecord<B>(PerProcess<HashMap<MappingRecord, Result<(B, u64)>>>);
 
-impl Recording {
-    /// What `find` gives for the file at the record's path, unless a record like it was seen before.
-    pub(super) fn find_once(
+impl<B: Clone> FoundByRecord<B> {
+    /// The binary and the load address that `find` gives, unless a record like this one was seen before.
+    pub(super) fn get_or_find(
         &self,
         record: &MappingRecord,
-        find: impl FnOnce() -> Result<LoadedBinary>,
-    ) -> Result<LoadedBinary> {
-        once(&self.files, record, find)
-    }
-
-    /// The same for the search by its build id.
-    pub(super) fn find_build_once(
-        &self,
-        record: &MappingRecord,
-        find: impl FnOnce() -> Result<LoadedBinary>,
-    ) -> Result<LoadedBinary> {
-        once(&self.builds, record, find)
-    }
-}
-
-fn once(
-    known: &PerProcess<HashMap<MappingRecord, Result<LoadedBinary>>>,
-    record: &MappingRecord,
-    find: impl FnOnce() -> Result<LoadedBinary>,
-) -> Result<LoadedBinary> {
-    let moved = |binary: LoadedBinary, distance: u64| LoadedBinary {
-        load_address: binary.load_address.wrapping_add(distance),
-        ..binary
-    };
-    let start = record.address.low;
-    let key = MappingRecord { address: record.address.moved_to(0), ..record.clone() };
-    if let Some(found) = known.lock().get(&key) {
-        return found.clone().map(|binary| moved(binary, start));
-    }
-    let found = find();
-    if !found.as_ref().is_err_and(|error| error.may_pass()) {
-        let mut known = known.lock();
-        if known.len() >= MAX_KEPT {
-            known.clear();
+        find: impl FnOnce() -> Result<(B, u64)>,
+    ) -> Result<(B, u64)> {
+        let moved = |found: Result<(B, u64)>, distance: u64| {
+            found.map(|(binary, load_address)| (binary, load_address.wrapping_add(distance)))
+        };
+        let start = record.address.low;
+        let key = MappingRecord { address: record.address.moved_to(0), ..record.clone() };
+        if let Some(known) = self.0.lock().get(&key) {
+            return moved(known.clone(), start);
         }
-        known.insert(key, found.clone().map(|binary| moved(binary, start.wrapping_neg())));
+        let found = find();
+        if !found.as_ref().is_err_and(|error| error.may_pass()) {
+            let mut known = self.0.lock();
+            if known.len() >= MAX_KEPT {
+                known.clear();
+            }
+            known.insert(key, moved(found.clone(), start.wrapping_neg()));
+        }
+        found
     }
-    found
+}
+
+impl<B> Default for FoundByRecord<B> {
+    fn default() -> Self {
+        Self(PerProcess::default())
+    }
 }

@@ -17,7 +17,7 @@ use crate::process::proc::{LiveProcess, Mapping};
 use crate::source::{Root, open_regular_file};
 use crate::{Loader, Warning, WarningKind};
 
-pub(crate) struct Jitdump {
+pub(super) struct Jitdump {
     path: PathBuf,
     inode: u64,
     /// It stays open, since the last records are read when the process and its files may be gone.
@@ -39,14 +39,14 @@ struct Reading {
 
 impl Jitdump {
     /// Whether the file has the name by which perf knows one: `jit-PID.dump`.
-    pub(crate) fn may_be_at(mapping: &Mapping) -> bool {
+    pub(super) fn may_be_at(mapping: &Mapping) -> bool {
         let name = mapping.path.file_name().map(|name| path_bytes(name.as_ref()));
         let number = name.and_then(|name| name.strip_prefix(b"jit-")?.strip_suffix(b".dump"));
         number.is_some_and(|number| number.first().is_some_and(u8::is_ascii_digit))
     }
 
     /// `None` if the file that the process mapped cannot be reached.
-    pub(crate) fn open(process: LiveProcess, root: &Root, mapping: &Mapping) -> Option<Self> {
+    pub(super) fn open(process: LiveProcess, root: &Root, mapping: &Mapping) -> Option<Self> {
         let inode = mapping.file.inode;
         let own_view = process.own_view_of(&mapping.path).map(|own| own.through_root());
         let paths = own_view.into_iter().chain(root.reach(&mapping.path));
@@ -59,19 +59,19 @@ impl Jitdump {
         Some(Self { path: mapping.path.clone(), inode, file, reading: PerProcess::default() })
     }
 
-    pub(crate) fn is_file_of(&self, mapping: &Mapping) -> bool {
+    pub(super) fn is_file_of(&self, mapping: &Mapping) -> bool {
         (self.inode, &self.path) == (mapping.file.inode, &mapping.path)
     }
 
     /// The function at `address`, as of the last [`read_on`](Self::read_on). One who `must_not_wait`
     /// gets none while another thread reads on.
-    pub(crate) fn at(&self, address: u64, must_not_wait: bool) -> Option<Arc<NamedRange>> {
+    pub(super) fn at(&self, address: u64, must_not_wait: bool) -> Option<Arc<NamedRange>> {
         let reading = if must_not_wait { self.reading.try_lock()? } else { self.reading.lock() };
         reading.ranges.at(address)
     }
 
     /// Reads what has been added to the file. If nothing has, that costs one `stat`.
-    pub(crate) fn read_on(&self, loader: &Loader) {
+    pub(super) fn read_on(&self, loader: &Loader) {
         let Ok(length) = self.file.metadata().map(|metadata| metadata.len()) else { return };
         let mut reading = self.reading.lock();
         if length < reading.length {
