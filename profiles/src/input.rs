@@ -43,9 +43,10 @@ pub struct Input {
 }
 
 impl Input {
-    /// Opens a file or a named pipe.
+    /// Opens a file, a named pipe, or a folder that `perf record` has written.
     pub fn open(path: impl AsRef<Path>) -> Result<Self> {
-        let path = path.as_ref();
+        let (path, in_folder) = (path.as_ref(), path.as_ref().join("data"));
+        let path = if in_folder.is_file() { &in_folder } else { path };
         Self::from_file(path, File::open(path).map_err(|error| Error::from(error).in_file(path))?)
     }
 

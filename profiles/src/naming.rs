@@ -3,11 +3,13 @@
 //! Each mapping of the draft is a process of its own to the agent, under the mapping's id. So the
 //! processes that have one binary share their locations, wherever each had loaded it.
 
-use std::path::{Path, PathBuf};
+use std::path::Path;
+use std::thread;
 
-use symarc::{AddressKind, Agent, Loader, Reason, Stack};
+use symarc::extract::spawn_without_signals;
+use symarc::{AddressKind, Agent, ErrorKind, Loader, Reason, Stack};
 
-use crate::error::Result;
+use crate::error::{Error, Result};
 use crate::options::{Options, Progress};
 use crate::profile::Draft;
 use crate::summary::{Cause, Lack, Supply};
@@ -21,17 +23,14 @@ pub(crate) const JIT: &str = "[jit]";
 pub(crate) fn agent(loader: Loader, options: &Options) -> Result<Agent> {
     let agent = Agent::for_recording(loader, options.budget);
     for (name, path) in &options.provided {
-        agent.provide(recorded_path(name), options.loader.open(path)?)?;
+        let provided = options.loader.open(path).and_then(|file| agent.provide(name, file));
+        // Whatever is wrong with that file, it is no damage to the input.
+        provided.map_err(|error| match error.kind() {
+            ErrorKind::Io(_) => Error::from(error),
+            _ => Error::new(ErrorKind::Unrecognized, error),
+        })?;
     }
     Ok(agent)
-}
-
-/// The agent takes only an absolute path for a file's, as the kernel reports them. But pprof and logs
-/// may have a program as it was started, such as `./app`.
-pub(crate) fn recorded_path(name: impl AsRef<Path>) -> PathBuf {
-    let name = name.as_ref();
-    let is_special = name.as_os_str().as_encoded_bytes().starts_with(b"[");
-    std::path::absolute(name).ok().filter(|_| !is_special).unwrap_or_else(|| name.to_owned())
 }
 
 /// The agent's process for a mapping of the draft.
@@ -39,36 +38,73 @@ pub(crate) fn process_of(mapping_id: u64) -> u32 {
     mapping_id as u32
 }
 
+/// The locations of one mapping that have no frames.
+struct Unnamed {
+    mapping_id: u64,
+    path: String,
+    /// The id and the address of each.
+    locations: Vec<(u64, u64)>,
+}
+
 /// Names each location that has no frames, unless its mapping has a cause for that already.
 pub(crate) fn name_locations(draft: &mut Draft, agent: &Agent, options: &Options) -> Result<()> {
-    let mut unnamed = vec![Vec::new(); draft.proto.mappings.len() + 1];
-    for location in draft.proto.locations.iter().filter(|location| location.lines.is_empty()) {
-        unnamed[location.mapping_id as usize].push((location.id, location.address));
-    }
-    let unnamed = Vec::from_iter((0..).zip(unnamed).skip(1).filter(|(id, locations)| {
-        !locations.is_empty() && !draft.causes.contains_key(&(*id, Lack::Name))
-    }));
+    let mut mappings = unnamed_in(draft);
+    // Reading the kernel's list takes as long as all else of a short recording. So it goes on beside
+    // that, and the kernel's turn comes last.
+    mappings.sort_by_key(|unnamed| unnamed.path.starts_with(KERNEL));
+    thread::scope(|scope| {
+        if let [_, .., last] = &mappings[..]
+            && last.path.starts_with(KERNEL)
+        {
+            let (_, address) = last.locations[0];
+            let read_list =
+                move || drop(agent.locate(Agent::KERNEL, address, AddressKind::Instruction));
+            // Without the thread, the first lookup reads it.
+            let _ = spawn_without_signals(thread::Builder::new(), scope, read_list);
+        }
+        for (done, unnamed) in mappings.iter().enumerate() {
+            let (binary, total) = (Path::new(&unnamed.path), mappings.len());
+            options.report(Progress::Naming { binary, done, total })?;
+            unnamed.name(draft, agent);
+        }
+        Ok(())
+    })
+}
 
-    for (done, (id, locations)) in unnamed.iter().enumerate() {
-        let path = draft.proto.text(draft.proto.mappings[*id as usize - 1].path).to_owned();
-        options.report(Progress::Naming {
-            binary: Path::new(&path),
-            done,
-            total: unnamed.len(),
-        })?;
+fn unnamed_in(draft: &Draft) -> Vec<Unnamed> {
+    let mut mappings = Vec::from_iter(draft.proto.mappings.iter().map(|mapping| Unnamed {
+        mapping_id: mapping.id,
+        path: draft.proto.text(mapping.path).to_owned(),
+        locations: Vec::new(),
+    }));
+    for location in draft.proto.locations.iter().filter(|location| location.lines.is_empty()) {
+        if let Some(position) = location.mapping_id.checked_sub(1) {
+            mappings[position as usize].locations.push((location.id, location.address));
+        }
+    }
+    mappings.retain(|unnamed| {
+        !unnamed.locations.is_empty()
+            && !draft.causes.contains_key(&(unnamed.mapping_id, Lack::Name))
+    });
+    mappings
+}
+
+impl Unnamed {
+    fn name(&self, draft: &mut Draft, agent: &Agent) {
+        let Self { mapping_id, path, locations } = self;
         let addresses = locations.iter().map(|&(_, address)| (address, AddressKind::Instruction));
-        let stacks = agent.lookup_all(process_of(*id), addresses);
-        for (&(location, address), stack) in locations.iter().zip(stacks) {
-            let is_unnamed = matches!(stack.reason(), Some(Reason::NoSymbol));
-            let stack =
-                is_unnamed.then(|| signal_return(agent, *id, address)).flatten().unwrap_or(stack);
+        let stacks = agent.lookup_all(process_of(*mapping_id), addresses);
+        for (&(location, address), mut stack) in locations.iter().zip(stacks) {
+            if let Some(Reason::NoSymbol) = stack.reason() {
+                stack = signal_return(agent, *mapping_id, address).unwrap_or(stack);
+            }
             draft.name(location, stack.frames());
             if let Some(reason) = stack.reason() {
-                draft.causes.entry((*id, Lack::Name)).or_insert_with(|| cause_of(&reason, &path));
+                let cause = draft.causes.entry((*mapping_id, Lack::Name));
+                cause.or_insert_with(|| cause_of(&reason, path));
             }
         }
     }
-    Ok(())
 }
 
 /// A signal handler returns to the first byte of a function that has made no call. So what was taken

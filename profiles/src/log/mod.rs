@@ -45,7 +45,8 @@ pub fn symbolize_log(input: Input, options: &Options, out: impl Write) -> Result
     }
     let names = NameCache::new(32 << 20);
     let spell = |mangled: &[u8]| names.with_readable_name(mangled, <[u8]>::to_vec);
-    let mut namer = Namer::new(options, input.modified, &spell)?;
+    let mut namer =
+        Namer::new(options, input.modified, &spell).map_err(|error| error.in_file(&input.name))?;
     let (mut markup, mut report) = (Markup::default(), Report::default());
     let text = options.watch(input.bytes, input.size);
     copy(&input.name, text, out, |line, out| {

@@ -5,7 +5,7 @@ use std::os::unix::ffi::OsStrExt;
 use std::time::SystemTime;
 
 use foldhash::HashMap;
-use symarc::{AddressKind, Agent, MappingRecord, Reason, Resolver, printable};
+use symarc::{Agent, MappingRecord, Reason, Resolver, printable};
 
 use crate::error::Result;
 use crate::naming::{self, cause_of};
@@ -122,18 +122,9 @@ impl<'a> Namer<'a> {
         if self.open.len() >= MAX_OPEN {
             self.open.clear();
         }
-        // A log has no mappings, so this one shows the whole file. Only its binary is of use.
-        let record = MappingRecord::new(
-            naming::recorded_path(OsStr::from_bytes(&binary.path)),
-            0,
-            u32::MAX.into(),
-            0,
-        );
+        let record = MappingRecord::new(OsStr::from_bytes(&binary.path), 0, 0, 0);
         let record = self.saved_at.into_iter().fold(record, MappingRecord::mapped_before);
-        self.agent.add_mapping(0, record.build_id(&binary.build_id));
-        let stack = self.agent.lookup(0, 0, AddressKind::Instruction);
-        let resolver = stack.module().and_then(|module| module.resolver()).cloned();
-        let resolver = resolver.ok_or_else(|| stack.reason().unwrap_or(Reason::NoModule));
+        let resolver = self.agent.resolver_for(record.build_id(&binary.build_id));
         self.open.insert(binary.clone(), resolver.clone());
         resolver
     }

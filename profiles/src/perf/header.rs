@@ -63,7 +63,7 @@ impl Header {
         if layout.features >> FOLDER_FORMAT & 1 == 1 {
             return Err(Error::unsupported(
                 "its samples lie in other files, as `perf record --threads` leaves them; \
-                 `perf inject -i FOLDER -o FILE` joins them",
+                 `perf inject -i FOLDER -o - >FILE` joins them",
             ));
         }
         if entry_size <= SECTION_SIZE {

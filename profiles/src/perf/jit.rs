@@ -10,8 +10,15 @@ use std::path::{Path, PathBuf};
 use std::{fs, io};
 
 use rangemap::RangeMap;
-use symarc::Frame;
 use symarc::interop::{JitCode, read_jit_code};
+use symarc::{Agent, Frame, Source};
+
+use super::header::Header;
+use super::machine;
+use crate::naming::process_of;
+use crate::options::Options;
+use crate::profile::Draft;
+use crate::summary::{Cause, Lack, Supply};
 
 /// What is known of one process's compiled code.
 #[derive(Default)]
@@ -30,6 +37,56 @@ pub(super) fn as_dump(path: &[u8]) -> Option<&Path> {
     (name.starts_with(b"jit-") && name.ends_with(b".dump")).then_some(path)
 }
 
+/// Where a file that a runtime wrote at `path` is now. Only its path tells it from another machine's.
+pub(super) fn here(path: &Path, header: &Header, options: &Options) -> Option<PathBuf> {
+    match &options.jit_dir {
+        Some(folder) => Some(folder.join(path.file_name()?)),
+        None => machine::is_this_machine(header).then(|| path.to_owned()),
+    }
+}
+
+/// The files that are read at the end, for each of the draft's mappings of compiled code.
+#[derive(Default)]
+pub(super) struct JitFiles(Vec<(u64, Vec<PathBuf>)>);
+
+impl JitFiles {
+    /// Notes a process's files. If it `goes_by_time`, its jitdump is read now.
+    pub(super) fn add(
+        &mut self,
+        mapping_id: u64,
+        jit: &mut Jit,
+        pid: u32,
+        goes_by_time: bool,
+        here: impl Fn(&Path) -> Option<PathBuf>,
+    ) {
+        let perf_map = here(Path::new(&format!("/tmp/perf-{pid}.map")));
+        let dump = jit.dump.as_deref().and_then(here).filter(|dump| dump.is_file());
+        jit.timeline =
+            dump.as_deref().filter(|_| goes_by_time).and_then(|dump| Timeline::read(dump).ok());
+        let paths = perf_map.into_iter().chain(dump.filter(|_| jit.timeline.is_none()));
+        self.0.push((mapping_id, paths.collect()));
+    }
+
+    /// Gives the agent the files, or else the draft the cause.
+    pub(super) fn tell(&self, agent: &Agent, draft: &mut Draft) {
+        for &(mapping_id, ref paths) in &self.0 {
+            let no_lines = Cause::new("its runtime has listed no lines for the code", None);
+            draft.causes.insert((mapping_id, Lack::Line), no_lines);
+            let add =
+                |path: &PathBuf| agent.add_jit_file(process_of(mapping_id), Source::open(path)?);
+            let added = Vec::from_iter(paths.iter().filter(|path| path.is_file()).map(add));
+            let has_timeline = draft.proto.mappings[mapping_id as usize - 1].has_functions;
+            if !has_timeline && !added.iter().any(Result::is_ok) {
+                let text = match added.first() {
+                    Some(Err(error)) => error.to_string(),
+                    _ => "its process's perf map or jitdump file is not here".to_owned(),
+                };
+                draft.causes.insert((mapping_id, Lack::Name), Cause::new(text, Supply::JitNames));
+            }
+        }
+    }
+}
+
 /// A jitdump's code, up to some moment.
 pub(super) struct Timeline {
     /// In order of time.
@@ -40,7 +97,7 @@ pub(super) struct Timeline {
 }
 
 impl Timeline {
-    pub(super) fn read(path: &Path) -> io::Result<Self> {
+    fn read(path: &Path) -> io::Result<Self> {
         let mut code = read_jit_code(&fs::read(path)?).map_err(io::Error::other)?;
         code.sort_by_key(|code| code.timestamp);
         Ok(Self { code, loaded: 0, by_address: RangeMap::new() })

@@ -10,13 +10,14 @@
 //! | `record`, `sample`, `fields` | Parse one |
 //! | `recording`, `tasks` | Follow the processes, and count each sample under its stack |
 //! | `unwind` | Finds the callers in a copy of the stack |
-//! | `places`, `jit`, `machine` | Turn a process's address into a location that can be named |
+//! | `places`, `parts`, `jit`, `machine` | Turn a process's address into a location that can be named |
 
 mod event;
 mod fields;
 mod header;
 mod jit;
 mod machine;
+mod parts;
 mod places;
 mod queue;
 mod record;

@@ -1,24 +1,17 @@
 //! Turns a process's address into a location of the draft.
-//!
-//! A *part* is a range of one file that processes map as code. Each process has it at an address of
-//! its own, and all of them count as at the first one's. So a thousand runs of one program cost what
-//! one does. Only a part that has a sample becomes a mapping of the draft.
 
-use std::ffi::OsStr;
-use std::os::unix::ffi::OsStrExt;
-use std::path::{Path, PathBuf};
 use std::time::SystemTime;
 
-use foldhash::HashMap;
 use foldhash::fast::RandomState;
-use indexmap::{IndexMap, IndexSet};
+use indexmap::IndexSet;
 use rangemap::RangeMap;
-use symarc::{Agent, MappingRecord, ModuleFile, Reason, Source};
+use symarc::{Agent, ModuleFile, Reason};
 
 use super::header::Header;
-use super::jit::{self, Timeline};
+use super::jit::{self, JitFiles};
 use super::machine;
-use super::record::{FileId, Mapping, Mode};
+use super::parts::Parts;
+use super::record::{FileId, Mapping, Mode, Task};
 use super::sample::Sample;
 use super::tasks::{Code, Process};
 use crate::error::Result;
@@ -39,29 +32,10 @@ pub(super) struct Places<'a> {
     options: &'a Options,
     /// When the recording was saved. `None` for a pipe that perf may still be writing to.
     saved_at: Option<SystemTime>,
-    parts: IndexMap<Part, PartState, RandomState>,
-    /// The file that was last mapped from each path. The header's build id is that one's.
-    last_files: HashMap<Vec<u8>, FileId>,
+    parts: Parts,
     kernel: Kernel,
     guest_mapping_id: Option<u64>,
-    /// The files that may name each mapping of compiled code.
-    jit_files: Vec<(u64, Vec<PathBuf>)>,
-}
-
-#[derive(PartialEq, Eq, Hash)]
-struct Part {
-    path: Vec<u8>,
-    file: FileId,
-    file_offset: u64,
-    length: u64,
-    /// The kernel's parts keep their addresses.
-    start_in_kernel: Option<u64>,
-}
-
-struct PartState {
-    /// Where it was first mapped.
-    start: u64,
-    mapping_id: Option<u64>,
+    jit_files: JitFiles,
 }
 
 #[derive(Default)]
@@ -94,20 +68,19 @@ impl<'a> Places<'a> {
             agent,
             options,
             saved_at,
-            parts: IndexMap::default(),
-            last_files: HashMap::default(),
+            parts: Parts::default(),
             kernel: Kernel::default(),
             guest_mapping_id: None,
-            jit_files: Vec::new(),
+            jit_files: JitFiles::default(),
         }
     }
 
     pub(super) fn map_in_kernel(&mut self, mapping: Mapping<'_>) {
         let addresses = mapping.start..mapping.start.saturating_add(mapping.length);
         if mapping.path.starts_with(KERNEL.as_bytes()) {
-            self.kernel.image = Some(self.part(mapping));
+            self.kernel.image = Some(self.parts.number_of(mapping));
         } else if !addresses.is_empty() {
-            let part = self.part(mapping);
+            let part = self.parts.number_of(mapping);
             self.kernel.modules.insert(addresses, part);
         }
     }
@@ -134,7 +107,7 @@ impl<'a> Places<'a> {
         } else if (has_no_file || path.is_empty()) && !matches!(mapping.file, FileId::BuildId(_)) {
             Some(Code::Anonymous)
         } else {
-            let part = self.part(mapping);
+            let part = self.parts.number_of(mapping);
             // pprof takes the first mapping for the program's.
             if self.draft.proto.mappings.is_empty() {
                 self.mapping_id(part);
@@ -144,37 +117,8 @@ impl<'a> Places<'a> {
         process.map(start, length, code);
     }
 
-    fn part(&mut self, mapping: Mapping<'_>) -> usize {
-        let Mapping { mode, start, length, file_offset, path, file, .. } = mapping;
-        self.last_files.insert(path.to_vec(), file.clone());
-        let start_in_kernel = (mode == Mode::Kernel).then_some(start);
-        let entry = self.parts.entry(Part {
-            path: path.to_vec(),
-            file,
-            file_offset,
-            length,
-            start_in_kernel,
-        });
-        let part = entry.index();
-        entry.or_insert(PartState { start, mapping_id: None });
-        part
-    }
-
     fn mapping_id(&mut self, part: usize) -> u64 {
-        let (Part { path, file_offset, length, .. }, state) =
-            self.parts.get_index_mut(part).expect("no part is ever removed");
-        *state.mapping_id.get_or_insert_with(|| {
-            let path = self.draft.string(path);
-            let (start, limit) = (state.start, state.start.saturating_add(*length));
-            let mapping = proto::Mapping {
-                start,
-                limit,
-                file_offset: *file_offset,
-                path,
-                ..Default::default()
-            };
-            self.draft.add_mapping(mapping)
-        })
+        self.parts.mapping_id(part, &mut self.draft)
     }
 
     /// A mapping for addresses that have no file.
@@ -183,16 +127,25 @@ impl<'a> Places<'a> {
         self.draft.add_mapping(proto::Mapping { limit: u64::MAX, path, ..Default::default() })
     }
 
+    /// perf has no record of it if the kernel hides its addresses.
+    fn kernel_image(&mut self) -> usize {
+        *self.kernel.image.get_or_insert_with(|| {
+            self.parts.number_of(Mapping {
+                mode: Mode::Kernel,
+                task: Task { pid: Agent::KERNEL, tid: 0 },
+                start: 0,
+                length: 0,
+                file_offset: 0,
+                path: KERNEL.as_bytes(),
+                file: FileId::Unknown,
+                is_executable: true,
+            })
+        })
+    }
+
     pub(super) fn in_kernel(&mut self, address: u64) -> u64 {
         let module = self.kernel.modules.get(&address).copied();
-        let part = module.or(self.kernel.image).unwrap_or_else(|| {
-            let (path, file) = (KERNEL.into(), FileId::Unknown);
-            let part = Part { path, file, file_offset: 0, length: 0, start_in_kernel: Some(0) };
-            *self
-                .kernel
-                .image
-                .insert(self.parts.insert_full(part, PartState { start: 0, mapping_id: None }).0)
-        });
+        let part = module.unwrap_or_else(|| self.kernel_image());
         let mapping_id = self.mapping_id(part);
         match self.kernel.compiled.get(&address) {
             Some(&name) => self.draft.named_location(
@@ -225,7 +178,7 @@ impl<'a> Places<'a> {
             Some(Code::Part { part, start }) => {
                 let mapping_id = self.mapping_id(part);
                 self.draft
-                    .location(mapping_id, self.parts[part].start.wrapping_add(address - start))
+                    .location(mapping_id, self.parts.start(part).wrapping_add(address - start))
             }
             Some(Code::Anonymous) => self.in_compiled_code(process, sample, address),
             None if sample.ip == Some(address) => self.draft.location(0, address),
@@ -242,17 +195,13 @@ impl<'a> Places<'a> {
         address: u64,
     ) -> u64 {
         let jit = &mut process.jit;
-        let mapping_id = *jit.mapping_id.get_or_insert_with(|| {
-            let perf_map = PathBuf::from(format!("/tmp/perf-{}.map", sample.task.pid));
-            let mut dump = jit.dump.as_deref().and_then(|dump| self.here(dump));
-            if self.saved_at.is_some() && self.header.events.list[sample.event].is_monotonic {
-                jit.timeline = dump.as_deref().and_then(|dump| Timeline::read(dump).ok());
-                dump.take_if(|_| jit.timeline.is_some());
-            }
+        let mapping_id = jit.mapping_id.unwrap_or_else(|| {
             let mapping_id = self.add_bare_mapping(JIT);
-            self.jit_files
-                .push((mapping_id, self.here(&perf_map).into_iter().chain(dump).collect()));
-            mapping_id
+            let is_whole = self.saved_at.is_some();
+            let goes_by_time = is_whole && self.header.events.list[sample.event].is_monotonic;
+            let here = |path: &_| jit::here(path, &self.header, self.options);
+            self.jit_files.add(mapping_id, jit, sample.task.pid, goes_by_time, here);
+            *jit.mapping_id.insert(mapping_id)
         });
         match jit.timeline.as_mut().and_then(|timeline| timeline.at(address, sample.time)) {
             Some((number, frame)) => {
@@ -262,92 +211,43 @@ impl<'a> Places<'a> {
         }
     }
 
-    /// Where a file that a runtime wrote at `path` is now. Only its path tells it from another's.
-    fn here(&self, path: &Path) -> Option<PathBuf> {
-        match &self.options.jit_dir {
-            Some(folder) => Some(folder.join(path.file_name()?)),
-            None => machine::is_this_machine(&self.header).then(|| path.to_owned()),
-        }
-    }
-
     /// The file of a part that has a location.
     pub(super) fn file_of(&mut self, part: usize) -> Result<ModuleFile, Reason> {
-        // The kernel vouches for its vdso.
-        if let Some(image) = self.kernel.image {
-            self.tell_agent(image);
-        }
-        self.tell_agent(part);
+        self.tell_agent_of([part]);
         let process = process_of(self.mapping_id(part));
-        self.agent.file_at(process, self.parts[part].start)
+        self.agent.file_at(process, self.parts.start(part))
     }
 
-    /// Gives the agent a part, as far as it is known by now.
-    fn tell_agent(&mut self, number: usize) {
-        let (part, state) = self.parts.get_index(number).expect("no part is ever removed");
-        let build_id = self.build_id(part).unwrap_or_default();
-        let path = OsStr::from_bytes(&part.path);
-        let mut record = MappingRecord::new(path, state.start, part.length, part.file_offset)
-            .build_id(&build_id)
-            .mapped_before(self.saved_at.unwrap_or_else(SystemTime::now));
-        if let FileId::Inode { inode, generation } = part.file {
-            record = record.inode(inode).generation(generation);
+    /// The kernel's image comes first in any case, since it vouches for the vdso and lists the modules.
+    fn tell_agent_of(&mut self, parts: impl IntoIterator<Item = usize>) {
+        let (image, mapped_before) =
+            (self.kernel_image(), self.saved_at.unwrap_or_else(SystemTime::now));
+        let is_given = self.options.provided.iter().any(|(name, _)| name.as_os_str() == KERNEL);
+        for part in [image].into_iter().chain(parts) {
+            let build_id = match self.parts.build_id(part, &self.header) {
+                None if part == image && !is_given => machine::kernel_build_id(&self.header),
+                listed => listed.map(<[u8]>::to_vec),
+            };
+            self.parts.tell(
+                part,
+                &build_id.unwrap_or_default(),
+                mapped_before,
+                &self.agent,
+                &mut self.draft,
+            );
         }
-        match (part.start_in_kernel, state.mapping_id) {
-            (Some(_), _) => self.agent.add_mapping(Agent::KERNEL, record),
-            (None, Some(id)) => self.agent.add_mapping(process_of(id), record),
-            (None, None) => {}
-        }
-        if let Some(id) = state.mapping_id {
-            self.draft.proto.mappings[id as usize - 1].build_id =
-                self.draft.string(hex::encode(build_id));
-        }
-    }
-
-    fn build_id(&self, part: &Part) -> Option<Vec<u8>> {
-        if let FileId::BuildId(own) = &part.file {
-            return Some(own.clone());
-        }
-        if part.path.starts_with(KERNEL.as_bytes()) {
-            let listed = self.header.build_id(KERNEL.as_bytes()).map(<[u8]>::to_vec);
-            let is_given = self.options.provided.iter().any(|(name, _)| name.as_os_str() == KERNEL);
-            return listed.or_else(|| machine::kernel_build_id(&self.header).filter(|_| !is_given));
-        }
-        let is_last = self.last_files.get(&part.path).is_some_and(|last| last.may_be(&part.file));
-        self.header.build_id(&part.path).filter(|_| is_last).map(<[u8]>::to_vec)
     }
 
     /// Names all locations.
     pub(super) fn finish(mut self) -> Result<Draft> {
-        for number in 0..self.parts.len() {
-            let is_image = self.kernel.image == Some(number);
-            if is_image || self.parts[number].mapping_id.is_some() {
-                self.tell_agent(number);
-            }
-            if let Some(id) = self.parts[number].mapping_id.filter(|_| is_image) {
-                let cause = Cause::new("its list of symbols has no lines", Supply::Vmlinux);
-                self.draft.causes.insert((id, Lack::Line), cause);
-            }
+        let sampled = self.parts.in_draft();
+        if let Some(image) = self.kernel.image.filter(|image| sampled.contains(image)) {
+            let (id, text) = (self.mapping_id(image), "its list of symbols has no lines");
+            self.draft.causes.insert((id, Lack::Line), Cause::new(text, Supply::Vmlinux));
         }
-        for (mapping_id, paths) in std::mem::take(&mut self.jit_files) {
-            self.add_jit_files(mapping_id, &paths);
-        }
+        self.tell_agent_of(sampled);
+        self.jit_files.tell(&self.agent, &mut self.draft);
         naming::name_locations(&mut self.draft, &self.agent, self.options)?;
         Ok(self.draft)
-    }
-
-    fn add_jit_files(&mut self, mapping_id: u64, paths: &[PathBuf]) {
-        let no_lines = Cause::new("its runtime has listed no lines for the code", None);
-        self.draft.causes.insert((mapping_id, Lack::Line), no_lines);
-        let add =
-            |path: &PathBuf| self.agent.add_jit_file(process_of(mapping_id), Source::open(path)?);
-        let added = Vec::from_iter(paths.iter().filter(|path| path.is_file()).map(add));
-        let has_timeline = self.draft.proto.mappings[mapping_id as usize - 1].has_functions;
-        if !has_timeline && !added.iter().any(Result::is_ok) {
-            let text = match added.first() {
-                Some(Err(error)) => error.to_string(),
-                _ => "its process's perf map or jitdump file is not here".to_owned(),
-            };
-            self.draft.causes.insert((mapping_id, Lack::Name), Cause::new(text, Supply::JitNames));
-        }
     }
 }
