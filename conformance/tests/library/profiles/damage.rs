@@ -3,9 +3,10 @@
 use rstest::rstest;
 use symarc::{ErrorKind, Position};
 use symarc_conformance::profiles::{invariant, named, options};
+use symarc_conformance::{bytes_of, for_each_mutation};
 
 use super::recorded::recording;
-use super::{function, logs, pprof, rocprof};
+use super::{function, pprof, rocprof};
 
 /// Where each sample of a perf.data file ends.
 fn ends_of_samples(bytes: &[u8]) -> Vec<usize> {
@@ -102,8 +103,8 @@ fn cut_json_and_pprof_keep_their_samples() {
 #[case::group(recording("x86_64-group"))]
 #[case::aarch64(recording("aarch64-fp"))]
 #[case::pprof(pprof::heap_profile(function("mesh-gcc-O2", "main").address, "given"))]
-#[case::rocprof(rocprof::small_results())]
-#[case::log(logs::small_log())]
+#[case::rocprof(bytes_of("../samples/rocprofv3.json"))]
+#[case::log(bytes_of("../samples/frames.log"))]
 fn a_changed_file_is_refused_or_sound(#[case] whole: Vec<u8>) {
-    symarc_conformance::for_each_mutation(&whole, 60, invariant);
+    for_each_mutation(&whole, 60, invariant);
 }

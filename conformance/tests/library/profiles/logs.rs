@@ -39,18 +39,6 @@ fn inlined() -> (u64, [String; 2], String) {
     (address, [0, 1].map(|depth| format!("{} {}", frames[depth].0, frames[depth].1)), id)
 }
 
-/// A log with each kind of frame.
-pub(super) fn small_log() -> Vec<u8> {
-    let (address, _, id) = inlined();
-    let pc = BASE + address;
-    let text = format!(
-        "    #0 {pc:#x}  ({PATH}+{address:#x}) (BuildId: {id})\n    #1 <null> <null> ({PATH}+{address:#x})\n\
-         SUMMARY: AddressSanitizer: SEGV ({PATH}+{address:#x})\n{PATH}(main+0x8) [{pc:#x}]\n{{{{{{reset}}}}}}\n\
-         {{{{{{module:0:{PATH}:elf:{id}}}}}}}\n{{{{{{mmap:{BASE:#x}:0x9000:load:0:rx:0x0}}}}}}\n{{{{{{bt:0:{pc:#x}}}}}}}\n"
-    );
-    text.into()
-}
-
 #[test]
 fn a_sanitizers_frames_are_numbered_anew() {
     let (address, [inner, outer], id) = inlined();
