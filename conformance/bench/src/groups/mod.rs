@@ -8,6 +8,7 @@ mod command;
 mod first_answer;
 mod lookups;
 mod process;
+mod profiles;
 
 use anyhow::Result;
 
@@ -20,7 +21,7 @@ pub struct Group {
     pub run: fn(&Bench, &mut Report) -> Result<()>,
 }
 
-pub const GROUPS: [Group; 8] = [
+pub const GROUPS: [Group; 9] = [
     Group { name: "building", run: building::run },
     Group { name: "lookups", run: lookups::run },
     Group { name: "first-answer", run: first_answer::run },
@@ -28,5 +29,6 @@ pub const GROUPS: [Group; 8] = [
     Group { name: "agent", run: agent::run },
     Group { name: "command", run: command::run },
     Group { name: "clients", run: clients::run },
+    Group { name: "profiles", run: profiles::run },
     Group { name: "archives", run: archives::run },
 ];
