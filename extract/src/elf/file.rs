@@ -91,6 +91,11 @@ impl Elf {
         self.headers.kind == elf::ET_REL
     }
 
+    /// Such a file is never linked further, so it is a binary in its own right.
+    pub(super) fn is_kernel_module(&self) -> bool {
+        self.is_relocatable() && self.headers_named(".modinfo").next().is_some()
+    }
+
     pub(crate) fn architecture(&self) -> String {
         let name = match (self.headers.machine, self.headers.is_64) {
             (elf::EM_X86_64, _) => "x86_64",

@@ -54,7 +54,7 @@ pub struct Identity {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum Role {
-    /// A program, a library or a GPU code object.
+    /// A program, a library, a kernel module or a GPU code object.
     Binary,
     /// What was stripped from one, without its code.
     DebugFile,
@@ -162,7 +162,7 @@ impl Elf {
 
 fn role_of(elf: &Elf) -> Role {
     let is_linked = matches!(elf.headers.kind, elf::ET_EXEC | elf::ET_DYN);
-    if !is_linked || elf.loaded_sections().iter().all(Option::is_none) {
+    if !(is_linked || elf.is_kernel_module()) || elf.loaded_sections().iter().all(Option::is_none) {
         Role::Other
     } else if elf.lacks_its_code() {
         Role::DebugFile

@@ -43,7 +43,9 @@ pub(super) fn place_sections(elf: &mut Elf) {
 /// The code of a kernel module whose distance from the module's start is known, with that for its "file
 /// offset". `None` for any other file, and if stubs of unknown size come first.
 pub(super) fn segment_of_module(elf: &Elf) -> Option<Segment> {
-    elf.headers_named(".modinfo").next().filter(|_| elf.is_relocatable())?;
+    if !elf.is_kernel_module() {
+        return None;
+    }
     let grouped = elf.headers.sections.iter().map(|section| (group_of(elf, section), section));
     let before_stubs = grouped.take_while(|(group, _)| *group != Some(Group::Stubs));
     let code = before_stubs.filter(|(group, _)| *group == Some(Group::LastingCode));

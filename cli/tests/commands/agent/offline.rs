@@ -83,6 +83,13 @@ fn a_kernels_binaries_are_found_by_build_id_where_distributions_put_them() {
 }
 
 #[test]
+fn a_folders_kernel_modules_count_among_its_binaries() {
+    let script = "mkdir in; cp conformance/recorded/kernel/net-card.ko in
+        symarc extract in --out-dir out --format symidx; symarc lookup out/net-card*.symidx 0x21 | sed -n 3p";
+    assert_eq!(Shell::new().ok(script), "transmit\n");
+}
+
+#[test]
 fn the_stand_in_reads_a_kernel_module() {
     let asked = "symarc addr2line -fis -e conformance/recorded/kernel/net-card.ko";
     let script = format!("{{ {asked} transmit+0x1; {asked} -j .init.text 0x1; }} | xargs");
