@@ -6,7 +6,7 @@ use symarc::{Agent, Cache, Loader, MappingRecord, Source};
 use symarc_conformance::{Scratch, bytes_of, frames_at, recorded};
 
 use super::recordings::put_in_perfs_store;
-use super::{ENDED, name_at};
+use super::{ENDED, name_at, name_of};
 
 const KERNEL: &str = "[kernel.kallsyms]";
 const IMAGE_ID: [u8; 20] = [0xaa; 20];
@@ -132,6 +132,15 @@ fn a_given_list_needs_no_record_and_added_names_override_it() {
     assert_eq!(name_at(&agent, ENDED, MODULE + 0x3000), "bpf_prog_2");
     agent.remove_range(Agent::KERNEL, program);
     assert_eq!(name_at(&agent, ENDED, MODULE + 0x3000), "bpf_prog_1");
+}
+
+#[test]
+fn a_function_that_was_interrupted_at_its_start_is_not_taken_for_its_padding() {
+    let agent = Agent::for_recording(Loader::new(), 1 << 20);
+    provide(&agent, kallsyms(TEXT, MODULE) + &format!("{:x} t __pfx_uptime\n", SCHEDULE + 0x10));
+    assert_eq!(name_of(&agent.lookup(ENDED, SCHEDULE + 0x20, Return)), "uptime");
+    assert_eq!(name_at(&agent, ENDED, SCHEDULE + 0x1f), "uptime");
+    assert_eq!(name_at(&agent, ENDED, SCHEDULE + 0x16), "__pfx_uptime");
 }
 
 #[test]

@@ -52,8 +52,26 @@ impl Layout {
         Self { parts, list, elsewhere: Arc::new(Module::new(IMAGE_NAME, all, 0)) }
     }
 
-    /// Answers from the part's binary if that has lines there, and else from the list.
+    /// An interrupt may come at a function's first instruction. A call stack has that address among the
+    /// return addresses, and moved back it lies in the padding before the function, where no call is.
     pub(crate) fn lookup(
+        &self,
+        address: u64,
+        kind: AddressKind,
+        binaries: &Binaries,
+        call: &mut Call,
+    ) -> Stack {
+        let stack = self.lookup_as_given(address, kind, binaries, call);
+        let is_padding = stack.frames().next().is_some_and(|it| it.function.starts_with(b"__pfx_"));
+        let next = kind.without_architecture(address).wrapping_add(1);
+        if is_padding && stack.symbol().is_some_and(|padding| padding.high == next) {
+            return self.lookup_as_given(next, AddressKind::Instruction, binaries, call);
+        }
+        stack
+    }
+
+    /// Answers from the part's binary if that has lines there, and else from the list.
+    fn lookup_as_given(
         &self,
         address: u64,
         kind: AddressKind,
