@@ -41,7 +41,7 @@ fn a_build_is_found_by_its_id_wherever_its_path_leads(
     #[values(("ledger-gcc-O2", 0x1000, LEDGER_ID), ("ledger-clang-gc", 0, "84cb6a34c2a386b5"))]
     binary: (&str, u64, &str),
     #[values("debug folder", "perf's store", "cache")] place: &str,
-    #[values("gone", "rebuilt")] path: &str,
+    #[values("gone", "rebuilt", "./relative")] path: &str,
     #[values(Agent::new, Agent::for_recording)] new_agent: fn(Loader, usize) -> Agent,
 ) {
     let ((name, offset, id), scratch) = (binary, Scratch::default());
@@ -60,7 +60,8 @@ fn a_build_is_found_by_its_id_wherever_its_path_leads(
     let mut padded = parse_build_id(id).unwrap();
     padded.resize(20, 0);
     let agent = new_agent(loader(), 64 << 20);
-    let record = MappingRecord::new(scratch.path(path), BASE + 0x1000, 0x2000, offset);
+    let path = if path.starts_with('.') { path.into() } else { scratch.path(path) };
+    let record = MappingRecord::new(path, BASE + 0x1000, 0x2000, offset);
     agent.add_mapping(ENDED, record.build_id(&padded));
     for (address, expected) in recorded_answers(name).into_iter().step_by(50) {
         let stack = agent.lookup(ENDED, BASE + address, Instruction);

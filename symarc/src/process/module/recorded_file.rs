@@ -60,13 +60,12 @@ impl Recorded {
         Self { record, pid, root, mapping }
     }
 
-    /// Whether it is of memory that shows no binary. The kernel's paths are absolute, but those of a
-    /// profile that another tool has written need not be.
+    /// Whether it is of memory that shows no binary. The kernel's paths are absolute, but those that
+    /// have passed through another tool need not be.
     pub(crate) fn is_anonymous(&self) -> bool {
         let path = &self.mapping.path;
-        let is_relative_file = self.is_of_recording()
-            && path.is_relative()
-            && !matches!(path_bytes(path), [] | [b'[', ..]);
+        let is_named = self.is_of_recording() && !matches!(path_bytes(path), [] | [b'[', ..]);
+        let is_relative_file = path.is_relative() && (is_named || !self.record.build_id.is_empty());
         self.mapping.is_anonymous() && !self.mapping.is_vdso() && !is_relative_file
     }
 
