@@ -185,3 +185,16 @@ fn flattened_strings_open_from_a_file_without_marks() {
     let all = BTreeMap::from([("rank".to_owned(), "7".to_owned())]);
     assert_eq!(value_from_reader(&xml[..]).unwrap(), (Labels { all }, vec![]));
 }
+
+#[test]
+fn an_alias_does_not_shift_the_keys_after_it() {
+    #[derive(Deserialize)]
+    struct SymarcDump {
+        #[serde(alias = "a")]
+        first: u32,
+        second: u32,
+    }
+    let text = br#"{"first": 1, "second": 2}"#;
+    let (dump, _) = symarc::formats::value_from_reader::<SymarcDump>(&text[..]).unwrap();
+    assert_eq!((dump.first, dump.second), (1, 2));
+}

@@ -22,7 +22,7 @@ use serde::de::{
     Unexpected, Visitor,
 };
 
-use super::reading::{Reading, Step, is_model_class};
+use super::reading::{Reading, Step};
 use super::{CLASS_VERSION, MAX_KEY_LENGTH, too_long};
 
 /// Reads a value from a format's deserializer by cereal's conventions.
@@ -377,7 +377,7 @@ impl<'de, A: MapAccess<'de>> MapAccess<'de> for Entries<'_, A> {
                 let key = self.class.keys[place];
                 // serde lets a struct's key be given by its place, which spares a second search. A
                 // user's type may have aliases, which would shift the places.
-                let read = match is_model_class(self.class.name) {
+                let read = match self.reading.is_of_a_document() {
                     true => seed.deserialize(UsizeDeserializer::new(place))?,
                     false => seed.deserialize(StrDeserializer::new(key))?,
                 };

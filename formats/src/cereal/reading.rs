@@ -19,11 +19,6 @@ const MODEL_PREFIX: &str = "Symarc";
 const CLASSES_AT_VERSION_1: [&str; 5] =
     ["Symbol", "InlinedSymbol", "LineRow", "Binary", "ProgressPoint"];
 
-#[inline]
-pub(super) fn is_model_class(class: &str) -> bool {
-    class.starts_with(MODEL_PREFIX)
-}
-
 /// One step of a path: into an object or into a list.
 pub(super) enum Step {
     Key(Cow<'static, str>),
@@ -66,6 +61,12 @@ impl Reading {
     /// For a user's type in XML.
     pub(crate) fn by_look() -> Self {
         Self { goes_by_look: true, ..Self::default() }
+    }
+
+    /// Whether all the types that are read are ours.
+    #[inline]
+    pub(super) fn is_of_a_document(&self) -> bool {
+        self.limit.is_some()
     }
 
     /// The path of the value being read, such as `symbols[3].line`.
@@ -121,7 +122,7 @@ impl Reading {
     /// they go by the keys that are there.
     #[inline]
     pub(super) fn inherited_version(&self, class: &str) -> Option<u32> {
-        if is_model_class(class) {
+        if class.starts_with(MODEL_PREFIX) {
             return None;
         }
         let seen = self.versions.iter().find(|seen| seen.class == class);
