@@ -36,13 +36,14 @@ impl<R: BufRead> WithoutZeroTail<R> {
     }
 }
 
-impl<R: BufRead> Read for WithoutZeroTail<R> {
-    fn read(&mut self, out: &mut [u8]) -> io::Result<usize> {
+impl<R: BufRead> BufRead for WithoutZeroTail<R> {
+    fn fill_buf(&mut self) -> io::Result<&[u8]> {
+        static ZEROS: [u8; 4096] = [0; 4096];
         loop {
             let available = self.text.fill_buf()?;
             if available.is_empty() {
                 self.has_ended = true;
-                return Ok(0);
+                return Ok(&[]);
             }
             let Some(last_of_text) = available.iter().rposition(|&byte| byte != 0) else {
                 let zeros = available.len();
@@ -50,15 +51,23 @@ impl<R: BufRead> Read for WithoutZeroTail<R> {
                 self.held_zeros = self.held_zeros.saturating_add(zeros);
                 continue;
             };
-            if self.held_zeros > 0 {
-                let length = self.held_zeros.min(out.len());
-                out[..length].fill(0);
-                self.held_zeros -= length;
-                return Ok(length);
-            }
-            let length = (&available[..=last_of_text]).read(out)?;
-            self.text.consume(length);
-            return Ok(length);
+            return Ok(match self.held_zeros {
+                0 => &self.text.fill_buf()?[..=last_of_text],
+                zeros => &ZEROS[..zeros.min(ZEROS.len())],
+            });
         }
+    }
+
+    fn consume(&mut self, length: usize) {
+        match self.held_zeros {
+            0 => self.text.consume(length),
+            _ => self.held_zeros -= length,
+        }
+    }
+}
+
+impl<R: BufRead> Read for WithoutZeroTail<R> {
+    fn read(&mut self, out: &mut [u8]) -> io::Result<usize> {
+        self.fill_buf()?.read(out).inspect(|&length| self.consume(length))
     }
 }

@@ -1,6 +1,6 @@
 //! JSON's tokens as a serde deserializer, with the methods that the cereal layer calls.
 
-use std::io::Read;
+use std::io::BufRead;
 
 use serde::de::{self, DeserializeSeed, Error as _, Expected, Unexpected, Visitor};
 
@@ -10,7 +10,7 @@ use crate::error::{Error, Position, Result};
 
 pub(crate) fn read<S: DeserializeSeed<'static>>(
     seed: S,
-    text: &mut dyn Read,
+    text: &mut dyn BufRead,
     reading: &mut Reading,
 ) -> Result<S::Value> {
     let mut tokens = Tokens::new(text);
@@ -25,7 +25,7 @@ pub(crate) fn read<S: DeserializeSeed<'static>>(
     })
 }
 
-pub(crate) fn probe(probe: &mut Probe, text: &mut dyn Read) -> Result<()> {
+pub(crate) fn probe(probe: &mut Probe, text: &mut dyn BufRead) -> Result<()> {
     let mut tokens = Tokens::new(text);
     tokens.open_for(b'{', &"an object")?;
     probe.walk(&mut tokens)?;

@@ -3,16 +3,16 @@
 //! The *next* byte is the first that has not been taken. A fault lies either there, or at the *last* byte
 //! that was taken.
 
-use std::io::{Read, Write};
+use std::io::{self, BufRead, Write};
 
 use super::plain::{plain_length, some_spaces};
 use crate::cereal::{
-    BUFFER_SIZE, MAX_NESTING, MAX_VALUE_LENGTH, Scalar, raw_control_character, too_deep, too_long,
+    MAX_NESTING, MAX_VALUE_LENGTH, Scalar, raw_control_character, too_deep, too_long,
 };
 use crate::error::{Error, Position, Result};
 
 pub(super) struct Tokens<'a> {
-    text: &'a mut dyn Read,
+    text: &'a mut dyn BufRead,
     buffer: Vec<u8>,
     /// The position of the next byte in `buffer`.
     next: usize,
@@ -37,7 +37,7 @@ pub(super) enum Container {
 }
 
 impl<'a> Tokens<'a> {
-    pub(super) fn new(text: &'a mut dyn Read) -> Self {
+    pub(super) fn new(text: &'a mut dyn BufRead) -> Self {
         Self {
             text,
             buffer: Vec::new(),
@@ -341,7 +341,15 @@ impl<'a> Tokens<'a> {
         }
         (self.buffer_start, self.next) = (self.offset(), 0);
         self.buffer.clear();
-        self.text.take(BUFFER_SIZE as u64).read_to_end(&mut self.buffer)?;
+        // It takes only what has arrived, so that a fault in that does not wait for the rest.
+        while let Err(error) =
+            self.text.fill_buf().map(|bytes| self.buffer.extend_from_slice(bytes))
+        {
+            if error.kind() != io::ErrorKind::Interrupted {
+                return Err(error.into());
+            }
+        }
+        self.text.consume(self.buffer.len());
         Ok(self.buffer.first().copied())
     }
 
