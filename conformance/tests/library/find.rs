@@ -177,6 +177,7 @@ fn index_of_names(names: &[(u64, &str)]) -> Index {
 #[case::rust_underscore("_RNvCs1_4mesh5__walk", "mesh::_walk", "walk")]
 #[case::digit_before_length("_ZN2v13addEv", "v1::add", "v::add")]
 #[case::abbreviated_scope("_ZNSs4swapERSs", "std::string::swap", "vector::swap")]
+#[case::builtin_in_a_scope("_Z1fDF16b", "f(std::bfloat16_t)", "g(std::bfloat16_t)")]
 #[case::operator("_ZN4GridixEi", "Grid::operator[]", "Grid::operator()")]
 #[case::gfortran("__tides_MOD_ebb", "ebb", "tides")]
 #[case::gfortran("__tides_MOD_ebb.constprop.0", "Tides::EBB", "waves::ebb")]

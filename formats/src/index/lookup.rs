@@ -58,6 +58,7 @@ impl Index {
     #[inline]
     pub fn lookup_all(&self, addresses: &[u64]) -> impl ExactSizeIterator<Item = Frames<'_>> {
         let (file, mut positions) = (self.as_bytes(), [None; v2::BATCH_SIZE]);
+        // The caller can only take the answers in order, so each batch starts with its first.
         let answer = move |number: usize| {
             let Layout::V2(layout) = &self.layout else { return self.lookup(addresses[number]) };
             if number.is_multiple_of(v2::BATCH_SIZE) {

@@ -51,7 +51,8 @@ impl Index {
     /// [`find_function`](Self::find_function).
     ///
     /// The first search of each kind goes through the whole index, and keeps tables of some three times its
-    /// size until the index and its clones are dropped. Later ones take time only for what they find.
+    /// size until the index and its clones are dropped. Later ones demangle only the names that have the
+    /// query's words, or all if it has none, as with `operator new`.
     pub fn find(&self, query: impl AsRef<[u8]>) -> Vec<Found<'_>> {
         let query = query.as_ref();
         let Some((before, number)) = split_off_number(query) else {

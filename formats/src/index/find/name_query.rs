@@ -8,7 +8,7 @@ use super::rust;
 
 /// The Itanium ABI has codes for these, so they are not spelled in a mangled name.
 const UNSPELLED: &str = "std allocator char_traits basic_string string basic_istream istream \
-    basic_ostream ostream basic_iostream iostream nullptr_t operator new delete template";
+    basic_ostream ostream basic_iostream iostream nullptr_t bfloat16_t operator new delete template";
 
 pub(super) enum Closeness {
     None,

@@ -9,6 +9,9 @@ use super::fortran;
 use crate::index::IndexedSymbol;
 use crate::index::records::Tables;
 
+/// Only this much of a word is looked at. Words may overlap, so a name could else cost the square of its length.
+const MAX_WORD: usize = 128;
+
 #[derive(Default)]
 pub(super) struct Names {
     /// Functions by the hashes of their words. Two words with one hash only cost time.
@@ -37,8 +40,12 @@ impl Names {
         names
     }
 
+    fn hash(&self, word: &[u8]) -> u64 {
+        self.by_word.hasher().hash_one(&word[..word.len().min(MAX_WORD)])
+    }
+
     fn add_word(&mut self, word: &[u8], function: u32) {
-        let functions = self.by_word.entry(self.by_word.hasher().hash_one(word)).or_default();
+        let functions = self.by_word.entry(self.hash(word)).or_default();
         if functions.last() != Some(&function) {
             functions.push(function);
         }
@@ -46,7 +53,7 @@ impl Names {
 
     /// All the functions whose names have `word`, and perhaps others.
     pub(super) fn with_word(&self, word: &[u8]) -> &[u32] {
-        self.by_word.get(&self.by_word.hasher().hash_one(word)).map_or(&[], Vec::as_slice)
+        self.by_word.get(&self.hash(word)).map_or(&[], Vec::as_slice)
     }
 
     pub(super) fn symbols_of(&self, function: u32) -> &[u32] {
@@ -82,7 +89,7 @@ fn for_each_word(name: &[u8], mut visit: impl FnMut(&[u8])) {
             let after_mark = name[start..].strip_prefix(b"_").filter(|_| name.starts_with(b"_R"));
             // In Rust's legacy scheme, generic arguments are a part of the word.
             let counted = after_mark.unwrap_or(&name[start..]).get(..length).unwrap_or_default();
-            visit(first_word(counted));
+            visit(first_word(&counted[..counted.len().min(MAX_WORD)]));
         }
     }
 }
