@@ -145,7 +145,11 @@ impl<'a> Walk<'a> {
                     gimli::DW_TAG_inlined_subroutine => !matches!(outer_host, Host::None),
                     tag => tag == gimli::DW_TAG_variable,
                 };
-            let mut own_function = Host::None;
+            let mut inner_host = match entry.tag {
+                gimli::DW_TAG_subprogram => Host::None,
+                gimli::DW_TAG_inlined_subroutine => outer_host.one_deeper(),
+                _ => outer_host,
+            };
             if is_wanted {
                 let mut attributes = Attributes::default();
                 table.read_attributes(entry, &mut input, |name, value| {
@@ -154,10 +158,19 @@ impl<'a> Walk<'a> {
                 let here = Entry { unit: self.unit, offset };
                 match entry.tag {
                     gimli::DW_TAG_subprogram => {
-                        own_function = self.add_function(here, &attributes)?
+                        inner_host = self.add_function(here, &attributes)?
                     }
                     gimli::DW_TAG_inlined_subroutine => {
-                        self.add_call(here, &attributes, outer_host)?
+                        match self.add_call(here, &attributes, outer_host) {
+                            Ok(()) => {}
+                            Err(PAST_A_LIMIT) => return Err(PAST_A_LIMIT),
+                            // It costs only this call and those in it, so the unit's other functions answer
+                            // alike whether it is read or not.
+                            Err(reason) => {
+                                (self.found.damage, inner_host) =
+                                    (self.found.damage.or(Some(reason)), Host::None)
+                            }
+                        }
                     }
                     _ => self.add_variable(here, &attributes)?,
                 }
@@ -166,16 +179,12 @@ impl<'a> Walk<'a> {
             }
 
             if entry.has_children {
-                if let Host::Live { .. } = own_function {
+                if let (gimli::DW_TAG_subprogram, Host::Live { .. }) = (entry.tag, inner_host) {
                     let position = self.found.unit.functions.len() - 1;
                     let (level, first_call) = (hosts.len(), self.calls.len());
                     self.open_functions.push(OpenFunction { position, level, first_call });
                 }
-                hosts.push(match entry.tag {
-                    gimli::DW_TAG_subprogram => own_function,
-                    gimli::DW_TAG_inlined_subroutine => outer_host.one_deeper(),
-                    _ => outer_host,
-                });
+                hosts.push(inner_host);
             }
         }
         self.close_functions(0);
@@ -236,15 +245,9 @@ impl<'a> Walk<'a> {
             }
             _ => return Ok(()),
         };
-        match self.read_ranges(attributes) {
-            Ok(()) if !self.ranges.is_empty() => {}
-            Ok(()) => return Ok(()),
-            Err(PAST_A_LIMIT) => return Err(PAST_A_LIMIT),
-            // It costs only this call, so the unit's other functions answer alike whether it is read or not.
-            Err(reason) => {
-                self.found.damage.get_or_insert(reason);
-                return Ok(());
-            }
+        self.read_ranges(attributes)?;
+        if self.ranges.is_empty() {
+            return Ok(());
         }
         let callee = self.setting.context.follow(self.unit, attributes.abstract_origin);
         let inline = self.inline_position(callee.unwrap_or(entry));

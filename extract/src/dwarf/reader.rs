@@ -125,6 +125,7 @@ impl<'a> UnitReader<'a> {
             }
             None => entries::read(&self.setting, open),
         };
+        let is_told = entries.is_err() || !warnings.is_empty();
         let nothing = |reason| Entries { damage: Some(reason), ..Entries::default() };
         let Entries { mut unit, mut code, damage: fault } = entries.unwrap_or_else(nothing);
         warnings.extend(fault.map(|reason| damage(offset, reason)));
@@ -132,7 +133,7 @@ impl<'a> UnitReader<'a> {
         if *wanted != Wanted::Variables || !unit.variables.is_empty() {
             match self.line_table(open) {
                 Ok((files, lines)) => (unit.files, unit.lines) = (files, lines),
-                Err(error) if warnings.is_empty() => {
+                Err(error) if !is_told => {
                     warnings.push(damage(offset, format_args!("its line table: {error}")));
                 }
                 Err(_) => {}
