@@ -3,15 +3,18 @@
 //   cereal_peer KIND IN [OUT]
 //
 // KIND is symbols, symbol, omnitrace-1.8, omnitrace-1.10 or rocprofsys. A name that ends in .xml
-// is XML, any other JSON. Without OUT, it prints the seconds that loading took.
+// is XML, any other JSON. Without OUT, it prints the seconds that loading took. If IN and OUT
+// are folders, it saves each file of the one as a binary archive in the other.
 #include <cxxabi.h>
 
+#include <cereal/archives/binary.hpp>
 #include <cereal/archives/json.hpp>
 #include <cereal/archives/xml.hpp>
 #include <cereal/types/deque.hpp>
 #include <cereal/types/string.hpp>
 #include <cereal/types/vector.hpp>
 #include <chrono>
+#include <filesystem>
 #include <fstream>
 #include <iostream>
 
@@ -167,6 +170,13 @@ bool is_xml(const string& path) { return path.size() > 4 && path.substr(path.siz
 
 template <class Document>
 void convert(const char* root, const char* from, const char* to) {
+    if (to && std::filesystem::is_directory(from)) {
+        for (const auto& file : std::filesystem::directory_iterator(from)) {
+            auto saved = std::filesystem::path(to) / file.path().filename().replace_extension("bin");
+            convert<Document>(root, file.path().c_str(), saved.c_str());
+        }
+        return;
+    }
     Document document;
     auto named = cereal::make_nvp(root, document);
     auto start = std::chrono::steady_clock::now();
@@ -181,7 +191,9 @@ void convert(const char* root, const char* from, const char* to) {
         return;
     }
     std::ofstream out(to, std::ios::binary);
-    if (is_xml(to)) {
+    if (std::filesystem::path(to).extension() == ".bin") {
+        cereal::BinaryOutputArchive{out}(named);
+    } else if (is_xml(to)) {
         cereal::XMLOutputArchive{out}(named);
     } else {
         using Options = cereal::JSONOutputArchive::Options;

@@ -20,6 +20,10 @@ pub fn of_index(index: &Index, addresses: &[u64]) -> usize {
     addresses.iter().map(|&address| read_frames(index.lookup(address))).sum()
 }
 
+pub fn of_index_in_a_batch(index: &Index, addresses: &[u64]) -> usize {
+    index.lookup_all(addresses).map(read_frames).sum()
+}
+
 pub fn of_symbolizer(symbolizer: &Symbolizer, addresses: &[u64]) -> usize {
     let ask = |&address| read_frames(symbolizer.lookup(address, AddressKind::Instruction).frames());
     addresses.iter().map(ask).sum()

@@ -1,5 +1,6 @@
 //! The archive formats, on the table that the C++ would save of `libc`.
 
+use std::fs;
 use std::path::Path;
 
 use anyhow::Result;
@@ -7,7 +8,7 @@ use symarc::FilterMode::{Exclude, Include};
 use symarc::{Convention, Loader, Scope, ScopeFilter, Source};
 
 use crate::bench::Bench;
-use crate::measure::{medians, printed_by, process, size, timed};
+use crate::measure::{Words, medians, printed_by, process, size, timed};
 use crate::report::{Report, Row, Target, Unit};
 
 pub fn run(bench: &Bench, report: &mut Report) -> Result<()> {
@@ -19,6 +20,7 @@ pub fn run(bench: &Bench, report: &mut Report) -> Result<()> {
 
     read_and_write(bench, "JSON", &json, report)?;
     read_and_write(bench, "XML", &xml, report)?;
+    many_ranks(bench, report)?;
     load_and_scope(bench, &bincode, &json, report)
 }
 
@@ -39,6 +41,37 @@ fn read_and_write(bench: &Bench, format: &str, archive: &Path, report: &mut Repo
         Row::bytes(format!("{work}: peak memory"), ours.peak_bytes)
             .peer("cereal", cereal.peak_bytes),
         Target::Ratio(2.0),
+    );
+    Ok(())
+}
+
+/// cereal has no bincode, so it saves its own binary archives.
+fn many_ranks(bench: &Bench, report: &mut Report) -> Result<()> {
+    const RANKS: usize = 1000;
+    let Some(profiles) = std::env::var_os("SYMARC_PROFILES") else {
+        report.note("The row of 1,000 ranks is left out, since SYMARC_PROFILES is not set.".into());
+        return Ok(());
+    };
+    let [ranks, out] = ["in", "out"].map(|folder| bench.file("ranks", folder));
+    fs::create_dir(&ranks)?;
+    for rank in 0..RANKS {
+        let profile = Path::new(&profiles).join("experiments2.json");
+        fs::copy(profile, ranks.join(format!("experiments-{rank}.json")))?;
+    }
+    let afresh = |words: &Words<'_>| {
+        fs::create_dir(&out)?;
+        let usage = process(words, None)?;
+        fs::remove_dir_all(&out)?;
+        Ok(usage)
+    };
+    let mut by_symarc =
+        || afresh(&[&bench.symarc, &"convert", &ranks, &"--out-dir", &out, &"--format=bincode"]);
+    let mut by_cereal = || afresh(&[&bench.cereal_peer, &"omnitrace-1.8", &ranks, &out]);
+    let [ours, cereal] = medians(bench.slow_rounds(), [&mut by_symarc, &mut by_cereal])?;
+    report.add(
+        Row::seconds("1,000 ranks of a real profile, JSON → bincode: CPU time", ours.cpu_seconds)
+            .peer("cereal, to its binary archives", cereal.cpu_seconds),
+        Target::Ratio(7.0),
     );
     Ok(())
 }

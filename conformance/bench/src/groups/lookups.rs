@@ -14,7 +14,7 @@ use crate::answers::{self, Blazesym};
 use crate::bench::{Bench, LARGEST};
 use crate::measure::{medians, timed, warm_lookup};
 use crate::prebuilt::Prebuilt;
-use crate::report::{Report, Row, Target};
+use crate::report::{Report, Row, Target, Unit};
 
 const ADDRESSES: usize = 100_000;
 
@@ -27,6 +27,7 @@ pub fn run(bench: &Bench, report: &mut Report) -> Result<()> {
         if workload == LARGEST {
             lookups.after_opening(report)?;
             lookups.on_threads(report)?;
+            lookups.finding(report)?;
         }
     }
     Ok(())
@@ -61,10 +62,11 @@ impl Lookups<'_> {
             ],
         )?);
 
-        let [ours, by_symcache, by_addr2line, by_blazesym, by_gsym] = medians(
+        let [ours, in_a_batch, by_symcache, by_addr2line, by_blazesym, by_gsym] = medians(
             bench.rounds_for(workload),
             [
                 &mut || warm_lookup(addresses, |all| Ok(answers::of_index(index, all))),
+                &mut || warm_lookup(addresses, |all| Ok(answers::of_index_in_a_batch(index, all))),
                 &mut || warm_lookup(addresses, |all| Ok(answers::of_symcache(&symcache, all))),
                 &mut || warm_lookup(addresses, |all| Ok(answers::of_addr2line(&addr2line, all))),
                 &mut || warm_lookup(addresses, |all| answers::of_blazesym(&blazesym, all)),
@@ -76,6 +78,11 @@ impl Lookups<'_> {
                 .peer("SymCache", by_symcache)
                 .peer("addr2line", by_addr2line)
                 .peer("blazesym on DWARF", by_blazesym),
+            Target::Ratio(3.0),
+        );
+        report.add(
+            Row::seconds(format!("one warm lookup in a batch, `{workload}`"), in_a_batch)
+                .peer("addr2line", by_addr2line),
             Target::Ratio(3.0),
         );
         report.add(
@@ -134,6 +141,32 @@ impl Lookups<'_> {
                 .peer("reading the file", reading),
             Target::Ratio(0.5),
         );
+        Ok(())
+    }
+
+    /// No peer finds by a demangled name or by a line, so these are times and no ratios.
+    fn finding(&self, report: &mut Report) -> Result<()> {
+        const QUERIES: usize = 200;
+        let (mut names, mut lines) = (Vec::new(), Vec::new());
+        for frame in self.addresses[..QUERIES].iter().filter_map(|&at| self.index.lookup(at).last())
+        {
+            names.push(symarc::readable_name(frame.function).into_owned());
+            lines.push([frame.file, format!(":{}", frame.line).as_bytes()].concat());
+        }
+        for (kind, queries) in [("name", names), ("line", lines)] {
+            let times = queries.iter().map(|query| timed(|| Ok(self.index.find(query))));
+            let mut times = times.collect::<Result<Vec<_>>>()?;
+            let first = times.remove(0);
+            times.sort_by(f64::total_cmp);
+            let [first, median, slow] =
+                [first, times[times.len() / 2], times[times.len() * 9 / 10]]
+                    .map(|time| Unit::Seconds.show(time));
+            report.note(format!(
+                "`find` by {kind} in `{}`: the first takes {first}. Of the next, half take at most {median}, \
+                 and nine in ten at most {slow}.",
+                self.workload
+            ));
+        }
         Ok(())
     }
 
