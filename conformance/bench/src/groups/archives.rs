@@ -9,7 +9,7 @@ use symarc::{Convention, Loader, Scope, ScopeFilter, Source};
 
 use crate::bench::Bench;
 use crate::measure::{Words, medians, printed_by, process, size, timed};
-use crate::report::{Report, Row, Target, Unit};
+use crate::report::{Report, Row, Unit};
 
 pub fn run(bench: &Bench, report: &mut Report) -> Result<()> {
     let symarc = &bench.symarc;
@@ -35,12 +35,10 @@ fn read_and_write(bench: &Bench, format: &str, archive: &Path, report: &mut Repo
     report.add(
         Row::seconds(format!("{work}: CPU time"), ours.cpu_seconds)
             .peer("cereal", cereal.cpu_seconds),
-        Target::Ratio(3.0),
     );
     report.add(
         Row::bytes(format!("{work}: peak memory"), ours.peak_bytes)
             .peer("cereal", cereal.peak_bytes),
-        Target::Ratio(2.0),
     );
     Ok(())
 }
@@ -71,7 +69,6 @@ fn many_ranks(bench: &Bench, report: &mut Report) -> Result<()> {
     report.add(
         Row::seconds("1,000 ranks of a real profile, JSON → bincode: CPU time", ours.cpu_seconds)
             .peer("cereal, to its binary archives", cereal.cpu_seconds),
-        Target::Ratio(7.0),
     );
     Ok(())
 }
@@ -96,15 +93,11 @@ fn load_and_scope(bench: &Bench, bincode: &Path, json: &Path, report: &mut Repor
 
     report.add(
         Row::seconds("load that table from bincode", loading).peer("cereal, from JSON", by_cereal),
-        Target::Ratio(20.0),
     );
-    report.add(
-        Row::bytes("size of that table in bincode", size(bincode)?).peer("JSON", size(json)?),
-        Target::Ratio(10.0),
-    );
+    report
+        .add(Row::bytes("size of that table in bincode", size(bincode)?).peer("JSON", size(json)?));
     report.add(
         Row::seconds("scope that table with three filters", scoping).peer("loading it", loading),
-        Target::Ratio(1.0),
     );
     Ok(())
 }

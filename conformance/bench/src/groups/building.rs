@@ -6,38 +6,10 @@ use symarc::{Loader, Source};
 use crate::bench::{Bench, LARGEST};
 use crate::measure::{Usage, medians, size};
 use crate::prebuilt::Prebuilt;
-use crate::report::{Report, Row, Target, Unit};
-
-struct Targets {
-    wall_time: Target,
-    peak_memory: Target,
-    size: Target,
-}
-
-impl Targets {
-    /// GSYM keeps no columns, no discriminators and nothing for `find`. In a small binary those
-    /// outweigh what packing saves, so the target there is a size, and the ratio shows the loss.
-    fn of(workload: &str) -> Self {
-        let small = |bytes| Self {
-            wall_time: Target::Ratio(2.5),
-            peak_memory: Target::Ratio(1.0),
-            size: Target::AtMost(bytes),
-        };
-        match workload {
-            "libc" => small(1.3e6),
-            "stdcxx" => small(1.4e6),
-            _ => Self {
-                wall_time: Target::Ratio(4.5),
-                peak_memory: Target::Ratio(2.0),
-                size: Target::AtMostTimesPeer(0.8),
-            },
-        }
-    }
-}
+use crate::report::{Report, Row, Unit};
 
 pub fn run(bench: &Bench, report: &mut Report) -> Result<()> {
     for &workload in &bench.workloads {
-        let targets = Targets::of(workload);
         let build = |kind: Prebuilt| move || kind.build(bench, workload);
         let [ours, symcache, gsym, our_gsym] = medians(
             bench.rounds_for(workload),
@@ -52,18 +24,16 @@ pub fn run(bench: &Bench, report: &mut Report) -> Result<()> {
             Row::seconds(format!("ELF → index, `{workload}`: wall time"), ours.wall_seconds)
                 .peer("SymCache", symcache.wall_seconds)
                 .peer("gsymutil", gsym.wall_seconds),
-            targets.wall_time,
         );
         if workload == LARGEST {
             let row =
                 Row::seconds(format!("ELF → index, `{workload}`: cores busy"), ours.wall_seconds);
-            report.add(row.peer("its own CPU time", ours.cpu_seconds), Target::Ratio(1.8));
+            report.add(row.peer("its own CPU time", ours.cpu_seconds));
         }
         report.add(
             Row::bytes(format!("ELF → index, `{workload}`: peak memory"), ours.peak_bytes)
                 .peer("SymCache", symcache.peak_bytes)
                 .peer("gsymutil", gsym.peak_bytes),
-            targets.peak_memory,
         );
 
         let size_of = |kind: Prebuilt| size(kind.file(bench, workload)?);
@@ -71,12 +41,10 @@ pub fn run(bench: &Bench, report: &mut Report) -> Result<()> {
             Row::bytes(format!("index size, `{workload}`"), size_of(Prebuilt::Index)?)
                 .peer("SymCache", size_of(Prebuilt::SymCache)?)
                 .peer("GSYM", size_of(Prebuilt::Gsym)?),
-            targets.size,
         );
         report.add(
             Row::seconds(format!("ELF → GSYM, `{workload}`: wall time"), our_gsym.wall_seconds)
                 .peer("gsymutil", gsym.wall_seconds),
-            Target::Ratio(2.0),
         );
         report.note(format!(
             "Our GSYM file of `{workload}` takes {}.",

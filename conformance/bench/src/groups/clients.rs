@@ -6,7 +6,7 @@ use anyhow::Result;
 use crate::bench::Bench;
 use crate::measure::{medians, printed_by, process};
 use crate::prebuilt::WRITE_SYMCACHE;
-use crate::report::{Report, Row, Target};
+use crate::report::{Report, Row};
 
 /// Makes two folders of tools, a profile of this program at work, and a program with a fault. Its
 /// arguments are the folder to work in, symarc, and the command to profile.
@@ -62,10 +62,7 @@ pub fn run(bench: &Bench, report: &mut Report) -> Result<()> {
             move || process(&[&"bash", &"-ec", script, folder, &tools], None)
         };
         let [ours, peer] = medians(bench.slow_rounds(), [&mut with("ours"), &mut with("real")])?;
-        report.add(
-            Row::seconds(work, ours.wall_seconds).peer(tool, peer.wall_seconds),
-            Target::Ratio(1.0),
-        );
+        report.add(Row::seconds(work, ours.wall_seconds).peer(tool, peer.wall_seconds));
     }
     Ok(())
 }

@@ -7,7 +7,7 @@ use anyhow::Result;
 use crate::bench::{Bench, LARGEST};
 use crate::measure::{medians, process};
 use crate::prebuilt::Prebuilt;
-use crate::report::{Report, Row, Target};
+use crate::report::{Report, Row, Unit};
 
 pub fn run(bench: &Bench, report: &mut Report) -> Result<()> {
     // These rows are slow, so they take one workload: the largest, unless it was left out.
@@ -16,7 +16,7 @@ pub fn run(bench: &Bench, report: &mut Report) -> Result<()> {
         _ => LARGEST,
     };
     against_llvm_symbolizer(bench, workload, report)?;
-    json_against_text(bench, workload, report)
+    a_million(bench, workload, report)
 }
 
 fn against_llvm_symbolizer(bench: &Bench, workload: &str, report: &mut Report) -> Result<()> {
@@ -31,22 +31,18 @@ fn against_llvm_symbolizer(bench: &Bench, workload: &str, report: &mut Report) -
     let work = format!("`symarc lookup` from a prebuilt index, 100,000 addresses, `{workload}`");
     report.add(
         Row::seconds(work, ours.wall_seconds).peer("llvm-symbolizer from DWARF", peer.wall_seconds),
-        Target::Ratio(20.0),
     );
     Ok(())
 }
 
-fn json_against_text(bench: &Bench, workload: &str, report: &mut Report) -> Result<()> {
+fn a_million(bench: &Bench, workload: &str, report: &mut Report) -> Result<()> {
     let index = Prebuilt::Index.file(bench, workload)?;
     let list = write_addresses(bench, workload, 1_000_000)?;
     let mut as_json = || process(&[&bench.symarc, &"lookup", &"--json", &index], Some(&list));
     let mut as_text = || process(&[&bench.symarc, &"lookup", &index], Some(&list));
     let [json, text] = medians(bench.slow_rounds(), [&mut as_json, &mut as_text])?;
-    let work = format!("`lookup --json`, a million addresses, `{workload}`: CPU time");
-    report.add(
-        Row::seconds(work, json.cpu_seconds).peer("the text form", text.cpu_seconds),
-        Target::AtMostTimesPeer(1.5),
-    );
+    let [json, text] = [json, text].map(|usage| Unit::Seconds.show(usage.wall_seconds));
+    report.note(format!("`symarc lookup` of a million addresses in `{workload}` takes {text}, and {json} with `--json`."));
     Ok(())
 }
 

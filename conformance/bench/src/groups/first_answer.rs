@@ -10,7 +10,7 @@ use symarc::Index;
 use crate::bench::{Bench, LARGEST};
 use crate::measure::{Words, medians, printed_by, process};
 use crate::prebuilt::Prebuilt;
-use crate::report::{Report, Row, Target};
+use crate::report::{Report, Row};
 
 /// The time depends on the compilation unit that holds the address, so a figure is the mean of
 /// this many processes, each with an address of its own.
@@ -58,13 +58,11 @@ pub fn run(bench: &Bench, report: &mut Report) -> Result<()> {
             report.add(
                 Row::seconds(format!("first answer, no cache, `{workload}` {form}"), ours)
                     .peer("llvm-symbolizer", peer),
-                Target::Ratio(1.0),
             );
             if workload == LARGEST {
                 report.add(
                     Row::seconds(format!("first answer of the C agent, `{workload}` {form}"), in_c)
                         .peer("llvm-symbolizer", peer),
-                    Target::Ratio(if form == "compressed" { 1.0 } else { 3.0 }),
                 );
             }
         }

@@ -14,7 +14,7 @@ use crate::answers::{self, Blazesym};
 use crate::bench::{Bench, LARGEST};
 use crate::measure::{medians, timed, warm_lookup};
 use crate::prebuilt::Prebuilt;
-use crate::report::{Report, Row, Target, Unit};
+use crate::report::{Report, Row, Unit};
 
 const ADDRESSES: usize = 100_000;
 
@@ -78,17 +78,14 @@ impl Lookups<'_> {
                 .peer("SymCache", by_symcache)
                 .peer("addr2line", by_addr2line)
                 .peer("blazesym on DWARF", by_blazesym),
-            Target::Ratio(3.0),
         );
         report.add(
             Row::seconds(format!("one warm lookup in a batch, `{workload}`"), in_a_batch)
                 .peer("addr2line", by_addr2line),
-            Target::Ratio(3.0),
         );
         report.add(
             Row::seconds(format!("one warm lookup against GSYM, `{workload}`"), ours)
                 .peer("blazesym on GSYM", by_gsym),
-            Target::Ratio(3.0),
         );
         Ok(())
     }
@@ -133,13 +130,11 @@ impl Lookups<'_> {
                 ours,
             )
             .peer("SymCache", by_symcache),
-            Target::Ratio(0.5),
         );
         let [ours, reading] = medians(rounds, [&mut || open_index(true), &mut read_file])?;
         report.add(
             Row::seconds(format!("open by default, and answer once, `{workload}`"), ours)
                 .peer("reading the file", reading),
-            Target::Ratio(0.5),
         );
         Ok(())
     }

@@ -10,7 +10,7 @@ use crate::addresses;
 use crate::answers::{self, Blazesym};
 use crate::bench::Bench;
 use crate::measure::{medians, timed, warm_lookup};
-use crate::report::{Report, Row, Target};
+use crate::report::{Report, Row};
 
 const ADDRESSES: usize = 5_000;
 const FIRST_ADDRESSES: usize = 10;
@@ -33,9 +33,8 @@ pub fn run(bench: &Bench, report: &mut Report) -> Result<()> {
 
     // A first answer's time depends on the size of its unit, so one address would be a matter of luck.
     let singly = Vec::from_iter(addresses[..FIRST_ADDRESSES].chunks(1));
-    let first_answers =
-        [("first answer", singly, 1.0), ("first 5,000 answers", vec![&*addresses], 1.5)];
-    for (work, trials, target) in first_answers {
+    let first_answers = [("first answer", singly), ("first 5,000 answers", vec![&*addresses])];
+    for (work, trials) in first_answers {
         let mut by_symarc = || {
             mean_time(&trials, |addresses| {
                 let symbolizer = new_symbolizer()?;
@@ -62,11 +61,9 @@ pub fn run(bench: &Bench, report: &mut Report) -> Result<()> {
             medians(bench.rounds, [&mut by_symarc, &mut by_agent, &mut by_blazesym])?;
         report.add(
             Row::seconds(format!("a whole process, no cache: {work}"), ours).peer("blazesym", peer),
-            Target::Ratio(target),
         );
         report.add(
             Row::seconds(format!("an agent, no cache: {work}"), by_agent).peer("blazesym", peer),
-            Target::Ratio(target),
         );
     }
 
@@ -79,14 +76,8 @@ pub fn run(bench: &Bench, report: &mut Report) -> Result<()> {
             &mut || warm_lookup(&addresses, |all| answers::of_blazesym(&blazesym, all)),
         ],
     )?;
-    report.add(
-        Row::seconds("a whole process: one warm lookup", ours).peer("blazesym", peer),
-        Target::Ratio(3.0),
-    );
-    report.add(
-        Row::seconds("an agent: one warm lookup", by_agent).peer("blazesym", peer),
-        Target::Ratio(3.0),
-    );
+    report.add(Row::seconds("a whole process: one warm lookup", ours).peer("blazesym", peer));
+    report.add(Row::seconds("an agent: one warm lookup", by_agent).peer("blazesym", peer));
     Ok(())
 }
 

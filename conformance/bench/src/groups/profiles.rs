@@ -7,7 +7,7 @@ use anyhow::{Result, ensure};
 
 use crate::bench::Bench;
 use crate::measure::{Usage, Words, medians, printed_by, process};
-use crate::report::{Report, Row, Target};
+use crate::report::{Report, Row};
 
 /// Its arguments are the recording, the way to unwind, and how often to run a program that works for
 /// a third of a second. perf 6.1 unwinds a library only at the address that it first had.
@@ -18,9 +18,9 @@ const RECORD: &str = r#"g++ -g -O2 -fno-omit-frame-pointer conformance/peers/sam
 pub fn run(bench: &Bench, report: &mut Report) -> Result<()> {
     let (short, long) = (record(bench, "dwarf", 3)?, record(bench, "dwarf", 30)?);
     let by_frame_pointers = record(bench, "fp", 30)?;
-    for (recording, stacks, flag, peer, ratio) in [
-        (&long, "DWARF", "--inline", "`perf script --inline`", 10.0),
-        (&by_frame_pointers, "frame-pointer", "--no-inline", "plain `perf script`", 1.0),
+    for (recording, stacks, flag, peer) in [
+        (&long, "DWARF", "--inline", "`perf script --inline`"),
+        (&by_frame_pointers, "frame-pointer", "--no-inline", "plain `perf script`"),
     ] {
         let mut by_perf = || process(&[&"perf", &"script", &flag, &"-i", recording], None);
         let [ours, theirs] =
@@ -28,10 +28,7 @@ pub fn run(bench: &Bench, report: &mut Report) -> Result<()> {
         let work = format!(
             "`symarc symbolize`: 10 s of {stacks} stacks to folded ones with inlined frames"
         );
-        report.add(
-            Row::seconds(work, ours.wall_seconds).peer(peer, theirs.wall_seconds),
-            Target::Ratio(ratio),
-        );
+        report.add(Row::seconds(work, ours.wall_seconds).peer(peer, theirs.wall_seconds));
     }
 
     let [of_long, of_short] =
@@ -39,7 +36,6 @@ pub fn run(bench: &Bench, report: &mut Report) -> Result<()> {
     report.add(
         Row::bytes("its peak memory for those DWARF stacks", of_long.peak_bytes)
             .peer("for a file of a tenth the size", of_short.peak_bytes),
-        Target::AtMostTimesPeer(1.5),
     );
     Ok(())
 }

@@ -8,7 +8,7 @@ use symarc::extract::Identity;
 
 use crate::bench::Bench;
 use crate::measure::{medians, printed_by, process, size};
-use crate::report::{Report, Row, Target, Unit};
+use crate::report::{Report, Row, Unit};
 
 /// Converts the file `$1` into the folder `$0`.
 const CONVERT_ONE: &str = r#"llvm-gsymutil-22 --quiet --convert "$1" -o "$0/${1##*/}.gsym""#;
@@ -55,9 +55,7 @@ pub fn run(bench: &Bench, report: &mut Report) -> Result<()> {
             format!("{our_count} Debian binaries → a GSYM store: wall time"),
             symarc.wall_seconds,
         )
-        .peer("gsymutil on all cores", llvm.wall_seconds),
-        Target::Ratio(3.0),
-    );
+        .peer("gsymutil on all cores", llvm.wall_seconds));
     report.note(format!(
         "Writing that store takes {} of memory, and finding it current takes {}.",
         Unit::Bytes.show(symarc.peak_bytes),

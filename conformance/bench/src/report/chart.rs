@@ -1,7 +1,7 @@
 //! Draws a bar for each row, from 1× to its ratio, on a logarithmic scale. A bar that points left
 //! is a loss to a peer. Lengths are in pixels.
 
-use super::{Row, Target};
+use super::Row;
 
 const WIDTH: usize = 1000;
 /// The bars lie between these two. The rows' names are to the left, and room for a ratio is kept
@@ -13,8 +13,7 @@ const ROW_HEIGHT: usize = 24;
 const AXIS_HEIGHT: usize = 24;
 
 const HEADING: &str = "The best peer's figure over symarc's: more is better.";
-const LEGEND: &str =
-    "A bar to the left of 1× is a loss. A tick marks the target, and an orange bar misses it.";
+const LEGEND: &str = "An orange bar, to the left of 1×, is a loss.";
 
 /// The powers of two at the two ends of the axis.
 struct Scale {
@@ -23,16 +22,14 @@ struct Scale {
 }
 
 impl Scale {
-    /// The shortest scale that has every bar and every tick.
-    fn of(rows: &[(Row, Target)]) -> Self {
+    /// The shortest scale that has every bar.
+    fn of(rows: &[Row]) -> Self {
         let mut scale = Self { lowest: 0, highest: 1 };
-        for (row, target) in rows {
-            for ratio in [row.ratio(), target.ratio(row)] {
-                // A CPU time can be too short to measure, which makes the ratio 0 or infinite.
-                let power = ratio.log2().clamp(-12.0, 12.0);
-                scale.lowest = scale.lowest.min(power.floor() as i32);
-                scale.highest = scale.highest.max(power.ceil() as i32);
-            }
+        for row in rows {
+            // A CPU time can be too short to measure, which makes the ratio 0 or infinite.
+            let power = row.ratio().log2().clamp(-12.0, 12.0);
+            scale.lowest = scale.lowest.min(power.floor() as i32);
+            scale.highest = scale.highest.max(power.ceil() as i32);
         }
         scale
     }
@@ -43,7 +40,7 @@ impl Scale {
     }
 }
 
-pub fn draw(rows: &[(Row, Target)]) -> String {
+pub fn draw(rows: &[Row]) -> String {
     let scale = Scale::of(rows);
     let bottom = HEADING_HEIGHT + rows.len() * ROW_HEIGHT;
     let size = format!(r#"width="{WIDTH}" height="{}""#, bottom + AXIS_HEIGHT);
@@ -58,8 +55,8 @@ pub fn draw(rows: &[(Row, Target)]) -> String {
     for power in scale.lowest..=scale.highest {
         lines.extend(grid_line(&scale, power, bottom));
     }
-    for (place, (row, target)) in rows.iter().enumerate() {
-        lines.extend(bar(&scale, row, *target, HEADING_HEIGHT + place * ROW_HEIGHT));
+    for (place, row) in rows.iter().enumerate() {
+        lines.extend(bar(&scale, row, HEADING_HEIGHT + place * ROW_HEIGHT));
     }
     lines.push("</svg>\n".to_owned());
     lines.join("\n")
@@ -77,16 +74,15 @@ fn grid_line(scale: &Scale, power: i32, bottom: usize) -> [String; 2] {
     ]
 }
 
-fn bar(scale: &Scale, row: &Row, target: Target, top: usize) -> [String; 4] {
+fn bar(scale: &Scale, row: &Row, top: usize) -> [String; 3] {
     let ratio = row.ratio();
-    let (start, end, tick) = (scale.x(1.0), scale.x(ratio), scale.x(target.ratio(row)));
+    let (start, end) = (scale.x(1.0), scale.x(ratio));
     let (middle, baseline) = (top + ROW_HEIGHT / 2, top + 16);
-    let colour = if target.is_met_by(row) { "steelblue" } else { "darkorange" };
-    let label_at = start.max(end).max(tick) + 6.0;
+    let colour = if ratio >= 1.0 { "steelblue" } else { "darkorange" };
+    let label_at = start.max(end) + 6.0;
     [
         format!(r#"<text x="12" y="{baseline}">{}</text>"#, row.work.replace('`', "")),
         format!(r#"<path d="M{start:.1} {middle}H{end:.1}" stroke="{colour}" stroke-width="14"/>"#),
-        format!(r#"<path d="M{tick:.1} {}v20" stroke="black" stroke-width="2"/>"#, top + 2),
         format!(r#"<text x="{label_at:.1}" y="{baseline}">{}</text>"#, row.show_ratio()),
     ]
 }

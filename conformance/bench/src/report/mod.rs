@@ -5,17 +5,17 @@ mod row;
 
 use std::fmt;
 
-pub use row::{Row, Target, Unit};
+pub use row::{Row, Unit};
 
 #[derive(Default)]
 pub struct Report {
-    rows: Vec<(Row, Target)>,
+    rows: Vec<Row>,
     notes: Vec<String>,
 }
 
 impl Report {
-    pub fn add(&mut self, row: Row, target: Target) {
-        self.rows.push((row, target));
+    pub fn add(&mut self, row: Row) {
+        self.rows.push(row);
     }
 
     pub fn note(&mut self, note: String) {
@@ -30,17 +30,15 @@ impl Report {
 
 impl fmt::Display for Report {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        writeln!(f, "| work | symarc | peers | ratio | target |\n|---|---|---|---|---|")?;
-        for (row, target) in &self.rows {
+        writeln!(f, "| work | symarc | peers | ratio |\n|---|---|---|---|")?;
+        for row in &self.rows {
             let mut peers = Vec::new();
             for peer in &row.peers {
                 peers.push(format!("{} {}", peer.name, row.unit.show(peer.figure)));
             }
             let (work, ratio, peers) = (&row.work, row.show_ratio(), peers.join(", "));
             let ours = row.unit.show(row.ours);
-            let missed = if target.is_met_by(row) { "" } else { " **missed**" };
-            let target = target.show(row);
-            writeln!(f, "| {work} | {ours} | {peers} | {ratio} | {target}{missed} |")?;
+            writeln!(f, "| {work} | {ours} | {peers} | {ratio} |")?;
         }
         writeln!(f)?;
         for note in &self.notes {

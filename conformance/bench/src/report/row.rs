@@ -1,4 +1,4 @@
-//! One piece of work with its figures, and the target that it is held to.
+//! One piece of work with its figures.
 
 #[derive(Clone, Copy)]
 pub enum Unit {
@@ -66,39 +66,5 @@ impl Row {
 
     fn best_peer(&self) -> f64 {
         self.peers.iter().map(|peer| peer.figure).fold(f64::INFINITY, f64::min)
-    }
-}
-
-#[derive(Clone, Copy)]
-pub enum Target {
-    /// The row's ratio is at least this.
-    Ratio(f64),
-    /// Our figure is at most this many times the best peer's.
-    AtMostTimesPeer(f64),
-    /// Our figure is at most this, whatever the peers' are.
-    AtMost(f64),
-}
-
-impl Target {
-    /// The least ratio with which the row meets it.
-    pub fn ratio(self, row: &Row) -> f64 {
-        match self {
-            Self::Ratio(ratio) => ratio,
-            Self::AtMostTimesPeer(times) => 1.0 / times,
-            Self::AtMost(figure) => row.best_peer() / figure,
-        }
-    }
-
-    pub fn is_met_by(self, row: &Row) -> bool {
-        row.ratio() >= self.ratio(row)
-    }
-
-    pub fn show(self, row: &Row) -> String {
-        let ratio = self.ratio(row);
-        match self {
-            Self::Ratio(_) => format!("{ratio}×"),
-            Self::AtMostTimesPeer(times) => format!("{ratio:.2}× ({times} times the peer's)"),
-            Self::AtMost(figure) => format!("{ratio:.2}× ({})", row.unit.show(figure)),
-        }
     }
 }

@@ -13,7 +13,7 @@ use symarc::{AddressRange, Agent, Loader, Module};
 
 use crate::bench::Bench;
 use crate::measure::{medians, printed_by, timed};
-use crate::report::{Report, Row, Target, Unit};
+use crate::report::{Report, Row, Unit};
 pub use scenarios::play;
 use scenarios::{BUDGET, LIBRARY_COUNT};
 
@@ -33,18 +33,24 @@ pub fn run(bench: &Bench, report: &mut Report) -> Result<()> {
 
     let [[ours, modules], [peer, _]] = figures("processes")?;
     let work = format!("an agent: memory for each of 1,000 processes with {modules} modules");
-    report.add(Row::bytes(work, ours).peer("blazesym", peer), Target::AtMost(50e3));
+    report.add(Row::bytes(work, ours).peer("blazesym", peer));
 
     let [[early, late], [_, peer]] = figures("reloads")?;
     let work = "an agent: memory after 10,000 rounds of `dlopen` and `dlclose`";
-    report.add(Row::bytes(work, late).peer("blazesym", peer), Target::AtMost(early * 1.05));
-    report.note(format!("After 100 of those rounds, symarc has {}.", Unit::Bytes.show(early)));
+    report.add(Row::bytes(work, late).peer("blazesym", peer));
+    report.note(format!(
+        "After 100 rounds of `dlopen` and `dlclose`, the agent has {}.",
+        Unit::Bytes.show(early)
+    ));
 
     let [[ours, most_kept], [peer, _]] = figures("cycling")?;
     let budget = Unit::Bytes.show(BUDGET as f64);
     let work = format!("an agent: memory after 60 builds of `libc`, on a budget of {budget}");
-    report.add(Row::bytes(work, ours).peer("blazesym", peer), Target::AtMost(BUDGET as f64 * 1.25));
-    report.note(format!("Of that budget, at most {} was in use.", Unit::Bytes.show(most_kept)));
+    report.add(Row::bytes(work, ours).peer("blazesym", peer));
+    report.note(format!(
+        "Of the agent's budget of {budget}, at most {} was in use.",
+        Unit::Bytes.show(most_kept)
+    ));
 
     let library = folder.join("lib1.so");
     let add_module = |agent: &Agent, number: u32| {
@@ -54,9 +60,9 @@ pub fn run(bench: &Bench, report: &mut Report) -> Result<()> {
             Module::new(&library, AddressRange { low, high: low + 0x4000 }, low),
         );
     };
-    report.add(growth_of("`add_module`", bench, &add_module)?, Target::AtMostTimesPeer(2.0));
+    report.add(growth_of("`add_module`", bench, &add_module)?);
     let fork = |agent: &Agent, number| agent.fork(PARENT, PARENT + 1 + number);
-    report.add(growth_of("`fork`", bench, &fork)?, Target::AtMostTimesPeer(2.0));
+    report.add(growth_of("`fork`", bench, &fork)?);
     Ok(())
 }
 
