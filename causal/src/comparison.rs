@@ -43,7 +43,8 @@ pub struct CurveChange<'a> {
 
 impl Report {
     /// Compares it with a report of earlier runs. Curves are paired by their names, so a line that has
-    /// moved counts as two.
+    /// moved counts as two. The two must share no experiment, which [`Pool::into_later`](crate::Pool::into_later)
+    /// sees to.
     pub fn against<'a>(&'a self, earlier: &'a Report) -> Comparison<'a> {
         let mut unpaired = BTreeMap::from_iter(earlier.curves.iter().map(|it| (it.key(), it)));
         let mut curves = Vec::new();

@@ -15,8 +15,10 @@ use crate::{Curve, Disagreement, Point, PointKind, Report, Selected, Shortfall};
 #[derive(Clone, Debug, Default)]
 pub struct Pool {
     runs: Runs,
-    /// For each of `runs`.
-    origins: Vec<Origin>,
+    /// How many of `runs` are [of an earlier pool](Self::into_later).
+    earlier_runs: usize,
+    /// For each of `runs` that counts here.
+    origins: HashMap<usize, Origin>,
     inputs: Vec<Text>,
     selections: Numbered<Selected>,
     point_names: Numbered<Text>,
@@ -24,6 +26,8 @@ pub struct Pool {
     curves: BTreeMap<(usize, PointKind, usize), Vec<Trial>>,
     experiments: usize,
     impossible: usize,
+    /// Whether an experiment was left out as a repeat.
+    has_repeats: bool,
 }
 
 /// Where a run was first met.
@@ -51,9 +55,10 @@ impl Pool {
         self.inputs.push(name.into());
         for (position, record) in profile.records.iter().enumerate() {
             let (run, are_new) = self.runs.add_experiments(record);
-            if run == self.origins.len() {
+            let are_new = Vec::from_iter(are_new);
+            if run >= self.earlier_runs || are_new.contains(&true) {
                 let record = (profile.records.len() > 1).then_some(position);
-                self.origins.push(Origin { input, record });
+                self.origins.entry(run).or_insert(Origin { input, record });
             }
             for (experiment, is_new) in record.experiments.iter().zip(are_new) {
                 // A repeat may still know more of its selection than a `.coz` file did.
@@ -67,13 +72,21 @@ impl Pool {
         }
         self.selections.by_address.clear();
         self.point_names.by_address.clear();
+        self.has_repeats |= !repeats.is_zero();
         repeats
+    }
+
+    /// An empty pool for later runs, which takes this one's experiments for repeats. The profiler
+    /// appends each run to its file, so a later file often has the earlier runs too.
+    pub fn into_later(self) -> Self {
+        let count = self.origins.keys().max().map_or(0, |last| last + 1);
+        Self { runs: self.runs, earlier_runs: count.max(self.earlier_runs), ..Self::default() }
     }
 
     /// Why its report would have no figure at all, if it would not.
     pub fn shortfall(&self) -> Option<Shortfall> {
         if self.experiments == 0 {
-            Some(Shortfall::NoExperiments)
+            Some(if self.has_repeats { Shortfall::OnlyEarlier } else { Shortfall::NoExperiments })
         } else if self.curves.is_empty() {
             Some(Shortfall::NoProgress)
         } else {
@@ -160,7 +173,7 @@ impl Pool {
     }
 
     fn disagreement(&self, trials: &[Trial]) -> Option<Disagreement> {
-        let input_of = |trial: &Trial| self.origins[trial.run].input;
+        let input_of = |trial: &Trial| self.origins[&trial.run].input;
         let of_inputs = Disagreement::among(trials, input_of, |input| self.inputs[input].clone());
         if of_inputs.as_ref().is_some_and(Disagreement::is_of_gain) {
             return of_inputs;
@@ -169,7 +182,7 @@ impl Pool {
     }
 
     fn name_of_run(&self, run: usize) -> Text {
-        let Origin { input, record } = self.origins[run];
+        let Origin { input, record } = self.origins[&run];
         let input = &self.inputs[input];
         record.map_or(input.clone(), |record| format!("record {record} of {input}").into())
     }

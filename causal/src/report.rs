@@ -32,6 +32,8 @@ pub struct Report {
 pub enum Shortfall {
     /// There are no experiments.
     NoExperiments,
+    /// All experiments are those of [the earlier runs](crate::Pool::into_later).
+    OnlyEarlier,
     /// None of them visited a progress point.
     NoProgress,
     /// No curve has an experiment at 0%.
@@ -98,6 +100,9 @@ impl fmt::Display for Shortfall {
             Self::NoExperiments => {
                 write!(f, "there are no experiments; build the program with -g, {PROGRESS}")
             }
+            Self::OnlyEarlier => f.write_str(
+                "all experiments are among the earlier runs too, so there is nothing to compare",
+            ),
             Self::NoProgress => {
                 write!(f, "no experiment saw the program make progress; {PROGRESS}")
             }

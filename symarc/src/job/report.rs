@@ -23,7 +23,15 @@ impl Job {
     /// # Ok::<(), symarc::Error>(())
     /// ```
     pub fn report(&self) -> Result<Report, Error> {
-        let (mut pool, mut repeats) = (Pool::default(), Repeats::default());
+        let mut pool = Pool::default();
+        self.add_to(&mut pool)?;
+        Ok(pool.report())
+    }
+
+    /// Adds to `pool` what [`report`](Self::report) would take, as for
+    /// [a comparison with earlier runs](Pool::into_later).
+    pub fn add_to(&self, pool: &mut Pool) -> Result<(), Error> {
+        let mut repeats = Repeats::default();
         let load = |loader: &Loader, source| load_profile(loader, source, "experiments");
         self.for_each_document(load, |input, document| {
             if let Document::Profile(profile) = &document {
@@ -32,7 +40,7 @@ impl Job {
             Ok::<(), Error>(())
         })?;
         repeats.warning().inspect(|warning| self.loader.warn(warning));
-        Ok(pool.report())
+        Ok(())
     }
 }
 

@@ -7,7 +7,7 @@ mod columns;
 use std::io::Write;
 use std::path::{Path, PathBuf};
 
-use symarc::causal::{Comparison, Report};
+use symarc::causal::{Comparison, Pool, Report};
 use symarc::{Compression, Loader};
 
 use crate::batch::{BadInputs, Batch};
@@ -32,7 +32,7 @@ pub(crate) struct Args {
     /// Archives, .coz files, or folders
     #[arg(value_name = "PROFILE", required = true)]
     profiles: Vec<PathBuf>,
-    /// Compare with these earlier runs
+    /// Compare with these earlier runs. A run that is on both sides counts as earlier
     #[arg(long, value_name = "PROFILE", num_args = 1..)]
     against: Vec<PathBuf>,
     /// Also draw a chart for each selection, in this SVG file
@@ -64,9 +64,11 @@ pub(crate) fn run(args: Args, out: &mut dyn Write) -> Outcome {
     let picture_file =
         picture_file.map(|path| loader.report_file(path, args.inputs())).transpose()?;
 
-    let (report, batch) = args.analyse(&args.profiles, &loader)?;
-    let earlier = (!args.against.is_empty()).then(|| args.analyse(&args.against, &loader));
+    let mut pool = Pool::default();
+    let earlier =
+        (!args.against.is_empty()).then(|| args.analyse(&args.against, &loader, &mut pool));
     let (earlier, earlier_batch) = earlier.transpose()?.unzip();
+    let (report, batch) = args.analyse(&args.profiles, &loader, &mut pool.into_later())?;
     let comparison = earlier.as_ref().map(|earlier| report.against(earlier));
     terminal::clear_progress();
 
@@ -78,8 +80,8 @@ pub(crate) fn run(args: Args, out: &mut dyn Write) -> Outcome {
         as_text::Printer { out, shows_all: args.all }.print(&report, comparison.as_ref())?;
     }
     out.flush()?;
-    refuse_shortfall(&report, &args.profiles)?;
     earlier.iter().try_for_each(|earlier| refuse_shortfall(earlier, &args.against))?;
+    refuse_shortfall(&report, &args.profiles)?;
     if let Some(file) = picture_file {
         file.save(|out| draw(&report, comparison.as_ref(), out))?;
     }
@@ -108,10 +110,15 @@ impl Args {
         Err(Failure::Usage(mistake))
     }
 
-    fn analyse(&self, paths: &[PathBuf], loader: &Loader) -> Outcome<(Report, Batch)> {
+    fn analyse(
+        &self,
+        paths: &[PathBuf],
+        loader: &Loader,
+        pool: &mut Pool,
+    ) -> Outcome<(Report, Batch)> {
         let batch = self.bad_inputs.batch(paths, loader.clone(), &self.threads)?;
-        let report = batch.job.report().map_err(|error| batch.stopped_by(error))?;
-        Ok((report, batch))
+        batch.job.add_to(pool).map_err(|error| batch.stopped_by(error))?;
+        Ok((pool.report(), batch))
     }
 }
 

@@ -87,6 +87,27 @@ fn against_says_what_has_changed() {
     );
 }
 
+#[test]
+fn a_run_on_both_sides_counts_as_earlier() {
+    let (shell, mut runs) = (Shell::new(), Simulation::new(1));
+    let add = |runs: &mut Simulation, duration: u64| {
+        for (speedup, noise) in [0, 50].into_iter().flat_map(|it| [(it, 0), (it, 1), (it, 2)]) {
+            runs.add("a.c:1", speedup, duration - 1 + noise, 1);
+        }
+    };
+    add(&mut runs, 2000);
+    shell.0.write("old.coz", &runs.text);
+    runs.start_run();
+    add(&mut runs, 1000);
+    shell.0.write("both.coz", &runs.text);
+
+    let command = "symarc report both.coz --against old.coz";
+    let text = shell.fails(command, 0, "left out 6 experiments").out;
+    assert!(text.starts_with("6 experiments in 1 run."), "{text}");
+    assert!(text.contains("the program is faster: +50.0%"), "{text}");
+    shell.fails("symarc report old.coz --against both.coz", 1, "there is nothing to compare");
+}
+
 #[rstest]
 #[case("head -n 1", "there are no experiments; build the program with -g")]
 #[case("grep -A 1 -e startup -e speedup=0.5", "there is no baseline, which is an experiment at")]
