@@ -30,6 +30,8 @@ pub enum Caveat {
         /// Where that record starts.
         offset: u64,
     },
+    /// A listing has binaries' mappings, but lacks the maps that the profiler ends it with, or their end.
+    CutListing,
     /// Lines of a text file were left out, whole or in part, because they cannot be used.
     OddLines {
         /// How many.
@@ -70,6 +72,10 @@ impl fmt::Display for Caveat {
             Self::CutRecord { offset } => {
                 write!(f, "it ends within the record at byte {offset}, which is left out")
             }
+            Self::CutListing => f.write_str(
+                "it ends before the `[stack]` line of its process's maps, so it seems cut off, \
+                 and may lack symbols and binaries",
+            ),
             Self::OddLines { count: 1, first } => {
                 write!(f, "left out what cannot be used of 1 line, at {first}")
             }

@@ -56,7 +56,7 @@ pub enum WarningKind {
     SampledFrames,
     /// A conversion leaves out something that the other format cannot hold.
     Dropped,
-    /// An archive or a jitdump is cut off, and only its whole parts were taken.
+    /// A file is cut off, and only its whole parts were taken.
     Salvaged,
     /// Causal profiles with different root keys were merged.
     MixedProfiles,

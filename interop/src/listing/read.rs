@@ -1,5 +1,6 @@
 //! Makes tables of a listing's lines.
 
+use bstr::ByteSlice;
 use symarc_formats::MemoryLimit;
 use symarc_model::{AddressRange, Convention, InlinedSymbol, LineRow, Symbol, SymbolTable};
 
@@ -28,7 +29,7 @@ pub struct Listing {
 
 /// Reads `experiments-binary.txt` or `experiments-scoped.txt` of AMD's causal profiler.
 ///
-/// A last line that is cut off is left out, with a caveat.
+/// A file that is cut off gives its whole lines, with a caveat.
 ///
 /// ```
 /// let text = "/opt/app [0x5500 - 0x7500]\n    0x6600-0x6641 [0x1100-0x1141] :: a.c:9 [main]\n";
@@ -60,6 +61,10 @@ pub fn read_within(bytes: &[u8], limit: &MemoryLimit) -> Result<Listing, Error> 
     }
     let mut listing = reader.listing;
     listing.caveats = odd_lines.finish(!listing.tables.is_empty())?;
+    // Only the profiler writes mappings. It ends with the maps, and those have the stack after all files.
+    if listing.addresses.iter().any(Option::is_some) && !listing.maps.contains_str("[stack]") {
+        listing.caveats.push(Caveat::CutListing);
+    }
     let symbols = || listing.tables.iter().flatten();
     let inlined = symbols().flat_map(|symbol| &symbol.inlines).map(|inline| &inline.function);
     limit.spend_on_demangling(symbols().map(|symbol| &symbol.function).chain(inlined))?;

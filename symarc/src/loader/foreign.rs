@@ -75,7 +75,7 @@ impl Warning {
             Caveat::SeveralFiles => WarningKind::MixedModules,
             Caveat::OnlyExported => WarningKind::OnlyExported,
             Caveat::OddLines { .. } => WarningKind::Skipped,
-            Caveat::CutRecord { .. } => WarningKind::Salvaged,
+            Caveat::CutRecord { .. } | Caveat::CutListing => WarningKind::Salvaged,
             Caveat::NoLineEnding => WarningKind::NoLineEnding,
             Caveat::RelativeAddresses => WarningKind::RelativeAddresses,
             Caveat::Dropped(_) | Caveat::UnknownBase | Caveat::NoBuildId => WarningKind::Dropped,

@@ -82,13 +82,15 @@ fn a_listing_serves_as_maps_and_stands_in_for_lost_binaries() {
     let lookup = "0x55d000001104 0x7f0000001104";
     let expected = "Grid::operator[](int) [clone .cold]\n/src/grid [old].h:3:0\n";
     shell.ok(&format!("sed '/^.proc/,$d' {LISTING} >cut.txt"));
-    for listing in [LISTING, "cut.txt"] {
-        let frames = shell.ok(&format!("symarc lookup --maps {listing} {lookup}"));
+    for (listing, warning) in [(LISTING, None), ("cut.txt", Some("it seems cut off"))] {
+        let run = |command: String| match warning {
+            Some(warning) => shell.fails(&command, 0, warning).out,
+            None => shell.ok(&command),
+        };
+        let frames = run(format!("symarc lookup --maps {listing} {lookup}"));
         assert!(frames.ends_with("\n\nfft\n/src/fft.c:20:0\n\n"), "{frames}");
         assert!(
-            shell
-                .ok(&format!("symarc lookup --maps - 55d000001100 <{listing}"))
-                .starts_with(expected)
+            run(format!("symarc lookup --maps - 55d000001100 <{listing}")).starts_with(expected)
         );
     }
     shell.ok(&format!("sed s/r-xp.00001000/bad/ {LISTING} >bad.txt"));
@@ -106,7 +108,8 @@ fn a_listed_binary_that_is_still_there_answers_itself() {
         printf '%s\n' "$path [0x5500000000 - 0x5500002000]" \
             '    0x55000010f0-0x550000119d [0x10f0-0x119d] :: a.c:1 [listed]' /proc/1/maps \
             "    5500000000-5500001000 r--p 00000000 ff:ff 1 $path" \
-            "    5500001000-5500002000 r-xp 00001000 ff:ff 1 $path" >listing.txt"#);
+            "    5500001000-5500002000 r-xp 00001000 ff:ff 1 $path" \
+            '    7ffd00000000-7ffd00021000 rw-p 00000000 00:00 0 [stack]' >listing.txt"#);
     let direct = shell.ok("symarc lookup binaries/mesh-gcc-O2 0x1104");
     assert_eq!(shell.ok("symarc lookup --maps listing.txt 0x5500001104"), direct);
 }

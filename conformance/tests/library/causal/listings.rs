@@ -1,7 +1,7 @@
 //! The profiler's listings.
 
 use rstest::rstest;
-use symarc::interop::read_listing;
+use symarc::interop::{Caveat, read_listing};
 use symarc::{Convention, InlinedSymbol, Loader, Remedy, Source, SymbolTable};
 use symarc_conformance::{bytes_of, table_of};
 
@@ -66,6 +66,17 @@ fn a_listing_is_read_as_people_save_it() {
     let indented = [text.replace("\n        ", "\n\t"), text.replace("    ", "\t")];
     for form in saved_forms(&text).into_iter().chain(indented.map(String::into_bytes)) {
         assert_eq!(tables_of(form), tables_of(text.clone()));
+    }
+}
+
+#[test]
+fn a_cut_at_any_line_end_is_noticed() {
+    let text = sample("experiments-binary.txt");
+    for (end, _) in text.trim_end().match_indices('\n') {
+        assert_eq!(read_listing(&text.as_bytes()[..=end]).unwrap().caveats, [Caveat::CutListing]);
+    }
+    for whole in [text.into_bytes(), bytes_of("archives/mesh.txt")] {
+        assert_eq!(read_listing(&whole).unwrap().caveats, []);
     }
 }
 
