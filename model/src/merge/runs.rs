@@ -9,6 +9,7 @@
 //! those are concerned, two records with experiments are of one run only if they share one.
 
 use std::borrow::Cow;
+use std::collections::BTreeSet;
 use std::fmt;
 use std::ops::AddAssign;
 
@@ -208,12 +209,18 @@ impl Runs {
 
     /// Of the runs that the record can be of, the first that has the most of its items.
     fn position_of(&self, record: &Record, items: &[Item]) -> Option<usize> {
-        let candidates = self.by_start.get(&record.startup_time)?.iter().copied();
+        let same_start = self.by_start.get(&record.startup_time)?;
         let keys = experiment_keys(record, items);
-        let sharing: HashSet<usize> =
+        let sharing: BTreeSet<usize> =
             keys.filter_map(|key| self.by_experiment.get(&key).copied()).collect();
         let is_numbered = record.experiments.iter().any(|experiment| !experiment.is_brief());
-        let fitting = candidates.filter(|position| {
+        // Any number of runs may share a start. A record with no experiments fits them all, so only the
+        // first can lack experiments.
+        let candidates = match is_numbered || record.experiments.is_empty() {
+            true => same_start.clone(),
+            false => Vec::from_iter([same_start[0]].into_iter().chain(sharing.iter().copied())),
+        };
+        let fitting = candidates.into_iter().filter(|position| {
             let run = &self.runs[*position];
             if is_numbered && !run.indexes.is_empty() {
                 !run.contradicts(record, items)

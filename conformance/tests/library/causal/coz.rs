@@ -133,6 +133,16 @@ fn runs_that_share_only_their_startup_time_stay_apart() {
     assert_eq!(profile.records.len(), 2);
 }
 
+/// Setting each against all the others would take minutes.
+#[test]
+fn many_runs_may_share_a_startup_time() {
+    let run = |number| START.replace("duration=9", &format!("duration={number}"));
+    let profile = read_coz(String::from_iter((1..=50_000).map(run)).as_bytes()).unwrap().profile;
+    let mut runs = Runs::default();
+    let numbers = profile.records.iter().chain(&profile.records[7..8]);
+    assert!(numbers.map(|record| runs.add_experiments(record).0).eq((0..50_000).chain([7])));
+}
+
 /// These files never change.
 #[rstest]
 fn archives_keep_the_requests_in_flight(#[files("frozen/*/requests.*")] path: PathBuf) {
