@@ -53,6 +53,8 @@ pub struct Missing {
     pub sped_up: usize,
     /// At either, on top of those.
     pub others: usize,
+    /// Whether a repeated bucket of a latency point saw no request in flight. It then does not count.
+    pub is_idle: bool,
 }
 
 impl Gain {
@@ -97,13 +99,18 @@ impl Missing {
         };
         let (baseline, sped_up) = (lacking(&buckets[..at_zero]), lacking(&buckets[at_zero..]));
         let new_buckets = usize::from(baseline > 0) + usize::from(sped_up > 0);
-        Self { baseline, sped_up, others: ENOUGH.saturating_sub(counted + REPEATS * new_buckets) }
+        let others = ENOUGH.saturating_sub(counted + REPEATS * new_buckets);
+        let is_idle = buckets.iter().any(|it| it.experiments >= REPEATS && it.period() == 0.0);
+        Self { baseline, sped_up, others, is_idle }
     }
 }
 
 /// As `a baseline (2 experiments at 0%), 1 repeat of a speed-up above 0%, 2 further repeats`.
 impl fmt::Display for Missing {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        if self.is_idle {
+            return f.pad("experiments that end with a request in flight");
+        }
         let mut needs = Vec::new();
         match self.baseline {
             0 => {}

@@ -210,3 +210,13 @@ fn the_picture_has_a_chart_for_each_curve_and_keeps_names_as_text() {
     );
     assert!(!picture.contains("<script") && !picture.contains(['\u{1b}', '\u{ffff}']));
 }
+
+#[test]
+fn a_latency_with_no_request_in_flight_says_so() {
+    let mut run = Simulation::new(1);
+    run.add_line("a.c:1", 0.5, 0.01, 4);
+    let idle = "latency-point\tname=step\tarrivals=9\tdepartures=9\tdifference=0";
+    let text = run.text.replace("throughput-point\tname=step\tdelta=100", idle);
+    let missing = report_of([profile_of(text)]).curves[0].gain.unwrap_err();
+    assert_eq!(missing.to_string(), "experiments that end with a request in flight");
+}
