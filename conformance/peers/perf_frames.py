@@ -33,11 +33,17 @@ class Link(NamedTuple):
 
 
 def output_of(*words: str, given: str = "") -> str:
-    return subprocess.run(words, input=given, capture_output=True, text=True, check=False).stdout
+    return subprocess.run(
+        words, input=given, capture_output=True, text=True, check=False
+    ).stdout
 
 
-def read_samples(has_return_addresses: bool) -> collections.Counter[tuple[str, str, tuple[Link, ...]]]:
-    samples: collections.Counter[tuple[str, str, tuple[Link, ...]]] = collections.Counter()
+def read_samples(
+    has_return_addresses: bool,
+) -> collections.Counter[tuple[str, str, tuple[Link, ...]]]:
+    samples: collections.Counter[tuple[str, str, tuple[Link, ...]]] = (
+        collections.Counter()
+    )
     for paragraph in sys.stdin.read().strip("\n").split("\n\n"):
         first, *lines = paragraph.strip("\n").split("\n")
         heading = HEADING.fullmatch(first)
@@ -47,10 +53,12 @@ def read_samples(has_return_addresses: bool) -> collections.Counter[tuple[str, s
             found = LINK.fullmatch(line)
             assert found, line
             offset = int(found[1], 16)
-            # perf marks the end of a copied stack so.
-            if offset == (1 << 64) - 1:
-                continue
-            links.append(Link(found[3], offset - (was_user and has_return_addresses), found[2]))
+            # perf's unwinder ends a stack with such an address where it has lost its way.
+            if was_user and not has_return_addresses and found[3] == "[unknown]":
+                break
+            links.append(
+                Link(found[3], offset - (was_user and has_return_addresses), found[2])
+            )
             was_user = was_user or offset < KERNEL_START
         samples[heading[2], heading[1], tuple(links)] += 1
     return samples
@@ -63,17 +71,26 @@ def symbols_in(path: str) -> list[tuple[int, int, str]]:
         with open("/proc/kallsyms") as file:
             return sorted((int(row[0], 16), 0, row[2]) for row in map(str.split, file))
     found = re.search(r"Build ID: (..)(.*)", output_of("readelf", "-n", path))
-    debug_files = [f"/usr/lib/debug/.build-id/{found[1]}/{found[2]}.debug"] if found else []
+    debug_files = (
+        [f"/usr/lib/debug/.build-id/{found[1]}/{found[2]}.debug"] if found else []
+    )
     listing = output_of("nm", "-S", path, *debug_files) + output_of("nm", "-SD", path)
-    rows = re.findall(r"^([0-9a-f]{16}) (?:([0-9a-f]{16}) )?[TtWwi] ([^$].*)$", listing, re.MULTILINE)
-    return sorted((int(address, 16), int(size or "0", 16), name) for address, size, name in rows)
+    rows = re.findall(
+        r"^([0-9a-f]{16}) (?:([0-9a-f]{16}) )?[TtWwi] ([^$].*)$", listing, re.MULTILINE
+    )
+    return sorted(
+        (int(address, 16), int(size or "0", 16), name) for address, size, name in rows
+    )
 
 
 def function_at(path: str, address: int) -> str:
     symbols = symbols_in(path)
     position = bisect.bisect(symbols, (address + 1,))
     # A signal handler returns to the start of this function, though no call comes before it.
-    if symbols[position : position + 1] and symbols[position][::2] == (address + 1, "__restore_rt"):
+    if symbols[position : position + 1] and symbols[position][::2] == (
+        address + 1,
+        "__restore_rt",
+    ):
         return "__restore_rt"
     before = symbols[max(position - 16, 0) : position][::-1]
     holders = [name for start, size, name in before if address < start + size]
@@ -84,7 +101,9 @@ def function_at(path: str, address: int) -> str:
 
 def frames_in(path: str, offsets: set[int]) -> dict[int, list[Frame]]:
     rows = [line.split() for line in output_of("readelf", "-lW", path).splitlines()]
-    segments = [[int(row[at], 16) for at in (1, 2, 4)] for row in rows if row[:1] == ["LOAD"]]
+    segments = [
+        [int(row[at], 16) for at in (1, 2, 4)] for row in rows if row[:1] == ["LOAD"]
+    ]
     addresses = {
         offset: offset - start + address
         for offset in offsets
@@ -99,7 +118,9 @@ def frames_in(path: str, offsets: set[int]) -> dict[int, list[Frame]]:
             stub = label[1] if label[1].endswith("@plt") else ""
         elif instruction := re.match(r" +([0-9a-f]+):\t([0-9a-f ]+)", line):
             start = int(instruction[1], 16)
-            stubs |= dict.fromkeys(range(start, start + len(instruction[2].split())), stub)
+            stubs |= dict.fromkeys(
+                range(start, start + len(instruction[2].split())), stub
+            )
 
     flags = ["--output-style=JSON", "--no-demangle", "--no-debuginfod", f"--obj={path}"]
     asked = "".join(f"{address:#x}\n" for address in addresses.values())
@@ -107,7 +128,10 @@ def frames_in(path: str, offsets: set[int]) -> dict[int, list[Frame]]:
     frames = {}
     for (offset, address), answer in zip(addresses.items(), answers, strict=True):
         frames[offset] = [
-            (it["FunctionName"], f"{it['FileName']}:{it['Line']}:{it['Column']}" if it["Line"] else "")
+            (
+                it["FunctionName"],
+                f"{it['FileName']}:{it['Line']}:{it['Column']}" if it["Line"] else "",
+            )
             for it in json.loads(answer)["Symbol"]
         ]
         if function := function_at(path, address):
@@ -122,7 +146,9 @@ def aliases_in(path: str, used: set[str]) -> list[list[str]]:
     groups = collections.defaultdict(set)
     for address, _, name in symbols_in(path):
         groups[address].add(name.split("@")[0])
-    return [sorted(group) for group in groups.values() if len(group) > 1 and group & used]
+    return [
+        sorted(group) for group in groups.values() if len(group) > 1 and group & used
+    ]
 
 
 def main() -> None:
@@ -133,25 +159,48 @@ def main() -> None:
         for link in links:
             offsets[link.binary].add(link.offset)
     paths = {binary: new + binary.removeprefix(old) for binary in offsets}
-    files = {binary: path for binary, path in paths.items() if os.path.isfile(path) and not path.endswith(".map")}
-    frames = {binary: frames_in(path, offsets[binary]) for binary, path in files.items()}
+    files = {
+        binary: path
+        for binary, path in paths.items()
+        if os.path.isfile(path) and not path.endswith(".map")
+    }
+    frames = {
+        binary: frames_in(path, offsets[binary]) for binary, path in files.items()
+    }
 
-    stacks: collections.Counter[tuple[str, str, tuple[Frame, ...]]] = collections.Counter()
+    stacks: collections.Counter[tuple[str, str, tuple[Frame, ...]]] = (
+        collections.Counter()
+    )
     for (event, command, links), count in samples.items():
         stack = []
         for link in links:
             # Each function of the vdso has a name with that prefix, and one without.
             by_perf = link.function.removeprefix("__vdso_").replace("[unknown]", "")
-            *inlined, (function, place) = frames.get(link.binary, {}).get(link.offset, [(by_perf, "")])
+            *inlined, (function, place) = frames.get(link.binary, {}).get(
+                link.offset, [(by_perf, "")]
+            )
             is_stub = by_perf.endswith("@plt") or by_perf == "_init"
             stack += [*inlined, (function or ("" if is_stub else by_perf), place)]
         stacks[event, command, tuple(stack)] += count
 
     used = {function.split("@")[0] for _, _, stack in stacks for function, _ in stack}
     named = [*files.values(), *(offsets.keys() & {KERNEL})]
-    print(json.dumps({"aliases": [group for path in named for group in aliases_in(path, used)]}))
+    print(
+        json.dumps(
+            {"aliases": [group for path in named for group in aliases_in(path, used)]}
+        )
+    )
     for (event, command, frames_of_stack), count in sorted(stacks.items()):
-        print(json.dumps({"event": event, "command": command, "count": count, "frames": frames_of_stack}))
+        print(
+            json.dumps(
+                {
+                    "event": event,
+                    "command": command,
+                    "count": count,
+                    "frames": frames_of_stack,
+                }
+            )
+        )
 
 
 if __name__ == "__main__":

@@ -19,6 +19,9 @@ pub const KERNEL: &str = "[kernel.kallsyms]";
 /// The binary of code that was compiled as its process ran.
 pub(crate) const JIT: &str = "[jit]";
 
+/// What signal handlers return to: in the C library, in AArch64's vdso, and in Go.
+const SIGNAL_RETURNS: [&str; 3] = ["__restore_rt", "__kernel_rt_sigreturn", "runtime.sigreturn"];
+
 /// An agent that knows no mapping yet.
 pub(crate) fn agent(loader: Loader, options: &Options) -> Result<Agent> {
     let agent = Agent::for_recording(loader, options.budget);
@@ -113,7 +116,7 @@ fn signal_return(agent: &Agent, mapping_id: u64, address: u64) -> Option<Stack> 
     let stack =
         agent.lookup(process_of(mapping_id), address.checked_add(1)?, AddressKind::Instruction);
     let function = stack.frames().last()?.function;
-    matches!(function, b"__restore_rt" | b"__kernel_rt_sigreturn").then_some(stack)
+    SIGNAL_RETURNS.iter().any(|name| function.starts_with(name.as_bytes())).then_some(stack)
 }
 
 /// Why the binary at `path` has no name for an address.

@@ -19,8 +19,9 @@ const MAX_CONTEXT: usize = 1 << 16;
 
 #[derive(Default)]
 pub(super) struct Markup {
-    /// Whether a frame with no file has the place that LLVM prints for it.
-    prints_invalid_places: bool,
+    /// LLVM prints `<invalid>` for no file, and drops the text before an element that it prints
+    /// no line for.
+    is_as_llvm: bool,
     modules: HashMap<u64, Rc<Binary>>,
     /// By their first address.
     segments: BTreeMap<u64, Segment>,
@@ -68,7 +69,7 @@ impl<'a> Element<'a> {
 
 impl Markup {
     pub(super) fn as_llvm() -> Self {
-        Self { prints_invalid_places: true, ..Self::default() }
+        Self { is_as_llvm: true, ..Self::default() }
     }
 
     /// Says whether it has written the line. Otherwise it may have written what was due before that.
@@ -117,8 +118,9 @@ impl Markup {
         out: &mut Vec<u8>,
     ) -> Option<()> {
         let has_room = self.modules.len() + self.segments.len() < MAX_CONTEXT;
+        let may_vanish = self.is_as_llvm || element.before.trim_ascii().is_empty();
         match element.fields()[..] {
-            [b"reset"] if self.modules.is_empty() => {}
+            [b"reset"] if self.modules.is_empty() && may_vanish => {}
             [b"reset"] => {
                 self.end_listing(out);
                 out.push_str([element.before, b"[[[reset]]]", line.separator()].concat());
@@ -137,7 +139,9 @@ impl Markup {
                 let last = start.checked_add(size.checked_sub(1)?)?;
                 let binary = Rc::clone(self.modules.get(&module)?);
                 self.add_segment(start, Segment { size, binary, own_start: parse_hex(own_start)? });
-                if self.listing.as_ref().is_none_or(|listing| listing.module != module) {
+                if !may_vanish
+                    || self.listing.as_ref().is_none_or(|listing| listing.module != module)
+                {
                     self.start_listing(module, "adds", (element, line), out);
                 }
                 let text =
@@ -226,7 +230,7 @@ impl Markup {
 
     /// The file of a frame, if its place is printed.
     fn file_of<'a>(&self, frame: &'a Named) -> Option<&'a str> {
-        let invalid = self.prints_invalid_places.then_some("<invalid>");
+        let invalid = self.is_as_llvm.then_some("<invalid>");
         if frame.file.is_empty() { invalid } else { Some(&frame.file) }
     }
 

@@ -51,6 +51,8 @@ fn add_events(draft: &mut Draft) {
 
     draft.count_columns.extend(count_column);
     for (name, unit, column) in events {
+        // A file that is cut off has lost its texts.
+        let name = if name.is_empty() { format!("column-{column}") } else { name };
         let unit = if unit == "count" { name.clone() } else { unit };
         draft.add_event(name, unit, column);
     }

@@ -37,7 +37,13 @@ impl Profile {
     /// The same for each function's source lines.
     pub fn hottest_lines(&self, event: &Event) -> Vec<Hotspot<'_>> {
         self.hottest(event, |Frame { function, binary, file, line, .. }| {
-            (line != 0).then_some(Frame { function, binary, file, line, ..Frame::default() })
+            (line != 0 && !file.is_empty()).then_some(Frame {
+                function,
+                binary,
+                file,
+                line,
+                ..Frame::default()
+            })
         })
     }
 

@@ -36,7 +36,7 @@ fn a_profile_with_only_addresses_gets_the_lines_that_pprof_finds() {
         go tool pprof -proto -symbolize=none busy legacy >bare.pb.gz
         symarc symbolize bare.pb.gz -o named.pb.gz 2>&1");
     // pprof reads no inlined calls itself, so each sample's own line is compared.
-    let lines = "awk '$1 ~ /^[1-9]/ && match($0, /[^ ]*(busy.cpp|include)[^ ]*:[0-9]+/) { sum[substr($0, RSTART, RLENGTH)] += $1 }
+    let lines = "awk '$1 ~ /^[1-9]/ && match($0, /(busy.cpp|include[^ ]*):[0-9]+/) { sum[substr($0, RSTART, RLENGTH)] += $1 }
         END { for (line in sum) print line, sum[line] }' | sort";
     let top = "go tool pprof -top -lines -nodefraction=0 -sample_index=samples";
     let ours = shell.ok(&format!("{top} -symbolize=none named.pb.gz | {lines}"));

@@ -102,6 +102,15 @@ fn markup_is_rewritten() {
     assert_named(&log.replace('<', "{{{").replace('>', "}}}"), &expected);
 }
 
+#[test]
+fn the_text_around_markups_context_is_kept() {
+    assert_named(
+        "1 {{{reset}}}\n2 {{{module:0:a:elf:ab}}}\n3 {{{mmap:0x10:0x10:load:0:r:0x0}}} 4\n",
+        "1 [[[reset]]]\n2 [[[ELF module #0x0 \"a\"; BuildID=ab]]]\n\
+         3 [[[ELF module #0x0 \"a\"; adds [0x10-0x1f](r)]]]\n 4\n",
+    );
+}
+
 #[rstest]
 #[case::no_frames(b"table[0x10]\r\n\n#1 of 3 (a+b)\n\x1b[1m\xff\xfe{{{pc:zz}}} {{{ }}}}\n{\"a\": 1}\nno end".to_vec())]
 #[case::a_long_line([b"x".repeat(3 << 20), b"\n".to_vec()].concat())]
