@@ -86,12 +86,6 @@ def symbols_in(path: str) -> list[tuple[int, int, str]]:
 def function_at(path: str, address: int) -> str:
     symbols = symbols_in(path)
     position = bisect.bisect(symbols, (address + 1,))
-    # A signal handler returns to the start of this function, though no call comes before it.
-    if symbols[position : position + 1] and symbols[position][::2] == (
-        address + 1,
-        "__restore_rt",
-    ):
-        return "__restore_rt"
     before = symbols[max(position - 16, 0) : position][::-1]
     holders = [name for start, size, name in before if address < start + size]
     # Assembly code may have no size.
@@ -109,6 +103,16 @@ def frames_in(path: str, offsets: set[int]) -> dict[int, list[Frame]]:
         for offset in offsets
         for start, address, size in segments
         if start <= offset < start + size
+    }
+    # A signal handler returns to the start of such a function, though no call comes before it.
+    signal_returns = {
+        start
+        for start, _, name in symbols_in(path)
+        if re.match("__restore_rt|runtime.sigreturn", name)
+    }
+    addresses = {
+        offset: address + (address + 1 in signal_returns)
+        for offset, address in addresses.items()
     }
     listing = output_of("objdump", "-d", "-j.plt", "-j.plt.sec", "-j.plt.got", path)
     stubs: dict[int, str] = {}

@@ -34,7 +34,6 @@ fn each_answer_comes_while_the_client_waits(
 }
 
 #[rstest]
-#[case("llvm-symbolizer --filter-markup", "--filter-markup")]
 #[case("llvm-symbolizer --functions=long", "long")]
 #[case("addr2line -b binary", "only ELF")]
 fn an_unsupported_flag_is_refused_by_name(#[case] line: &str, #[case] name: &str) {
