@@ -140,7 +140,6 @@ impl<'a> Record<'a> {
     ) -> Result<(Self, u64)> {
         let mut fields = Fields(body);
         let event = events.of_record(fields.last_words(), header.kind == SAMPLE)?;
-        let time = events.list[event].time_in_trailer(fields.last_words());
         let record = match header.kind {
             SAMPLE => {
                 let sample = Sample::parse(fields, header.mode(), event, &events.list[event])?;
@@ -176,7 +175,7 @@ impl<'a> Record<'a> {
             0 => return Err(Error::malformed("no record has the type 0")),
             _ => Self::Other,
         };
-        Ok((record, time))
+        Ok((record, events.list[event].time_in_trailer(Fields(body).last_words())))
     }
 }
 

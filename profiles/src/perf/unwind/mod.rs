@@ -75,10 +75,11 @@ impl Walk<'_, '_> {
         Architecture::of(&self.places.header.architecture, &self.sample.user?)
     }
 
-    /// A return address without its signature, if there is code that it returns to.
-    fn return_address(&self, architecture: Architecture, saved: u64) -> Option<u64> {
-        architecture.unsigned(saved).find(|&address| {
-            address.checked_sub(1).is_some_and(|call| self.process.code_at(call).is_some())
+    /// A return address without its signature, and the place of its call, if there is code there.
+    fn call_before(&mut self, architecture: Architecture, saved: u64) -> Option<(u64, Place)> {
+        architecture.unsigned(saved).find_map(|address| {
+            let place = self.place(address.checked_sub(1)?);
+            place.code.is_some().then_some((address, place))
         })
     }
 }
@@ -134,11 +135,11 @@ impl Unwinder {
             };
             let Some(caller) = caller else { return Ok(()) };
             frame = caller;
-            if !frame.is_interrupted {
-                frame.address =
-                    walk.return_address(architecture, frame.address).ok_or(Stop::NoWayOn)?;
-            }
-            place = walk.place(frame.address - u64::from(!frame.is_interrupted));
+            (frame.address, place) = if frame.is_interrupted {
+                (frame.address, walk.place(frame.address))
+            } else {
+                walk.call_before(architecture, frame.address).ok_or(Stop::NoWayOn)?
+            };
             stack.push(place.location);
         }
         Err(Stop::NoWayOn)
@@ -153,7 +154,7 @@ impl Unwinder {
     ) -> Option<()> {
         let architecture = walk.architecture()?;
         let saved = walk.sample.user?.register(architecture.link_register()?)?;
-        let address = walk.return_address(architecture, saved)?;
+        let (address, _) = walk.call_before(architecture, saved)?;
         let leaf = links.iter().position(|link| link.mode == Mode::User)?;
         let place = walk.place(links[leaf].address);
         let Method::ByRule(rule, _) = self.method(walk, place, architecture) else { return None };
