@@ -1,18 +1,19 @@
 //! Converts each input of a job to a file of its own.
 //!
 //! The work on an input leaves its output in memory. The file is written when that is taken, so a job
-//! that stops has written nothing for the inputs after the bad one.
+//! that stops has written nothing for the inputs after the bad one. A store has no order, so there the
+//! work writes the file itself, and no input waits for an earlier one.
 
 use std::borrow::Cow;
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use super::Job;
 use super::current::Mark;
 use super::input::{Indexes, Input, Search};
 use super::layout::{self, Conversion};
+use super::{Job, ordered};
 use crate::error::{Error, InFile, Result};
-use crate::save::{Draft, InputFile, write_whole};
+use crate::save::{Draft, InputFile, write_new, write_whole};
 use crate::{Loader, Output, Source, SourceKind, SymbolTable, Warning, WarningKind};
 
 /// An output that was made with one of these warnings may be better the next time.
@@ -22,7 +23,7 @@ const FAULTS: &[WarningKind] =
 /// An output that is ready to be written.
 struct Converted {
     path: PathBuf,
-    /// `None` if the file that is there is current.
+    /// `None` once the file is there.
     bytes: Option<Vec<u8>>,
     mark: Option<Mark>,
 }
@@ -96,13 +97,21 @@ impl Job {
         fs::create_dir_all(folder).in_file(folder)?;
 
         let is_left_out = layout::lies_inside(folder, &self.paths);
-        let convert = |loader: &Loader, each: &Conversion| {
-            self.converted(&each.input.loader(loader), each, output)
+        let write = |loader: &Loader, each: &Conversion, converted: &mut Converted| {
+            self.write(loader, converted, is_left_out && !each.replaces_its_input())
         };
-        let mut written = Vec::new();
-        self.run_on_good(&conversions, convert, |conversion, outputs| -> Result<()> {
-            for converted in outputs {
-                match self.write(&converted, is_left_out && !conversion.replaces_its_input()) {
+        let convert = |loader: &Loader, each: &Conversion| {
+            let mut outputs = self.converted(&each.input.loader(loader), each, output)?;
+            if self.layout.is_some() {
+                outputs.iter_mut().try_for_each(|converted| write(loader, each, converted))?;
+            }
+            Ok(outputs)
+        };
+        let lead = if self.layout.is_some() { ordered::LONG_LEAD } else { self.lead };
+        let (job, mut written) = (Self { lead, ..self.clone() }, Vec::new());
+        job.run_on_good(&conversions, convert, |conversion, outputs| -> Result<()> {
+            for mut converted in outputs {
+                match write(&self.loader, conversion, &mut converted) {
                     Ok(()) => written.push((conversion.input.path.clone(), converted.path)),
                     Err(error) => self.fail(error)?,
                 }
@@ -113,22 +122,24 @@ impl Job {
     }
 
     /// With `is_unsearched`, what it replaces may be a file that was meant as an input.
-    fn write(
-        &self,
-        Converted { path, bytes, mark }: &Converted,
-        is_unsearched: bool,
-    ) -> Result<()> {
-        let Some(bytes) = bytes else { return Ok(()) };
+    fn write(&self, loader: &Loader, converted: &mut Converted, is_unsearched: bool) -> Result<()> {
+        let (Some(bytes), path) = (converted.bytes.take(), &converted.path) else { return Ok(()) };
         // The same job may have run before, and has then left the same bytes.
         let replaces_another =
-            is_unsearched && path.is_file() && !fs::read(path).is_ok_and(|old| old == *bytes);
-        write_with_folders(path, bytes)?;
+            is_unsearched && path.is_file() && !fs::read(path).is_ok_and(|old| old == bytes);
+        if let Some(parent) = path.parent() {
+            fs::create_dir_all(parent).in_file(parent)?;
+        }
+        // To wait for the disk would take longer than to make most of a store's files.
+        if self.layout.is_none() || write_new(path, &bytes).is_err() {
+            write_whole(path, |file| Ok(file.write_all(&bytes)?)).in_file(path)?;
+        }
         // An output without its mark is only made again.
-        mark.inspect(|mark| _ = mark.put_on(path));
+        converted.mark.inspect(|mark| _ = mark.put_on(path));
         if replaces_another {
             let message = "it has replaced a different file, which was no input \
                            because the output folder is not searched";
-            self.loader.warn(&Warning::new(WarningKind::Replaced, path, message));
+            loader.warn(&Warning::new(WarningKind::Replaced, path, message));
         }
         Ok(())
     }
@@ -144,7 +155,9 @@ impl Job {
         let mark = Mark::of(&input.path, loader, output);
         let source = self.open(input)?;
         let mark = match source.kind() {
-            SourceKind::Listing => return converted_binaries(loader, source, path, output),
+            SourceKind::Listing if self.layout.is_none() => {
+                return converted_binaries(loader, source, path, output);
+            }
             SourceKind::Elf => mark
                 .zip(loader.debug_file_stamps(&source).ok())
                 .map(|(mark, stamps)| mark.with(&stamps)),
@@ -205,11 +218,4 @@ fn converted_binaries(
         Converted::of(draft, &path, output, loader, vec![input.clone()])
     };
     tables.into_iter().zip(paths).map(convert).collect()
-}
-
-fn write_with_folders(path: &Path, bytes: &[u8]) -> Result<()> {
-    if let Some(parent) = path.parent() {
-        fs::create_dir_all(parent).in_file(parent)?;
-    }
-    write_whole(path, |file| Ok(file.write_all(bytes)?)).in_file(path)
 }

@@ -20,7 +20,7 @@ use crate::{Loader, Output};
 const NANOSECONDS: u64 = 1_000_000_000;
 
 #[derive(Clone, Copy)]
-pub(super) struct Mark(u32);
+pub(super) struct Mark(u64);
 
 impl Mark {
     /// `None` if the input is no regular file.
@@ -36,13 +36,19 @@ impl Mark {
     }
 
     fn hash(text: String) -> Self {
+        Self(XxHash3_64::oneshot(text.as_bytes()))
+    }
+
+    /// The size counts, since a power cut may leave a file its time but not its bytes.
+    fn nanoseconds(self, size: u64) -> u32 {
         // 0 is what a file system without nanoseconds gives.
-        Self((1 + XxHash3_64::oneshot(text.as_bytes()) % (NANOSECONDS - 1)) as u32)
+        (1 + self.0.wrapping_add(size) % (NANOSECONDS - 1)) as u32
     }
 
     pub(super) fn is_on(self, output: &Path) -> bool {
-        fs::metadata(output)
-            .is_ok_and(|file| file.is_file() && file.mtime_nsec() == i64::from(self.0))
+        fs::metadata(output).is_ok_and(|file| {
+            file.is_file() && file.mtime_nsec() == i64::from(self.nanoseconds(file.len()))
+        })
     }
 
     /// Sets the file's time back by less than a second.
@@ -51,8 +57,9 @@ impl Mark {
         if !written.is_file() {
             return Ok(());
         }
-        let seconds = written.mtime() - i64::from(written.mtime_nsec() < i64::from(self.0));
-        let time = Duration::new(seconds.try_into().unwrap_or(0), self.0);
+        let nanoseconds = self.nanoseconds(written.len());
+        let seconds = written.mtime() - i64::from(written.mtime_nsec() < i64::from(nanoseconds));
+        let time = Duration::new(seconds.try_into().unwrap_or(0), nanoseconds);
         File::open(output)?.set_modified(SystemTime::UNIX_EPOCH + time)
     }
 }

@@ -79,6 +79,8 @@ pub struct Job {
     pub(crate) loader: Loader,
     paths: Vec<PathBuf>,
     threads: usize,
+    /// See [`ordered::map`].
+    lead: usize,
     is_symbols_only: bool,
     layout: Option<StoreLayout>,
     open: Arc<Open>,
@@ -93,6 +95,7 @@ impl Job {
             loader,
             paths: paths.into_iter().map(|path| path.as_ref().to_owned()).collect(),
             threads: 0,
+            lead: ordered::SHORT_LEAD,
             is_symbols_only: false,
             layout: None,
             open: Arc::new(|path| Source::open(path)),
@@ -218,8 +221,12 @@ impl Job {
         let (mut done, mut unmatched) = (0, UnmatchedFilters::default());
         let mut summary = Summary::default();
         self.report_progress(done, inputs.len());
-        let outcome =
-            ordered::map(inputs, self.threads, work_quietly, |input, (result, warnings)| {
+        let outcome = ordered::map(
+            inputs,
+            self.threads,
+            self.lead,
+            work_quietly,
+            |input, (result, warnings)| {
                 let (of_filters, mut others): (Vec<_>, Vec<_>) =
                     warnings.into_iter().partition(Warning::is_of_unmatched_filter);
                 if result.is_ok() {
@@ -231,7 +238,8 @@ impl Job {
                 done += 1;
                 self.report_progress(done, inputs.len());
                 Ok(())
-            });
+            },
+        );
         // A job that stops has still written some outputs.
         summary.into_warnings().for_each(|warning| self.loader.warn(&warning));
         outcome?;
@@ -242,7 +250,7 @@ impl Job {
     /// What `look` finds out about each item, on all threads.
     fn survey<I: Sync, T: Send>(&self, items: &[I], look: impl Fn(&I) -> T + Sync) -> Vec<T> {
         let mut found = Vec::with_capacity(items.len());
-        let Ok(()) = ordered::map(items, self.threads, look, |_, each| {
+        let Ok(()) = ordered::map(items, self.threads, ordered::LONG_LEAD, look, |_, each| {
             found.push(each);
             Ok::<(), Infallible>(())
         });

@@ -2,6 +2,8 @@
 
 use std::fs::{self, OpenOptions};
 use std::io::{self, Write};
+use std::os::fd::AsRawFd;
+use std::os::unix::fs::OpenOptionsExt;
 use std::path::{Path, PathBuf};
 
 use atomic_write_file::AtomicWriteFile;
@@ -34,6 +36,20 @@ pub(crate) fn write_whole(
     let mut file = AtomicWriteFile::open(target)?;
     write(&mut file)?;
     Ok(file.commit()?)
+}
+
+/// As [`write_whole`], but it does not wait for the disk. So it replaces nothing: it fails if `path` is
+/// taken, and on a file system that has no files without names.
+pub(crate) fn write_new(path: &Path, bytes: &[u8]) -> io::Result<()> {
+    if path.symlink_metadata().is_ok() {
+        return Err(io::ErrorKind::AlreadyExists.into());
+    }
+    let mut options = OpenOptions::new();
+    let mut file =
+        options.write(true).custom_flags(libc::O_TMPFILE).open(path.with_file_name("."))?;
+    file.write_all(bytes)?;
+    let descriptor = format!("/proc/thread-self/fd/{}", file.as_raw_fd());
+    Ok(rustix::fs::linkat(CWD, descriptor, CWD, path, AtFlags::SYMLINK_FOLLOW)?)
 }
 
 /// Has `write` write into `out`, by way of `compression` if there is one.
