@@ -59,10 +59,10 @@ pub use symarc_interop as interop;
 pub use symarc_model::{
     self as model, AddressMultirange, AddressRange, Addressing, Binary, Binding, CausalProfile,
     Change, ChangeKind, Convention, Document, Experiment, FilterMode, InlineCall, InlinedSymbol,
-    LineRow, LoaderEntry, LookupTable, Loss, PeriodStats, Profiler, ProgressPoint, Record, Sample,
-    SampleInfo, SampledFrame, Scope, ScopeFilter, Section, Selection, Symbol, SymbolKind,
-    SymbolTable, Text, Visibility, printable, readable_name, set_cpp_demangler, share_texts,
-    stream,
+    LineRow, LoaderEntry, LookupTable, Loss, ModuleId, PeriodStats, Profiler, ProgressPoint,
+    Record, Sample, SampleInfo, SampledFrame, Scope, ScopeFilter, Section, Selection, Symbol,
+    SymbolKind, SymbolTable, Text, Visibility, printable, readable_name, set_cpp_demangler,
+    share_texts, stream,
 };
 
 pub use check::{Evidence, Verdict};

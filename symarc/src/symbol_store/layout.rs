@@ -20,7 +20,7 @@ const MAX_NAME_LENGTH: usize = 240;
 pub enum StoreLayout {
     /// `NAME/DEBUG_ID/NAME.EXT`, where Breakpad's tools look. The last `NAME` loses a `.pdb`.
     Breakpad,
-    /// `.build-id/ab/cdef….EXT`, as for debug files. The debug id stands in for a missing build id.
+    /// `.build-id/ab/cdef….EXT`, as for debug files. Another id stands in for a missing build id.
     BuildId,
 }
 
@@ -28,10 +28,13 @@ impl StoreLayout {
     /// The path below the store's folder. Whatever the binary's texts are, it does not lead out of that.
     pub(crate) fn path_of(self, binary: &Binary, extension: &str) -> Result<PathBuf> {
         let module = binary.module_id();
-        let id = match self {
-            Self::BuildId if !binary.build_id.is_empty() => &binary.build_id,
-            _ if module.has_debug_id() => &module.debug_id,
-            _ => return Err(no_place("it has no build id")),
+        let id: Text = match (self, module.code_id.split_str(" ").next().unwrap_or_default()) {
+            (Self::BuildId, _) if !binary.build_id.is_empty() => binary.build_id.clone(),
+            _ if module.has_debug_id() => module.debug_id.clone(),
+            (_, b"") => return Err(no_place("it has no build id")),
+            // MinGW's binaries have only a code id, and Breakpad looks for them under the zeros.
+            (Self::Breakpad, _) => module.debug_id.clone(),
+            (Self::BuildId, code_id) => code_id.into(),
         };
         let is_usable = id.iter().all(u8::is_ascii_hexdigit) && id.len() <= MAX_NAME_LENGTH;
         let Some(id) = id.as_str().filter(|id| is_usable && id.len() > 2) else {

@@ -98,6 +98,19 @@ fn an_id_that_is_no_name_is_a_bad_input(#[case] keys: &str, #[case] message: &st
     assert!(files_in(&shell, "out").is_empty());
 }
 
+#[rstest]
+#[case("breakpad", "a.dll/000000000000000000000000000000000/a.dll.sym")]
+#[case("build-id", ".build-id/63/cf138f21000.sym")]
+fn a_module_with_only_a_code_id_has_a_place(#[case] layout: &str, #[case] file: &str) {
+    let (shell, zeros) = (Shell::new(), "0".repeat(33));
+    shell.0.write(
+        "a.sym",
+        format!("MODULE windows x86 {zeros} a.dll\nINFO CODE_ID 63CF138F21000 a.dll\n"),
+    );
+    shell.ok(&format!("symarc convert a.sym --out-dir out --format sym --layout {layout}"));
+    assert_eq!(files_in(&shell, "out"), [file]);
+}
+
 #[test]
 fn a_link_in_the_store_does_not_lead_a_name_out_of_it() {
     let shell = shell();
