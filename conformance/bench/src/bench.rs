@@ -20,6 +20,8 @@ pub struct Bench {
     pub cereal_peer: PathBuf,
     /// The program built from `conformance/peers/first_answer.c`.
     pub c_agent: PathBuf,
+    /// The workloads' packages, unpacked: some 280 binaries with their debug files.
+    pub packages: PathBuf,
     /// A folder for what the benchmark writes.
     pub scratch: PathBuf,
     /// The names of the workloads to measure.
@@ -45,6 +47,7 @@ impl Bench {
             symarc: path_in("SYMARC")?,
             cereal_peer: path_in("CEREAL_PEER")?,
             c_agent: path_in("C_AGENT")?,
+            packages: path_in("STORE")?,
             binaries: path_in("WORKLOADS")?,
             scratch,
             workloads,

@@ -9,6 +9,7 @@ mod first_answer;
 mod lookups;
 mod process;
 mod profiles;
+mod store;
 
 use anyhow::Result;
 
@@ -21,7 +22,7 @@ pub struct Group {
     pub run: fn(&Bench, &mut Report) -> Result<()>,
 }
 
-pub const GROUPS: [Group; 9] = [
+pub const GROUPS: [Group; 10] = [
     Group { name: "building", run: building::run },
     Group { name: "lookups", run: lookups::run },
     Group { name: "first-answer", run: first_answer::run },
@@ -31,4 +32,5 @@ pub const GROUPS: [Group; 9] = [
     Group { name: "clients", run: clients::run },
     Group { name: "profiles", run: profiles::run },
     Group { name: "archives", run: archives::run },
+    Group { name: "store", run: store::run },
 ];

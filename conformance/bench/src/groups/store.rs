@@ -55,7 +55,8 @@ pub fn run(bench: &Bench, report: &mut Report) -> Result<()> {
             format!("{our_count} Debian binaries → a GSYM store: wall time"),
             symarc.wall_seconds,
         )
-        .peer("gsymutil on all cores", llvm.wall_seconds));
+        .peer("gsymutil on all cores", llvm.wall_seconds),
+    );
     report.note(format!(
         "Writing that store takes {} of memory, and finding it current takes {}.",
         Unit::Bytes.show(symarc.peak_bytes),
