@@ -1,5 +1,6 @@
 //! All that is known of one process's addresses, and the order in which it is asked.
 
+use std::ops::Range;
 use std::sync::Arc;
 
 use arc_swap::{ArcSwap, ArcSwapOption};
@@ -12,9 +13,12 @@ use super::names::{JitFiles, PerfMap, RegisteredNames};
 use super::proc::{Identity, LiveProcess, Mapping};
 use super::stack::Stack;
 use super::tagged;
-use crate::resolver::Call;
+use crate::resolver::{Answer, Call};
 use crate::source::Root;
 use crate::{Loader, Reason, Resolver};
+
+/// The frames of more stacks would push one another out, and fewer gain little by waiting together.
+const FITS_IN_CACHE: Range<usize> = 16..1024;
 
 #[derive(Default)]
 pub(super) struct AddressSpace {
@@ -204,6 +208,10 @@ impl<'a> Batch<'a> {
         self.call.is_surveying = false;
         for (position, address, kind) in missing {
             stacks[position] = self.lookup(address, kind);
+        }
+        // The caller reads their frames next, and will find those in the processor's cache.
+        if FITS_IN_CACHE.contains(&stacks.len()) {
+            Answer::frames_of_all(&Vec::from_iter(stacks.iter().filter_map(Stack::answer)));
         }
         stacks
     }
