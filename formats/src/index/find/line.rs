@@ -1,48 +1,10 @@
 //! From a file and a line to the code of its rows.
 
 use bstr::{ByteSlice, Finder};
-use foldhash::HashMap;
 
-use super::code::{Code, Run, instances};
+use super::code::{Code, Run};
 use super::{Found, Inverse};
 use crate::index::records::{SourceLine, Tables};
-
-#[derive(Default)]
-pub(super) struct Lines(HashMap<SourceLine, OnALine>);
-
-#[derive(Default)]
-struct OnALine {
-    /// Its rows, hidden ones included, as the numbers of their first and their last spans.
-    rows: Vec<[u32; 2]>,
-    /// The instances that are called there.
-    calls: Vec<u32>,
-}
-
-impl Lines {
-    pub(super) fn new(tables: &dyn Tables<'_>) -> Self {
-        let (mut lines, mut number) = (HashMap::<_, OnALine>::default(), 0u32);
-        let mut add_row = |line, first: u32, last: u32| {
-            let rows = &mut lines.entry(line).or_default().rows;
-            match rows.last_mut() {
-                Some([_, end]) if end.checked_add(1) == Some(first) => *end = last,
-                _ => rows.push([first, last]),
-            }
-        };
-        tables.for_each_span(&mut |span| {
-            span.position.inspect(|position| add_row(position.place.source_line(), number, number));
-            number = number.saturating_add(1);
-        });
-        tables.for_each_hidden_row(&mut |row| {
-            add_row(row.line, row.first_span, row.first_span.saturating_add(row.more_spans))
-        });
-        for (number, instance) in instances(tables) {
-            if let Some(call) = instance.called_from {
-                lines.entry(call.place.source_line()).or_default().calls.push(number);
-            }
-        }
-        Self(lines)
-    }
-}
 
 pub(super) fn find<'a>(
     tables: &dyn Tables<'a>,
@@ -52,7 +14,7 @@ pub(super) fn find<'a>(
 ) -> Vec<Found<'a>> {
     let (mut rows, mut calls) = (Vec::new(), Vec::new());
     for line in wanted_files(tables, file).into_iter().map(|file| SourceLine { file, line }) {
-        let Some(there) = inverse.lines(tables).0.get(&line) else { continue };
+        let Some(there) = inverse.lines(tables).on(line) else { continue };
         let row = |&[first, last]: &[u32; 2]| Row {
             first_span: first as usize,
             last_span: last as usize,

@@ -1,49 +1,25 @@
 //! From a name or a line to addresses.
 //!
 //! The file has no table for this. So the first search goes through the whole index, and turns what it
-//! needs inside out: `code`, and `names` or the lines of `line`. Later searches start from those.
+//! needs inside out: `code`, and `names` or `lines`. Later searches start from those.
 
 mod code;
 mod fortran;
 mod found;
 mod function;
+mod inverse;
 mod line;
+mod lines;
 mod name_query;
 mod names;
 mod rust;
 mod versions;
 
 use bstr::ByteSlice;
-use once_cell::race::OnceBox;
 
-use super::records::Tables;
 use super::{Index, IndexedSymbol};
-use code::Code;
 pub use found::Found;
-use line::Lines;
-use names::Names;
-
-/// What searches have worked out of an index. No thread waits for another here, so nor does a forked child.
-#[derive(Default)]
-pub(super) struct Inverse {
-    code: OnceBox<Code>,
-    names: OnceBox<Names>,
-    lines: OnceBox<Lines>,
-}
-
-impl Inverse {
-    fn code(&self, tables: &dyn Tables<'_>) -> &Code {
-        self.code.get_or_init(|| Box::new(Code::new(tables)))
-    }
-
-    fn names(&self, tables: &dyn Tables<'_>) -> &Names {
-        self.names.get_or_init(|| Box::new(Names::new(tables)))
-    }
-
-    fn lines(&self, tables: &dyn Tables<'_>) -> &Lines {
-        self.lines.get_or_init(|| Box::new(Lines::new(tables)))
-    }
-}
+pub(super) use inverse::Inverse;
 
 impl Index {
     /// The ranges of what a person has typed: a line as `FILE:LINE`, perhaps with a `:COLUMN` that is

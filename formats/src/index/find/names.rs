@@ -6,7 +6,6 @@ use foldhash::HashMap;
 
 use super::code::instances;
 use super::fortran;
-use crate::index::IndexedSymbol;
 use crate::index::records::Tables;
 
 /// Only this much of a word is looked at. Words may overlap, so a name could else cost the square of its length.
@@ -29,7 +28,7 @@ impl Names {
         }
         for (row, record) in (0..).map_while(|row| Some((row, tables.symbol(row)?))) {
             names.symbols.entry(record.function).or_default().push(row);
-            let IndexedSymbol { function, file, .. } = IndexedSymbol::new(record, tables);
+            let (function, file) = (tables.name(record.function), tables.file(record.start.file));
             if let Some((_, name)) = fortran::source_name(function, file) {
                 names.add_word(&name.to_ascii_lowercase(), record.function);
             }
