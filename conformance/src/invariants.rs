@@ -170,8 +170,14 @@ fn open_index(index: &Index) {
         let _ = (index.symbol_at(address), index.address_at_offset(address));
     }
     for symbol in symbols.iter().take(2) {
-        assert!(index.find_function(symbol.function).is_sorted());
-        assert!(index.find_function(readable_name(symbol.function)).is_sorted());
+        for name in [symbol.function, &readable_name(symbol.function)] {
+            // Old versions come last.
+            let found = index.find_function(name);
+            let descents =
+                found.windows(2).filter(|pair| pair[0].address > pair[1].address).count();
+            let has_versions = index.symbols().any(|each| each.function.contains(&b'@'));
+            assert!(if has_versions { descents <= 1 } else { found.is_sorted() });
+        }
         assert!(index.find_line(symbol.file, symbol.line).is_sorted());
     }
 
