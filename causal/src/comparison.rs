@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use crate::curve::Area;
+use crate::bucket::Area;
 use crate::period::Variance;
 use crate::{Bucket, Curve, Figure, Interval, Point, Report};
 

@@ -5,7 +5,7 @@
 
 use std::fmt;
 
-use crate::curve::Area;
+use crate::bucket::Area;
 use crate::{Bucket, Figure};
 
 /// A gain is given for a virtual speed-up of this many percent.

@@ -34,6 +34,7 @@
 //! assert_eq!((gain.figure.to_string(), gain.verdict), ("+4.0% (+3.6 to +4.4)".into(), Verdict::Gain));
 //! ```
 
+mod bucket;
 mod comparison;
 mod curve;
 mod disagreement;
@@ -46,8 +47,9 @@ mod report;
 mod short_name;
 mod subject;
 
+pub use bucket::Bucket;
 pub use comparison::{Comparison, CurveChange, ProgramChange};
-pub use curve::{Bucket, Curve};
+pub use curve::Curve;
 pub use disagreement::{Disagreement, Extreme};
 pub use figure::{Figure, Interval};
 pub use gain::{Gain, Missing, Verdict};
