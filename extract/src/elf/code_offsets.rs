@@ -11,12 +11,12 @@ use object::elf;
 use symarc_model::stream::Segment;
 
 use super::headers::{ProgramHeader, SectionHeader};
-use super::{Elf, kernel, layout};
+use super::{Elf, kernel};
 
 /// Where the parts of the file are loaded. A separate debug file gives its binary's code segments,
 /// or none if the offset of any is not sure.
 pub(crate) fn segments_of(elf: &Elf) -> Vec<Segment> {
-    if let Some(in_kernel) = layout::segment_of_module(elf).or_else(|| kernel::segment_of(elf)) {
+    if let Some(in_kernel) = elf.segment_of_module().or_else(|| kernel::segment_of(elf)) {
         return vec![in_kernel];
     }
     let headers = Vec::from_iter(elf.headers.segments());

@@ -1,21 +1,13 @@
 //! An ELF file whose headers have been read, and its sections by name.
 
-use bstr::ByteSlice;
-use bytes::Bytes;
-use object::read::elf::CompressionHeader;
-use object::{Endianness, elf, pod};
+use object::{Endianness, elf};
+use symarc_model::stream::Segment;
 use symarc_model::{AddressRange, printable};
 
 use super::headers::{Headers, SectionHeader};
 use super::layout;
-use super::relocator::Relocator;
 use crate::error::{Error, Result, damaged};
-use crate::read::inflate::Method;
-use crate::read::section::Section;
 use crate::read::{File, ReadAt};
-
-/// Any number of sections may have one name, so the search for its end needs a bound.
-const MAX_NAME_LENGTH: usize = 1024;
 
 /// The addresses of an ELF file's first section with this name, if it has one. They are empty for a
 /// section that is not loaded.
@@ -75,7 +67,7 @@ impl Elf {
         let build_id = headers.build_id_notes(&file).map(|notes| notes.build_id);
         let mut elf = Self { file, headers, build_id, section_names };
         if elf.is_relocatable() {
-            layout::place_sections(&mut elf);
+            layout::place_sections(&mut elf.headers.sections, &elf.section_names);
         }
         let is_cut_off =
             |each: &&SectionHeader| !each.in_file.is_empty() && each.in_file.end > elf.file.size();
@@ -89,6 +81,12 @@ impl Elf {
     /// Whether it is a `.o` file or a kernel module, whose addresses are those of our [`layout`].
     pub(crate) fn is_relocatable(&self) -> bool {
         self.headers.kind == elf::ET_REL
+    }
+
+    /// [`layout::segment_of_module`], for a kernel module.
+    pub(super) fn segment_of_module(&self) -> Option<Segment> {
+        let segment = || layout::segment_of_module(&self.headers.sections, &self.section_names);
+        self.is_kernel_module().then(segment)?
     }
 
     /// Such a file is never linked further, so it is a binary in its own right.
@@ -160,23 +158,6 @@ impl Elf {
         self.has(".debug_info")
     }
 
-    /// A section's contents, inflated; empty if there is none.
-    pub(crate) fn contents(&self, name: &'static str) -> Result<Bytes> {
-        self.section(name)?.whole()
-    }
-
-    /// The section with this name, or else an empty one.
-    pub(crate) fn section(&self, name: &'static str) -> Result<Section> {
-        // Until a file is linked, each type unit has a `.debug_info` of its own, in a group.
-        let is_in_group = |it: &SectionHeader| it.flags.contains(elf::SHF_GROUP);
-        let Some(header) = self.headers_named(name).min_by_key(|header| is_in_group(header)) else {
-            return Section::new(name, self.file.clone(), 0..0, None);
-        };
-        let section = self.open_section(name, header)?;
-        let index = self.headers.sections.element_offset(header).filter(|_| self.is_relocatable());
-        Ok(section.relocated_by(index.and_then(|index| Relocator::of(self, index))))
-    }
-
     /// A file that has not been linked may have many sections of one name.
     pub(crate) fn headers_named(&self, name: &str) -> impl Iterator<Item = &SectionHeader> {
         let debug_name = name.as_bytes().strip_prefix(b".debug_");
@@ -187,47 +168,7 @@ impl Elf {
         })
     }
 
-    pub(crate) fn open_section(
-        &self,
-        name: &'static str,
-        header: &SectionHeader,
-    ) -> Result<Section> {
-        let mut stored = header.in_file.clone();
-        // Older toolchains mark a compressed section by its name.
-        let has_old_mark = self.name_of(header).starts_with(b".zdebug_");
-        if stored.is_empty() || !(has_old_mark || header.flags.contains(elf::SHF_COMPRESSED)) {
-            return Section::new(name, self.file.clone(), stored, None);
-        }
-        let head = self.file.read(stored.start..stored.end.min(stored.start + 24))?;
-        let parsed = match head.strip_prefix(b"ZLIB").and_then(<[u8]>::first_chunk) {
-            Some(size) if has_old_mark => Some((Method::Zlib, u64::from_be_bytes(*size), 12)),
-            _ if self.headers.is_64 => self.compression::<elf::CompressionHeader64<_>>(&head),
-            _ => self.compression::<elf::CompressionHeader32<_>>(&head),
-        };
-        let Some((method, size, header_size)) = parsed else {
-            return Err(damaged(format_args!("{name}: its compression is not known")));
-        };
-        stored.start += header_size;
-        Section::new(name, self.file.clone(), stored, Some((method, size)))
-    }
-
-    /// The method, the inflated size, and the size of the header that gives those.
-    fn compression<H: CompressionHeader<Endian = Endianness>>(
-        &self,
-        head: &[u8],
-    ) -> Option<(Method, u64, u64)> {
-        let (header, _) = pod::from_bytes::<H>(head).ok()?;
-        let method = match header.ch_type(self.headers.endian) {
-            elf::ELFCOMPRESS_ZLIB => Method::Zlib,
-            elf::ELFCOMPRESS_ZSTD => Method::Zstd,
-            _ => return None,
-        };
-        Some((method, header.ch_size(self.headers.endian).into(), size_of::<H>() as u64))
-    }
-
     pub(crate) fn name_of(&self, section: &SectionHeader) -> &[u8] {
-        let rest = self.section_names.get(section.name as usize..).unwrap_or_default();
-        let rest = &rest[..rest.len().min(MAX_NAME_LENGTH)];
-        &rest[..rest.find_byte(0).unwrap_or(rest.len())]
+        section.name_in(&self.section_names)
     }
 }

@@ -2,6 +2,7 @@
 
 use std::ops::Range;
 
+use bstr::ByteSlice;
 use object::read::elf::{FileHeader, NoteIterator, ProgramHeader as _, SectionHeader as _};
 use object::{Endianness, ReadRef, elf};
 use symarc_model::AddressRange;
@@ -58,6 +59,17 @@ pub(crate) struct SectionHeader {
     /// In a table of relocations, the index of the section that they are for.
     pub(super) info: usize,
     pub(super) alignment: u64,
+}
+
+impl SectionHeader {
+    /// `names` is the section of names.
+    pub(super) fn name_in<'a>(&self, names: &'a [u8]) -> &'a [u8] {
+        /// Any number of sections may have one name, so the search for its end needs a bound.
+        const MAX_LENGTH: usize = 1024;
+        let rest = names.get(self.name as usize..).unwrap_or_default();
+        let rest = &rest[..rest.len().min(MAX_LENGTH)];
+        &rest[..rest.find_byte(0).unwrap_or(rest.len())]
+    }
 }
 
 impl Headers {

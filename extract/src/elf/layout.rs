@@ -8,7 +8,6 @@ use object::elf;
 use symarc_model::AddressRange;
 use symarc_model::stream::Segment;
 
-use super::Elf;
 use super::headers::SectionHeader;
 
 /// On some architectures the kernel fills these with stubs, and so changes their sizes.
@@ -24,14 +23,13 @@ enum Group {
     Data,
 }
 
-/// Sets the address of each section. Those that are not loaded get 0.
-pub(super) fn place_sections(elf: &mut Elf) {
-    let sections = elf.headers.sections.iter().enumerate();
-    let mut order = Vec::from_iter(sections.map(|(index, each)| (group_of(elf, each), index)));
+/// Sets the address of each section. Those that are not loaded get 0. `names` is the section of their names.
+pub(super) fn place_sections(sections: &mut [SectionHeader], names: &[u8]) {
+    let mut order = Vec::from_iter(sections.iter().map(|each| group_of(each, names)).zip(0..));
     order.sort_unstable();
     let mut end = 0_u64;
     for (group, index) in order {
-        let section = &mut elf.headers.sections[index];
+        let section = &mut sections[index];
         let size = section.address.high - section.address.low;
         let aligned = end.checked_next_multiple_of(section.alignment.max(1));
         let low = if group.is_some() { aligned.unwrap_or(u64::MAX) } else { 0 };
@@ -41,20 +39,17 @@ pub(super) fn place_sections(elf: &mut Elf) {
 }
 
 /// The code of a kernel module whose distance from the module's start is known, with that for its "file
-/// offset". `None` for any other file, and if stubs of unknown size come first.
-pub(super) fn segment_of_module(elf: &Elf) -> Option<Segment> {
-    if !elf.is_kernel_module() {
-        return None;
-    }
-    let grouped = elf.headers.sections.iter().map(|section| (group_of(elf, section), section));
+/// offset". `None` if stubs of unknown size come first.
+pub(super) fn segment_of_module(sections: &[SectionHeader], names: &[u8]) -> Option<Segment> {
+    let grouped = sections.iter().map(|section| (group_of(section, names), section));
     let before_stubs = grouped.take_while(|(group, _)| *group != Some(Group::Stubs));
     let code = before_stubs.filter(|(group, _)| *group == Some(Group::LastingCode));
     let high = code.map(|(_, section)| section.address.high).max().filter(|&high| high > 0)?;
     Some(Segment::new(AddressRange { low: 0, high }, 0))
 }
 
-fn group_of(elf: &Elf, section: &SectionHeader) -> Option<Group> {
-    let name = elf.name_of(section);
+fn group_of(section: &SectionHeader, names: &[u8]) -> Option<Group> {
+    let name = section.name_in(names);
     section.flags.contains(elf::SHF_ALLOC).then(|| {
         if !section.flags.contains(elf::SHF_EXECINSTR) {
             Group::Data

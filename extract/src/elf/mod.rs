@@ -1,6 +1,7 @@
 //! The container: an ELF file's headers, sections and symbols, apart from any debug data.
 
 mod code_offsets;
+mod contents;
 pub(crate) mod descriptors;
 mod dynamic;
 mod file;
@@ -11,7 +12,7 @@ mod layout;
 pub(crate) mod mini_debug_info;
 pub(crate) mod plt;
 pub(crate) mod relocations;
-pub(crate) mod relocator;
+mod relocator;
 pub(crate) mod symbol_table;
 pub(crate) mod versions;
 

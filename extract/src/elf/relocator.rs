@@ -19,7 +19,7 @@ use crate::error::{Error, Result, damaged};
 const ENTRIES_PER_READ: usize = 8192;
 
 /// The relocations of one section.
-pub(crate) struct Relocator {
+pub(super) struct Relocator {
     elf: Elf,
     kind: elf::SectionType,
     in_file: Range<u64>,
@@ -51,7 +51,7 @@ impl Relocator {
     }
 
     /// `contents` are those of the section `name`, once inflated.
-    pub(crate) fn apply(&self, name: &str, contents: &mut [u8]) -> Result<()> {
+    pub(super) fn apply(&self, name: &str, contents: &mut [u8]) -> Result<()> {
         let (symbols, machine) =
             (SymbolTable::read(&self.elf, elf::SHT_SYMTAB)?, self.elf.headers.machine);
         if !KNOWN_MACHINES.contains(&machine) {

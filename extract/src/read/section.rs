@@ -15,7 +15,6 @@ use once_cell::race::OnceBox;
 
 use super::File;
 use super::inflate::{self, Method};
-use crate::elf::relocator::Relocator;
 use crate::error::{Result, damaged};
 
 /// One answer needs a few hundred names from all over `.debug_str`, and each costs a chunk.
@@ -25,13 +24,16 @@ pub(crate) const OVERLAP: usize = 64;
 /// How many compressed bytes are read at a time.
 const INPUT_SIZE: usize = 64 << 10;
 
+/// Fills in what a section's contents leave to the linker.
+type Relocator = Box<dyn Fn(&mut [u8]) -> Result<()> + Send + Sync>;
+
 pub(crate) struct Section {
     name: &'static str,
     file: File,
     /// Where it lies in the file, without the header of its compression.
     stored: Range<u64>,
     method: Option<Method>,
-    relocator: Option<Box<Relocator>>,
+    relocator: Option<Relocator>,
     size: u64,
     /// Those who share a section across a `fork` inflate it first, so no child waits on this.
     inflated: OnceLock<Result<Bytes>>,
@@ -55,8 +57,8 @@ impl Section {
         Ok(Self { name, file, stored, method, relocator: None, size, inflated, chunks, memory })
     }
 
-    pub(crate) fn relocated_by(self, relocator: Option<Relocator>) -> Self {
-        Self { relocator: relocator.filter(|_| self.size > 0).map(Box::new), ..self }
+    pub(crate) fn relocated_by(self, relocator: Relocator) -> Self {
+        Self { relocator: (self.size > 0).then_some(relocator), ..self }
     }
 
     /// Whether its bytes lie in the file just as they are.
@@ -102,7 +104,7 @@ impl Section {
             };
             let Some(relocator) = &self.relocator else { return Ok(bytes) };
             let mut bytes = Vec::from(bytes);
-            relocator.apply(self.name, &mut bytes).map(|()| bytes.into())
+            relocator(&mut bytes).map(|()| bytes.into())
         }))
     }
 
