@@ -109,24 +109,29 @@ impl Tokens<'_> {
         visited.map_err(|Failure(error)| self.at_last(error).into())
     }
 
-    /// Passes over a value. The limit on nesting bounds the recursion.
+    /// Passes over a value, with no recursion, since the caller's stack may be small.
     fn skip(&mut self) -> Result<()> {
-        let container = match self.token_start()? {
-            b'{' => Container::Object,
-            b'[' => Container::List,
-            b'"' => return self.string().map(drop),
-            b'-' | b'0'..=b'9' => return self.number().map(drop),
-            _ => return self.truth().map(drop),
-        };
-        self.open()?;
-        while self.has_member(container)? {
-            if container == Container::Object {
-                self.string()?;
-                self.colon()?;
+        let mut open = Vec::new();
+        loop {
+            match self.token_start()? {
+                b'{' => self.open().map(|()| open.push(Container::Object))?,
+                b'[' => self.open().map(|()| open.push(Container::List))?,
+                b'"' => self.string().map(drop)?,
+                b'-' | b'0'..=b'9' => self.number().map(drop)?,
+                _ => self.truth().map(drop)?,
             }
-            self.skip()?;
+            while let Some(&container) = open.last()
+                && !self.has_member(container)?
+            {
+                self.close(container)?;
+                open.pop();
+            }
+            match open.last() {
+                None => return Ok(()),
+                Some(Container::Object) => self.string().map(drop).and_then(|()| self.colon())?,
+                Some(Container::List) => {}
+            }
         }
-        self.close(container)
     }
 
     /// For a value that can only be a word. `None` stands for `null`.
