@@ -45,6 +45,11 @@ impl Symbols {
         own.map(|function| function.address.high)
     }
 
+    /// Its symbols.
+    pub fn functions(&self) -> &[Function] {
+        &self.functions
+    }
+
     /// Whether the file has no symbols.
     pub fn is_empty(&self) -> bool {
         self.functions.is_empty()

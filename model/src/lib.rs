@@ -58,7 +58,7 @@ pub use causal::{
 pub use class_version_0::Loss;
 pub use code::Code;
 pub use convention::Convention;
-pub use demangle::{readable_name, set_cpp_demangler};
+pub use demangle::{has_chosen_cpp_demangler, readable_name, set_cpp_demangler};
 pub use diff::{Change, ChangeKind};
 pub use document::Document;
 pub use error::Error;

@@ -14,15 +14,17 @@ use crate::module_records::{self, ModuleRecords};
 const FIRST_LINES: [(Addressing, &[u8]); 2] =
     [(Addressing::Absolute, b"symarc absolute\n"), (Addressing::Relative, b"symarc relative\n")];
 
-/// It is empty for a binary of which the header says all that it ever has.
+/// Whether the header alone would misstate the binary, or lack more than its path and architecture.
+pub(super) fn is_needed(binary: &Binary) -> bool {
+    // A bare id is read as a GNU build id.
+    !binary.is_basic() || binary.module_id().system != "Linux"
+}
+
 pub(super) fn write(binary: &Binary) -> Result<Vec<u8>> {
-    let mut note = Vec::new();
-    if !binary.is_basic() {
-        let first_line = FIRST_LINES.iter().find(|(each, _)| *each == binary.addressing);
-        note.extend(first_line.map_or(&[][..], |&(_, line)| line));
-        module_records::write(&mut note, binary)?;
-        note.push(0);
-    }
+    let first_line = FIRST_LINES.iter().find(|(each, _)| *each == binary.addressing);
+    let mut note = first_line.map_or(Vec::new(), |&(_, line)| line.to_vec());
+    module_records::write(&mut note, binary)?;
+    note.push(0);
     Ok(note)
 }
 

@@ -28,6 +28,7 @@ const HEADER_SIZE: usize = 48;
 #[derive(Debug, Default)]
 pub struct GsymWriter {
     is_big_endian: bool,
+    always_names_module: bool,
     cutter: Cutter,
     body: Body,
 }
@@ -51,7 +52,14 @@ impl GsymWriter {
     /// A writer of big-endian files. LLVM reads both orders, and is faster with the host's.
     pub fn big_endian() -> Self {
         let body = Body { records: Encoder::new(true), ..Body::default() };
-        Self { is_big_endian: true, cutter: Cutter::default(), body }
+        Self { is_big_endian: true, body, ..Self::default() }
+    }
+
+    /// Whether the file keeps the name and architecture even of a Linux binary that has
+    /// [nothing else](symarc_model::Binary::is_basic) to tell. The default is to keep only its build id.
+    #[must_use]
+    pub fn always_name_module(self, always_names_module: bool) -> Self {
+        Self { always_names_module, ..self }
     }
 
     fn assemble(&self, build_id: &[u8], base_address: Option<u64>, note: &[u8]) -> Result<Vec<u8>> {
@@ -118,7 +126,8 @@ impl FunctionSink for GsymWriter {
         let guid = || hex::decode(binary.build_id.get(..2 * size_of::<Guid>())?).ok();
         let mut build_id = hex::decode(&*binary.build_id).ok().or_else(guid).unwrap_or_default();
         build_id.truncate(ID_SIZE);
-        let note = note::write(&binary)?;
+        let has_note = self.always_names_module || note::is_needed(&binary);
+        let note = if has_note { note::write(&binary)? } else { Vec::new() };
         let bytes = self.assemble(&build_id, binary.base_address, &note)?;
 
         let mut losses = self.cutter.losses;

@@ -35,6 +35,11 @@ pub fn set_cpp_demangler(
     CPP_DEMANGLER.set(Box::new(demangler)).is_ok()
 }
 
+/// Whether [`set_cpp_demangler`] has been called.
+pub fn has_chosen_cpp_demangler() -> bool {
+    CPP_DEMANGLER.get().is_some()
+}
+
 /// The name to show to a person: C++ and Rust names demangled, any other as it is.
 ///
 /// A name that would grow past 256 KiB, or take unduly long to demangle, stays mangled.

@@ -21,7 +21,10 @@ use foldhash::HashMap;
 
 use crate::same_binary::{Comparer, fuller_id};
 use crate::stand_ins::StandIns;
-use crate::{Binary, CausalProfile, Document, Error, Likeness, Record, Symbol, SymbolTable, Text};
+use crate::{
+    Addressing, Binary, CausalProfile, Document, Error, Likeness, Record, Symbol, SymbolKind,
+    SymbolTable, Text,
+};
 use copies::join_copies;
 pub use merger::Merger;
 pub use runs::{ItemCount, Runs};
@@ -90,7 +93,8 @@ impl SymbolTable {
     /// describe [different binaries](Self::likeness). Call [`join_pieces`](Self::join_pieces) after the
     /// last merge. To merge many tables, use a [`Merger`].
     ///
-    /// Relative addresses get the base address that the other table knows.
+    /// Relative addresses get the base address that the other table knows. If it knows none, a function
+    /// must start at the same address in both.
     pub fn merge(&mut self, other: &SymbolTable) -> Result<(), Error> {
         if let Some(other) = other.with_base_of(self) {
             return self.merge(&other);
@@ -140,8 +144,35 @@ impl SymbolTable {
             debug_id: ids.debug_id.clone(),
             code_id: ids.code_id.clone(),
             base_address: mine.base_address.or(theirs.base_address),
-            // Beside the binary's own addresses, relative ones can only be taken to count from 0.
-            addressing: mine.addressing.min(theirs.addressing),
+            addressing: self.common_addressing(other)?,
+        })
+    }
+
+    /// For tables of which neither can give the other its base.
+    fn common_addressing(&self, other: &SymbolTable) -> Result<Addressing, Error> {
+        if self.binary.addressing == other.binary.addressing || other.is_empty() {
+            Ok(self.binary.addressing)
+        } else if self.is_empty() {
+            Ok(other.binary.addressing)
+        } else if self.has_a_start_of(other) {
+            // That shows the base to be 0.
+            Ok(Addressing::Absolute)
+        } else {
+            Err(Error::Unmergeable(
+                "addressing: only one counts from the base address, which neither records",
+            ))
+        }
+    }
+
+    /// Whether a named function starts at the same address in both.
+    fn has_a_start_of(&self, other: &SymbolTable) -> bool {
+        let mut names_at = HashMap::<u64, Vec<_>>::default();
+        for symbol in other.iter().filter(|symbol| symbol.kind != SymbolKind::Data) {
+            names_at.entry(symbol.address.low).or_default().push(&symbol.function);
+        }
+        self.iter().filter(|symbol| !symbol.function.is_empty()).any(|symbol| {
+            let mut names = names_at.get(&symbol.address.low).into_iter().flatten();
+            names.any(|name| name.demangled() == symbol.function.demangled())
         })
     }
 }

@@ -10,9 +10,8 @@ use symarc_model::{Addressing, SymbolKind, SymbolTable};
 pub(crate) fn is_shifted(saved: &SymbolTable, binary: &Identity) -> Option<bool> {
     match (saved.binary.addressing, saved.binary.base_address) {
         (Addressing::Relative, _) => return Some(binary.base_address != 0),
-        (_, Some(stated)) if stated == binary.base_address => return Some(false),
-        // A Breakpad file states 0 where its writer did not know.
-        (_, Some(1..)) => return Some(true),
+        // A Breakpad file states 0 where its writer did not know. The right base proves nothing.
+        (_, Some(stated @ 1..)) if stated != binary.base_address => return Some(true),
         _ => {}
     }
     let functions = || saved.iter().filter(|symbol| symbol.kind == SymbolKind::Function);

@@ -116,6 +116,25 @@ impl Loader {
         Self { sysroot: Root::At(Arc::new(folder)), ..self }
     }
 
+    /// Gives symbol files their binary's base address, which is that of its first segment.
+    /// [Relative](crate::Addressing::Relative) addresses, as in dump_syms' files, then become the
+    /// binary's own. So do those of a file that states no base and has a function below this one. It is
+    /// an error if a file states another base.
+    ///
+    /// ```
+    /// use symarc::{Loader, Source};
+    ///
+    /// let file = Source::from_bytes("app.sym", "MODULE Linux x86 0 app\nFUNC 1000 20 0 main\n");
+    /// let index = Loader::new().base_address(0x400000).index(file)?;
+    /// assert_eq!(index.symbol_at(0x401010).unwrap().function, b"main");
+    /// # Ok::<(), symarc::Error>(())
+    /// ```
+    #[must_use]
+    pub fn base_address(mut self, base_address: u64) -> Self {
+        self.supplied.base_address = Some(base_address);
+        self
+    }
+
     /// As [`Source::open`], but a `file://` URI's file lies under the [`sysroot`](Self::sysroot).
     pub fn open(&self, path: impl AsRef<Path>) -> Result<Source, Error> {
         Source::open_under(&self.sysroot, path.as_ref())
@@ -291,7 +310,8 @@ impl Loader {
         let filters = self.filters.iter().map(|it| (it.mode(), it.scope(), it.expression()));
         let settings =
             (Vec::from_iter(filters), self.filter_reading, self.salvages, &self.supplied);
-        format!("{} {settings:?}", Build::new(&[], &self.options).recipe)
+        let demangler = symarc_model::has_chosen_cpp_demangler();
+        format!("{} {settings:?} {demangler}", Build::new(&[], &self.options).recipe)
     }
 
     fn open_index(&self, source: &Source) -> Result<Index> {

@@ -2,9 +2,8 @@
 
 use symarc_formats::{ErrorKind, Index};
 use symarc_interop::Symbols;
-use symarc_model::{Binary, SymbolTable, Text};
+use symarc_model::{AddressRange, Addressing, Binary, SymbolKind, SymbolTable, Text};
 
-use crate::Loader;
 use crate::error::{Error, Result};
 
 #[derive(Clone, Debug, Default)]
@@ -14,26 +13,6 @@ pub(crate) struct Supplied {
     pub(crate) name: Text,
 }
 
-impl Loader {
-    /// Gives symbol files their binary's base address, which is that of its first segment.
-    /// [Relative](crate::Addressing::Relative) addresses, as in dump_syms' files, then become the
-    /// binary's own. It is an error if a file states another base.
-    ///
-    /// ```
-    /// use symarc::{Loader, Source};
-    ///
-    /// let file = Source::from_bytes("app.sym", "MODULE Linux x86 0 app\nFUNC 1000 20 0 main\n");
-    /// let index = Loader::new().base_address(0x400000).index(file)?;
-    /// assert_eq!(index.symbol_at(0x401010).unwrap().function, b"main");
-    /// # Ok::<(), symarc::Error>(())
-    /// ```
-    #[must_use]
-    pub fn base_address(mut self, base_address: u64) -> Self {
-        self.supplied.base_address = Some(base_address);
-        self
-    }
-}
-
 impl Supplied {
     pub(crate) fn would_change(&self, binary: &Binary) -> bool {
         self.base_address.is_some_and(|given| binary.base_address != Some(given))
@@ -41,14 +20,16 @@ impl Supplied {
     }
 
     pub(super) fn complete_table(&self, table: &mut SymbolTable) -> Result<()> {
-        if let Some(base_address) = self.complete(&mut table.binary)? {
+        let lowest = lowest_function(table.iter().map(|it| (it.kind, it.address)));
+        if let Some(base_address) = self.complete(&mut table.binary, lowest)? {
             table.set_base_address(base_address);
         }
         Ok(())
     }
 
     pub(super) fn complete_symbols(&self, symbols: &mut Symbols) -> Result<()> {
-        if let Some(base_address) = self.complete(&mut symbols.provenance_mut().binary)? {
+        let lowest = lowest_function(symbols.functions().iter().map(|it| (it.kind, it.address)));
+        if let Some(base_address) = self.complete(&mut symbols.provenance_mut().binary, lowest)? {
             symbols.set_base_address(base_address);
         }
         Ok(())
@@ -61,7 +42,7 @@ impl Supplied {
     }
 
     /// Names the binary, and gives the base address that is to be set.
-    fn complete(&self, binary: &mut Binary) -> Result<Option<u64>> {
+    fn complete(&self, binary: &mut Binary, lowest_function: u64) -> Result<Option<u64>> {
         if self.has_name_for(binary) {
             binary.path = self.name.clone();
         }
@@ -70,6 +51,11 @@ impl Supplied {
                 let message = format_args!("its base address is {stated:#x}, and not {given:#x}");
                 Err(Error::new(ErrorKind::Unsupported, message))
             }
+            // No code lies below its base, so the file came through a format that could not say this.
+            (Some(given), None) if lowest_function < given => {
+                binary.addressing = Addressing::Relative;
+                Ok(Some(given))
+            }
             (given, _) => Ok(given),
         }
     }
@@ -77,4 +63,10 @@ impl Supplied {
     fn has_name_for(&self, binary: &Binary) -> bool {
         !self.name.is_empty() && binary.path.is_empty() && binary.name.is_empty()
     }
+}
+
+/// Where the first starts, or else the highest address. One at 0 is only imported or discarded.
+fn lowest_function(symbols: impl Iterator<Item = (SymbolKind, AddressRange)>) -> u64 {
+    let code = symbols.filter(|(kind, _)| *kind != SymbolKind::Data);
+    code.map(|(_, address)| address.low).filter(|&low| low != 0).min().unwrap_or(u64::MAX)
 }

@@ -49,7 +49,7 @@ fn relative_addresses_are_warned_of_where_they_pass_for_the_binarys_own() {
     let shell = Shell::new();
     shell.ok("cp conformance/recorded/other-formats/ledger-gcc-O0-dwarf4.v9.symc a.symc
         cp binaries/ledger-gcc-O0-dwarf4 app; symarc extract app own.json
-        printf '4022e4 44 main\\n' >perf.map");
+        printf '4022e4 44 main\\n' >perf.map; printf '22e4 44 main\\n' >equal.map");
     let message = "count from the binary's base address";
     for line in [
         "convert a.symc a.sym",
@@ -64,10 +64,11 @@ fn relative_addresses_are_warned_of_where_they_pass_for_the_binarys_own() {
     for line in [
         "convert a.symc a.gsym",
         "convert a.sym a.xml --class-version 0",
-        "merge a.sym perf.map -o -",
+        "merge a.sym equal.map -o -",
     ] {
         shell.fails(&format!("symarc {line}"), 0, message);
     }
+    shell.fails("symarc merge a.sym perf.map -o -", 1, "they differ in addressing");
     let ran = shell.fails("symarc check a.gsym based.gsym --binary app", 1, "1 of 2 inputs is bad");
     assert!(
         ran.out.starts_with("a.gsym: intact; stale: does not belong to app, by base address\n")

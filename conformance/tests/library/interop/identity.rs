@@ -1,7 +1,7 @@
 //! A module's name, ids and base address, on their way through each format.
 
 use rstest::rstest;
-use symarc::{Addressing, Evidence, Loader, Output, Source, Verdict};
+use symarc::{Addressing, Evidence, Loader, Output, Source, SymbolTable, Verdict};
 use symarc_conformance::interop::converted;
 use symarc_conformance::{bytes_of, section_range};
 
@@ -124,6 +124,52 @@ fn a_table_that_knows_the_base_gives_it_to_one_that_is_merged_with_it(
     documents.swap(0, first);
     let merged = loader.merge(documents.map(|document| ("input", document))).unwrap().into_table();
     assert!(merged.iter().all(|symbol| symbol.address.low >= 0x400000));
+}
+
+/// As in 0.2.0's archives, which say nothing of the base.
+fn without_base(source: Source) -> SymbolTable {
+    let mut table = Loader::new().table(source).unwrap();
+    (table.binary.base_address, table.binary.addressing) = (None, Addressing::Absolute);
+    table
+}
+
+#[rstest]
+fn a_given_base_moves_only_addresses_that_lie_below_it(
+    #[values(source(relative_file()), binary(FIXED))] input: Source,
+    #[values("bincode", "symidx", "gsym")] format: &str,
+) {
+    let (output, mut file) = (Output::from_extension(format).unwrap(), Vec::new());
+    output.write("-", &mut file, &without_base(input).into()).unwrap();
+    let index = Loader::new().base_address(0x400000).index(source(file)).unwrap();
+    assert_eq!(index.symbol_at(0x4022e4).unwrap().function, b"main");
+}
+
+#[test]
+fn the_right_base_does_not_excuse_shifted_addresses() {
+    let mut table = without_base(source(relative_file()));
+    table.binary.base_address = Some(0x400000);
+    let verdict = Loader::new().check(&table, &binary(FIXED)).unwrap();
+    assert_eq!((verdict.is_stale, verdict.evidence), (true, Evidence::BaseAddress));
+}
+
+#[rstest]
+#[case(FIXED, false)]
+#[case::whose_base_is_0("mesh-gcc-O2", true)]
+fn without_a_base_relative_addresses_merge_only_with_equal_ones(
+    #[case] name: &str,
+    #[case] merges: bool,
+    #[values(0, 1)] first: usize,
+) {
+    let text = as_breakpad(binary(name));
+    let lines = text.split_inclusive('\n').filter(|line| !line.starts_with("INFO BASE_ADDRESS"));
+    let relative = Loader::new().table(source(String::from_iter(lines))).unwrap();
+    let mut tables = [relative, without_base(binary(name))];
+    tables.swap(0, first);
+    let [mut merged, other] = tables;
+    match merged.merge(&other) {
+        Ok(()) => assert!(merges && merged.binary.addressing == Addressing::Absolute),
+        Err(error) => assert!(!merges && error.to_string().contains("in addressing"), "{error}"),
+    }
 }
 
 #[test]
