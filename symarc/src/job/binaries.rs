@@ -10,6 +10,7 @@ use symarc_extract::{Identity, Role};
 
 use super::Job;
 use super::input::Input;
+use crate::error::Result;
 use crate::symbol_store::BUILD_ID_FOLDER;
 
 /// The ELF files among the inputs, by what pairs them.
@@ -18,9 +19,9 @@ struct Catalog<'a> {
     /// The file of each build that knows the most.
     fullest: HashMap<&'a [u8], (&'a Path, &'a Identity)>,
     builds_with_binaries: HashSet<&'a [u8]>,
-    /// For files without build ids: the debug files by name, and the names that binaries link to.
+    /// For files without build ids: the debug files by name, and the binaries by the name that they link to.
     debug_files: HashMap<&'a OsStr, Vec<&'a Path>>,
-    linked_names: HashSet<&'a OsStr>,
+    linking_binaries: HashMap<&'a OsStr, Vec<&'a Path>>,
 }
 
 impl Job {
@@ -34,21 +35,33 @@ impl Job {
         let named: HashSet<_> = self.paths.iter().collect();
         let folders = Vec::from_iter(self.paths.iter().filter(|path| path.is_dir()).cloned());
 
-        let module_of = |(Input { path, .. }, identity): (&Input, &Result<Identity, _>)| {
+        let module_of = |&(Input { path, .. }, identity): &(&Input, &Result<Identity>)| {
             let mut input = match identity {
                 Err(fault) => return Some(Input::bad(path, crate::Error::clone(fault))),
                 // If it was named, reading it says why it has no symbols.
                 Ok(identity) if identity.role == Role::Other => {
                     return named.contains(path).then(|| Input::at(path));
                 }
-                Ok(identity) => catalog.module_of(path, identity)?,
+                Ok(identity) => catalog.module_of(self, path, identity)?,
             };
             // dwz's shared files, and split DWARF, lie in the trees that the debug files do.
             let tree = debug_folder_of(input.debug_file.as_deref().unwrap_or(path));
             input.debug_dirs.extend(tree.into_iter().chain(folders.iter().cloned()));
             self.loader.is_in_scope(path).unwrap_or(true).then_some(input)
         };
-        inputs.iter().zip(&identities).filter_map(module_of).collect()
+        let files = Vec::from_iter(inputs.iter().zip(&identities));
+        self.survey(&files, module_of).into_iter().flatten().collect()
+    }
+
+    fn finds_debug_info(&self, binary: &Input) -> Result<bool> {
+        let quiet = binary.loader(&self.loader).on_warning(|_| {});
+        quiet.finds_debug_info(&self.open(binary)?)
+    }
+
+    /// By the checksum in the binary's link.
+    fn is_debug_file_of(&self, debug_file: &Path, binary: &Path) -> bool {
+        let pair = Input { debug_file: Some(debug_file.to_owned()), ..Input::at(binary) };
+        self.finds_debug_info(&pair).is_ok()
     }
 }
 
@@ -64,7 +77,9 @@ impl<'a> Catalog<'a> {
                     .extend((identity.role == Role::Binary).then_some(build_id));
             }
             (Role::Binary, None) => {
-                self.linked_names.extend(identity.debug_link.as_deref().map(Path::as_os_str));
+                if let Some(link) = &identity.debug_link {
+                    self.linking_binaries.entry(link.as_os_str()).or_default().push(path);
+                }
             }
             (Role::DebugFile, None) => {
                 self.debug_files
@@ -77,7 +92,7 @@ impl<'a> Catalog<'a> {
     }
 
     /// `None` for a debug file that another input stands for.
-    fn module_of(&self, path: &Path, identity: &Identity) -> Option<Input> {
+    fn module_of(&self, job: &Job, path: &Path, identity: &Identity) -> Option<Input> {
         let mut input = Input::at(path);
         match (identity.role, identity.build_id.as_deref()) {
             (Role::DebugFile, Some(build_id)) => {
@@ -86,16 +101,18 @@ impl<'a> Catalog<'a> {
                 return is_needed.then_some(input);
             }
             (Role::DebugFile, None) => {
-                return (!self.linked_names.contains(path.file_name()?)).then_some(input);
+                let mut binaries =
+                    self.linking_binaries.get(path.file_name()?).into_iter().flatten();
+                return (!binaries.any(|binary| job.is_debug_file_of(path, binary)))
+                    .then_some(input);
             }
             (_, Some(build_id)) => {
                 let &(fullest, its_identity) = self.fullest.get(build_id)?;
-                if its_identity.has_dwarf && !identity.has_dwarf {
-                    input.debug_file = Some(fullest.to_owned());
-                } else if knowledge(its_identity) > knowledge(identity) {
-                    // A debug folder may still have one with DWARF, so the search must go on.
-                    input.debug_dirs.extend(debug_folder_of(fullest));
-                    input.debug_dirs.extend(fullest.parent().map(Path::to_owned));
+                if knowledge(its_identity) > knowledge(identity) && !identity.has_dwarf {
+                    // If that file has only symbols, a debug folder may still have one with DWARF.
+                    if its_identity.has_dwarf || !job.finds_debug_info(&input).unwrap_or(false) {
+                        input.debug_file = Some(fullest.to_owned());
+                    }
                 }
             }
             // The link's checksum picks among those of its name.

@@ -58,7 +58,9 @@ impl Job {
     ) -> Result<Vec<(PathBuf, PathBuf)>, Error> {
         let folder = folder.as_ref();
         let output = if self.is_symbols_only { &output.clone().symbols_only(true) } else { output };
-        let indexes = if output.can_be_made_of_an_index() { Indexes::Alone } else { Indexes::None };
+        // A store must not lack a module unnoticed, so there an index that has too little is a bad input.
+        let takes_indexes = output.can_be_made_of_an_index() || self.layout.is_some();
+        let indexes = if takes_indexes { Indexes::Alone } else { Indexes::None };
         let search = Search { indexes, left_out: folder.canonicalize().ok(), ..Search::default() };
         self.write_each(self.inputs(&search), folder, output)
     }
@@ -89,8 +91,9 @@ impl Job {
         folder: &Path,
         output: &Output,
     ) -> Result<Vec<(PathBuf, PathBuf)>> {
+        let output = &output.clone().in_store(self.layout.is_some());
         let conversions = match self.layout {
-            Some(layout) => self.places_in_store(inputs, layout, folder, &output.to_string()),
+            Some(layout) => self.places_in_store(inputs, layout, folder, output),
             None => layout::mirrored(&self.paths, inputs, folder, &output.to_string())?,
         };
         layout::refuse_clashes(&conversions)?;

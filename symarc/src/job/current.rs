@@ -23,11 +23,12 @@ const NANOSECONDS: u64 = 1_000_000_000;
 pub(super) struct Mark(u64);
 
 impl Mark {
-    /// `None` if the input is no regular file.
+    /// `None` if the input is no regular file, or is so new that a further write might not show.
     pub(super) fn of(input: &Path, loader: &Loader, output: &Output) -> Option<Self> {
         let file = fs::metadata(input).ok().filter(|file| file.is_file())?;
         let stamp = Stamp::of(&file).on_any_machine();
-        Some(Self::hash(format!("{input:?} {stamp:?} {} {output:?}", loader.recipe())))
+        let text = format!("{input:?} {stamp:?} {} {output:?}", loader.recipe());
+        stamp.is_settled().then(|| Self::hash(text))
     }
 
     /// For a binary that is read with these debug files.

@@ -10,7 +10,7 @@ use walkdir::{DirEntry, WalkDir};
 
 use super::input::Search;
 use crate::error::path_bytes;
-use crate::symbol_store::BUILD_ID_FOLDER;
+use crate::symbol_store::{BUILD_ID_FOLDER, is_file_of_module, is_folder_of_module};
 
 /// Something under a folder that may be an input.
 pub(super) struct Entry {
@@ -121,8 +121,16 @@ impl Walk<'_> {
 /// Snapshots, editors' backups and unfinished copies have such names, and would count a rank twice.
 fn is_hidden(entry: &DirEntry, search: &Search) -> bool {
     let name = entry.file_name();
-    let holds_inputs = name == BUILD_ID_FOLDER || (search.is_for_binaries && name == ".debug");
-    name.as_encoded_bytes().starts_with(b".") && !holds_inputs
+    if !name.as_encoded_bytes().starts_with(b".") || name == BUILD_ID_FOLDER {
+        return false;
+    }
+    // But a program may have such a name too, as Nix's `.app-wrapped` does, and so its module in a store.
+    match (search.is_for_binaries, entry.path().is_dir()) {
+        (true, true) => name != ".debug",
+        (true, false) => false,
+        (false, true) => !is_folder_of_module(entry.path()),
+        (false, false) => !is_file_of_module(entry.path()),
+    }
 }
 
 /// The path with zeros before each number, so that `rank-2` sorts before `rank-10`.

@@ -65,6 +65,13 @@ impl Loader {
         reader.map(Resolver::of_binary).in_file(source.name())
     }
 
+    /// Whether DWARF is found for a binary. It is an error if the options name another's debug file.
+    pub(crate) fn finds_debug_info(&self, source: &Source) -> Result<bool> {
+        let search = Arc::new(self.search_for(source, false));
+        let bytes = source.bytes()?.clone();
+        Ok(Extractor::new(bytes, source.name(), &self.options, search)?.has_debug_info())
+    }
+
     /// A number for each debug file that is found for a binary, which changes when that file does.
     pub(crate) fn debug_file_stamps(&self, source: &Source) -> Result<Vec<u128>> {
         let search = Arc::new(self.search_for(source, false));

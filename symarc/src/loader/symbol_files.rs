@@ -29,24 +29,32 @@ struct Stripped {
 }
 
 impl Loader {
-    /// The first symbol file of this build in the debug folders. `pass_over` hears of the others.
+    /// Of this build's symbol files in the debug folders, the first that has lines, or else the first.
+    /// `pass_over` hears of those that cannot be used.
     pub(super) fn symbol_file_by_build_id(
         &self,
         build_id: &[u8],
         mut pass_over: impl FnMut(&Path, Error),
     ) -> Option<Source> {
         let quiet = self.clone().on_warning(|_| {});
-        self.candidates(&Root::Host, build_id, b"").find_map(|candidate| {
-            let open = || {
-                require_build(&quiet.binary_of(candidate.open()?)?, build_id)?;
-                candidate.open()
-            };
-            open().map_err(|error| pass_over(&candidate.path, error)).ok()
-        })
+        let is_usable = |candidate: &Candidate| {
+            let check = || require_build(&quiet.binary_of(candidate.open()?)?, build_id);
+            check().map_err(|error| pass_over(&candidate.path, error)).is_ok()
+        };
+        let mut usable = self.candidates(&Root::Host, build_id, b"").filter(is_usable).peekable();
+        let first = usable.next()?;
+        // To look for lines reads the whole file, so that is done only where there is a choice.
+        if usable.peek().is_none() {
+            return first.open().ok();
+        }
+        let with_lines = std::iter::once(first.clone()).chain(usable).find(|candidate| {
+            candidate.open().and_then(|file| quiet.index(file)).is_ok_and(|it| has_lines(&it))
+        });
+        with_lines.unwrap_or(first).open().ok()
     }
 
     /// A resolver that has a symbol file's answers, if one of the binary's build lies beside it or in a
-    /// debug folder. Otherwise the `extractor` comes back.
+    /// debug folder: the first that has lines, or else the first. Otherwise the `extractor` comes back.
     pub(super) fn resolver_with_symbol_file(
         &self,
         source: &Source,
@@ -66,6 +74,7 @@ impl Loader {
         };
 
         let stripped = Stripped { extractor, identity, build_id: build_id.clone() };
+        let mut best = None;
         for candidate in candidates {
             let index = match self.index_with(&candidate, &stripped) {
                 Ok(index) => index,
@@ -77,11 +86,16 @@ impl Loader {
                     continue;
                 }
             };
-            let stripped = Arc::new(stripped);
-            let read_again = move |loader: &Loader| loader.index_with(&candidate, &stripped);
-            return Ok(self.resolver_of(source.name(), index, read_again));
+            if has_lines(&index) {
+                best = Some((candidate, index));
+                break;
+            }
+            best.get_or_insert((candidate, index));
         }
-        Err(stripped.extractor.into())
+        let Some((candidate, index)) = best else { return Err(stripped.extractor.into()) };
+        let stripped = Arc::new(stripped);
+        let read_again = move |loader: &Loader| loader.index_with(&candidate, &stripped);
+        Ok(self.resolver_of(source.name(), index, read_again))
     }
 
     /// Under a process's `root` first, and then on the host.

@@ -123,7 +123,7 @@ impl Loader {
         if is_of_documents || !(has_stream || kind == SourceKind::Index) {
             return output.draft_of(Cow::Owned(self.load(source)?), name).in_file(&input);
         }
-        Ok(Draft::of_foreign(self.write_foreign(source, format).in_file(&input)?, name))
+        Ok(Draft::of_foreign(self.write_foreign(source, output).in_file(&input)?, name))
     }
 
     /// Keeps the records that the stream has no place for.
@@ -146,9 +146,9 @@ impl Loader {
     }
 
     /// Puts a binary, an index or another tool's file into another tool's format.
-    fn write_foreign(&self, source: Source, format: OutputFormat) -> Result<Written> {
+    fn write_foreign(&self, source: Source, output: &Output) -> Result<Written> {
         let elf = (source.kind() == SourceKind::Elf).then(|| source.elf_identity()).transpose()?;
-        let sink = ForeignSink::new(format, elf.as_ref().is_some_and(|elf| elf.is_big_endian))?;
+        let sink = ForeignSink::new(output, elf.as_ref().is_some_and(|elf| elf.is_big_endian))?;
         let mut written = match source.kind() {
             kind if self.changes_symbols(kind) => sink.write(&self.load(source)?.into_table()),
             SourceKind::Elf => self.read_whole(&source, &self.options, |_, symbols| {
@@ -158,7 +158,7 @@ impl Loader {
             _ => sink.write(self.foreign_symbols(&source)?),
         }?;
         // Breakpad's own tools would have written it, and its stack walker wants it.
-        if format == OutputFormat::Breakpad && elf.is_some_and(|elf| elf.has_unwind_tables) {
+        if output.format == OutputFormat::Breakpad && elf.is_some_and(|elf| elf.has_unwind_tables) {
             written.note_loss("unwind information");
         }
         Ok(written)

@@ -57,8 +57,8 @@ impl Output {
         let table = self.table_for_lookups(&document, name, &mut saved.warnings);
         let mut draft = match self.format {
             OutputFormat::Own(_) => Draft::of_index(Index::build(&table)?),
-            format => {
-                let sink = ForeignSink::new(format, false)?;
+            _ => {
+                let sink = ForeignSink::new(self, false)?;
                 Draft::of_foreign(sink.write(&*table)?, name)
             }
         };

@@ -66,7 +66,7 @@ pub(crate) fn write_compressed(
 
 /// Follows `path` while it is a symbolic link, so that the link stays and its target is replaced.
 /// `None` for a device, a pipe or an open descriptor such as `/dev/stdout`, which is written to.
-pub(super) fn file_to_replace(path: &Path) -> io::Result<Option<PathBuf>> {
+pub(crate) fn file_to_replace(path: &Path) -> io::Result<Option<PathBuf>> {
     if fs::metadata(path).is_ok_and(|existing| !existing.is_file()) {
         return Ok(None);
     }

@@ -13,7 +13,7 @@ use symarc_interop::Written;
 use symarc_model::stream::FunctionSource;
 use symarc_model::{CausalProfile, SymbolTable};
 
-use super::OutputFormat;
+use super::{Output, OutputFormat};
 use crate::error::{Error, Result};
 
 pub(super) enum ForeignSink {
@@ -24,17 +24,19 @@ pub(super) enum ForeignSink {
 }
 
 impl ForeignSink {
-    pub(super) fn new(format: OutputFormat, is_big_endian: bool) -> Result<Self> {
-        match format {
-            // llvm-gsymutil also writes in the binary's byte order.
+    pub(super) fn new(output: &Output, is_big_endian: bool) -> Result<Self> {
+        match output.format {
             #[cfg(feature = "gsym")]
-            OutputFormat::Gsym if is_big_endian => Ok(Self::Gsym(GsymWriter::big_endian().into())),
-            #[cfg(feature = "gsym")]
-            OutputFormat::Gsym => Ok(Self::Gsym(Box::default())),
+            OutputFormat::Gsym => {
+                // llvm-gsymutil also writes in the binary's byte order.
+                let writer =
+                    if is_big_endian { GsymWriter::big_endian() } else { GsymWriter::default() };
+                Ok(Self::Gsym(writer.always_name_module(output.is_in_store).into()))
+            }
             #[cfg(feature = "breakpad")]
             OutputFormat::Breakpad => Ok(Self::Breakpad(Box::default())),
             // Each format's feature has the name of its variant.
-            _ => Err(Error::left_out(&format!("{format:?}").to_lowercase())),
+            format => Err(Error::left_out(&format!("{format:?}").to_lowercase())),
         }
     }
 

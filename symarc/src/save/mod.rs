@@ -27,7 +27,7 @@ use symarc_model::{Document, SymbolTable};
 use crate::error::{Error, InFile, Result};
 pub(crate) use draft::Draft;
 use file::refuse_read_only;
-pub(crate) use file::{write_compressed, write_new, write_whole};
+pub(crate) use file::{file_to_replace, write_compressed, write_new, write_whole};
 pub(crate) use guard::{InputFile, Successor};
 pub use output::Output;
 pub use output_format::OutputFormat;

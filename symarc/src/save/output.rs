@@ -35,6 +35,7 @@ pub struct Output {
     pub(super) convention: Convention,
     pub(super) class_version: Option<u32>,
     pub(super) is_symbols_only: bool,
+    pub(super) is_in_store: bool,
 }
 
 impl Output {
@@ -47,6 +48,7 @@ impl Output {
             convention: Convention::Symarc,
             class_version: None,
             is_symbols_only: false,
+            is_in_store: false,
         }
     }
 
@@ -97,6 +99,11 @@ impl Output {
     #[must_use]
     pub fn symbols_only(self, symbols_only: bool) -> Self {
         Self { is_symbols_only: symbols_only, ..self }
+    }
+
+    /// In a store, a file must say all that its place was made of.
+    pub(crate) fn in_store(self, is_in_store: bool) -> Self {
+        Self { is_in_store, ..self }
     }
 
     /// Its format.

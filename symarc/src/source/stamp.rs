@@ -46,7 +46,7 @@ impl Stamp {
 
     /// Whether any later write will change it. A file system's clock has ticks, of up to two seconds,
     /// and a second write within one tick leaves the times as they are.
-    pub(super) fn is_settled(self) -> bool {
+    pub(crate) fn is_settled(self) -> bool {
         let (seconds, nanoseconds) = self.changed;
         let tick = Duration::from_millis(if nanoseconds == 0 { 2_000 } else { 20 });
         let changed = Duration::new(seconds.try_into().unwrap_or(0), nanoseconds as u32);

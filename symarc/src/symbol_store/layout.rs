@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 use bstr::ByteSlice;
 use symarc_formats::ErrorKind;
 use symarc_model::{Binary, ModuleId, Text};
+use walkdir::WalkDir;
 
 use crate::error::{Error, Result, path_bytes};
 use crate::job::without_extensions;
@@ -47,9 +48,7 @@ impl StoreLayout {
             }
             Self::Breakpad => {
                 let name = file_name(&module.name).unwrap_or_else(|| id.into());
-                let is_pdb = name.extension().is_some_and(|last| last.eq_ignore_ascii_case("pdb"));
-                let stem = if is_pdb { name.with_extension("") } else { name.clone() };
-                name.join(ModuleId::spelled(id.as_bytes()).to_string()).join(stem)
+                name.join(ModuleId::spelled(id.as_bytes()).to_string()).join(stem_of(&name))
             }
         };
         let mut path = stem.into_os_string();
@@ -77,6 +76,28 @@ pub(super) fn file_name(name: &[u8]) -> Option<PathBuf> {
         && last.len() <= MAX_NAME_LENGTH
         && !last.iter().any(u8::is_ascii_control);
     is_usable.then(|| last.to_path_lossy().into_owned())
+}
+
+/// Whether it is `NAME/DEBUG_ID/NAME.EXT`, as in Breakpad's layout.
+pub(crate) fn is_file_of_module(path: &Path) -> bool {
+    let Ok(stem) = std::path::absolute(without_extensions(path)) else { return false };
+    let mut upwards = stem.iter().rev().map(Path::new);
+    let (Some(own), Some(id), Some(name)) = (upwards.next(), upwards.next(), upwards.next()) else {
+        return false;
+    };
+    path_bytes(id).iter().all(u8::is_ascii_hexdigit) && own == stem_of(name)
+}
+
+/// Whether it is the first `NAME` of such a file.
+pub(crate) fn is_folder_of_module(folder: &Path) -> bool {
+    let files = WalkDir::new(folder).min_depth(2).max_depth(2);
+    files.into_iter().flatten().any(|file| is_file_of_module(file.path()))
+}
+
+/// What the file of a module of this name is called, before its extensions.
+fn stem_of(name: &Path) -> PathBuf {
+    let is_pdb = name.extension().is_some_and(|last| last.eq_ignore_ascii_case("pdb"));
+    if is_pdb { name.with_extension("") } else { name.to_owned() }
 }
 
 /// The best name for a module whose symbol file, at `path`, has none.

@@ -12,5 +12,5 @@ mod layout;
 mod search;
 
 pub use layout::StoreLayout;
-pub(crate) use layout::{BUILD_ID_FOLDER, name_from_path};
+pub(crate) use layout::{BUILD_ID_FOLDER, is_file_of_module, is_folder_of_module, name_from_path};
 pub(crate) use search::{is_of_build, paths_in};

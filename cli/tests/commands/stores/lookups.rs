@@ -116,3 +116,23 @@ fn a_store_answers_for_a_process_and_for_its_saved_maps(
     assert_eq!((ran.status, ran.out.matches("hidden\n").count()), (0, 2), "{ran:?}");
     assert_eq!(ran.out.matches("a.c:2:").count(), 2, "{ran:?}");
 }
+
+#[rstest]
+#[ignore = "needs binutils"]
+fn a_file_with_only_names_does_not_hide_one_with_lines(
+    #[values("names", "full")] store: &str,
+    #[values("in/app".to_owned(), format!("buildid:{LEDGER_ID}"))] module: String,
+) {
+    let (shell, line) = (shell(), "symarc extract in/app --layout breakpad");
+    warnings_of(
+        &shell,
+        &format!(
+            "mkdir names; {line} --out-dir full --format sym
+        strip -g in/app; {line} --out-dir {store} --format symidx; strip in/app"
+        ),
+    );
+    let answer = shell.ok(&format!(
+        "symarc lookup {module} 0x4022e4 --debug-dir names --debug-dir full --no-cache"
+    ));
+    assert!(answer.starts_with(MAIN), "{answer}");
+}

@@ -138,9 +138,10 @@ fn of_several_files_of_one_module_the_largest_is_taken() {
 #[case(
     "echo 'STACK CFI INIT 22e4 44 .cfa: $rsp 8 +' >>out/app/*/app.sym",
     "",
-    "its unwind records"
+    "would lose its unwind records"
 )]
-#[case("true", "--no-lines --no-inlines", "its lines")]
+#[case("true", "--no-lines --no-inlines", "would lose its lines")]
+#[case("true", "--function-scope '^main$'", "functions, such as")]
 fn a_file_in_a_store_is_not_replaced_by_a_poorer_one(
     #[case] enrich: &str,
     #[case] flags: &str,
@@ -148,7 +149,7 @@ fn a_file_in_a_store_is_not_replaced_by_a_poorer_one(
 ) {
     let (shell, line) = (shell(), "symarc extract in --out-dir out --format sym --layout breakpad");
     warnings_of(&shell, &format!("{line}; {enrich}; cp -r out before"));
-    shell.fails(&format!("{line} {flags}"), 1, &format!("replacing it would lose {lost}"));
+    shell.fails(&format!("{line} {flags}"), 1, lost);
     shell.ok("diff -r before out");
     warnings_of(&shell, &format!("{line} {flags} --force; ! cmp -s {{before,out}}/app/*/app.sym"));
 }
@@ -190,4 +191,124 @@ fn each_binary_is_paired_with_its_debug_file() {
         let found = shell.ok(&format!("symarc find out/{name}/*/{name}.bincode inner"));
         assert!(found.contains("inner"), "{name}: {found}");
     }
+}
+
+#[test]
+#[ignore = "needs binutils"]
+fn a_stripped_binary_does_not_replace_a_stores_only_names() {
+    let (shell, line) =
+        (shell(), "symarc extract in/app --out-dir out --format sym --layout breakpad");
+    warnings_of(&shell, &format!("strip -g in/app; {line}; strip in/app"));
+    shell.fails(line, 1, "functions, such as");
+    shell.ok("grep -q ' main$' out/app/*/app.sym");
+}
+
+#[test]
+fn a_program_without_a_build_id_does_not_replace_another_with_its_first_code() {
+    let shell = Shell::new();
+    let module =
+        format!("MODULE Linux x86 {LEDGER_DEBUG_ID} app\nINFO BASE_ADDRESS 0\nINFO NO_BUILD_ID");
+    shell.0.write("a.sym", format!("{module}\nFUNC 10 8 0 f\nFUNC 18 8 0 g\nFUNC 20 8 0 one\n"));
+    shell.0.write("b.sym", format!("{module}\nFUNC 10 8 0 f\nFUNC 18 8 0 g\nFUNC 20 8 0 two\n"));
+    let line = "symarc convert --out-dir out --format gsym --layout build-id";
+    warnings_of(&shell, &format!("{line} a.sym; touch a.sym; {line} a.sym"));
+    shell.fails(&format!("{line} b.sym"), 1, "would lose the symbols of another binary");
+}
+
+#[test]
+#[ignore = "needs binutils"]
+fn a_debug_file_with_only_symbols_is_paired_whatever_its_name() {
+    let shell = shell();
+    warnings_of(
+        &shell,
+        "strip -g in/app; mkdir in/dbg; objcopy --only-keep-debug in/app in/dbg/app.dbg
+        strip in/app; symarc extract in --out-dir out --format json",
+    );
+    assert_eq!(files_in(&shell, "out"), ["app.json", "lib/plugin.so.json"]);
+    assert!(shell.ok("symarc lookup out/app.json 0x4022e4").starts_with("main\n"));
+}
+
+#[test]
+#[ignore = "needs gcc"]
+fn a_debug_file_that_only_has_a_linked_name_stands_for_its_own_binary() {
+    let shell = Shell::new();
+    warnings_of(
+        &shell,
+        r#"for name in a b; do mkdir -p in/$name
+            echo "void in_$name(void) {} int main(void) {}" | gcc -g -xc - -Wl,--build-id=none -o $name
+            objcopy --only-keep-debug $name in/$name/app.debug
+        done
+        objcopy -S --add-gnu-debuglink=in/a/app.debug a in/a/app
+        symarc extract in --out-dir out --format json"#,
+    );
+    assert_eq!(files_in(&shell, "out").len(), 2);
+    shell.ok("grep -q in_a out/a/app.json && grep -q in_b out/b/*");
+}
+
+#[test]
+fn a_module_whose_name_starts_with_a_dot_is_not_hidden() {
+    let shell = shell();
+    warnings_of(
+        &shell,
+        "mv in/app in/.app-wrapped
+        symarc extract in --out-dir first --format sym --layout breakpad
+        mkdir first/.snapshot; symarc extract binaries/mesh-gcc-O2 first/.snapshot/mesh.sym
+        symarc convert first --out-dir second --format gsym --layout breakpad",
+    );
+    assert_eq!(shell.ok("LC_ALL=C ls -A second"), ".app-wrapped\nplugin.so\n");
+}
+
+#[test]
+fn an_index_that_cannot_fill_its_place_is_a_bad_input() {
+    let shell = shell();
+    shell.ok("mkdir mix; symarc extract in/app mix/app.symidx; symarc extract in/lib/plugin.so mix/plugin.json");
+    let line = "symarc convert mix --out-dir out --format bincode --layout build-id --keep-going";
+    shell.fails(line, 1, "error: mix/app.symidx: ");
+    assert_eq!(files_in(&shell, "out").len(), 1);
+}
+
+#[test]
+fn a_breakpad_store_takes_a_breakpad_file_before_a_larger_one() {
+    let shell = shell();
+    warnings_of(
+        &shell,
+        "mkdir both; symarc extract in/app both/a.sym; symarc extract in/app both/b.json
+        echo 'STACK CFI INIT 22e4 44 .cfa: $rsp 8 +' >>both/a.sym
+        symarc convert both --out-dir out --format sym --layout breakpad",
+    );
+    shell.ok("cmp both/a.sym out/app/*/app.sym");
+}
+
+#[rstest]
+#[case(WINDOWS_ID, "", &format!("windows x86 {WINDOWS_ID}"))]
+#[case(WINDOWS_ID, "--layout build-id", &format!("windows x86 {WINDOWS_ID} app\n"))]
+#[case(LEDGER_ID, "--layout build-id", &format!("Linux x86 {LEDGER_DEBUG_ID} app\n"))]
+fn an_archive_with_only_a_path_and_an_id_keeps_its_module_in_gsym(
+    #[case] id: &str,
+    #[case] layout: &str,
+    #[case] module: &str,
+) {
+    let (shell, id) = (Shell::new(), id.to_lowercase());
+    let binary = format!(r#"{{"path": "app", "architecture": "x86", "build_id": "{id}"}}"#);
+    shell.0.write("a.json", format!(r#"{{"symbols": [], "binary": {binary}}}"#));
+    warnings_of(
+        &shell,
+        &format!(
+            "symarc convert a.json --out-dir first --format gsym {layout}
+        symarc convert first --out-dir second --format sym --layout breakpad"
+        ),
+    );
+    let text = shell.ok("cat second/app/*/app.sym");
+    assert!(text.starts_with(&format!("MODULE {module}")), "{text}");
+}
+
+#[test]
+fn a_dangling_link_does_not_lead_a_file_out_of_the_store() {
+    let shell = shell();
+    let folder = format!("out/app/{LEDGER_DEBUG_ID}");
+    shell
+        .ok(&format!("mkdir -p {folder} elsewhere; ln -s ../../../elsewhere/new {folder}/app.sym"));
+    let line = "symarc extract in/app --out-dir out --format sym --layout breakpad";
+    shell.fails(line, 1, "a link leads its place");
+    assert!(files_in(&shell, "elsewhere").is_empty());
 }

@@ -3,7 +3,7 @@
 use std::collections::HashSet;
 use std::hash::Hash;
 
-use symarc_model::{Symbol, SymbolTable, Text, is_same_build};
+use symarc_model::{Symbol, SymbolKind, SymbolTable, Text, is_same_build};
 
 use super::old_file::Lost;
 
@@ -39,6 +39,23 @@ pub(super) fn between(old: &SymbolTable, new: &SymbolTable) -> Option<Lost> {
     (!was.is_basic() && is.is_basic()).then(|| "its binary's name, ids or base address".to_owned())
 }
 
+/// The functions of `old` that `new` has neither at their address nor under their name. Two tools may
+/// differ in either.
+pub(super) fn functions(old: &SymbolTable, new: &SymbolTable) -> Option<Lost> {
+    let holders = Holders::new(new);
+    let names: HashSet<_> = new.iter().map(|symbol| symbol.own_function(new.convention)).collect();
+    let code = old.iter().filter(|symbol| symbol.kind != SymbolKind::Data);
+    let mut lost = code
+        .filter(|symbol| !holders.cover(symbol.address.low))
+        .map(|symbol| symbol.own_function(old.convention))
+        .filter(|name| !names.contains(name));
+    let name = lost.next()?.display_readable();
+    Some(match lost.count() {
+        0 => format!("the function `{name}`"),
+        others => format!("{} functions, such as `{name}`", others + 1),
+    })
+}
+
 /// A table's symbols, arranged for finding those around a range.
 struct Holders<'a> {
     /// In order of address.
@@ -56,6 +73,11 @@ impl<'a> Holders<'a> {
             Some(*reach)
         });
         Self { reaches: reaches.collect(), symbols }
+    }
+
+    fn cover(&self, address: u64) -> bool {
+        let count = self.symbols.partition_point(|symbol| symbol.address.low <= address);
+        self.reaches[..count].last().is_some_and(|&reach| reach > address)
     }
 
     fn hold(&self, part: &Symbol) -> bool {

@@ -10,7 +10,7 @@
 //! | an input | its successor has all of it |
 //! | a causal profile | its successor has each of its runs, and what that lacks of them is in the inputs |
 //! | symbols in an input's own format, as when a glob has matched two files | they are of the inputs' binary |
-//! | a module's file in a store | its successor has lines and unwind records, where it has those |
+//! | a module's file in a store | its successor is of the same binary, and has its functions, and lines and unwind records where it has those |
 //! | anything else, such as the output of an earlier build | always |
 //!
 //! | file | its job |
@@ -59,7 +59,8 @@ impl Loader {
     /// - an input, with a result that lacks any of it;
     /// - a causal profile that has a run which the result lacks, or measurements that no input has;
     /// - symbols in an input's own format that are not [of the same binary](SymbolTable::likeness);
-    /// - a file in a [symbol store](crate::StoreLayout), with one that lacks its lines or its unwind records;
+    /// - a file in a [symbol store](crate::StoreLayout), with one that lacks its functions, its lines or
+    ///   its unwind records, or is of another binary;
     /// - a binary;
     /// - a file that the user may not write.
     #[must_use]
@@ -203,8 +204,19 @@ impl Guard<'_> {
         let has_lines = |table: &SymbolTable| {
             table.iter().flat_map(|symbol| &symbol.rows).any(|row| row.line != 0)
         };
-        (has_lines(&old.document.into_table()) && !has_lines(&self.new_table()))
-            .then(|| "its lines".to_owned())
+        let (old, new) = (old.document.into_table(), self.new_table());
+        let old = old.with_base_of(&new).unwrap_or(old);
+        let new = new.with_base_of(&old).map_or(new, Cow::Owned);
+        // Its place then comes from a hash of its first code, which other programs may share.
+        if old.binary.build_id.is_empty()
+            && let Some(lost) = self.lost_of_other_table(&old, &new)
+        {
+            return Some(lost);
+        }
+        if has_lines(&old) && !has_lines(&new) {
+            return Some("its lines".to_owned());
+        }
+        lost_symbols::functions(&old, &new)
     }
 
     /// For an old file that is no input.
@@ -216,7 +228,9 @@ impl Guard<'_> {
                     omission.filter(|warning| warning.kind() == WarningKind::Skipped);
                 self.lost_of_other_profile(&profile).or(unknown_keys.as_ref().map(omitted))
             }
-            Ok(content) => self.lost_of_other_table(&content.document.into_table()),
+            Ok(content) => {
+                self.lost_of_other_table(&content.document.into_table(), &self.new_table())
+            }
             Err(error) => match error.kind() {
                 // Nothing before the cut is whole.
                 ErrorKind::Truncated => None,
@@ -243,17 +257,16 @@ impl Guard<'_> {
         lost_runs::items(old, &runs)
     }
 
-    fn lost_of_other_table(&self, old: &SymbolTable) -> Option<Lost> {
-        let new = self.new_table();
+    fn lost_of_other_table(&self, old: &SymbolTable, new: &SymbolTable) -> Option<Lost> {
         // Most often the same command has run before, and that is far cheaper to tell.
-        match if *old == *new { Likeness::Same } else { old.likeness(&new) } {
+        match if old == new { Likeness::Same } else { old.likeness(new) } {
             Likeness::Same => None,
             _ if old.is_empty() => None,
             Likeness::Different(difference) => {
                 Some(format!("the symbols of another binary, which differs in {difference}"))
             }
             Likeness::Unknown => {
-                lost_symbols::between(old, &new)?;
+                lost_symbols::between(old, new)?;
                 let is_same = |input: Document| old.likeness(&input.into_table()) == Likeness::Same;
                 let message =
                     "symbols that have no build id and no function in common with the input";
