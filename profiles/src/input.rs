@@ -94,6 +94,7 @@ impl Input {
                 return Err(error.into());
             }
         }
+        refuse_stub(name, &head)?;
         let (kind, bytes) = (kind_of(&head)?, Box::new(Cursor::new(head).chain(rest)));
         Ok(Self { name: name.to_owned(), kind, bytes, file, size: None, modified: None })
     }
@@ -115,7 +116,20 @@ fn read_head(reader: &mut impl Read, head: &mut Vec<u8>) -> io::Result<()> {
 
 fn starts_with_line_of_log(head: &[u8]) -> bool {
     let text = head.trim_ascii_start();
-    text.contains(&b'\n') && !text.starts_with(b"{") && !pprof::has_binary_bytes(text)
+    text.contains(&b'\n') && !rocprof::may_have_root_key(text) && !pprof::has_binary_bytes(text)
+}
+
+/// Too little of a profile would pass for a log. Of an empty file, only the name tells what it was to be.
+fn refuse_stub(name: &Path, head: &[u8]) -> Result<()> {
+    let is_named_as_profile =
+        name.extension().is_some_and(|it| ["data", "pb", "pprof"].iter().any(|of| it == *of));
+    if head.is_empty() && is_named_as_profile {
+        return Err(Error::truncated("the file is empty"));
+    }
+    if perf::is_cut_in_magic(head) {
+        return Err(Error::truncated("the file ends inside its header").at_byte(head.len() as u64));
+    }
+    Ok(())
 }
 
 fn kind_of(head: &[u8]) -> Result<InputKind> {

@@ -40,8 +40,8 @@ pub use options::{Options, Progress};
 pub use profile::{Event, Frame, Hotspot, Label, Profile, Sample};
 pub use summary::{Gap, Lack, Summary, Supply};
 
-/// Reads a profile, and names its frames. The memory that this takes follows the distinct stacks, and
-/// not the input's size.
+/// Reads a profile, and names its frames. A pprof input is held whole. For the others, the memory that
+/// this takes follows the distinct stacks, and not the input's size.
 ///
 /// A binary that cannot be had is no error: its samples stay, and the [summary](Profile::summary)
 /// counts them.

@@ -3,15 +3,15 @@
 //! Each mapping of the draft is a process of its own to the agent, under the mapping's id. So the
 //! processes that have one binary share their locations, wherever each had loaded it.
 
-use std::path::Path;
-use std::thread;
+use std::path::{Path, PathBuf};
+use std::{fs, thread};
 
 use symarc::extract::spawn_without_signals;
-use symarc::{AddressKind, Agent, ErrorKind, Loader, Reason, Stack};
+use symarc::{AddressKind, Agent, ErrorKind, Loader, MappingRecord, Reason, Stack, printable};
 
 use crate::error::{Error, Result};
 use crate::options::{Options, Progress};
-use crate::profile::Draft;
+use crate::profile::{Draft, text_of};
 use crate::summary::{Cause, Lack, Supply};
 
 /// What a recording calls the kernel.
@@ -24,6 +24,9 @@ const SIGNAL_RETURNS: [&str; 3] = ["__restore_rt", "__kernel_rt_sigreturn", "run
 
 /// An agent that knows no mapping yet.
 pub(crate) fn agent(loader: Loader, options: &Options) -> Result<Agent> {
+    if let Some(folder) = &options.jit_dir {
+        fs::read_dir(folder).map_err(|error| Error::from(error).in_file(folder))?;
+    }
     let agent = Agent::for_recording(loader, options.budget);
     for (name, path) in &options.provided {
         let provided = options.loader.open(path).and_then(|file| agent.provide(name, file));
@@ -34,6 +37,17 @@ pub(crate) fn agent(loader: Loader, options: &Options) -> Result<Agent> {
         })?;
     }
     Ok(agent)
+}
+
+/// A note for each provided binary that the input does not `have`, since its name may be mistyped.
+pub(crate) fn notes_of_unused(options: &Options, has: impl Fn(&Path) -> bool) -> Vec<String> {
+    let names = options.provided.iter().map(|(name, _)| name);
+    let unused = names.filter(|name| name.as_os_str() != KERNEL && !has(name));
+    let note = |name: &PathBuf| {
+        let name = printable(name.as_os_str().as_encoded_bytes());
+        format!("no frame lies in {name}, so the file that is given for it is not used")
+    };
+    unused.map(note).collect()
 }
 
 /// The agent's process for a mapping of the draft.
@@ -51,6 +65,13 @@ struct Unnamed {
 
 /// Names each location that has no frames, unless its mapping has a cause for that already.
 pub(crate) fn name_locations(draft: &mut Draft, agent: &Agent, options: &Options) -> Result<()> {
+    let proto = &draft.proto;
+    let has = |name: &Path| {
+        let name = text_of(name.as_os_str().as_encoded_bytes());
+        proto.mappings.iter().any(|mapping| proto.text(mapping.path) == name)
+    };
+    draft.summary.notes.extend(notes_of_unused(options, has));
+
     let mut mappings = unnamed_in(draft);
     // Reading the kernel's list takes as long as all else of a short recording. So it goes on beside
     // that, and the kernel's turn comes last.
@@ -68,7 +89,10 @@ pub(crate) fn name_locations(draft: &mut Draft, agent: &Agent, options: &Options
         for (done, unnamed) in mappings.iter().enumerate() {
             let (binary, total) = (Path::new(&unnamed.path), mappings.len());
             options.report(Progress::Naming { binary, done, total })?;
-            unnamed.name(draft, agent);
+            match draft.unplaced.remove(&unnamed.mapping_id) {
+                Some(record) => unnamed.name_unplaced(record, draft, agent),
+                None => unnamed.name(draft, agent),
+            }
         }
         Ok(())
     })
@@ -94,7 +118,7 @@ fn unnamed_in(draft: &Draft) -> Vec<Unnamed> {
 
 impl Unnamed {
     fn name(&self, draft: &mut Draft, agent: &Agent) {
-        let Self { mapping_id, path, locations } = self;
+        let Self { mapping_id, locations, .. } = self;
         let addresses = locations.iter().map(|&(_, address)| (address, AddressKind::Instruction));
         let stacks = agent.lookup_all(process_of(*mapping_id), addresses);
         for (&(location, address), mut stack) in locations.iter().zip(stacks) {
@@ -103,10 +127,29 @@ impl Unnamed {
             }
             draft.name(location, stack.frames());
             if let Some(reason) = stack.reason() {
-                let cause = draft.causes.entry((*mapping_id, Lack::Name));
-                cause.or_insert_with(|| cause_of(&reason, path));
+                self.note(&reason, draft);
             }
         }
+    }
+
+    fn name_unplaced(&self, record: MappingRecord, draft: &mut Draft, agent: &Agent) {
+        let resolver = match agent.resolver_for(record) {
+            Ok(resolver) => resolver,
+            Err(reason) => return self.note(&reason, draft),
+        };
+        let addresses = Vec::from_iter(self.locations.iter().map(|&(_, address)| address));
+        for (&(location, _), answer) in self.locations.iter().zip(resolver.lookup_all(&addresses)) {
+            draft.name(location, answer.frames());
+            if let Some(reason) = answer.reason() {
+                self.note(&reason, draft);
+            }
+        }
+    }
+
+    /// The first reason stands for the mapping.
+    fn note(&self, reason: &Reason, draft: &mut Draft) {
+        let cause = draft.causes.entry((self.mapping_id, Lack::Name));
+        cause.or_insert_with(|| cause_of(reason, &self.path));
     }
 }
 

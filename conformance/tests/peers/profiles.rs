@@ -4,7 +4,7 @@
 use rstest::rstest;
 use symarc::Loader;
 use symarc_conformance::Scratch;
-use symarc_conformance::profiles::{Comparison, compare, folded};
+use symarc_conformance::profiles::{Comparison, compare, folded, named};
 use symarc_profiles::{Gap, Input, Lack, Options, Profile, Supply, symbolize};
 
 const CPP: &str = "g++ -g -O2 -fno-omit-frame-pointer $PEERS/sampled/busy.cpp -o app";
@@ -83,7 +83,12 @@ fn a_rebuilt_program_has_its_old_names_or_none(#[case] output: &str) {
     let profile = profile_in(&scratch, Loader::new());
     let is_of_app = |gap: &&Gap| gap.binary.ends_with("/app") && gap.lack == Lack::Name;
     assert_eq!(profile.summary().gaps.iter().find(is_of_app).unwrap().supply, Some(Supply::Binary));
-    assert!(!folded(&profile).contains("renamed") && !folded(&profile).contains(";main"));
+    // A stream has no time of its own, and a copy has a later one.
+    let streamed = named(&scratch.read("perf.data"), &Options::new(Loader::new())).unwrap();
+    scratch.shell("cp perf.data copy; mv copy perf.data");
+    for profile in [profile, streamed, profile_in(&scratch, Loader::new())] {
+        assert!(!folded(&profile).contains("renamed") && !folded(&profile).contains(";main"));
+    }
 
     if output == "-o perf.data" {
         assert_eq!(
@@ -91,6 +96,21 @@ fn a_rebuilt_program_has_its_old_names_or_none(#[case] output: &str) {
             before
         );
     }
+}
+
+#[rstest]
+#[case::replaced("rm app; cp new app")]
+#[case::overwritten_and_run("cp new app; ./app")]
+#[ignore = "needs perf and root, and g++"]
+fn a_program_that_is_rebuilt_as_perf_records_lacks_the_new_names(#[case] then: &str) {
+    let scratch = Scratch::default();
+    scratch.shell(&format!(
+        "{CPP}; {} -Dtally=renamed
+        {PERF} record -N -q -e cpu-clock:u -g -o perf.data sh -c './app; sleep 0.1; {then}' </dev/null",
+        CPP.replace("-o app", "-o new")
+    ));
+    let stacks = folded(&profile_in(&scratch, Loader::new()));
+    assert!(stacks.contains("[app]") && !stacks.contains("renamed"), "{stacks}");
 }
 
 #[test]

@@ -13,7 +13,7 @@ use bstr::ByteVec;
 use regex::bytes::Regex;
 use symarc::Resolver;
 
-use super::namer::{Binary, Namer};
+use super::namer::{Binary, Namer, Role};
 use super::sanitizer::pattern;
 use super::{Line, parse_hex};
 use crate::naming::cause_of;
@@ -45,7 +45,7 @@ fn name(line: Line<'_>, namer: &mut Namer<'_>, out: &mut Vec<u8>) -> Option<()> 
         found.name("offset").map_or(Some(in_process), |offset| parse_hex(offset.as_bytes()))?;
     let symbol = found.name("symbol").map_or(&[][..], |symbol| symbol.as_bytes());
     let binary = Binary { path: found["path"].to_vec(), build_id: Vec::new() };
-    let frames = namer.frames(&binary, |resolver| {
+    let frames = namer.frames(&binary, Role::Caller, |resolver| {
         let start = start_of(symbol, in_process.wrapping_sub(offset), resolver)?;
         Ok(resolver.binary().call_address(start.wrapping_add(offset)))
     });

@@ -4,8 +4,10 @@
 //! |---|---|
 //! | `sanitizer`, `markup`, `backtrace` | Each knows one way to print a frame |
 //! | `namer` | Looks a frame up, and counts what it lacks |
+//! | `call` | Tells whether a binary has a call where the log has a caller |
 
 mod backtrace;
+mod call;
 mod markup;
 mod namer;
 mod sanitizer;

@@ -2,16 +2,18 @@
 
 use std::ffi::OsStr;
 use std::os::unix::ffi::OsStrExt;
+use std::path::Path;
 use std::time::SystemTime;
 
-use foldhash::HashMap;
-use symarc::{Agent, MappingRecord, Reason, Resolver, printable};
+use foldhash::{HashMap, HashSet};
+use symarc::{Agent, MappingRecord, ModuleFile, Resolver, printable};
 
+use super::call::{Site, site_at};
 use crate::error::Result;
 use crate::naming::{self, cause_of};
 use crate::options::Options;
 use crate::profile::text_of;
-use crate::summary::{Cause, Gaps, Lack, Summary};
+use crate::summary::{Cause, Gaps, Lack, Summary, Supply};
 
 /// Past this many, all are closed, since a log may have no end.
 const MAX_OPEN: usize = 4096;
@@ -33,12 +35,33 @@ pub(super) struct Named {
     pub(super) column: u32,
 }
 
+/// What a log says of a frame's address.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Role {
+    /// It lies in a call, unless a signal has come between.
+    Caller,
+    Any,
+}
+
+#[derive(Clone)]
+struct Opened {
+    resolver: Resolver,
+    /// `None` if the log has its build id.
+    file: Option<ModuleFile>,
+    /// Whether nothing but its code can show that it is the log's build.
+    is_unproven: bool,
+}
+
 pub(super) struct Namer<'a> {
+    options: &'a Options,
     agent: Agent,
     /// When the log was last written. A binary with no build id must not be newer.
     saved_at: Option<SystemTime>,
     spell: &'a dyn Fn(&[u8]) -> Vec<u8>,
-    open: HashMap<Binary, Result<Resolver, Reason>>,
+    open: HashMap<Binary, Result<Opened, Cause>>,
+    /// The provided binaries that the log has named.
+    used: HashSet<&'a Path>,
+    was_signal_return: bool,
     summary: Summary,
     gaps: Gaps,
 }
@@ -57,13 +80,23 @@ impl Named {
 
 impl<'a> Namer<'a> {
     pub(super) fn new(
-        options: &Options,
+        options: &'a Options,
         saved_at: Option<SystemTime>,
         spell: &'a dyn Fn(&[u8]) -> Vec<u8>,
     ) -> Result<Self> {
         let agent = naming::agent(options.loader.clone(), options)?;
-        let (open, summary, gaps) = Default::default();
-        Ok(Self { agent, saved_at, spell, open, summary, gaps })
+        let (open, used, summary, gaps) = Default::default();
+        Ok(Self {
+            options,
+            agent,
+            saved_at,
+            spell,
+            open,
+            used,
+            was_signal_return: false,
+            summary,
+            gaps,
+        })
     }
 
     pub(super) fn spell(&self, mangled: &[u8]) -> String {
@@ -72,20 +105,29 @@ impl<'a> Namer<'a> {
 
     /// The frames at one of a binary's own addresses, innermost first. `None` if it cannot be read.
     pub(super) fn frames_at(&mut self, binary: &Binary, address: u64) -> Option<Vec<Named>> {
-        self.frames(binary, |_| Ok(address))
+        self.frames(binary, Role::Any, |_| Ok(address))
     }
 
     /// The same, where only the binary can tell the address.
     pub(super) fn frames(
         &mut self,
         binary: &Binary,
+        role: Role,
         address_in: impl FnOnce(&Resolver) -> Result<u64, Cause>,
     ) -> Option<Vec<Named>> {
         self.summary.total += 1;
         let path = text_of(&binary.path);
-        let resolver = self.open(binary).map_err(|reason| cause_of(&reason, &path));
-        let answer = match resolver.and_then(|resolver| Ok(resolver.lookup(address_in(&resolver)?)))
-        {
+        // AArch64's handlers return into the vdso, which is no file.
+        let is_vdso = binary.path.starts_with(b"linux-vdso.");
+        let was_interrupted = std::mem::replace(&mut self.was_signal_return, is_vdso);
+        let answer = self.open(binary).and_then(|opened| {
+            let address = address_in(&opened.resolver)?;
+            if role == Role::Caller && !was_interrupted {
+                self.require_call(binary, &opened, address)?;
+            }
+            Ok(opened.resolver.lookup(address))
+        });
+        let answer = match answer {
             Ok(answer) => answer,
             Err(cause) => {
                 self.count(binary, Lack::Name, cause);
@@ -115,18 +157,47 @@ impl<'a> Namer<'a> {
         self.count(&unknown, Lack::Name, Cause::new(cause, None));
     }
 
-    fn open(&mut self, binary: &Binary) -> Result<Resolver, Reason> {
+    /// A binary that fails this once names no more frames, since some would pass by chance.
+    fn require_call(
+        &mut self,
+        binary: &Binary,
+        opened: &Opened,
+        address: u64,
+    ) -> Result<(), Cause> {
+        let Some(file) = &opened.file else { return Ok(()) };
+        let site = site_at(address, &opened.resolver, file);
+        self.was_signal_return |= site == Site::SignalReturn;
+        if site != Site::NoCall || !opened.is_unproven {
+            return Ok(());
+        }
+        let text = "it has no call where the log has a caller, so it is another build";
+        let cause = Cause::new(text, Supply::Binary);
+        self.open.insert(binary.clone(), Err(cause.clone()));
+        Err(cause)
+    }
+
+    fn open(&mut self, binary: &Binary) -> Result<Opened, Cause> {
         if let Some(known) = self.open.get(binary) {
             return known.clone();
         }
         if self.open.len() >= MAX_OPEN {
             self.open.clear();
         }
-        let record = MappingRecord::new(OsStr::from_bytes(&binary.path), 0, 0, 0);
+        let path = Path::new(OsStr::from_bytes(&binary.path));
+        let provided = self.options.provided.iter().map(|(name, _)| name.as_path());
+        self.used.extend(provided.filter(|name| *name == path));
+        let record = MappingRecord::new(path, 0, 0, 0).build_id(&binary.build_id);
         let record = self.saved_at.into_iter().fold(record, MappingRecord::mapped_before);
-        let resolver = self.agent.resolver_for(record.build_id(&binary.build_id));
-        self.open.insert(binary.clone(), resolver.clone());
-        resolver
+        let opened = match self.agent.resolver_for(record.clone()) {
+            Ok(resolver) => {
+                let lacks_id = binary.build_id.is_empty();
+                let file = lacks_id.then(|| self.agent.file_for(record).ok()).flatten();
+                Ok(Opened { resolver, file, is_unproven: !self.agent.is_vouched_for(path) })
+            }
+            Err(reason) => Err(cause_of(&reason, &text_of(&binary.path))),
+        };
+        self.open.insert(binary.clone(), opened.clone());
+        opened
     }
 
     fn count(&mut self, binary: &Binary, lack: Lack, cause: Cause) {
@@ -136,6 +207,7 @@ impl<'a> Namer<'a> {
     }
 
     pub(super) fn summary(self) -> Summary {
-        Summary { gaps: self.gaps.sorted(), ..self.summary }
+        let notes = naming::notes_of_unused(self.options, |name| self.used.contains(name));
+        Summary { gaps: self.gaps.sorted(), notes, ..self.summary }
     }
 }

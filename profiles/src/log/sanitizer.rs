@@ -15,7 +15,7 @@ use std::sync::LazyLock;
 use bstr::{ByteSlice, ByteVec};
 use regex::bytes::{Captures, Regex};
 
-use super::namer::{Binary, Named, Namer};
+use super::namer::{Binary, Named, Namer, Role};
 use super::{Line, parse_hex};
 
 const MODULE: &str =
@@ -61,7 +61,8 @@ impl Report {
             self.added = 0;
         }
         let (before, rest) = (&line.text[..digits.start()], &line.text[digits.end() + 1..]);
-        let frames = name_frame(rest, namer);
+        let role = if number == 0 { Role::Any } else { Role::Caller };
+        let frames = name_frame(rest, role, namer);
         if frames.is_none() && self.added == 0 {
             return false;
         }
@@ -78,9 +79,9 @@ impl Report {
 }
 
 /// What follows the number in each of the lines that take the place of a frame.
-fn name_frame(text: &[u8], namer: &mut Namer<'_>) -> Option<Vec<Vec<u8>>> {
+fn name_frame(text: &[u8], role: Role, namer: &mut Namer<'_>) -> Option<Vec<Vec<u8>>> {
     let found = FRAME.captures(text)?;
-    let frames = look_up(&found, namer)?;
+    let frames = look_up(&found, role, namer)?;
     let has_name = found.name("name").or(found.name("own")).is_some();
     if has_name && frames[0].file.is_empty() {
         return None;
@@ -102,7 +103,7 @@ fn name_frame(text: &[u8], namer: &mut Namer<'_>) -> Option<Vec<Vec<u8>>> {
 
 fn rewrite_summary(line: Line<'_>, namer: &mut Namer<'_>, out: &mut Vec<u8>) -> Option<()> {
     let found = SUMMARY.captures(line.text)?;
-    let (frames, module) = (look_up(&found, namer)?, found.name("module")?);
+    let (frames, module) = (look_up(&found, Role::Any, namer)?, found.name("module")?);
     // The sanitizers blame the user's code, and not what the C++ library has inlined into that.
     let blamed =
         frames.iter().find(|frame| !frame.file.contains("/include/c++/")).unwrap_or(&frames[0]);
@@ -114,8 +115,9 @@ fn rewrite_summary(line: Line<'_>, namer: &mut Namer<'_>, out: &mut Vec<u8>) -> 
 }
 
 /// At least one frame.
-fn look_up(found: &Captures<'_>, namer: &mut Namer<'_>) -> Option<Vec<Named>> {
+fn look_up(found: &Captures<'_>, role: Role, namer: &mut Namer<'_>) -> Option<Vec<Named>> {
     let build_id = found.name("id").and_then(|id| hex::decode(id.as_bytes()).ok());
     let binary = Binary { path: found["path"].to_vec(), build_id: build_id.unwrap_or_default() };
-    namer.frames_at(&binary, parse_hex(&found["offset"])?).filter(|frames| !frames.is_empty())
+    let address = parse_hex(&found["offset"])?;
+    namer.frames(&binary, role, |_| Ok(address)).filter(|frames| !frames.is_empty())
 }

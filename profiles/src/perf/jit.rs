@@ -6,25 +6,30 @@
 
 use std::ffi::OsStr;
 use std::os::unix::ffi::OsStrExt;
+use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
+use std::time::{Duration, SystemTime};
 use std::{fs, io};
 
 use rangemap::RangeMap;
 use symarc::interop::{JitCode, read_jit_code};
 use symarc::{Agent, Frame, Source};
 
-use super::header::Header;
-use super::machine;
+use super::clock::{Clock, start_of_process};
 use crate::naming::process_of;
-use crate::options::Options;
 use crate::profile::Draft;
 use crate::summary::{Cause, Lack, Supply};
+
+/// Some file systems keep only every other second.
+const FILE_TIME_SLACK: Duration = Duration::from_secs(2);
 
 /// What is known of one process's compiled code.
 #[derive(Default)]
 pub(super) struct Jit {
     /// The jitdump's path, as it was recorded.
     pub(super) dump: Option<PathBuf>,
+    /// The time of its process's `exec`, or 0 if the recording lacks that.
+    pub(super) process_start: u64,
     /// The draft's mapping, from its first sample on.
     pub(super) mapping_id: Option<u64>,
     pub(super) timeline: Option<Timeline>,
@@ -37,11 +42,34 @@ pub(super) fn as_dump(path: &[u8]) -> Option<&Path> {
     (name.starts_with(b"jit-") && name.ends_with(b".dump")).then_some(path)
 }
 
-/// Where a file that a runtime wrote at `path` is now. Only its path tells it from another machine's.
-pub(super) fn here(path: &Path, header: &Header, options: &Options) -> Option<PathBuf> {
-    match &options.jit_dir {
-        Some(folder) => Some(folder.join(path.file_name()?)),
-        None => machine::is_this_machine(header).then(|| path.to_owned()),
+/// Where the files that a runtime has written are now.
+pub(super) struct Search<'a> {
+    /// The folder that the caller has copied them to.
+    pub(super) folder: Option<&'a Path>,
+    pub(super) agent: &'a Agent,
+    /// `None` for another machine's recording.
+    pub(super) clock: Option<Clock>,
+    pub(super) saved_at: Option<SystemTime>,
+}
+
+impl Search<'_> {
+    fn find(&self, path: &Path, pid: u32, process_start: u64) -> Option<PathBuf> {
+        if let Some(folder) = self.folder {
+            return Some(folder.join(path.file_name()?));
+        }
+        if let Some(copy) = self.agent.under_sysroot(path) {
+            return copy.ok();
+        }
+        // Such a file outlives its process, whose id comes back, and anyone may write to `/tmp`.
+        let (started, file) = (self.clock?.date_of(process_start), fs::metadata(path).ok()?);
+        let (written, end) = (file.modified().ok()?, self.saved_at.unwrap_or_else(SystemTime::now));
+        let is_well_after =
+            |one: SystemTime, other| one.duration_since(other).is_ok_and(|by| by > FILE_TIME_SLACK);
+        let is_trusted = [0, rustix::process::geteuid().as_raw()].contains(&file.uid());
+        let is_older = started.is_some_and(|start| start <= end && is_well_after(start, written));
+        let still_runs = || start_of_process(pid).is_some_and(|start| start <= end);
+        let is_newer = is_well_after(written, end) && !still_runs();
+        (is_trusted && !is_older && !is_newer).then(|| path.to_owned())
     }
 }
 
@@ -57,8 +85,9 @@ impl JitFiles {
         jit: &mut Jit,
         pid: u32,
         goes_by_time: bool,
-        here: impl Fn(&Path) -> Option<PathBuf>,
+        search: &Search<'_>,
     ) {
+        let here = |path: &Path| search.find(path, pid, jit.process_start);
         let perf_map = here(Path::new(&format!("/tmp/perf-{pid}.map")));
         let dump = jit.dump.as_deref().and_then(here).filter(|dump| dump.is_file());
         jit.timeline =
@@ -79,7 +108,8 @@ impl JitFiles {
             if !has_timeline && !added.iter().any(Result::is_ok) {
                 let text = match added.first() {
                     Some(Err(error)) => error.to_string(),
-                    _ => "its process's perf map or jitdump file is not here".to_owned(),
+                    _ => "no perf map or jitdump file here has its process's id, owner and time"
+                        .to_owned(),
                 };
                 draft.causes.insert((mapping_id, Lack::Name), Cause::new(text, Supply::JitNames));
             }

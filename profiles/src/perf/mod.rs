@@ -10,8 +10,9 @@
 //! | `record`, `sample`, `fields` | Parse one |
 //! | `recording`, `tasks` | Follow the processes, and count each sample under its stack |
 //! | `unwind` | Finds the callers in a copy of the stack |
-//! | `places`, `parts`, `jit`, `machine` | Turn a process's address into a location that can be named |
+//! | `places`, `parts`, `jit`, `machine`, `clock` | Turn a process's address into a location that can be named |
 
+mod clock;
 mod event;
 mod fields;
 mod header;
@@ -47,6 +48,10 @@ const BIG_ENDIAN_MAGIC: &[u8] = b"2ELIFREP";
 
 pub(crate) fn has_magic(head: &[u8]) -> bool {
     head.starts_with(MAGIC) || head.starts_with(BIG_ENDIAN_MAGIC)
+}
+
+pub(crate) fn is_cut_in_magic(whole: &[u8]) -> bool {
+    whole.starts_with(b"PERF") && whole.len() < MAGIC.len() && MAGIC.starts_with(whole)
 }
 
 pub(crate) fn read(mut input: Input, options: &Options) -> Result<Draft> {

@@ -6,6 +6,7 @@
 
 use std::ffi::OsStr;
 use std::os::unix::ffi::OsStrExt;
+use std::path::Path;
 use std::time::SystemTime;
 
 use foldhash::HashMap;
@@ -39,23 +40,37 @@ struct Part {
 struct State {
     /// Where it was first mapped.
     start: u64,
+    /// When that was, or 0.
+    time: u64,
     mapping_id: Option<u64>,
 }
 
 impl Parts {
-    pub(super) fn number_of(&mut self, mapping: Mapping<'_>) -> usize {
+    pub(super) fn number_of(&mut self, mapping: Mapping<'_>, time: u64) -> usize {
         let Mapping { mode, start, length, file_offset, path, file, .. } = mapping;
         self.last_files.insert(path.to_vec(), file.clone());
         let (path, start_in_kernel) = (path.to_vec(), (mode == Mode::Kernel).then_some(start));
         let entry = self.parts.entry(Part { path, file, file_offset, length, start_in_kernel });
         let number = entry.index();
-        entry.or_insert(State { start, mapping_id: None });
+        entry.or_insert(State { start, time, mapping_id: None });
         number
     }
 
     /// The address that a part counts as at.
     pub(super) fn start(&self, number: usize) -> u64 {
         self.parts[number].start
+    }
+
+    /// The time of its first record, unless it was mapped before the recording.
+    pub(super) fn time(&self, number: usize) -> Option<u64> {
+        Some(self.parts[number].time).filter(|&time| time != 0)
+    }
+
+    /// The path of a process's part whose own record has no build id.
+    pub(super) fn path_without_id(&self, number: usize) -> Option<&Path> {
+        let (part, _) = self.parts.get_index(number)?;
+        let lacks_id = part.start_in_kernel.is_none() && !matches!(part.file, FileId::BuildId(_));
+        lacks_id.then(|| Path::new(OsStr::from_bytes(&part.path)))
     }
 
     /// The numbers of those that the draft has.
@@ -94,15 +109,15 @@ impl Parts {
         &self,
         number: usize,
         build_id: &[u8],
-        mapped_before: SystemTime,
+        mapped_before: Option<SystemTime>,
         agent: &Agent,
         draft: &mut Draft,
     ) {
         let (part, state) = self.parts.get_index(number).expect("no part is ever removed");
         let path = OsStr::from_bytes(&part.path);
-        let mut record = MappingRecord::new(path, state.start, part.length, part.file_offset)
-            .build_id(build_id)
-            .mapped_before(mapped_before);
+        let record = MappingRecord::new(path, state.start, part.length, part.file_offset);
+        let mut record =
+            mapped_before.into_iter().fold(record.build_id(build_id), MappingRecord::mapped_before);
         if let FileId::Inode { inode, generation } = part.file {
             record = record.inode(inode).generation(generation);
         }

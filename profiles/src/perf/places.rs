@@ -1,14 +1,17 @@
 //! Turns a process's address into a location of the draft.
 
+use std::cell::OnceCell;
+use std::fs;
 use std::time::SystemTime;
 
 use foldhash::fast::RandomState;
 use indexmap::IndexSet;
 use rangemap::RangeMap;
-use symarc::{Agent, ModuleFile, Reason};
+use symarc::{Agent, MappingRecord, ModuleFile, Reason};
 
+use super::clock::Clock;
 use super::header::Header;
-use super::jit::{self, JitFiles};
+use super::jit::{self, JitFiles, Search};
 use super::machine;
 use super::parts::Parts;
 use super::record::{FileId, Mapping, Mode, Task};
@@ -32,6 +35,10 @@ pub(super) struct Places<'a> {
     options: &'a Options,
     /// When the recording was saved. `None` for a pipe that perf may still be writing to.
     saved_at: Option<SystemTime>,
+    /// What has no time of its own was mapped before this.
+    pub(super) first_sample_time: Option<u64>,
+    /// It is read once the header is whole.
+    clock: OnceCell<Option<Clock>>,
     parts: Parts,
     kernel: Kernel,
     guest_mapping_id: Option<u64>,
@@ -68,6 +75,8 @@ impl<'a> Places<'a> {
             agent,
             options,
             saved_at,
+            first_sample_time: None,
+            clock: OnceCell::new(),
             parts: Parts::default(),
             kernel: Kernel::default(),
             guest_mapping_id: None,
@@ -78,9 +87,9 @@ impl<'a> Places<'a> {
     pub(super) fn map_in_kernel(&mut self, mapping: Mapping<'_>) {
         let addresses = mapping.start..mapping.start.saturating_add(mapping.length);
         if mapping.path.starts_with(KERNEL.as_bytes()) {
-            self.kernel.image = Some(self.parts.number_of(mapping));
+            self.kernel.image = Some(self.parts.number_of(mapping, 0));
         } else if !addresses.is_empty() {
-            let part = self.parts.number_of(mapping);
+            let part = self.parts.number_of(mapping, 0);
             self.kernel.modules.insert(addresses, part);
         }
     }
@@ -96,7 +105,12 @@ impl<'a> Places<'a> {
         }
     }
 
-    pub(super) fn map_in_process(&mut self, process: &mut Process, mapping: Mapping<'_>) {
+    pub(super) fn map_in_process(
+        &mut self,
+        process: &mut Process,
+        mapping: Mapping<'_>,
+        time: u64,
+    ) {
         let Mapping { start, length, path, .. } = mapping;
         let has_no_file = ANONYMOUS.iter().any(|name| path.starts_with(name.as_bytes()));
         let code = if let Some(dump) = jit::as_dump(path) {
@@ -107,7 +121,7 @@ impl<'a> Places<'a> {
         } else if (has_no_file || path.is_empty()) && !matches!(mapping.file, FileId::BuildId(_)) {
             Some(Code::Anonymous)
         } else {
-            let part = self.parts.number_of(mapping);
+            let part = self.parts.number_of(mapping, time);
             // pprof takes the first mapping for the program's.
             if self.draft.proto.mappings.is_empty() {
                 self.mapping_id(part);
@@ -130,16 +144,19 @@ impl<'a> Places<'a> {
     /// perf has no record of it if the kernel hides its addresses.
     fn kernel_image(&mut self) -> usize {
         *self.kernel.image.get_or_insert_with(|| {
-            self.parts.number_of(Mapping {
-                mode: Mode::Kernel,
-                task: Task { pid: Agent::KERNEL, tid: 0 },
-                start: 0,
-                length: 0,
-                file_offset: 0,
-                path: KERNEL.as_bytes(),
-                file: FileId::Unknown,
-                is_executable: true,
-            })
+            self.parts.number_of(
+                Mapping {
+                    mode: Mode::Kernel,
+                    task: Task { pid: Agent::KERNEL, tid: 0 },
+                    start: 0,
+                    length: 0,
+                    file_offset: 0,
+                    path: KERNEL.as_bytes(),
+                    file: FileId::Unknown,
+                    is_executable: true,
+                },
+                0,
+            )
         })
     }
 
@@ -199,8 +216,13 @@ impl<'a> Places<'a> {
             let mapping_id = self.add_bare_mapping(JIT);
             let is_whole = self.saved_at.is_some();
             let goes_by_time = is_whole && self.header.events.list[sample.event].is_monotonic;
-            let here = |path: &_| jit::here(path, &self.header, self.options);
-            self.jit_files.add(mapping_id, jit, sample.task.pid, goes_by_time, here);
+            let search = Search {
+                folder: self.options.jit_dir.as_deref(),
+                agent: &self.agent,
+                clock: self.clock(),
+                saved_at: self.saved_at,
+            };
+            self.jit_files.add(mapping_id, jit, sample.task.pid, goes_by_time, &search);
             *jit.mapping_id.insert(mapping_id)
         });
         match jit.timeline.as_mut().and_then(|timeline| timeline.at(address, sample.time)) {
@@ -220,22 +242,55 @@ impl<'a> Places<'a> {
 
     /// The kernel's image comes first in any case, since it vouches for the vdso and lists the modules.
     fn tell_agent_of(&mut self, parts: impl IntoIterator<Item = usize>) {
-        let (image, mapped_before) =
-            (self.kernel_image(), self.saved_at.unwrap_or_else(SystemTime::now));
+        let image = self.kernel_image();
         let is_given = self.options.provided.iter().any(|(name, _)| name.as_os_str() == KERNEL);
         for part in [image].into_iter().chain(parts) {
             let build_id = match self.parts.build_id(part, &self.header) {
                 None if part == image && !is_given => machine::kernel_build_id(&self.header),
+                Some(listed) if self.is_of_later_build(part, listed) => None,
                 listed => listed.map(<[u8]>::to_vec),
             };
             self.parts.tell(
                 part,
                 &build_id.unwrap_or_default(),
-                mapped_before,
+                self.mapped_before(part),
                 &self.agent,
                 &mut self.draft,
             );
         }
+    }
+
+    fn clock(&self) -> Option<Clock> {
+        *self.clock.get_or_init(|| Clock::of(&self.header))
+    }
+
+    /// The earliest date by which a part is known to have been mapped.
+    fn mapped_before(&self, part: usize) -> Option<SystemTime> {
+        let time = self.parts.time(part).or(self.first_sample_time);
+        let date = self.clock().zip(time).and_then(|(clock, time)| clock.date_of(time));
+        date.into_iter().chain(self.saved_at).min()
+    }
+
+    /// perf lists the build that it finds at a path as it ends. If that was written after the part was
+    /// mapped, it is not the one that ran.
+    fn is_of_later_build(&self, part: usize, listed: &[u8]) -> bool {
+        let (Some(path), Some(mapped), Some(_)) =
+            (self.parts.path_without_id(part), self.mapped_before(part), self.clock())
+        else {
+            return false;
+        };
+        let is_during =
+            |written| mapped < written && self.saved_at.is_none_or(|end| written <= end);
+        // A copy of the recording may be newer than a build that perf never saw.
+        let is_listed = || {
+            self.agent.resolver_for(MappingRecord::new(path, 0, 0, 0)).is_ok_and(|found| {
+                let id = found.binary().build_id.to_string();
+                !id.is_empty() && hex::encode(listed).starts_with(&id)
+            })
+        };
+        !self.agent.is_vouched_for(path)
+            && fs::metadata(path).and_then(|file| file.modified()).is_ok_and(is_during)
+            && is_listed()
     }
 
     /// Names all locations.

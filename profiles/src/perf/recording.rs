@@ -81,7 +81,7 @@ impl<'a> Recording<'a> {
         }
         match Record::parse(header, body, &self.places.header.events)? {
             (Record::Other, _) => {}
-            (record, 0 | u64::MAX) => self.apply(record),
+            (record, 0 | u64::MAX) => self.apply(record, 0),
             (_, time) => {
                 let due = self.queue.push(Waiting { time, header, body: body.into() });
                 self.apply_all(&due)?;
@@ -119,22 +119,28 @@ impl<'a> Recording<'a> {
     }
 
     fn apply_all(&mut self, records: &[Waiting]) -> Result<()> {
-        for Waiting { header, body, .. } in records {
-            self.apply(Record::parse(*header, body, &self.places.header.events)?.0);
+        for Waiting { time, header, body } in records {
+            self.apply(Record::parse(*header, body, &self.places.header.events)?.0, *time);
         }
         Ok(())
     }
 
-    fn apply(&mut self, record: Record<'_>) {
+    /// `time` is 0 if the record has none.
+    fn apply(&mut self, record: Record<'_>, time: u64) {
         let Self { places, tasks, omissions, .. } = self;
         match record {
             Record::Sample(sample) => self.add_sample(&sample),
             Record::Mapping(mapping) => match mapping.mode {
                 Mode::Kernel => places.map_in_kernel(mapping),
-                Mode::User => places.map_in_process(tasks.get(mapping.task).0, mapping),
+                Mode::User => places.map_in_process(tasks.get(mapping.task).0, mapping, time),
                 Mode::Guest => {}
             },
-            Record::Name { task, name, is_exec } => tasks.rename(task, name, is_exec),
+            Record::Name { task, name, is_exec } => {
+                tasks.rename(task, name, is_exec);
+                if is_exec {
+                    tasks.get(task).0.jit.process_start = time;
+                }
+            }
             Record::Fork { child, parent, is_new } => tasks.fork(child, parent, is_new),
             Record::Exit(task) => tasks.exit(task),
             Record::KernelCode { start, length, name } => {
@@ -155,6 +161,7 @@ impl<'a> Recording<'a> {
         let Some(last_column) = self.values.iter().map(|&(column, _)| column).max() else { return };
         self.sampled_events = self.sampled_events.max(last_column / 2 + 1);
         self.first_and_last_time.get_or_insert((sample.time, 0)).1 = sample.time;
+        self.places.first_sample_time.get_or_insert(sample.time);
         self.omissions.deferred_stacks += u64::from(sample.is_deferred());
 
         let Self { places, tasks, unwinder, links, stack, values, .. } = self;

@@ -5,7 +5,7 @@ mod mend;
 
 use std::time::SystemTime;
 
-use symarc::{Agent, MappingRecord, Module, readable_name};
+use symarc::{Agent, MappingRecord, readable_name};
 
 use crate::error::Result;
 use crate::input::Input;
@@ -87,7 +87,7 @@ fn add_mapping(draft: &mut Draft, position: usize, agent: &Agent, saved_at: Opti
     } else if path.is_empty() && build_id.is_empty() {
         draft.causes.insert((id, Lack::Name), Cause::new("its mapping names no file", None));
     } else if has_own_addresses && !path.is_empty() && !path.starts_with("memory://") {
-        agent.add_module(process, Module::new(path, (0..u64::MAX).into(), 0));
+        draft.unplaced.insert(id, record);
     } else {
         agent.add_mapping(process, record);
     }

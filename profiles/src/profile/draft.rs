@@ -6,7 +6,7 @@ use std::path::Path;
 use foldhash::HashMap;
 use foldhash::fast::RandomState;
 use indexmap::{IndexMap, IndexSet};
-use symarc::{printable, readable_name};
+use symarc::{MappingRecord, printable, readable_name};
 
 use super::{Event, Profile, gaps, proto};
 use crate::summary::{Cause, Gaps, Lack, Summary};
@@ -21,6 +21,8 @@ pub(crate) struct Draft {
     pub(crate) gaps: Gaps,
     /// Why a mapping's frames lack something, by its id.
     pub(crate) causes: HashMap<(u64, Lack), Cause>,
+    /// The mappings whose locations have their binary's own addresses, by their ids.
+    pub(crate) unplaced: HashMap<u64, MappingRecord>,
     events: Vec<Event>,
     strings: HashMap<Box<str>, i64>,
     /// By mangled name, file and first line.
@@ -63,6 +65,7 @@ impl Draft {
             summary: Summary::default(),
             gaps: Gaps::default(),
             causes: HashMap::default(),
+            unplaced: HashMap::default(),
             events: Vec::new(),
             functions: HashMap::default(),
             locations: HashMap::default(),

@@ -93,6 +93,10 @@ fn as_one_frame(name: &str) -> String {
     if text.starts_with("# ") {
         text.replace_range(1..2, "_");
     }
+    // So is a line with the one frame `#`. Flame graphs take the others for marks, and cut them off.
+    if text == "#" || ["_[k]", "_[w]", "_[i]", "_[j]"].iter().any(|mark| text.ends_with(mark)) {
+        text.push('_');
+    }
     let before_number = text.trim_end_matches(|last: char| last.is_ascii_digit() || last == '.');
     if let Some(word) = before_number.strip_suffix(' ') {
         text.replace_range(word.len()..word.len() + 1, "_");

@@ -13,7 +13,7 @@ use bstr::ByteSlice;
 use foldhash::HashMap;
 use serde::de::DeserializeSeed;
 use serde_json::error::Category;
-use symarc::{Agent, Position};
+use symarc::Position;
 
 use crate::error::{Error, Result};
 use crate::input::{Input, as_utf8};
@@ -22,7 +22,7 @@ use crate::options::Options;
 use crate::profile::Draft;
 use crate::summary::{Cause, Lack};
 use document::{Process, ROOT_KEY, Reader, WaveState};
-use sampled_object::SampledObject;
+use sampled_object::{Naming, SampledObject};
 
 const REASON_PREFIX: &str = "ROCPROFILER_PC_SAMPLING_INSTRUCTION_NOT_ISSUED_REASON_";
 const TYPE_PREFIX: &str = "ROCPROFILER_PC_SAMPLING_INSTRUCTION_TYPE_";
@@ -31,6 +31,13 @@ pub(crate) fn has_root_key(head: &[u8]) -> bool {
     let key = head.trim_ascii_start().strip_prefix(b"{").map(<[u8]>::trim_ascii_start);
     key.and_then(|key| key.strip_prefix(b"\""))
         .is_some_and(|key| key.starts_with(ROOT_KEY.as_bytes()))
+}
+
+/// Whether the text has that key, or may get it as it goes on.
+pub(crate) fn may_have_root_key(head: &[u8]) -> bool {
+    let Some(rest) = head.trim_ascii_start().strip_prefix(b"{") else { return false };
+    let key = format!("\"{ROOT_KEY}");
+    rest.trim_ascii_start().iter().zip(key.as_bytes()).all(|(byte, wanted)| byte == wanted)
 }
 
 /// Its CSV would otherwise pass for a log.
@@ -62,7 +69,7 @@ pub(crate) fn read(input: Input, options: &Options) -> Result<Draft> {
 
     let agent = naming::agent(options.loader.clone(), options)?;
     for process in &processes {
-        add_samples(&mut draft, process, column, (&agent, options));
+        add_samples(&mut draft, process, column, (&agent, options, input.modified));
     }
     naming::name_locations(&mut draft, &agent, options)?;
     Ok(draft)
@@ -81,7 +88,7 @@ fn of_json(error: serde_json::Error) -> Error {
     }
 }
 
-fn add_samples(draft: &mut Draft, process: &Process, column: usize, naming: (&Agent, &Options)) {
+fn add_samples(draft: &mut Draft, process: &Process, column: usize, naming: Naming<'_>) {
     let objects = process.code_objects.iter().filter(|object| object.code_object_id != 0);
     let objects = HashMap::from_iter(objects.map(|object| (object.code_object_id, object)));
     let mut opened = HashMap::default();

@@ -1,6 +1,7 @@
 //! A code object that has samples, and whether its file or its kernels name them.
 
 use std::path::Path;
+use std::time::SystemTime;
 
 use symarc::{AddressKind, Agent, Module, Reason};
 
@@ -9,6 +10,9 @@ use crate::naming::{cause_of, process_of};
 use crate::options::Options;
 use crate::profile::{Draft, frame_named, proto};
 use crate::summary::{Cause, Lack, Supply};
+
+/// What finds a code object's file, and when the JSON was written.
+pub(super) type Naming<'a> = (&'a Agent, &'a Options, Option<SystemTime>);
 
 pub(super) struct SampledObject<'a> {
     object: &'a CodeObject,
@@ -33,7 +37,7 @@ impl<'a> SampledObject<'a> {
         object: &'a CodeObject,
         all_kernels: &'a [Kernel],
         draft: &mut Draft,
-        (agent, options): (&Agent, &Options),
+        naming: Naming<'_>,
     ) -> Self {
         let (start, limit) = (object.load_base, object.load_base.saturating_add(object.load_size));
         let path = draft.string(&object.uri);
@@ -44,7 +48,7 @@ impl<'a> SampledObject<'a> {
         kernels.sort_by_key(|kernel| kernel.start());
 
         let mut opened = Self { object, mapping_id, kernels, has_file: true };
-        if let Err(cause) = opened.open_file(agent, options) {
+        if let Err(cause) = opened.open_file(naming) {
             opened.has_file = false;
             draft.causes.insert((mapping_id, Lack::Name), cause.clone());
             draft.causes.insert((mapping_id, Lack::Line), cause);
@@ -52,7 +56,7 @@ impl<'a> SampledObject<'a> {
         opened
     }
 
-    fn open_file(&self, agent: &Agent, options: &Options) -> Result<(), Cause> {
+    fn open_file(&self, (agent, options, saved_at): Naming<'_>) -> Result<(), Cause> {
         let CodeObject { uri, load_base, load_size, load_delta, .. } = self.object;
         let path = match options.provided.iter().find(|(name, _)| name.as_os_str() == &**uri) {
             Some((_, path)) => path,
@@ -68,7 +72,12 @@ impl<'a> SampledObject<'a> {
             return Err(cause_of(&reason, uri));
         }
 
-        // The JSON has no build ids, but a file that was rebuilt seldom has each kernel where it was.
+        // The JSON has no build ids, so there are only the file's time and the places of its kernels.
+        if let Some(time) = saved_at.filter(|_| !agent.is_vouched_for(Path::new(uri)))
+            && agent.has_changed_since(path, time).unwrap_or(true)
+        {
+            return Err(Cause::new("it has changed since it was recorded", Supply::Binary));
+        }
         // Kernels with the same code may share it.
         let is_in_place = |aliases: &[&Kernel]| {
             let stack = lookup(aliases[0].start());

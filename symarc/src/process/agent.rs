@@ -1,9 +1,10 @@
 //! The public face of many processes.
 
-use std::fmt;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::sync::atomic::Ordering;
+use std::time::SystemTime;
+use std::{fmt, fs, io};
 
 use arc_swap::ArcSwap;
 use foldhash::{HashMap, HashSet};
@@ -13,7 +14,9 @@ use super::address_kind::AddressKind;
 use super::address_space::{AddressSpace, Batch};
 use super::kernel::{Kernel, WhichKernel};
 use super::location::Location;
-use super::module::{Binaries, MappingRecord, MapsOrigin, Module, ModuleFile, Recorded};
+use super::module::{
+    Binaries, MappingRecord, MapsOrigin, Module, ModuleFile, Recorded, changed_at,
+};
 use super::proc::{Identity, LiveProcess};
 use super::stack::Stack;
 use crate::{Counters, Error, Loader, Reason, Resolver, Source};
@@ -258,10 +261,31 @@ impl Agent {
 
     /// What answers for the own addresses of the binary that a record names, as a log has them. The
     /// binary is found as for a lookup, and the record's addresses and offset do not count.
-    pub fn resolver_for(&self, mut record: MappingRecord) -> Result<Resolver, Reason> {
-        (record.address, record.file_offset) = (AddressRange::at(0), 0);
-        let recorded = Recorded::new(record, None, self.binaries.loader.sysroot.clone());
-        Ok(Module::recorded(recorded).open(Some(&self.binaries))?.0.clone())
+    pub fn resolver_for(&self, record: MappingRecord) -> Result<Resolver, Reason> {
+        Ok(self.unplaced(record).open(Some(&self.binaries))?.0.clone())
+    }
+
+    /// The ELF file behind [`resolver_for`](Self::resolver_for).
+    pub fn file_for(&self, record: MappingRecord) -> Result<ModuleFile, Reason> {
+        self.unplaced(record).file(&self.binaries)
+    }
+
+    /// Where the sysroot has a recording's `path`. `None` if the loader has no sysroot.
+    pub fn under_sysroot(&self, path: &Path) -> Option<io::Result<PathBuf>> {
+        let root = &self.binaries.loader.sysroot;
+        root.path().map(|_| root.reach(path))
+    }
+
+    /// Whether the caller has said which file a recording's `path` is: it is [provided](Self::provide),
+    /// or there is a sysroot. Such a file is taken without a build id.
+    pub fn is_vouched_for(&self, path: &Path) -> bool {
+        self.binaries.given.has(path) || self.binaries.loader.sysroot.path().is_some()
+    }
+
+    /// Whether the file at a path or a `file://` URI has changed since `time`.
+    pub fn has_changed_since(&self, path: &Path, time: SystemTime) -> Result<bool, Error> {
+        let source = self.binaries.loader.open(path)?;
+        Ok(changed_at(&fs::metadata(source.location.as_ref().unwrap_or(&source.name))?) > time)
     }
 
     /// A process's modules, in order of address.
@@ -273,6 +297,12 @@ impl Agent {
     /// What it has read and kept. A [`Stack`] that you hold may keep more alive.
     pub fn counters(&self) -> Counters {
         self.binaries.loader.counters()
+    }
+
+    /// The binary that a record names, at its own addresses.
+    fn unplaced(&self, mut record: MappingRecord) -> Module {
+        (record.address, record.file_offset) = (AddressRange::at(0), 0);
+        Module::recorded(Recorded::new(record, None, self.binaries.loader.sysroot.clone()))
     }
 
     #[inline]

@@ -122,6 +122,19 @@ fn a_name_stays_text_in_a_flame_graph() {
 }
 
 #[test]
+fn a_flame_graph_takes_any_unit_and_refuses_a_sum_that_overflows() {
+    // By `profile.proto`: a sample type, a sample with the value `i64::MAX`, and the texts.
+    let (kind, sample) =
+        (b"\x0a\x04\x08\x01\x10\x02", b"\x12\x0a\x10\xff\xff\xff\xff\xff\xff\xff\xff\x7f");
+    let (shell, texts) = (Shell::new(), "\x32\x00\x32\x01a\x32\x03\u{ffff}".as_bytes());
+    shell.0.write("one.pb", [&kind[..], sample, texts].concat());
+    let svg = shell.fails("symarc symbolize one.pb --format svg", 0, "named").out;
+    assert!(svg.contains(r"\u{ffff}") && !svg.contains('\u{ffff}'), "{svg}");
+    shell.0.write("three.pb", [&kind[..], &sample.repeat(3), texts].concat());
+    shell.fails("symarc symbolize three.pb --format svg", 1, "whose sum exceeds 63 bits");
+}
+
+#[test]
 fn a_cut_profile_needs_salvage() {
     let shell = shell_with("x86_64-dwarf");
     let line =
@@ -138,6 +151,11 @@ fn a_cut_profile_needs_salvage() {
 #[case("- -o perf.data --format folded <perf.data", 1, "replacing it would lose an input")]
 #[case("perf.data --event cycles", 2, "has no event `cycles`, only cpu-clock:u")]
 #[case("perf.data --kallsyms missing", 1, "missing: No such file")]
+#[case("perf.data --jit-dir missing", 1, "missing: No such file")]
+#[case("perf.data --binary /typo=binaries/plugin.so", 0, "no frame lies in /typo")]
+#[case("- --binary /typo=binaries/plugin.so <<<text", 0, "no frame lies in /typo")]
+#[case("empty.data 3>empty.data", 1, "empty.data: the file is empty")]
+#[case("<(head -c 6 perf.data)", 1, "byte 6: the file ends inside its header")]
 #[case("missing.data", 1, "missing.data: No such file")]
 #[case("binaries/plugin.so", 1, "it is neither perf.data, pprof, rocprofv3's JSON nor text")]
 #[case("archives/mesh.txt -o a.svg", 1, "a log goes to standard output")]
@@ -155,7 +173,9 @@ fn a_running_programs_log_flows(#[case] arguments: &str) {
     let mut child = command.stdin(Stdio::piped()).stdout(Stdio::piped()).spawn().unwrap();
     let (mut input, output) = (child.stdin.take().unwrap(), child.stdout.take().unwrap());
     let mut lines = BufReader::new(output).lines();
-    for (line, expected) in [("starting", "starting"), ("in {{{symbol:_Z1fv}}}", "in f()")] {
+    for (line, expected) in
+        [("{{{reset}}}\nstarting", "starting"), ("in {{{symbol:_Z1fv}}}", "in f()")]
+    {
         writeln!(input, "{line}").unwrap();
         assert_eq!(lines.next().unwrap().unwrap(), expected);
     }

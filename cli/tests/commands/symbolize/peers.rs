@@ -97,6 +97,18 @@ fn markup_is_filtered_as_llvm_does() {
     );
 }
 
+#[test]
+#[ignore = "needs gcc"]
+fn a_backtrace_through_a_signal_is_named() {
+    let shell = Shell::new();
+    let source = "#include <execinfo.h>\n#include <signal.h>\n#include <unistd.h>
+        void show(int signal) { void* frames[9]; backtrace_symbols_fd(frames, backtrace(frames, 9), 1); _exit(0); }
+        int main(void) { signal(SIGSEGV, show); return *(volatile int*)0; }";
+    shell.0.write("a.c", source);
+    let named = shell.run("gcc -g a.c -o a; ./a | symarc symbolize -");
+    assert!(named.out.contains("] in main ") && !named.err.contains("another build"), "{named:#?}");
+}
+
 #[rstest]
 #[ignore = "needs gcc"]
 fn glibcs_backtrace_is_named(#[values("", "-no-pie", "-rdynamic")] flag: &str) {

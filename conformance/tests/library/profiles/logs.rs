@@ -4,8 +4,8 @@ use std::io::Cursor;
 
 use rstest::rstest;
 use symarc_conformance::profiles::options;
-use symarc_conformance::{recorded_answers, utf16};
-use symarc_profiles::{Input, Lack, Summary, symbolize_log};
+use symarc_conformance::{recorded, recorded_answers, utf16};
+use symarc_profiles::{Input, Lack, Options, Summary, symbolize_log};
 
 use super::function;
 
@@ -120,4 +120,31 @@ fn the_text_around_markups_context_is_kept() {
 fn all_else_passes_unchanged(#[case] log: Vec<u8>) {
     let (out, summary) = named_log(log.clone());
     assert!(out == log && summary.named == 0);
+}
+
+/// By `objdump -d`, calls return to 0x1012 (by a register), 0x1057 (direct) and 0x10a1 (by memory).
+#[rstest]
+#[case::calls(&["(+0x1012)", "(+0x1057)", "(+0x10a1)", "#1 0x1056"], true)]
+#[case::an_innermost_frame(&["#0 0x21f0"], true)]
+#[case::glibcs(&["(+0x1058)"], false)]
+#[case::a_sanitizers(&["#1 0x1057"], false)]
+#[case::the_binary_stays_refused(&["(+0x1058)", "(+0x1057)", "#0 0x21f0"], false)]
+#[case::after_a_signal(&["vdso", "(+0x1058)", "(+0x1057)"], true)]
+fn without_a_build_id_a_caller_must_be_at_a_call(
+    #[case] frames: &[&str],
+    #[case] is_this_build: bool,
+) {
+    let path = recorded("binaries/ledger-gcc-O2").display().to_string();
+    let log = String::from_iter(frames.iter().map(|frame| match frame.split_once(' ') {
+        Some((number, offset)) => format!("{number} 0x1  ({path}+{offset})\n"),
+        None if *frame == "vdso" => "linux-vdso.so.1(+0x7bc) [0x17bc]\n".to_owned(),
+        None => format!("{path}{frame} [0x1]\n"),
+    }));
+    let (input, mut out) =
+        (Input::from_reader("log", Cursor::new(log.clone())).unwrap(), Vec::new());
+    let summary = symbolize_log(input, &Options::new(symarc::Loader::new()), &mut out).unwrap();
+    let refused = summary.gaps.iter().filter(|gap| gap.cause.ends_with("another build"));
+    let refused: u64 = refused.map(|gap| gap.count).sum();
+    assert_eq!(refused, if is_this_build { 0 } else { frames.len() as u64 }, "{summary:#?}");
+    assert_eq!(out != log.as_bytes(), is_this_build);
 }

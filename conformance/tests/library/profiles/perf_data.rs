@@ -117,6 +117,16 @@ impl PerfData {
         )
     }
 
+    /// Gives the recording this machine's host name.
+    pub(super) fn made_here(&mut self) -> &mut Self {
+        let name = padded(std::fs::read("/proc/sys/kernel/hostname").unwrap().trim_ascii_end());
+        self.raw(
+            80,
+            0,
+            &[&words(&[3]), &(name.len() as u32).to_le_bytes()[..], &name, &[0; 4]].concat(),
+        )
+    }
+
     pub(super) fn kernel_code(&mut self, time: u64, start: u64, name: &str) -> &mut Self {
         self.timed(
             (17, 0),

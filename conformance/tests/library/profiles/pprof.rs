@@ -2,7 +2,7 @@
 
 use rstest::rstest;
 use symarc_conformance::profiles::{folded, named, options};
-use symarc_conformance::recorded_answers;
+use symarc_conformance::{Scratch, recorded, recorded_answers};
 use symarc_profiles::{Label, Lack, Profile};
 
 use super::{function, gap};
@@ -124,6 +124,8 @@ fn a_missing_binary_costs_names_and_no_sample() {
 #[case("<[u8; 4] as Hash>::hash", "<[u8: 4] as Hash>::hash")]
 #[case("two\nlines \x1b[31m", "two\\nlines \\u{1b}[31m")]
 #[case("# no comment", "#_no comment")]
+#[case("#", "#_")]
+#[case("x_[k]", "x_[k]_")]
 #[case("worker 12", "worker_12")]
 #[case("not\u{ffff}xml", "not\\u{ffff}xml")]
 fn a_name_stays_one_frame(#[case] name: &str, #[case] spelled: &str) {
@@ -141,4 +143,32 @@ fn a_reference_to_nothing_is_named(#[case] added: Vec<u8>, #[case] message: &str
     let bytes = [heap_profile(0, "given"), added].concat();
     assert_eq!(named(&bytes, &options()).unwrap_err().to_string(), format!("input: {message}"));
     assert!(named(&bytes, &options().salvage(true)).unwrap().events()[0].total >= 1536);
+}
+
+#[rstest]
+fn a_mapping_without_a_place_is_checked_like_any_other(#[values(0, u64::MAX)] limit: u64) {
+    let main = function("mesh-gcc-O2", "main");
+    let is_named = |path: &str, id: &str, options: &symarc_profiles::Options| {
+        let bytes = [
+            nested(1, &[&numbers(&[(1, 1), (2, 2)])]),
+            nested(2, &[&numbers(&[(1, 1), (2, 1)])]),
+            nested(3, &[&numbers(&[(1, 1), (3, limit), (5, 3), (6, 4)])]),
+            nested(4, &[&numbers(&[(1, 1), (2, 1), (3, main.address)])]),
+            strings(&["", "samples", "count", path, id]),
+        ];
+        folded(&named(&bytes.concat(), options).unwrap()) == "main 1\n"
+    };
+    let (scratch, host) =
+        (Scratch::default(), symarc_profiles::Options::new(symarc::Loader::new()));
+    let on_host = recorded("binaries/mesh-gcc-O2").display().to_string();
+    assert!(is_named(&main.path, "", &options()) && is_named(&on_host, "", &host));
+    assert!(!is_named(&on_host, "0123456789abcdef", &host));
+    assert!(!is_named(&on_host, "", &options()));
+
+    scratch.shell("mkfifo pipe");
+    let list =
+        scratch.write("list", format!("{:016x} T main\n{:016x} T end\n", main.address, 1 << 30));
+    for path in [scratch.path("pipe"), list] {
+        assert!(!is_named(&path.display().to_string(), "", &host));
+    }
 }

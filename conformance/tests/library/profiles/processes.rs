@@ -1,6 +1,8 @@
 //! Each of perf's samples meets its process as that was at the sample's time.
 
+use std::fs::File;
 use std::ops::ControlFlow;
+use std::time::{Duration, SystemTime};
 
 use symarc::{ErrorKind, Loader};
 use symarc_conformance::profiles::{folded, named, options};
@@ -141,6 +143,32 @@ fn compiled_code_has_the_name_of_its_moment() {
     scratch.write("jit-7.dump", jitdump(&[(10, "first"), (20, "second")]));
     scratch.write("perf-7.map", format!("{:x} 10 listed\n", PAGE + 0x100));
     assert_eq!(folded(&profile()), "vm;first 1\nvm;listed 1\nvm;second 1\n");
+}
+
+#[test]
+fn a_perf_map_must_be_of_its_process() {
+    // No process has such an id.
+    let pid = (1 << 30) + std::process::id();
+    let (mut data, scratch) = (PerfData::new(), Scratch::default());
+    data.made_here().name(1, pid, "vm", true).map_inode((2, pid), [PAGE, 0], "//anon", 0);
+    let path = scratch.write("perf.data", &data.sample(3, pid, PAGE).0);
+    let stacks =
+        |loader| folded(&symbolize(Input::open(&path).unwrap(), &Options::new(loader)).unwrap());
+    let (map, year) = (format!("/tmp/perf-{pid}.map"), Duration::from_secs(365 * 86400));
+    std::fs::write(&map, format!("{PAGE:x} 10 of_host\n")).unwrap();
+    let sysroot = || Loader::new().sysroot(scratch.path("root"));
+    let without_copy = stacks(sysroot());
+    scratch.write(&format!("root{map}"), format!("{PAGE:x} 10 copied\n"));
+    let with_copy = stacks(sysroot());
+    let saved = path.metadata().unwrap().modified().unwrap();
+    let by_time = [saved, saved + year, SystemTime::UNIX_EPOCH].map(|time| {
+        File::open(&map).unwrap().set_modified(time).unwrap();
+        stacks(Loader::new())
+    });
+    std::fs::remove_file(&map).unwrap();
+
+    assert_eq!([without_copy, with_copy], ["vm;[jit] 1\n", "vm;copied 1\n"]);
+    assert_eq!(by_time, ["vm;of_host 1\n", "vm;[jit] 1\n", "vm;[jit] 1\n"]);
 }
 
 #[test]

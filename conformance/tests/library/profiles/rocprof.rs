@@ -1,10 +1,15 @@
 //! rocprofv3's PC samples, in code objects that clang has built.
 
+use std::fs::File;
+use std::time::{Duration, SystemTime};
+
 use serde_json::{Value, json};
 use symarc::{Source, readable_name};
 use symarc_conformance::profiles::{folded, named, options};
-use symarc_conformance::{from_environment, index_of, recorded, recorded_answers};
-use symarc_profiles::{Input, Label, Lack, Supply, symbolize};
+use symarc_conformance::{
+    Scratch, bytes_of, from_environment, index_of, recorded, recorded_answers,
+};
+use symarc_profiles::{Input, Label, Lack, Options, Supply, symbolize};
 
 use super::gap;
 
@@ -49,7 +54,7 @@ pub(super) fn small_results() -> Vec<u8> {
 #[test]
 fn samples_get_llvms_frames() {
     let library = Source::open(recorded("gpu/libsaxpy.so")).unwrap();
-    let bytes = symarc_conformance::bytes_of("gpu/libsaxpy.so");
+    let bytes = bytes_of("gpu/libsaxpy.so");
     let objects = library.code_objects().unwrap();
     let starts = Vec::from_iter((1..bytes.len()).filter(|&at| bytes[at..].starts_with(b"\x7fELF")));
     assert_eq!((objects.len(), starts.len()), (2, 2));
@@ -134,6 +139,22 @@ fn a_file_must_have_the_recorded_kernels() {
         );
         assert_eq!(gap(&profile, Lack::Line).supply, Some(Supply::Binary));
     }
+}
+
+#[test]
+fn a_file_that_is_newer_than_the_json_is_taken_only_if_it_is_given() {
+    let scratch = Scratch::default();
+    let object = scratch.write("k.hsaco", bytes_of("binaries/saxpy-gfx90a.hsaco"));
+    let (uri, address) =
+        (format!("file://{}", object.display()), recorded_answers("saxpy-gfx90a.hsaco")[0].0);
+    let json = scratch.write("results.json", results(&uri, &[], vec![sample(address, 9, 0)]));
+    let profile = |options: &Options| symbolize(Input::open(&json).unwrap(), options).unwrap();
+    let options = Options::new(symarc::Loader::new());
+    assert_eq!(profile(&options).summary().named, 1);
+
+    File::open(&json).unwrap().set_modified(SystemTime::now() - Duration::from_secs(60)).unwrap();
+    assert_eq!(gap(&profile(&options), Lack::Name).cause, "it has changed since it was recorded");
+    assert_eq!(profile(&options.provide(&uri, &object)).summary().named, 1);
 }
 
 #[test]

@@ -32,4 +32,4 @@ pub(super) use listing::MapsOrigin;
 pub use module_file::ModuleFile;
 pub use one::Module;
 pub use record::MappingRecord;
-pub(super) use recorded_file::Recorded;
+pub(super) use recorded_file::{Recorded, changed_at};

@@ -166,11 +166,9 @@ impl Recorded {
         // `cp -p` writes into the old file, and then sets its time of writing back. The time of its last
         // change shows that, but also a new hard link, as perf makes to keep a file in its store.
         let may_be_newly_linked = metadata.nlink() > 1 && generation_now.is_some();
-        let since_1970 =
-            Duration::new(metadata.ctime().max(0) as u64, metadata.ctime_nsec() as u32);
         let changed = match may_be_newly_linked {
             true => metadata.modified()?,
-            false => SystemTime::UNIX_EPOCH + since_1970,
+            false => changed_at(&metadata),
         };
         if mapped_before.is_some_and(|time| changed > time) {
             return Err(Error::not_found("it has changed since it was mapped"));
@@ -194,6 +192,12 @@ impl Recorded {
         }
         Ok(())
     }
+}
+
+/// The time of a file's last change, which cannot be set back as that of its writing can.
+pub(crate) fn changed_at(metadata: &fs::Metadata) -> SystemTime {
+    let since_1970 = Duration::new(metadata.ctime().max(0) as u64, metadata.ctime_nsec() as u32);
+    SystemTime::UNIX_EPOCH + since_1970
 }
 
 /// While the mapping is still there, the kernel's link says whether its file still is.
