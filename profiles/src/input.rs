@@ -9,7 +9,7 @@ use std::time::SystemTime;
 use symarc::{Compression, ErrorKind};
 
 use crate::error::{Error, Result};
-use crate::{perf, pprof, rocprof};
+use crate::{pprof, signature};
 
 /// So many bytes tell any kind.
 const HEAD_SIZE: usize = 4096;
@@ -116,7 +116,7 @@ fn read_head(reader: &mut impl Read, head: &mut Vec<u8>) -> io::Result<()> {
 
 fn starts_with_line_of_log(head: &[u8]) -> bool {
     let text = head.trim_ascii_start();
-    text.contains(&b'\n') && !rocprof::may_have_root_key(text) && !pprof::has_binary_bytes(text)
+    text.contains(&b'\n') && !signature::may_have_root_key(text) && !pprof::has_binary_bytes(text)
 }
 
 /// Too little of a profile would pass for a log. Of an empty file, only the name tells what it was to be.
@@ -126,14 +126,14 @@ fn refuse_stub(name: &Path, head: &[u8]) -> Result<()> {
     if head.is_empty() && is_named_as_profile {
         return Err(Error::truncated("the file is empty"));
     }
-    if perf::is_cut_in_magic(head) {
+    if signature::is_cut_in_magic(head) {
         return Err(Error::truncated("the file ends inside its header").at_byte(head.len() as u64));
     }
     Ok(())
 }
 
 fn kind_of(head: &[u8]) -> Result<InputKind> {
-    if perf::has_magic(head) {
+    if signature::has_magic(head) {
         return Ok(InputKind::Perf);
     }
     if pprof::starts_like(head) {
@@ -141,10 +141,10 @@ fn kind_of(head: &[u8]) -> Result<InputKind> {
     }
     let mut text = Vec::new();
     as_utf8(head).read_to_end(&mut text)?;
-    if rocprof::has_root_key(&text) {
+    if signature::has_root_key(&text) {
         return Ok(InputKind::Rocprofv3);
     }
-    rocprof::refuse_other_output(&text)?;
+    signature::refuse_other_output(&text)?;
     let is_utf8 = str::from_utf8(&text).err().is_none_or(|error| error.error_len().is_none());
     if text.contains(&0) && !is_utf8 {
         let message = "it is neither perf.data, pprof, rocprofv3's JSON nor text";

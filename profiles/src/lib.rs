@@ -21,6 +21,7 @@
 
 // `input` tells what a file is. `perf`, `pprof` and `rocprof` each read one kind into a draft of a
 // `profile`, whose distinct addresses `naming` then looks up. `log` rewrites text as it passes.
+mod binary_names;
 mod error;
 mod input;
 mod log;
@@ -30,12 +31,13 @@ mod perf;
 mod pprof;
 mod profile;
 mod rocprof;
+mod signature;
 mod summary;
 
+pub use binary_names::KERNEL;
 pub use error::Error;
 pub use input::{Input, InputKind};
 pub use log::{filter_markup, symbolize_log};
-pub use naming::KERNEL;
 pub use options::{Options, Progress};
 pub use profile::{Event, Frame, Hotspot, Label, Profile, Sample};
 pub use summary::{Gap, Lack, Summary, Supply};

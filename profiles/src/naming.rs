@@ -9,15 +9,11 @@ use std::{fs, thread};
 use symarc::extract::spawn_without_signals;
 use symarc::{AddressKind, Agent, ErrorKind, Loader, MappingRecord, Reason, Stack, printable};
 
+use crate::binary_names::{JIT, KERNEL};
 use crate::error::{Error, Result};
 use crate::options::{Options, Progress};
 use crate::profile::{Draft, text_of};
 use crate::summary::{Cause, Lack, Supply};
-
-/// What a recording calls the kernel.
-pub const KERNEL: &str = "[kernel.kallsyms]";
-/// The binary of code that was compiled as its process ran.
-pub(crate) const JIT: &str = "[jit]";
 
 /// What signal handlers return to: in the C library, in AArch64's vdso, and in Go.
 const SIGNAL_RETURNS: [&str; 3] = ["__restore_rt", "__kernel_rt_sigreturn", "runtime.sigreturn"];

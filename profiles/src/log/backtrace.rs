@@ -13,9 +13,8 @@ use bstr::ByteVec;
 use regex::bytes::Regex;
 use symarc::Resolver;
 
+use super::line::{Line, parse_hex, pattern};
 use super::namer::{Binary, Namer, Role};
-use super::sanitizer::pattern;
-use super::{Line, parse_hex};
 use crate::naming::cause_of;
 use crate::summary::{Cause, Supply};
 

@@ -11,8 +11,8 @@ use bstr::{ByteSlice, ByteVec};
 use foldhash::HashMap;
 use symarc::printable;
 
+use super::line::{Line, parse_hex};
 use super::namer::{Binary, Named, Namer};
-use super::{Line, parse_hex};
 
 /// No process has more modules or segments.
 const MAX_CONTEXT: usize = 1 << 16;

@@ -8,6 +8,7 @@
 
 mod backtrace;
 mod call;
+mod line;
 mod markup;
 mod namer;
 mod sanitizer;
@@ -21,6 +22,7 @@ use crate::error::{Error, Result};
 use crate::input::{Input, InputKind, as_utf8};
 use crate::options::Options;
 use crate::summary::Summary;
+use line::Line;
 use markup::Markup;
 use namer::Namer;
 use sanitizer::Report;
@@ -79,24 +81,6 @@ pub fn filter_markup(
     Ok(namer.summary())
 }
 
-#[derive(Clone, Copy)]
-struct Line<'a> {
-    text: &'a [u8],
-    /// Empty for a last line that has none.
-    end: &'a [u8],
-}
-
-impl Line<'_> {
-    fn write(self, out: &mut Vec<u8>) {
-        out.extend([self.text, self.end].into_iter().flatten());
-    }
-
-    /// What ends the lines that are added before its own end.
-    fn separator(self) -> &'static [u8] {
-        if self.end == b"\r\n" { b"\r\n" } else { b"\n" }
-    }
-}
-
 /// `rewrite` gets each line, and at last an empty one with no end.
 fn copy(
     name: &Path,
@@ -121,9 +105,4 @@ fn copy(
             return Ok(out.flush()?);
         }
     }
-}
-
-/// A number in hex, with or without `0x`.
-fn parse_hex(digits: &[u8]) -> Option<u64> {
-    u64::from_str_radix(str::from_utf8(digits.strip_prefix(b"0x").unwrap_or(digits)).ok()?, 16).ok()
 }

@@ -15,8 +15,8 @@ use std::sync::LazyLock;
 use bstr::{ByteSlice, ByteVec};
 use regex::bytes::{Captures, Regex};
 
+use super::line::{Line, parse_hex, pattern};
 use super::namer::{Binary, Named, Namer, Role};
-use super::{Line, parse_hex};
 
 const MODULE: &str =
     r"(?<module>\((?<path>.+?)\+(?<offset>0x[0-9a-f]+)\)(?: \(BuildId: (?<id>[0-9a-f]+)\))?)";
@@ -30,11 +30,6 @@ static FRAME: LazyLock<Regex> = LazyLock::new(|| {
 });
 static SUMMARY: LazyLock<Regex> =
     LazyLock::new(|| pattern(&format!(r"SUMMARY: \w+Sanitizer: [^(]*{MODULE} ?$")));
-
-/// A log need not be UTF-8.
-pub(super) fn pattern(text: &str) -> Regex {
-    Regex::new(&format!("(?-u){text}")).expect("our own patterns are valid")
-}
 
 #[derive(Default)]
 pub(super) struct Report {

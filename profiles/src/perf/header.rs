@@ -11,9 +11,10 @@ use foldhash::HashMap;
 
 use super::event::{Event, Events};
 use super::fields::Fields;
-use super::record::{Mode, RecordHeader};
+use super::owner::Mode;
+use super::record::RecordHeader;
+use crate::binary_names::KERNEL;
 use crate::error::{Error, Result};
-use crate::naming::KERNEL;
 use crate::profile::text_of;
 
 /// The magic number, and the size of the header.

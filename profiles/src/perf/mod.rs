@@ -7,7 +7,7 @@
 //! |---|---|
 //! | `header`, `event` | Know the events, the machine and the build ids |
 //! | `stream`, `queue` | Cut the bytes into records, and put them in order of time |
-//! | `record`, `sample`, `fields` | Parse one |
+//! | `record`, `sample`, `owner`, `fields` | Parse one |
 //! | `recording`, `tasks` | Follow the processes, and count each sample under its stack |
 //! | `unwind` | Finds the callers in a copy of the stack |
 //! | `places`, `parts`, `jit`, `machine`, `clock` | Turn a process's address into a location that can be named |
@@ -18,6 +18,7 @@ mod fields;
 mod header;
 mod jit;
 mod machine;
+mod owner;
 mod parts;
 mod places;
 mod queue;
@@ -38,21 +39,11 @@ use crate::input::Input;
 use crate::naming;
 use crate::options::Options;
 use crate::profile::Draft;
+use crate::signature::{BIG_ENDIAN_MAGIC, MAGIC};
 use fields::Fields;
 use header::{Header, PIPE_HEADER_SIZE};
 use places::Places;
 use recording::Recording;
-
-const MAGIC: &[u8] = b"PERFILE2";
-const BIG_ENDIAN_MAGIC: &[u8] = b"2ELIFREP";
-
-pub(crate) fn has_magic(head: &[u8]) -> bool {
-    head.starts_with(MAGIC) || head.starts_with(BIG_ENDIAN_MAGIC)
-}
-
-pub(crate) fn is_cut_in_magic(whole: &[u8]) -> bool {
-    whole.starts_with(b"PERF") && whole.len() < MAGIC.len() && MAGIC.starts_with(whole)
-}
 
 pub(crate) fn read(mut input: Input, options: &Options) -> Result<Draft> {
     let mut start = Vec::new();

@@ -15,8 +15,10 @@ use indexmap::IndexMap;
 use symarc::{Agent, MappingRecord};
 
 use super::header::Header;
-use super::record::{FileId, Mapping, Mode};
-use crate::naming::{KERNEL, process_of};
+use super::owner::Mode;
+use super::record::{FileId, Mapping};
+use crate::binary_names::KERNEL;
+use crate::naming::process_of;
 use crate::profile::{Draft, proto};
 
 /// Each part has a number.

@@ -2,6 +2,7 @@
 
 use super::event::Events;
 use super::fields::Fields;
+use super::owner::{Mode, Task};
 use super::sample::Sample;
 use crate::error::{Error, Result};
 
@@ -31,15 +32,6 @@ pub(super) struct RecordHeader {
     pub(super) kind: u32,
     pub(super) misc: u16,
     pub(super) body_size: u16,
-}
-
-/// Whose addresses a record or a part of a stack has.
-#[derive(Clone, Copy, PartialEq)]
-pub(super) enum Mode {
-    Kernel,
-    User,
-    /// A virtual machine's, or a hypervisor's.
-    Guest,
 }
 
 impl RecordHeader {
@@ -90,13 +82,6 @@ pub(super) enum Record<'a> {
     LostRecords(u64),
     LostSamples(u64),
     Other,
-}
-
-/// A thread of a process.
-#[derive(Clone, Copy)]
-pub(super) struct Task {
-    pub(super) pid: u32,
-    pub(super) tid: u32,
 }
 
 pub(super) struct Mapping<'a> {

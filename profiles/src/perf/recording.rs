@@ -4,9 +4,10 @@ use foldhash::HashMap;
 
 use super::event::{Event, field};
 use super::fields::Fields;
+use super::owner::Mode;
 use super::places::Places;
 use super::queue::{Queue, Waiting};
-use super::record::{Mode, Record, RecordHeader};
+use super::record::{Record, RecordHeader};
 use super::sample::{Link, Sample};
 use super::stream::HARDWARE_TRACE;
 use super::tasks::Tasks;

@@ -2,7 +2,7 @@
 
 use super::event::{Event, field};
 use super::fields::{Fields, Words};
-use super::record::{Mode, Task};
+use super::owner::{Mode, Task};
 use crate::error::Result;
 
 /// The bits of an event's `read_format`.

@@ -7,7 +7,7 @@ use foldhash::HashMap;
 use rangemap::RangeMap;
 
 use super::jit::Jit;
-use super::record::Task;
+use super::owner::Task;
 
 /// A thread still gets samples in the kernel after its exit is reported. So it is forgotten only once
 /// so many others have ended.

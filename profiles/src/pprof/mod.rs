@@ -7,9 +7,10 @@ use std::time::SystemTime;
 
 use symarc::{Agent, MappingRecord, readable_name};
 
+use crate::binary_names::KERNEL;
 use crate::error::Result;
 use crate::input::Input;
-use crate::naming::{self, KERNEL};
+use crate::naming;
 use crate::options::Options;
 use crate::profile::{Draft, proto};
 use crate::summary::{Cause, Lack};

@@ -216,7 +216,13 @@ impl Draft {
             event.total = values.fold(0, i64::saturating_add);
         }
         self.events.sort_by_key(|event| event.total == 0);
-        gaps::count(&mut self);
+        gaps::count(
+            &self.proto,
+            &self.count_columns,
+            &self.causes,
+            &mut self.summary,
+            &mut self.gaps,
+        );
 
         let Self { proto, events, root_label, summary, gaps, .. } = self;
         let damage = summary.damage.map(|error| error.in_file(input));

@@ -1,8 +1,10 @@
 //! Counts the samples that lack a name or a line, by the binary that is the cause.
 
+use foldhash::HashMap;
+
+use super::proto;
 use super::sample::frames_at;
-use super::{Draft, proto};
-use crate::summary::{Cause, Lack};
+use crate::summary::{Cause, Gaps, Lack, Summary};
 
 /// What one location lacks.
 #[derive(Clone, Copy)]
@@ -13,9 +15,15 @@ struct Fault {
     counts_for_callers: bool,
 }
 
-pub(super) fn count(draft: &mut Draft) {
-    let faults = faults(draft);
-    let Draft { proto, count_columns, summary, gaps, .. } = draft;
+/// `causes` say why a mapping's frames lack something, by its id.
+pub(super) fn count(
+    proto: &proto::Profile,
+    count_columns: &[usize],
+    causes: &HashMap<(u64, Lack), Cause>,
+    summary: &mut Summary,
+    gaps: &mut Gaps,
+) {
+    let faults = faults(proto, causes, gaps);
     let mut counted = Vec::new();
     for sample in &proto.samples {
         let counts = count_columns.iter().map(|&column| sample.values[column].unsigned_abs());
@@ -41,7 +49,11 @@ pub(super) fn count(draft: &mut Draft) {
 }
 
 /// One for each location.
-fn faults(Draft { proto, causes, gaps, .. }: &mut Draft) -> Vec<Option<Fault>> {
+fn faults(
+    proto: &proto::Profile,
+    causes: &HashMap<(u64, Lack), Cause>,
+    gaps: &mut Gaps,
+) -> Vec<Option<Fault>> {
     let fault_of = |location: &proto::Location| {
         let frame = frames_at(proto, location).next()?;
         let lack = match (frame.function, frame.file) {

@@ -13,6 +13,7 @@
 //! | `folded`, `hottest` | Add up the samples by stack, by function and by line |
 
 mod draft;
+mod event;
 mod folded;
 mod gaps;
 mod hottest;
@@ -26,6 +27,7 @@ use prost::Message;
 
 use crate::summary::Summary;
 pub(crate) use draft::{Draft, frame_named, text_of};
+pub use event::Event;
 pub use hottest::Hotspot;
 pub use sample::{Frame, Label, Sample};
 
@@ -37,19 +39,6 @@ pub struct Profile {
     /// The key of the label that a folded stack starts with.
     root_label: Option<i64>,
     summary: Summary,
-}
-
-/// Something that a profile measures: one of perf's events, or one of pprof's sample types.
-#[derive(Clone, Debug, PartialEq, Eq)]
-#[non_exhaustive]
-pub struct Event {
-    /// Such as `cycles` or `alloc_space`.
-    pub name: String,
-    /// What its values count, such as `samples` or `bytes`.
-    pub unit: String,
-    /// The sum of its values.
-    pub total: i64,
-    column: usize,
 }
 
 impl Profile {

@@ -2,8 +2,9 @@
 
 use std::fmt;
 
-use super::{Event, proto};
-use crate::naming::KERNEL;
+use super::event::Event;
+use super::proto;
+use crate::binary_names::KERNEL;
 
 /// One stack of a [`Profile`](crate::Profile), with its labels and its values.
 #[derive(Clone, Copy)]

@@ -8,7 +8,7 @@ use indexmap::IndexMap;
 use serde::Deserialize;
 use serde::de::{DeserializeSeed, Deserializer, IgnoredAny, MapAccess, SeqAccess, Visitor};
 
-pub(super) const ROOT_KEY: &str = "rocprofiler-sdk-tool";
+use crate::signature::ROOT_KEY;
 
 /// What is read of one process.
 #[derive(Default)]

@@ -9,7 +9,6 @@ mod sampled_object;
 
 use std::io::BufReader;
 
-use bstr::ByteSlice;
 use foldhash::HashMap;
 use serde::de::DeserializeSeed;
 use serde_json::error::Category;
@@ -21,36 +20,11 @@ use crate::naming;
 use crate::options::Options;
 use crate::profile::Draft;
 use crate::summary::{Cause, Lack};
-use document::{Process, ROOT_KEY, Reader, WaveState};
+use document::{Process, Reader, WaveState};
 use sampled_object::{Naming, SampledObject};
 
 const REASON_PREFIX: &str = "ROCPROFILER_PC_SAMPLING_INSTRUCTION_NOT_ISSUED_REASON_";
 const TYPE_PREFIX: &str = "ROCPROFILER_PC_SAMPLING_INSTRUCTION_TYPE_";
-
-pub(crate) fn has_root_key(head: &[u8]) -> bool {
-    let key = head.trim_ascii_start().strip_prefix(b"{").map(<[u8]>::trim_ascii_start);
-    key.and_then(|key| key.strip_prefix(b"\""))
-        .is_some_and(|key| key.starts_with(ROOT_KEY.as_bytes()))
-}
-
-/// Whether the text has that key, or may get it as it goes on.
-pub(crate) fn may_have_root_key(head: &[u8]) -> bool {
-    let Some(rest) = head.trim_ascii_start().strip_prefix(b"{") else { return false };
-    let key = format!("\"{ROOT_KEY}");
-    rest.trim_ascii_start().iter().zip(key.as_bytes()).all(|(byte, wanted)| byte == wanted)
-}
-
-/// Its CSV would otherwise pass for a log.
-pub(crate) fn refuse_other_output(head: &[u8]) -> Result<()> {
-    let has_columns = |line: &[u8]| {
-        ["Sample_Timestamp", "Exec_Mask", "Dispatch_Id"].iter().all(|name| line.contains_str(name))
-    };
-    if head.lines().take(8).any(has_columns) {
-        let message = "rocprofv3's CSV has no addresses; record with `--output-format json`";
-        return Err(Error::unsupported(message));
-    }
-    Ok(())
-}
 
 pub(crate) fn read(input: Input, options: &Options) -> Result<Draft> {
     let text = BufReader::with_capacity(256 << 10, as_utf8(options.watch(input.bytes, input.size)));

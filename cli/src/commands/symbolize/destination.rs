@@ -7,7 +7,6 @@ use clap::ValueEnum;
 use symarc::{Compression, Loader, ReportFile};
 use symarc_profiles::{Event, Profile};
 
-use super::Args;
 use crate::failure::{Failure, Outcome};
 use crate::input::is_standard_stream;
 use crate::output::terminal_at;
@@ -19,6 +18,15 @@ pub(super) enum Format {
     Folded,
     #[cfg(feature = "flamegraph")]
     Svg,
+}
+
+/// What the command line says of the output.
+#[derive(Clone, Copy)]
+pub(super) struct Request<'a> {
+    pub(super) input: &'a Path,
+    pub(super) output: Option<&'a Path>,
+    pub(super) format: Option<Format>,
+    pub(super) has_event: bool,
 }
 
 /// Settled before the input is read, so that a wrong name costs no recording.
@@ -42,8 +50,8 @@ impl Format {
 
 impl Destination {
     /// `None` if the hotspots are printed.
-    pub(super) fn of(args: &Args, loader: &Loader) -> Outcome<Option<Self>> {
-        let Some(path) = args.output.as_deref().or(args.format.map(|_| Path::new("-"))) else {
+    pub(super) fn of(args: Request<'_>, loader: &Loader) -> Outcome<Option<Self>> {
+        let Some(path) = args.output.or(args.format.map(|_| Path::new("-"))) else {
             return Ok(None);
         };
         let by_name =
@@ -59,9 +67,9 @@ impl Destination {
             ));
         }
         let input =
-            if is_standard_stream(&args.input) { Path::new("/dev/stdin") } else { &args.input };
+            if is_standard_stream(args.input) { Path::new("/dev/stdin") } else { args.input };
         let file = (!is_standard_stream(path)).then(|| loader.report_file(path, [input]));
-        Ok(Some(Self { format, file: file.transpose()?, was_event_chosen: args.event.is_some() }))
+        Ok(Some(Self { format, file: file.transpose()?, was_event_chosen: args.has_event }))
     }
 
     /// `input` is the name of what was read.

@@ -22,7 +22,7 @@ use crate::failure::{Failure, Outcome};
 use crate::input::{Caching, Finding, is_standard_stream};
 use crate::output::Force;
 use crate::terminal::{self, shown};
-use destination::{Destination, Format};
+use destination::{Destination, Format, Request};
 
 /// Name the frames of a saved profile or of a log
 ///
@@ -96,7 +96,7 @@ fn name_and_file(argument: OsString) -> Result<(PathBuf, PathBuf), &'static str>
 
 pub(crate) fn run(args: &Args, out: &mut dyn Write) -> Outcome {
     let loader = args.loader();
-    let destination = Destination::of(args, &loader)?;
+    let destination = Destination::of(args.request(), &loader)?;
     let (input, options) = (open(&args.input)?, args.options(loader));
     if input.kind() == InputKind::Log {
         return name_log(args, input, &options, out);
@@ -168,6 +168,15 @@ fn show_progress(input: PathBuf) -> impl Fn(Progress<'_>) -> ControlFlow<()> {
 }
 
 impl Args {
+    fn request(&self) -> Request<'_> {
+        Request {
+            input: &self.input,
+            output: self.output.as_deref(),
+            format: self.format,
+            has_event: self.event.is_some(),
+        }
+    }
+
     fn loader(&self) -> Loader {
         let loader = self.force.apply_to(self.caching.apply_to(self.finding.loader()));
         // The summary has these, with what they cost.

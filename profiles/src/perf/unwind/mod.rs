@@ -14,19 +14,21 @@
 mod architecture;
 mod sections;
 mod step;
+mod stop;
 mod tables;
 
 use std::rc::Rc;
 
 use foldhash::HashMap;
 
+use super::owner::Mode;
 use super::places::{Place, Places};
-use super::record::Mode;
 use super::sample::{Link, Sample};
 use super::tasks::{Code, Process};
 use crate::summary::{Cause, Lack, Supply};
 use architecture::Architecture;
 use step::{Frame, StackCopy};
+use stop::Stop;
 use tables::{Rule, Tables};
 
 /// A copy has at most 64 KiB, and a frame takes 8 bytes or more.
@@ -54,16 +56,6 @@ enum Method {
     ByRule(Box<Rule>, Rc<Tables>),
     ByFramePointer,
     Impossible(Stop),
-}
-
-/// Why a stack ends before its outermost frame.
-#[derive(Clone, Copy, PartialEq, Eq, Hash)]
-enum Stop {
-    OtherArchitecture,
-    NoBinary,
-    NoCopy,
-    CopyTooSmall,
-    NoWayOn,
 }
 
 impl Walk<'_, '_> {

@@ -2,8 +2,8 @@
 
 use gimli::{CfaRule, EvaluationResult, Location, RegisterRule, UnwindExpression, Value};
 
-use super::Stop;
 use super::architecture::{Architecture, REGISTERS};
+use super::stop::Stop;
 use super::tables::{Rule, Tables};
 use crate::perf::sample::UserState;
 
