@@ -100,13 +100,13 @@ fn a_rebuilt_program_has_its_old_names_or_none(#[case] output: &str) {
 
 #[rstest]
 #[case::replaced("rm app; cp new app")]
-#[case::overwritten_and_run("cp new app; ./app")]
+#[case::overwritten_and_run("sleep 1; cp new app; ./app")]
 #[ignore = "needs perf and root, and g++"]
 fn a_program_that_is_rebuilt_as_perf_records_lacks_the_new_names(#[case] then: &str) {
     let scratch = Scratch::default();
     scratch.shell(&format!(
         "{CPP}; {} -Dtally=renamed
-        {PERF} record -N -q -e cpu-clock:u -g -o perf.data sh -c './app; sleep 0.1; {then}' </dev/null",
+        {PERF} record -N -q -e cpu-clock:u -g -o perf.data sh -c './app; {then}' </dev/null",
         CPP.replace("-o app", "-o new")
     ));
     let stacks = folded(&profile_in(&scratch, Loader::new()));

@@ -13,7 +13,7 @@ use super::header::Header;
 use super::machine;
 
 /// perf's own clock is the scheduler's, which a process can only come near.
-const SLACK: Duration = Duration::from_millis(20);
+const SLACK: Duration = Duration::from_millis(5);
 /// The wall clock is steered. It may stray from the others by one part in so many.
 const DRIFT: u32 = 10_000;
 /// The unit of times in `/proc`.
@@ -31,9 +31,12 @@ impl Clock {
     /// `None` for another machine's recording.
     pub(super) fn of(header: &Header) -> Option<Self> {
         let is_monotonic = header.events.list.iter().any(|event| event.is_monotonic);
-        let id = if is_monotonic { ClockId::Monotonic } else { ClockId::MonotonicRaw };
-        machine::is_this_machine(header)
-            .then(|| Self { since_boot: read(id), wall: SystemTime::now() })
+        // The scheduler's clock follows either of these. The slower one gives the later dates, which
+        // refuse no binary that was built just before its run.
+        let (steered, raw) = (read(ClockId::Monotonic), read(ClockId::MonotonicRaw));
+        let (since_boot, wall) =
+            (if is_monotonic { steered } else { steered.min(raw) }, SystemTime::now());
+        machine::is_this_machine(header).then_some(Self { wall, since_boot })
     }
 
     /// A date by which a record had been made. `None` for the time 0, which is no time.

@@ -106,6 +106,17 @@ impl Parts {
         }
     }
 
+    /// A part's place and inode.
+    pub(super) fn record(&self, number: usize) -> MappingRecord {
+        let (part, state) = self.parts.get_index(number).expect("no part is ever removed");
+        let path = OsStr::from_bytes(&part.path);
+        let record = MappingRecord::new(path, state.start, part.length, part.file_offset);
+        match part.file {
+            FileId::Inode { inode, generation } => record.inode(inode).generation(generation),
+            _ => record,
+        }
+    }
+
     /// Gives the agent a part of the kernel, or one that the draft has, in place of what it knew of it.
     pub(super) fn tell(
         &self,
@@ -116,13 +127,8 @@ impl Parts {
         draft: &mut Draft,
     ) {
         let (part, state) = self.parts.get_index(number).expect("no part is ever removed");
-        let path = OsStr::from_bytes(&part.path);
-        let record = MappingRecord::new(path, state.start, part.length, part.file_offset);
-        let mut record =
-            mapped_before.into_iter().fold(record.build_id(build_id), MappingRecord::mapped_before);
-        if let FileId::Inode { inode, generation } = part.file {
-            record = record.inode(inode).generation(generation);
-        }
+        let record = self.record(number).build_id(build_id);
+        let record = mapped_before.into_iter().fold(record, MappingRecord::mapped_before);
         if let Some(process) =
             part.start_in_kernel.map(|_| Agent::KERNEL).or(state.mapping_id.map(process_of))
         {

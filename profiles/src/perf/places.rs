@@ -2,7 +2,7 @@
 
 use std::cell::OnceCell;
 use std::fs;
-use std::time::SystemTime;
+use std::time::{Duration, SystemTime};
 
 use foldhash::fast::RandomState;
 use indexmap::IndexSet;
@@ -28,6 +28,8 @@ use crate::summary::{Cause, Lack, Supply};
 /// How the kernel's names for memory with no file start.
 const ANONYMOUS: [&str; 8] =
     ["//anon", "/dev/zero", "/anon_hugepage", "/SYSV", "/memfd:", "[heap]", "[stack", "[anon"];
+/// More than the error of a record's date.
+const NEAR: Duration = Duration::from_secs(10);
 const GUEST: &str = "[guest]";
 
 pub(super) struct Places<'a> {
@@ -281,14 +283,24 @@ impl<'a> Places<'a> {
         else {
             return false;
         };
-        let is_during =
-            |written| mapped < written && self.saved_at.is_none_or(|end| written <= end);
         // A copy of the recording may be newer than a build that perf never saw.
         let is_listed = || {
             self.agent.resolver_for(MappingRecord::new(path, 0, 0, 0)).is_ok_and(|found| {
                 let id = found.binary().build_id.to_string();
                 !id.is_empty() && hex::encode(listed).starts_with(&id)
             })
+        };
+        // The date is not exact, but near it another inode or generation tells as much.
+        let is_replaced = |written: SystemTime| {
+            !mapped.duration_since(written).is_ok_and(|by| by > NEAR)
+                && self
+                    .agent
+                    .resolver_for(self.parts.record(part).mapped_before(SystemTime::now()))
+                    .is_err()
+        };
+        let is_during = |written| {
+            self.saved_at.is_none_or(|end| written <= end)
+                && (mapped < written || is_replaced(written))
         };
         !self.agent.is_vouched_for(path)
             && fs::metadata(path).and_then(|file| file.modified()).is_ok_and(is_during)
