@@ -24,6 +24,7 @@ HEADING = re.compile(r"\s*(.*?) +-?\d+ +(\S+): *(.*)")
 LINK = re.compile(r"\s*([0-9a-f]+) (.*) \((.*)\)")
 KERNEL = "[kernel.kallsyms]"
 KERNEL_START = 1 << 63
+NO_FUNCTION = "[between functions]"
 
 
 class Link(NamedTuple):
@@ -140,6 +141,9 @@ def frames_in(path: str, offsets: set[int]) -> dict[int, list[Frame]]:
         ]
         if function := function_at(path, address):
             frames[offset][-1] = (function, frames[offset][-1][1])
+        elif not frames[offset][-1][0] and function_at(path, address + 1):
+            # A stray word of the stack may point to a function's start. perf names that, and not a call.
+            frames[offset] = [(NO_FUNCTION, "")]
         if address in stubs:
             frames[offset] = [(stubs[address], "")]
     return frames
@@ -184,7 +188,8 @@ def main() -> None:
                 link.offset, [(by_perf, "")]
             )
             is_stub = by_perf.endswith("@plt") or by_perf == "_init"
-            stack += [*inlined, (function or ("" if is_stub else by_perf), place)]
+            function = function or ("" if is_stub else by_perf)
+            stack += [*inlined, (function.replace(NO_FUNCTION, ""), place)]
         stacks[event, command, tuple(stack)] += count
 
     used = {function.split("@")[0] for _, _, stack in stacks for function, _ in stack}
