@@ -100,7 +100,7 @@ fn a_rebuilt_program_has_its_old_names_or_none(#[case] output: &str) {
 
 #[rstest]
 #[case::replaced("rm app; cp new app")]
-#[case::overwritten_and_run("sleep 1; cp new app; ./app")]
+#[case::overwritten_and_run("cp new app; ./app")]
 #[ignore = "needs perf and root, and g++"]
 fn a_program_that_is_rebuilt_as_perf_records_lacks_the_new_names(#[case] then: &str) {
     let scratch = Scratch::default();

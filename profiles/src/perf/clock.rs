@@ -25,6 +25,8 @@ pub(super) struct Clock {
     wall: SystemTime,
     /// What a record of that moment has.
     since_boot: Duration,
+    /// By how much a date may be too late.
+    pub(super) doubt: Duration,
 }
 
 impl Clock {
@@ -36,7 +38,8 @@ impl Clock {
         let (steered, raw) = (read(ClockId::Monotonic), read(ClockId::MonotonicRaw));
         let (since_boot, wall) =
             (if is_monotonic { steered } else { steered.min(raw) }, SystemTime::now());
-        machine::is_this_machine(header).then_some(Self { wall, since_boot })
+        let doubt = if is_monotonic { Duration::ZERO } else { steered.abs_diff(raw) };
+        machine::is_this_machine(header).then_some(Self { wall, since_boot, doubt })
     }
 
     /// A date by which a record had been made. `None` for the time 0, which is no time.

@@ -66,7 +66,7 @@ pub(crate) fn read(mut input: Input, options: &Options) -> Result<Draft> {
 }
 
 fn read_pipe(input: Input, options: &Options) -> Result<Draft> {
-    let mut recording = start(Header::default(), input.modified, options)?;
+    let mut recording = start(Header::default(), input.file.as_ref(), input.modified, options)?;
     let bytes = options.watch(input.bytes, input.size);
     let read = stream::for_each_record(bytes, (PIPE_HEADER_SIZE, None), |header, body| {
         recording.receive(header, body)
@@ -95,7 +95,7 @@ fn read_file(
     };
     let damage = damage.or(options.forgive(features)?);
 
-    let mut recording = start(header, saved_at, options)?;
+    let mut recording = start(header, Some(file), saved_at, options)?;
     let length = end.saturating_sub(file.seek(SeekFrom::Start(records.start.min(size)))?);
     let bytes = options.watch(file.take(length), Some(length));
     let read = stream::for_each_record(bytes, (records.start, Some(end)), |header, body| {
@@ -104,9 +104,16 @@ fn read_file(
     recording.finish(options.forgive(read)?.or(damage))
 }
 
-fn start(header: Header, saved_at: Option<SystemTime>, options: &Options) -> Result<Recording<'_>> {
+fn start<'a>(
+    header: Header,
+    file: Option<&File>,
+    saved_at: Option<SystemTime>,
+    options: &'a Options,
+) -> Result<Recording<'a>> {
     let of_home = || Some(std::env::home_dir()?.join(".debug"));
     let store = std::env::var_os("PERF_BUILDID_DIR").map(PathBuf::from).or_else(of_home);
     let loader = store.into_iter().fold(options.loader.clone(), symarc::Loader::debug_dir);
-    Ok(Recording::new(Places::new(header, naming::agent(loader, options)?, saved_at, options)))
+    let mut places = Places::new(header, naming::agent(loader, options)?, saved_at, options);
+    places.started_at = file.and_then(|file| file.metadata().and_then(|it| it.created()).ok());
+    Ok(Recording::new(places))
 }

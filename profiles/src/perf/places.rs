@@ -39,6 +39,8 @@ pub(super) struct Places<'a> {
     options: &'a Options,
     /// When the recording was saved. `None` for a pipe that perf may still be writing to.
     saved_at: Option<SystemTime>,
+    /// When its file was made.
+    pub(super) started_at: Option<SystemTime>,
     /// What has no time of its own was mapped before this.
     pub(super) first_sample_time: Option<u64>,
     /// It is read once the header is whole.
@@ -79,6 +81,7 @@ impl<'a> Places<'a> {
             agent,
             options,
             saved_at,
+            started_at: None,
             first_sample_time: None,
             clock: OnceCell::new(),
             parts: Parts::default(),
@@ -271,7 +274,13 @@ impl<'a> Places<'a> {
     /// The earliest date by which a part is known to have been mapped.
     fn mapped_before(&self, part: usize) -> Option<SystemTime> {
         let time = self.parts.time(part).or(self.first_sample_time);
-        let date = self.clock().zip(time).and_then(|(clock, time)| clock.date_of(time));
+        let date = self.clock().zip(time).and_then(|(clock, time)| {
+            let latest = clock.date_of(time)?;
+            // Where the date is in doubt, a binary from before the recording is the one that ran, and one
+            // that was written during it may not be.
+            let earliest = latest.checked_sub(clock.doubt)?;
+            Some(self.started_at.map_or(latest, |start| start.clamp(earliest, latest)))
+        });
         date.into_iter().chain(self.saved_at).min()
     }
 
