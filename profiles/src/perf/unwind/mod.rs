@@ -178,7 +178,11 @@ impl Unwinder {
             let Some(tables) = self.tables.entry(part).or_insert_with(read) else {
                 return Method::Impossible(Stop::NoBinary);
             };
-            match tables.rule_at(walk.places.draft.proto.location(place.location).address) {
+            let address = walk.places.draft.proto.location(place.location).address;
+            // The return from a signal handler ends with its system call, and its rules end there too.
+            let in_sigreturn =
+                || tables.rule_at(address.checked_sub(1)?).filter(|rule| rule.is_signal_frame);
+            match tables.rule_at(address).or_else(in_sigreturn) {
                 Some(rule) => Method::ByRule(Box::new(rule), Rc::clone(tables)),
                 None => Method::ByFramePointer,
             }
