@@ -60,6 +60,9 @@ def read_samples(
             links.append(
                 Link(found[3], offset - (was_user and has_return_addresses), found[2])
             )
+            # It also loses its way in the return from a signal handler, whose tables end too soon for it.
+            if not was_user and not has_return_addresses and found[2] == "__restore_rt":
+                break
             was_user = was_user or offset < KERNEL_START
         samples[heading[2], heading[1], tuple(links)] += 1
     return samples
@@ -181,9 +184,13 @@ def main() -> None:
     )
     for (event, command, links), count in samples.items():
         stack = []
-        for link in links:
+        for depth, link in enumerate(links):
             # Each function of the vdso has a name with that prefix, and one without.
             by_perf = link.function.removeprefix("__vdso_").replace("[unknown]", "")
+            # perf names a return address itself, and not the call before it.
+            if link.binary == KERNEL and depth > 0:
+                call = function_at(KERNEL, link.offset - 1)
+                by_perf = by_perf if call == function_at(KERNEL, link.offset) else call
             *inlined, (function, place) = frames.get(link.binary, {}).get(
                 link.offset, [(by_perf, "")]
             )

@@ -16,7 +16,7 @@ const SHORT_LIVED: &str = "
         gcc -g -O2 -fno-omit-frame-pointer -shared -fPIC -DPLUGIN=$name $PEERS/sampled/short_lived.c -o $name.so
     done
     gcc -g -O2 -fno-omit-frame-pointer $PEERS/sampled/short_lived.c -o app";
-const MANY_TIMES: &str = "sh -c 'for run in $(seq 60); do ./app ./first.so ./second.so; done'";
+const MANY_TIMES: &str = "sh -c 'for run in $(seq 240); do ./app ./first.so ./second.so; done'";
 /// perf's store is the test's own.
 const PERF: &str = "perf --buildid-dir $PWD/store";
 
@@ -40,9 +40,10 @@ fn nearly_all_samples_have_the_peers_frames(
     let scratch = Scratch::default();
     // perf 6.1 finds a library's tables only at the address that the first process had it at.
     let prefix = if unwinding == "dwarf" { "setarch -R" } else { "" };
+    // Other tests' perfs link the shell into their stores, which counts as a change to a file without an id.
     let judged = scratch.shell(&format!(
         "{build}
-        {prefix} {PERF} record -q -e cpu-clock -F 4000 -m 16M --call-graph {unwinding} -o perf.data {command} </dev/null >/dev/null
+        {prefix} {PERF} record -q --buildid-all -e cpu-clock -F 4000 -m 16M --call-graph {unwinding} -o perf.data {command} </dev/null >/dev/null
         {PERF} script -i perf.data --no-inline --no-demangle --max-stack 8192 -F comm,tid,event,ip,sym,dso |
             python3 $PEERS/perf_frames.py {unwinding}"
     ));
@@ -56,6 +57,8 @@ fn nearly_all_samples_have_the_peers_frames(
     assert_eq!(ours, theirs);
     let agreed = if unwinding == "dwarf" { equal + longer } else { equal };
     assert!(agreed * 1000 >= theirs * 999, "{comparison:#?}");
+    // The program calls `raise` from `main`, so no handler returns to the caller of that.
+    assert!(unwinding == "fp" || !folded(&profile).contains("__libc_start_call_main;__restore_rt"));
     // A wrong step would soon lead nowhere. So does Go's runtime, where it has changed stacks.
     let is_astray = |gap: &&Gap| gap.cause.contains("leads on");
     let astray: u64 = profile.summary().gaps.iter().filter(is_astray).map(|gap| gap.count).sum();
