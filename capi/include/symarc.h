@@ -549,7 +549,7 @@ enum symarc_status symarc_demangle(struct symarc_text name,
 // if that library cannot be loaded; the built-in demangler then stays.
 bool symarc_use_libstdcxx_demangler(void);
 
-// The library's version, such as "0.2.0".
+// The library's version, such as "0.3.0".
 const char *symarc_version(void);
 
 #ifdef __cplusplus
