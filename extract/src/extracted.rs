@@ -4,7 +4,7 @@
 
 use std::fmt;
 use std::ops::Range;
-use std::sync::atomic::{AtomicU64, Ordering};
+use std::sync::atomic::{AtomicBool, AtomicU64, Ordering};
 use std::sync::{Arc, Mutex, OnceLock};
 
 use bytes::Bytes;
@@ -32,6 +32,7 @@ pub struct ExtractedSymbols<'a> {
     variables: Arc<Variables>,
     limits: Limits,
     threads: Threads,
+    stop: &'a AtomicBool,
     warnings: Mutex<Vec<Warning>>,
 }
 
@@ -41,6 +42,17 @@ impl Extractor {
         &self,
         progress: &(dyn Fn(u64, u64) + Sync),
     ) -> Result<ExtractedSymbols<'_>, Error> {
+        static NEVER: AtomicBool = AtomicBool::new(false);
+        self.read_until(&NEVER, progress)
+    }
+
+    /// As [`read`](Self::read). But once `stop` is set, the reading and the giving out of functions soon
+    /// fail, as [unreadable](Error::Unreadable) with the kind `Interrupted`.
+    pub fn read_until<'a>(
+        &'a self,
+        stop: &'a AtomicBool,
+        progress: &(dyn Fn(u64, u64) + Sync),
+    ) -> Result<ExtractedSymbols<'a>, Error> {
         progress(0, 1);
         let mut dwarf = self.find_sections()?;
         let threads = self.threads_for(dwarf.size_of_units());
@@ -48,7 +60,12 @@ impl Extractor {
         let named = self.confirmed(&dwarf, named)?;
 
         let limits = self.limits(&dwarf, &named.symbols, &named.go);
-        let read = self.read_units(&dwarf, &named, &aranges, &limits, threads, progress);
+        let goes_on = |done, total| {
+            progress(done, total);
+            check(stop).is_ok()
+        };
+        let read = self.read_units(&dwarf, &named, &aranges, &limits, threads, &goes_on);
+        check(stop)?;
         self.confirmed(&dwarf, limits.check())?;
         dwarf.keep_only_texts();
         progress(1, 1);
@@ -69,6 +86,7 @@ impl Extractor {
             variables,
             limits,
             threads,
+            stop,
             warnings,
         })
     }
@@ -88,7 +106,7 @@ impl Extractor {
         )
     }
 
-    /// In the order of the file.
+    /// In the order of the file. `goes_on` gets the progress after each unit.
     fn read_units(
         &self,
         dwarf: &Dwarf,
@@ -96,7 +114,7 @@ impl Extractor {
         aranges: &Aranges,
         limits: &Limits,
         threads: Threads,
-        progress: &(dyn Fn(u64, u64) + Sync),
+        goes_on: &(dyn Fn(u64, u64) -> bool + Sync),
     ) -> Vec<ReadUnit> {
         let (done, total) = (AtomicU64::new(0), dwarf.size_of_units());
         // No unit needs its names yet, so one thread inflates those while the others start.
@@ -105,19 +123,26 @@ impl Extractor {
             let strings = strings.lock().ok().and_then(|mut strings| strings.take());
             strings.inspect(|strings| _ = strings.inflate());
             let reader = self.unit_reader(dwarf, &named.symbols, limits, Wanted::All);
-            Vec::from_iter(groups.flatten().map(|(number, (listed, bytes))| {
+            Vec::from_iter(groups.flatten().map_while(|(number, (listed, bytes))| {
                 // Reading the unit gives the warning that this would.
                 let reach = reader.reach(listed, bytes.clone(), aranges).unwrap_or_default();
                 let unit = reader.read(listed, bytes);
                 let size = listed.map_or(0, |header| header.size);
-                progress(done.fetch_add(size, Ordering::Relaxed).min(total), total);
-                ReadUnit { number, listed, reach, unit }
+                let done = done.fetch_add(size, Ordering::Relaxed).min(total);
+                goes_on(done, total).then_some(ReadUnit { number, listed, reach, unit })
             }))
         });
         let mut read = Vec::from_iter(read.into_iter().flatten());
         read.sort_by_cached_key(|each| each.number);
         read
     }
+}
+
+fn check(stop: &AtomicBool) -> Result<()> {
+    if stop.load(Ordering::Relaxed) {
+        return Err(std::io::Error::from(std::io::ErrorKind::Interrupted).into());
+    }
+    Ok(())
 }
 
 struct ReadUnit {
@@ -202,6 +227,7 @@ impl ExtractedSymbols<'_> {
         let batches =
             Vec::from_iter(std::iter::successors(batch_from(0), |last| batch_from(last.end)));
         let join = |windows: &Range<usize>| -> Result<_, F> {
+            check(self.stop)?;
             // Counts that the threads shared would pass from core to core at each symbol.
             let limits = self.extractor.limits(&self.dwarf, &directory.symbols, &directory.go);
             let inputs = self.extractor.inputs(&self.dwarf, directory, &limits);

@@ -113,13 +113,17 @@ impl Error {
         self
     }
 
-    /// Whether we were only short of descriptors or memory. Such a failure is not remembered.
+    /// Whether we were only short of descriptors or memory, or were stopped. Such a failure is not remembered.
     pub(crate) fn may_pass(&self) -> bool {
         let cause = std::error::Error::source(self).and_then(|cause| cause.downcast_ref());
         cause.is_some_and(is_shortage)
             || matches!(
                 self.kind(),
-                ErrorKind::Io(io::ErrorKind::ResourceBusy | io::ErrorKind::OutOfMemory)
+                ErrorKind::Io(
+                    io::ErrorKind::ResourceBusy
+                        | io::ErrorKind::OutOfMemory
+                        | io::ErrorKind::Interrupted
+                )
             )
     }
 

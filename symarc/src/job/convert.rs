@@ -14,7 +14,7 @@ use super::layout::{self, Conversion};
 use super::{Job, ordered};
 use crate::error::{Error, InFile, Result};
 use crate::save::{Draft, InputFile, write_new, write_whole};
-use crate::{Loader, Output, Source, SourceKind, SymbolTable, Warning, WarningKind};
+use crate::{Loader, Output, Source, SourceKind, Stop, SymbolTable, Warning, WarningKind};
 
 /// An output that was made with one of these warnings may be better the next time.
 const FAULTS: &[WarningKind] =
@@ -133,6 +133,7 @@ impl Job {
         if let Some(parent) = path.parent() {
             fs::create_dir_all(parent).in_file(parent)?;
         }
+        Stop::check().in_file(path)?;
         // To wait for the disk would take longer than to make most of a store's files.
         if self.layout.is_none() || write_new(path, &bytes).is_err() {
             write_whole(path, |file| Ok(file.write_all(&bytes)?)).in_file(path)?;

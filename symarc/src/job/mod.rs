@@ -40,7 +40,7 @@ use symarc_formats::ErrorKind;
 use symarc_model::Document;
 
 use crate::error::{Error, Result};
-use crate::{Loader, Source, StoreLayout, Warning};
+use crate::{Loader, Source, Stop, StoreLayout, Warning};
 use input::{Indexes, Input, Search};
 #[cfg(feature = "export")]
 pub(crate) use layout::without_compression;
@@ -258,6 +258,7 @@ impl Job {
     }
 
     fn open(&self, input: &Input) -> Result<Source> {
+        Stop::check()?;
         match &input.fault {
             Some(fault) => Err(fault.clone()),
             None => (self.open)(&input.path),
@@ -266,6 +267,7 @@ impl Job {
 
     /// Reports a bad input if the job keeps going, and otherwise gives the error back.
     fn fail(&self, error: Error) -> Result<()> {
+        Stop::check()?;
         let Some(receive) = &self.on_failure else { return Err(error) };
         receive(&error);
         Ok(())

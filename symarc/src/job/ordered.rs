@@ -9,6 +9,8 @@ use std::thread;
 
 use symarc_extract::spawn_without_signals;
 
+use crate::Stop;
+
 /// That of a main thread, so that no input fails only when it is one of many.
 const STACK_SIZE: usize = 8 << 20;
 
@@ -37,13 +39,15 @@ pub(super) fn map<I: Sync, T: Send, E>(
     };
     let (tasks, queue) = mpsc::channel::<Task<'_, I, T>>();
     let (queue, has_stopped) = (Mutex::new(queue), AtomicBool::new(false));
+    let stop = Stop::watched();
+    let work = |item: &I| stop.as_ref().map_or_else(|| work(item), |it| it.watch(|| work(item)));
     thread::scope(|scope| {
         // The workers end when this is dropped, which must be before the scope waits for them.
         let tasks = tasks;
         let mut workers = 0;
         while workers < wanted.min(items.len()) {
             let worker = thread::Builder::new().stack_size(STACK_SIZE);
-            if spawn_without_signals(worker, scope, || serve(&queue, &has_stopped, &work)).is_err()
+            if spawn_without_signals(worker, scope, || serve(&queue, &has_stopped, work)).is_err()
             {
                 break;
             }

@@ -6,7 +6,8 @@ use symarc_formats::{ErrorKind, Format, Salvaged};
 use symarc_model::Document;
 
 use crate::error::{Error, InFile};
-use crate::{Archive, Loader, Source, Warning, WarningKind};
+use crate::stop::Stoppable;
+use crate::{Archive, Loader, Source, Stop, Warning, WarningKind};
 
 impl Loader {
     /// Whether the whole symbols, experiments and samples are taken from JSON or XML that is cut off,
@@ -58,8 +59,9 @@ impl Loader {
 fn salvage(source: Source) -> Result<Salvaged, Error> {
     let is_compressed = source.compression().is_some();
     let memory_limit = source.memory_limit.clone();
-    let mut reader = source.into_reader()?;
+    let mut reader = Stoppable(source.into_reader()?);
     let salvaged = symarc_formats::salvage_within(&mut reader, &memory_limit);
+    Stop::check()?;
     // Damage may upset the parser long before the checksum shows it, and is then the real cause. So is
     // a cut that leaves too little to recognize.
     let is_unrecognized =

@@ -10,7 +10,7 @@ use crate::error::{Error, InFile, Result};
 use crate::locate::{Answer, Search};
 use crate::resolver::{Reader, Resolver, build_index};
 use crate::store::{Build, DwoSearch, Request};
-use crate::{Loader, Source, Warning, WarningKind};
+use crate::{Loader, Source, Stop, Warning, WarningKind};
 
 impl Loader {
     /// A binary's table.
@@ -36,8 +36,13 @@ impl Loader {
             (source.name(), self.request(source, options, false)?);
         source.warnings.iter().for_each(|warning| self.warn(warning));
         let progress = |done, total| self.listener.progress(name, done, total);
-        let made = search.without_shortage(|| make(&extractor, extractor.read(&progress)?));
-        let (made, warnings) = made.inspect_err(|_| search.discard_downloads()).in_file(name)?;
+        let stop = Stop::watched().unwrap_or_default();
+        let read = || extractor.read_until(stop.flag(), &progress);
+        let made = search.without_shortage(|| make(&extractor, read()?));
+        if made.as_ref().is_err_and(|error| !error.may_pass()) {
+            search.discard_downloads();
+        }
+        let (made, warnings) = made.in_file(name)?;
         for warning in warnings.iter().map(|warning| Warning::from_extraction(name, warning)) {
             if warning.kind == WarningKind::Damaged {
                 search.discard_downloads();

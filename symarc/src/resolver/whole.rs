@@ -8,6 +8,7 @@ use symarc_extract::{ExtractedSymbols, Extractor, Functions};
 use symarc_formats::{Index, IndexPart, IndexPartBuilder, IndexWriter};
 
 use super::reader::Reader;
+use crate::Stop;
 use crate::error::Result;
 use crate::store::{Entry, Kept, Key, Kind, Turns};
 use crate::warning::{Warning, WarningKind};
@@ -106,8 +107,9 @@ impl Reader {
 
     fn build(&self, at_work: &(dyn Fn() + Sync), warnings: &mut Vec<Warning>) -> Result<Index> {
         let (extractor, budget) = (&self.request.extractor, &*self.store.budget);
+        let stop = Stop::watched().unwrap_or_default();
         let built = self.request.search.without_shortage(|| {
-            let symbols = extractor.read(&|done, total| {
+            let symbols = extractor.read_until(stop.flag(), &|done, total| {
                 at_work();
                 Turns::as_part_of_one(|| self.listener.progress(&self.name, done, total));
             })?;

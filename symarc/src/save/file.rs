@@ -11,7 +11,8 @@ use rustix::fs::{Access, AtFlags, CWD};
 
 use crate::error::{Error, InFile, Result};
 use crate::source::MAX_LINKS;
-use crate::{Compression, Remedy};
+use crate::stop::Stoppable;
+use crate::{Compression, Remedy, Stop};
 
 /// A file is replaced by renaming, which asks only for the right to write its folder.
 pub(super) fn refuse_read_only(path: &Path) -> Result<()> {
@@ -31,10 +32,15 @@ pub(crate) fn write_whole(
     write: impl FnOnce(&mut dyn Write) -> Result<()>,
 ) -> Result<()> {
     let Some(target) = file_to_replace(path)? else {
-        return write(&mut OpenOptions::new().append(true).open(path)?);
+        return write(&mut Stoppable(OpenOptions::new().append(true).open(path)?));
     };
     let mut file = AtomicWriteFile::open(target)?;
-    write(&mut file)?;
+    let written = write(&mut Stoppable(&mut file));
+    if written.is_ok() && Stop::watched().is_some() {
+        // The commit waits for the disk too, but a stop in that time would come too late.
+        file.sync_all()?;
+    }
+    Stop::check().and(written)?;
     Ok(file.commit()?)
 }
 

@@ -22,8 +22,9 @@ use symarc_extract::ReadAt;
 use symarc_formats::{Archive, ErrorKind, MemoryLimit};
 
 pub(crate) use self::bytes::{Buffer, Bytes};
-use crate::Warning;
 use crate::error::{Error, InFile, Result, path_bytes};
+use crate::stop::Stoppable;
+use crate::{Stop, Warning};
 pub use compression::Compression;
 pub use kind::SourceKind;
 pub(crate) use open_file::{open_regular_file, require_regular, rewritten};
@@ -166,10 +167,11 @@ impl Source {
                 return symarc_formats::from_slice(&bytes.load().in_file(&self.name)?)
                     .in_file(&self.name);
             }
-            Content::Stream(reader) => reader,
+            Content::Stream(reader) => Stoppable(reader),
             Content::Unreadable(error) => return Err(error),
         };
         let archive = symarc_formats::from_reader_within(&mut reader, &self.memory_limit);
+        Stop::check().in_file(&self.name)?;
         if self.compression.is_some() {
             // Damage may upset the parser long before the checksum shows it, and is the real cause.
             io::copy(&mut reader, &mut io::sink()).in_file(&self.name)?;
