@@ -10,6 +10,7 @@
 //! | load, filter, convert or save symbols | [`Loader`], [`Document`], [`save`] |
 //! | symbolize running processes, and GPU code | [`Agent`], [`Source`] |
 //! | symbolize saved maps | [`Symbolizer`] |
+//! | name many samples, for a data frame | [`FrameColumns`], [`Loader::lookup_columns`] |
 //! | convert, merge or export many files | [`Job`], [`Output`] |
 //! | learn what to optimize, from causal profiles | `Job::report` |
 //! | answer a few addresses at once, with no index | [`Resolver`] |
@@ -27,6 +28,7 @@
 // `resolver` answers for it, `store` keeps what that reads, and `process` turns a process's addresses into those of its modules.
 // `save` writes any format, `job` works on many inputs, and `export` makes flat tables.
 mod check;
+mod columns;
 mod error;
 #[cfg(feature = "export")]
 mod export;
@@ -67,9 +69,12 @@ pub use symarc_model::{
 };
 
 pub use check::{Evidence, Verdict};
+#[cfg(feature = "export")]
+pub use columns::{ColumnCells, TableColumns};
+pub use columns::{FrameColumns, TextColumn};
 pub use error::{Error, Remedy};
 #[cfg(feature = "export")]
-pub use export::{Cell, Column, ColumnKind, FlatTable, RowPool, TableFormat, TableWriter};
+pub use export::{Cell, Column, ColumnKind, FlatTable, RowPool, TableFormat, TableWriter, escaped};
 pub use job::Job;
 #[cfg(feature = "libstdcxx")]
 pub use libstdcxx::use_libstdcxx_demangler;

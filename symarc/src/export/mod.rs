@@ -25,4 +25,5 @@ mod writer;
 pub use cell::{Cell, Column, ColumnKind};
 pub use pool::RowPool;
 pub use table::FlatTable;
+pub use text::escaped;
 pub use writer::{TableFormat, TableWriter};

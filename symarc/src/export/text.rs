@@ -3,10 +3,10 @@
 use std::borrow::Cow;
 use std::fmt::Write;
 
-/// The bytes as UTF-8. A byte that is not UTF-8 becomes `\xNN`, and so does NUL, at which SQLite and
+/// The bytes as UTF-8, as flat tables spell them. A byte that is not UTF-8 becomes `\xNN`, and so does NUL, at which SQLite and
 /// pandas end a string. A backslash becomes `\x5c` only where it would otherwise pass for the start of
 /// such an escape, so that paths from Windows stay as they are.
-pub(super) fn escaped(bytes: &[u8]) -> Cow<'_, str> {
+pub fn escaped(bytes: &[u8]) -> Cow<'_, str> {
     if let Ok(text) = str::from_utf8(bytes)
         && !bytes.contains(&0)
         && !bytes.contains(&b'\\')

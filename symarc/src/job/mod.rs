@@ -22,7 +22,7 @@ mod input;
 mod inputs;
 mod layout;
 mod merge;
-mod ordered;
+pub(crate) mod ordered;
 mod repeats;
 #[cfg(feature = "causal")]
 mod report;

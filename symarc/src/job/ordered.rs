@@ -15,7 +15,7 @@ use crate::Stop;
 const STACK_SIZE: usize = 8 << 20;
 
 /// The lead that keeps all workers busy while a result is taken.
-pub(super) const SHORT_LEAD: usize = 1;
+pub(crate) const SHORT_LEAD: usize = 1;
 /// For results that take no memory to speak of. The other workers then go on beside a slow item.
 pub(super) const LONG_LEAD: usize = 4096;
 
@@ -26,7 +26,7 @@ type Task<'a, I, T> = (&'a I, Sender<T>);
 ///
 /// Only `lead` more items are handed out than there are workers, until an earlier one has been taken. So a
 /// slow item or a slow `take` does not let results pile up. `threads` may be 0, for one per core.
-pub(super) fn map<I: Sync, T: Send, E>(
+pub(crate) fn map<I: Sync, T: Send, E>(
     items: &[I],
     threads: usize,
     lead: usize,
@@ -47,8 +47,7 @@ pub(super) fn map<I: Sync, T: Send, E>(
         let mut workers = 0;
         while workers < wanted.min(items.len()) {
             let worker = thread::Builder::new().stack_size(STACK_SIZE);
-            if spawn_without_signals(worker, scope, || serve(&queue, &has_stopped, work)).is_err()
-            {
+            if spawn_without_signals(worker, scope, || serve(&queue, &has_stopped, work)).is_err() {
                 break;
             }
             workers += 1;

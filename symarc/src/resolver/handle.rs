@@ -1,7 +1,7 @@
 //! The public face of one binary, and the path that a warm lookup takes.
 
 use std::fmt;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::sync::atomic::Ordering::Relaxed;
 use std::time::Instant;
@@ -110,6 +110,10 @@ impl Resolver {
     #[inline]
     pub fn binary(&self) -> &Binary {
         &self.0.binary
+    }
+
+    pub(crate) fn name(&self) -> &Path {
+        &self.0.name
     }
 
     /// The parts of the binary's file that are loaded, as in [`Index::segments`].

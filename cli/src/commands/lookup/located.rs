@@ -11,7 +11,7 @@ use symarc::{AddressKind, BinaryName, Error, Loader, Reason, Resolvers};
 use super::answer::{Answer, Holder};
 use super::printer::Printer;
 use super::tally::Tally;
-use super::target::{Binary, NO_SEGMENTS, save};
+use super::target::{Binary, save};
 use crate::address::parse_address;
 use crate::failure::Outcome;
 use crate::lines::Lines;
@@ -35,10 +35,7 @@ pub(super) fn answer_all(
             (BinaryName::BuildId(build_id), |error: &Error| terminal::say("warning", error));
         let binary =
             Binary { resolver: resolvers.get(&name, warn)?, load_address: 0, is_by_offset: true };
-        if binary.resolver.segments().is_empty() {
-            let error =
-                io::Error::other(format!("{}: {NO_SEGMENTS}", binary.resolver.binary().path))
-                    .into();
+        if let Err(error) = binary.resolver.require_segments() {
             without_segments.insert(name).then(|| warn(&error));
             return Err(Reason::from(error));
         }

@@ -31,7 +31,7 @@ use beside::SavedBeside;
 use printer::Printer;
 use speller::{Form, Names, Speller};
 use tally::Tally;
-use target::{Batch, Binary, NO_SEGMENTS, Process, Target};
+use target::{Batch, Binary, Process, Target};
 
 /// Print the frames at addresses, innermost first, as llvm-symbolizer --inlines does
 ///
@@ -211,9 +211,8 @@ impl Args {
         match subject {
             Subject::Source(path) => {
                 let resolver = self.indexing.resolver(path, self.load_address)?;
-                if self.file_offset && resolver.segments().is_empty() {
-                    let path = terminal::shown(path);
-                    return Err(Failure::failed(format_args!("{path}: {NO_SEGMENTS}")));
+                if self.file_offset {
+                    resolver.require_segments()?;
                 }
                 let load_address = self.load_address.unwrap_or(0);
                 Ok(Target::Binary(Binary {

@@ -9,9 +9,6 @@ use super::printer::Printer;
 use crate::failure::Outcome;
 use crate::terminal;
 
-pub(super) const NO_SEGMENTS: &str = "it does not say where the binary's file is loaded, which \
-                                      --file-offset needs; the binary itself does";
-
 pub(super) enum Target {
     Binary(Binary),
     Process(Box<Process>),
