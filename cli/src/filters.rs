@@ -40,12 +40,6 @@ impl Filters {
         Ok(loader.filters(self.parsed()?, self.convention()))
     }
 
-    pub(crate) fn binary_filters_on(&self, loader: Loader) -> Outcome<Loader> {
-        let mut filters = self.parsed()?;
-        filters.retain(|filter| filter.scope() == Scope::BINARY);
-        Ok(loader.filters(filters, self.convention()))
-    }
-
     fn parsed(&self) -> Outcome<Vec<ScopeFilter>> {
         use FilterMode::{Exclude, Include};
         let flags = [

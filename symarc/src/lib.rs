@@ -78,7 +78,7 @@ pub use export::{Cell, Column, ColumnKind, FlatTable, RowPool, TableFormat, Tabl
 pub use job::Job;
 #[cfg(feature = "libstdcxx")]
 pub use libstdcxx::use_libstdcxx_demangler;
-pub use loader::{BinaryName, Examination, Loader, Resolvers, open};
+pub use loader::{BinaryName, Differences, Examination, Loader, Resolvers, open};
 pub use locate::parse_build_id;
 pub use name_cache::NameCache;
 pub use process::{

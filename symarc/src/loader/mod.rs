@@ -3,6 +3,7 @@
 mod archive;
 mod binary;
 mod by_build_id;
+mod compare;
 mod examine;
 mod filtering;
 mod foreign;
@@ -14,6 +15,7 @@ mod supplied;
 mod symbol_files;
 mod unpacking;
 
+pub use compare::Differences;
 pub use examine::Examination;
 pub(crate) use kernel_list::{KernelList, RUNNING_LIST, running_kernel_id};
 pub use resolvers::{BinaryName, Resolvers};

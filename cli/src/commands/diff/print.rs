@@ -4,60 +4,49 @@ use std::io::{self, Write};
 
 use serde_json::{Value, json};
 use symarc::model::{RunChange, RunItem};
-use symarc::{Change, printable};
+use symarc::{Change, Differences, printable};
 
 use crate::json;
 
-#[derive(Default)]
-pub(super) struct Differences {
-    pub(super) symbols: Vec<Change>,
-    pub(super) runs: Vec<RunChange>,
+pub(super) fn as_text(differences: &Differences, out: &mut dyn Write) -> io::Result<()> {
+    for change in &differences.symbols {
+        let ranges = [change.old, change.new].into_iter().flatten();
+        let mut ranges = Vec::from_iter(ranges.map(|range| format!("{range:?}")));
+        ranges.dedup();
+        let name = change.name.readable();
+        write!(out, "{:8} {}  {}", change.kind, printable(&name), ranges.join(" -> "))?;
+        end_line(&change.fields, out)?;
+    }
+    for change in &differences.runs {
+        let (run, name) = (change.startup_time, name_of(change));
+        write!(out, "{:8} ", change.kind)?;
+        match change.item {
+            RunItem::Run => write!(out, "run {run}")?,
+            RunItem::Experiment(index) => {
+                write!(out, "experiment {index} of run {run}  {}", printable(&name))?;
+            }
+            RunItem::Sample => write!(out, "sample of run {run}  {}", printable(&name))?,
+        }
+        end_line(&change.fields, out)?;
+    }
+    Ok(())
 }
 
-impl Differences {
-    pub(super) fn is_empty(&self) -> bool {
-        self.symbols.is_empty() && self.runs.is_empty()
-    }
-
-    pub(super) fn print_text(&self, out: &mut dyn Write) -> io::Result<()> {
-        for change in &self.symbols {
-            let ranges = [change.old, change.new].into_iter().flatten();
-            let mut ranges = Vec::from_iter(ranges.map(|range| format!("{range:?}")));
-            ranges.dedup();
-            let name = change.name.readable();
-            write!(out, "{:8} {}  {}", change.kind, printable(&name), ranges.join(" -> "))?;
-            end_line(&change.fields, out)?;
+/// Prints one change at a time, since many of them may share one huge name.
+pub(super) fn as_json(differences: &Differences, out: &mut dyn Write) -> io::Result<()> {
+    let changes =
+        differences.symbols.iter().map(of_symbol).chain(differences.runs.iter().map(of_run));
+    let mut line = Vec::new();
+    out.write_all(b"[")?;
+    for (position, described) in changes.enumerate() {
+        line.clear();
+        if position > 0 {
+            line.push(b',');
         }
-        for change in &self.runs {
-            let (run, name) = (change.startup_time, name_of(change));
-            write!(out, "{:8} ", change.kind)?;
-            match change.item {
-                RunItem::Run => write!(out, "run {run}")?,
-                RunItem::Experiment(index) => {
-                    write!(out, "experiment {index} of run {run}  {}", printable(&name))?;
-                }
-                RunItem::Sample => write!(out, "sample of run {run}  {}", printable(&name))?,
-            }
-            end_line(&change.fields, out)?;
-        }
-        Ok(())
+        json::print(&mut line, &described)?;
+        out.write_all(line.trim_ascii_end())?;
     }
-
-    /// Prints one change at a time, since many of them may share one huge name.
-    pub(super) fn print_json(&self, out: &mut dyn Write) -> io::Result<()> {
-        let changes = self.symbols.iter().map(of_symbol).chain(self.runs.iter().map(of_run));
-        let mut line = Vec::new();
-        out.write_all(b"[")?;
-        for (position, described) in changes.enumerate() {
-            line.clear();
-            if position > 0 {
-                line.push(b',');
-            }
-            json::print(&mut line, &described)?;
-            out.write_all(line.trim_ascii_end())?;
-        }
-        out.write_all(b"]\n")
-    }
+    out.write_all(b"]\n")
 }
 
 fn end_line(fields: &[&str], out: &mut dyn Write) -> io::Result<()> {
