@@ -46,6 +46,7 @@ mod pool;
 mod report;
 mod short_name;
 mod subject;
+mod text;
 
 pub use bucket::Bucket;
 pub use comparison::{Comparison, CurveChange, ProgramChange};

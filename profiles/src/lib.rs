@@ -23,6 +23,7 @@
 // `profile`, whose distinct addresses `naming` then looks up. `log` rewrites text as it passes.
 mod binary_names;
 mod error;
+mod format;
 mod input;
 mod log;
 mod naming;
@@ -36,6 +37,7 @@ mod summary;
 
 pub use binary_names::KERNEL;
 pub use error::Error;
+pub use format::Format;
 pub use input::{Input, InputKind};
 pub use log::{filter_markup, symbolize_log};
 pub use options::{Options, Progress};

@@ -3,7 +3,7 @@ use std::path::{Path, PathBuf};
 use std::sync::{Mutex, PoisonError};
 
 use serde_json::{Value, json};
-use symarc::{Error, Evidence, Loader, Position, Skipped, Source, Verdict, WarningKind};
+use symarc::{Error, Loader, Position, Skipped, Source, Verdict, WarningKind};
 
 use crate::batch::{self, BadInputs};
 use crate::failure::Outcome;
@@ -104,11 +104,7 @@ impl Report {
     }
 
     fn evidence(&self) -> Option<&'static str> {
-        Some(match self.verdict?.evidence {
-            Evidence::BuildId => "build id",
-            Evidence::BaseAddress => "base address",
-            _ => "ranges",
-        })
+        Some(self.verdict?.evidence.name())
     }
 
     fn print(&self, path: &Path, binary: Option<&Path>, out: &mut dyn Write) -> Outcome {

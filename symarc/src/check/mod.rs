@@ -60,6 +60,17 @@ pub enum Evidence {
     BaseAddress,
 }
 
+impl Evidence {
+    /// `build id`, `ranges` or `base address`.
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::BuildId => "build id",
+            Self::Ranges => "ranges",
+            Self::BaseAddress => "base address",
+        }
+    }
+}
+
 /// The symbols that are checked.
 struct Subject<'a> {
     /// It is the outline of `index`, if that is given.

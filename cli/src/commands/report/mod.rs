@@ -1,8 +1,6 @@
-//! `symarc report`: the arguments here, and a file for each way to print it.
+//! `symarc report`: the arguments, and where each form of the report goes.
 
 mod as_json;
-mod as_text;
-mod columns;
 
 use std::io::Write;
 use std::path::{Path, PathBuf};
@@ -77,7 +75,7 @@ pub(crate) fn run(args: Args, out: &mut dyn Write) -> Outcome {
     } else if args.json {
         json::print(out, &as_json::described(&report, earlier.as_ref().zip(comparison.as_ref())))?;
     } else if !report.curves.is_empty() {
-        as_text::Printer { out, shows_all: args.all }.print(&report, comparison.as_ref())?;
+        write!(out, "{}", report.text(comparison.as_ref(), (!args.all).then_some("--all")))?;
     }
     out.flush()?;
     earlier.iter().try_for_each(|earlier| refuse_shortfall(earlier, &args.against))?;

@@ -4,7 +4,7 @@ use std::io::{self, Write};
 use std::path::Path;
 
 use clap::ValueEnum;
-use symarc::{Compression, Loader, ReportFile};
+use symarc::{Loader, ReportFile};
 use symarc_profiles::{Event, Profile};
 
 use crate::failure::{Failure, Outcome};
@@ -39,11 +39,11 @@ pub(super) struct Destination {
 
 impl Format {
     fn of(path: &Path) -> Option<Self> {
-        let bare =
-            if Compression::from_path(path).is_some() { path.file_stem()?.as_ref() } else { path };
-        match bare.extension()?.to_str()? {
-            "pb" => Some(Self::Pprof),
-            extension => Self::from_str(extension, true).ok(),
+        match symarc_profiles::Format::from_path(path)? {
+            symarc_profiles::Format::Pprof => Some(Self::Pprof),
+            symarc_profiles::Format::Folded => Some(Self::Folded),
+            // A build may leave it out.
+            symarc_profiles::Format::FlameGraph => Self::from_str("svg", false).ok(),
         }
     }
 }

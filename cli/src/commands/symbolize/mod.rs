@@ -201,15 +201,7 @@ impl Args {
 
     /// The one that was asked for, or else all of them with the default first.
     fn events_of<'a>(&self, profile: &'a Profile) -> Outcome<Vec<&'a Event>> {
-        let events = Vec::from_iter(profile.events());
-        let Some(wanted) = &self.event else { return Ok(events) };
-        // perf adds modifiers of its own, as in `cycles:P`.
-        let is_modified = |event: &&&Event| event.name.split([':', '/']).next() == Some(wanted);
-        let exact = events.iter().find(|event| event.name == *wanted);
-        let found = exact.or_else(|| events.iter().find(is_modified));
-        found.map(|&event| vec![event]).ok_or_else(|| {
-            let names = Vec::from_iter(events.iter().map(|event| &*event.name)).join(", ");
-            Failure::Usage(format!("the profile has no event `{wanted}`, only {names}"))
-        })
+        let Some(wanted) = &self.event else { return Ok(Vec::from_iter(profile.events())) };
+        Ok(vec![profile.event(wanted).map_err(|error| Failure::Usage(error.to_string()))?])
     }
 }

@@ -1,26 +1,37 @@
 //! The report for a terminal.
 
-use std::io::{self, Write};
+mod columns;
 
-use symarc::causal::{Comparison, Curve, CurveChange, Figure, Gain, Report, Verdict};
+use std::fmt::{self, Display};
 
-use super::columns::Columns;
+use crate::{Comparison, Curve, CurveChange, Figure, Gain, Report, Verdict};
+use columns::Columns;
 
-/// How many rows of a list are shown without `--all`.
+/// How many rows of a list are shown, unless all are.
 const SHOWN_ROWS: usize = 15;
 const FUNCTION_WIDTH: usize = 60;
 
-pub(super) struct Printer<'a> {
-    pub(super) out: &'a mut dyn Write,
-    pub(super) shows_all: bool,
+impl Report {
+    /// Its rankings as lines of text, and then the `comparison`, if there is one.
+    ///
+    /// `way_to_all`, such as a flag, is what would show all rows. If it is given, a long list ends with
+    /// that after its first rows, and after those that must not go unsaid.
+    pub fn text<'a>(
+        &'a self,
+        comparison: Option<&'a Comparison<'a>>,
+        way_to_all: Option<&'a str>,
+    ) -> impl Display + 'a {
+        fmt::from_fn(move |out| Printer { out, way_to_all }.print(self, comparison))
+    }
+}
+
+struct Printer<'a> {
+    out: &'a mut dyn fmt::Write,
+    way_to_all: Option<&'a str>,
 }
 
 impl Printer<'_> {
-    pub(super) fn print(
-        &mut self,
-        report: &Report,
-        comparison: Option<&Comparison<'_>>,
-    ) -> io::Result<()> {
+    fn print(&mut self, report: &Report, comparison: Option<&Comparison<'_>>) -> fmt::Result {
         self.summary(report)?;
         for ranking in report.rankings() {
             self.ranking(ranking)?;
@@ -31,7 +42,7 @@ impl Printer<'_> {
         comparison.map_or(Ok(()), |comparison| self.comparison(comparison))
     }
 
-    fn summary(&mut self, report: &Report) -> io::Result<()> {
+    fn summary(&mut self, report: &Report) -> fmt::Result {
         let (experiments, runs) =
             (counted(report.experiments, "experiment"), counted(report.runs, "run"));
         writeln!(self.out, "{experiments} in {runs}.")?;
@@ -46,7 +57,7 @@ impl Printer<'_> {
         writeln!(self.out, "{legend}")
     }
 
-    fn ranking(&mut self, curves: &[Curve]) -> io::Result<()> {
+    fn ranking(&mut self, curves: &[Curve]) -> fmt::Result {
         writeln!(self.out, "\nProgress point {}", curves[0].point)?;
         let numbers = ["RANK", "GAIN", "95% INTERVAL", "EXPERIMENTS"];
         let mut table = Columns::new(&numbers, &["EFFECT", "FUNCTION", "PLACE"]);
@@ -71,7 +82,7 @@ impl Printer<'_> {
         self.finish(&table, curves.len() - shown.len())
     }
 
-    fn unranked(&mut self, curves: &[Curve]) -> io::Result<()> {
+    fn unranked(&mut self, curves: &[Curve]) -> fmt::Result {
         writeln!(self.out, "\nToo little data to rank at {}", curves[0].point)?;
         let mut table = Columns::new(&["EXPERIMENTS"], &["FUNCTION", "PLACE"]);
         let shown = self.shown(curves, |_| false);
@@ -83,7 +94,7 @@ impl Printer<'_> {
         self.finish(&table, curves.len() - shown.len())
     }
 
-    fn comparison(&mut self, comparison: &Comparison<'_>) -> io::Result<()> {
+    fn comparison(&mut self, comparison: &Comparison<'_>) -> fmt::Result {
         writeln!(self.out, "\nAgainst the earlier runs")?;
         for change in &comparison.program {
             let finding = match change.speedup.verdict() {
@@ -105,7 +116,7 @@ impl Printer<'_> {
         if changes.is_empty() { Ok(()) } else { self.changes(&changes) }
     }
 
-    fn changes(&mut self, changes: &[CurveChange<'_>]) -> io::Result<()> {
+    fn changes(&mut self, changes: &[CurveChange<'_>]) -> fmt::Result {
         let numbers = ["GAIN BEFORE", "GAIN NOW", "CHANGE", "95% INTERVAL"];
         let mut table = Columns::new(&numbers, &["EFFECT", "PROGRESS POINT", "FUNCTION", "PLACE"]);
         let is_clear =
@@ -129,15 +140,15 @@ impl Printer<'_> {
     /// The first rows, and those that matter wherever they stand.
     fn shown<'a, T>(&self, rows: &'a [T], matters: impl Fn(&T) -> bool) -> Vec<&'a T> {
         let is_shown = |&(position, row): &(usize, &T)| {
-            self.shows_all || position < SHOWN_ROWS || matters(row)
+            self.way_to_all.is_none() || position < SHOWN_ROWS || matters(row)
         };
         rows.iter().enumerate().filter(is_shown).map(|(_, row)| row).collect()
     }
 
-    fn finish(&mut self, table: &Columns, hidden_rows: usize) -> io::Result<()> {
+    fn finish(&mut self, table: &Columns, hidden_rows: usize) -> fmt::Result {
         table.print(self.out)?;
-        if hidden_rows > 0 {
-            writeln!(self.out, "and {hidden_rows} more, which --all shows")?;
+        if let Some(way) = self.way_to_all.filter(|_| hidden_rows > 0) {
+            writeln!(self.out, "and {hidden_rows} more, which {way} shows")?;
         }
         Ok(())
     }

@@ -1,6 +1,6 @@
 //! Lines up the cells of a small table.
 
-use std::io::{self, Write};
+use std::fmt::{self, Write};
 
 pub(super) struct Columns {
     /// How many columns at the start hold numbers, which are aligned to the right.
@@ -31,7 +31,7 @@ impl Columns {
     }
 
     /// A column with nothing under its heading is left out.
-    pub(super) fn print(&self, out: &mut dyn Write) -> io::Result<()> {
+    pub(super) fn print(&self, out: &mut dyn Write) -> fmt::Result {
         let width_of = |column: usize| {
             let widths = || self.rows.iter().map(|row| row.cells[column].chars().count());
             widths().skip(1).any(|width| width > 0).then(|| widths().max().unwrap_or(0))
