@@ -168,6 +168,40 @@ fn a_folded_function_never_gets_anothers_lines(
     assert!(assert_as_in_the_plain_link(&scratch) >= 8);
 }
 
+/// Without `-ffunction-sections`, what the linker folds is a unit's whole `.text`.
+#[rstest]
+#[ignore = "needs gcc, clang-22, lld-22, mold and llvm-22"]
+fn each_function_of_a_folded_section_keeps_its_own_lines(
+    #[values("gold", "lld-22", "mold")] linker: &str,
+    #[values("gcc -gdwarf-4", "gcc -gdwarf-5", "clang-22")] compiler: &str,
+    #[values("a.o b.o", "b.o a.o")] objects: &str,
+) {
+    let (scratch, mut calls, mut declared) = (Scratch::default(), String::new(), Vec::new());
+    for unit in ["a", "b"] {
+        let mut source = HELPERS.to_owned();
+        for n in 0..3 {
+            let line = source.lines().count() as u32 + 1;
+            declared.push((format!("live_{unit}{n}"), format!("/{unit}.c"), line));
+            writeln!(source, "void live_{unit}{n}(void) {{\n v = {n};\n v = 9;\n}}").unwrap();
+            write!(calls, "void live_{unit}{n}(void); live_{unit}{n}();").unwrap();
+        }
+        scratch.write(&format!("{unit}.c"), source);
+    }
+    scratch.write("main.c", format!("volatile int v; int main(void) {{ {calls} }}"));
+    scratch.shell(&format!(
+        "{compiler} -g -O2 -c a.c b.c main.c
+        clang-22 -fuse-ld={linker} {objects} main.o -o plain
+        clang-22 -fuse-ld={linker} {objects} main.o -o app -Wl,--icf=all"
+    ));
+    assert_eq!(assert_as_in_the_plain_link(&scratch), 6);
+
+    let index = symarc::open(scratch.path("app")).unwrap();
+    for (name, file, line) in declared {
+        let [found] = index.find_function(&name)[..] else { panic!("{name} is not found once") };
+        assert!(found.file.ends_with(file.as_bytes()) && found.line == line, "{found:?}");
+    }
+}
+
 #[rstest]
 #[ignore = "needs gcc, clang-22, lld-22 and llvm-22"]
 fn folded_functions_of_one_plain_name_get_no_lines_rather_than_wrong_ones(

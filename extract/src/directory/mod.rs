@@ -17,6 +17,7 @@
 //! | 0x1240 | `solve`, `solve_v2` | 3 | `grid.cpp` | 1 |
 
 mod cells;
+mod folded_sections;
 mod windows;
 
 use std::collections::BTreeSet;
@@ -76,6 +77,7 @@ impl Directory {
                 }
             }
         }
+        live.extend(folded_sections::of(&symbols, &units, &live));
         let reach = Intervals::new(live);
         let may_be_folded = |size| discarded.contains_key(&size) || discarded.contains_key(&0);
         let windows = windows::cut(&symbols.list, &reach, may_be_folded);

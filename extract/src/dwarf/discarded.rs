@@ -81,7 +81,7 @@ impl<'a> Judge<'a> {
     fn lines_past(&self, sequence: u32, origin: Origin) -> Option<u32> {
         let path = |number| self.unit.path(self.dwarf, number, Spelling::Whole);
         let (declared_in, rows) =
-            (path(origin.file), self.unit.lines.sequence(sequence).first_lines());
+            (path(origin.file), self.unit.lines.sequence(sequence).lines_from(0));
         let in_that_file =
             rows.filter(|&(file, _)| file == origin.file || path(file) == declared_in);
         in_that_file.filter_map(|(_, line)| line.checked_sub(origin.line)).min()

@@ -237,11 +237,13 @@ impl Sequence<'_> {
         })
     }
 
-    /// The files and the lines of its first few rows, which tell what function it is of.
-    pub(crate) fn first_lines(self) -> impl Iterator<Item = (u32, u32)> {
+    /// The files and the lines of its first few rows from `address` on, which tell what function
+    /// starts there.
+    pub(crate) fn lines_from(self, address: u64) -> impl Iterator<Item = (u32, u32)> {
         // Rows of inlined functions may come before the first of the function's own.
         const ENOUGH: usize = 16;
-        self.rows.iter().take(ENOUGH).map(|row| (row.file, row.line))
+        let first = self.rows.partition_point(|row| self.address_of(row) < address);
+        self.rows[first..].iter().take(ENOUGH).map(|row| (row.file, row.line))
     }
 
     /// Appends the rows that describe `part`. Each runs to the next address that has a row, and is

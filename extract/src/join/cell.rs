@@ -87,7 +87,7 @@ impl<'a> Join<'a> {
     fn needed_units(&mut self, cell: &Cell<'_>, symbols: &[Function]) -> Result<Vec<Arc<Unit>>> {
         let candidates = self.inputs.directory.candidates(cell);
         self.inputs.limits.bytes_read.spend(candidates.len())?;
-        let (mut units, mut folding) = (Vec::new(), Folding::new(symbols));
+        let (mut units, mut folding) = (Vec::new(), Folding::new(symbols, cell.address.low));
         for candidate in candidates {
             if candidate.is_copy && !units.is_empty() && folding.is_settled(&units, &mut self.texts)
             {
@@ -160,12 +160,13 @@ impl<'a> Join<'a> {
         let has_code =
             |symbol: &Function| symbol.kind == SymbolKind::Function && symbol.address.is_range();
         let low = together[0].address.low;
-        let folded = is_folded(coverage.units, low).then(|| {
+        let section_start = coverage.section_start(low);
+        let folded = is_folded(coverage.units, section_start).then(|| {
             let aliases =
                 Vec::from_iter(together.iter().filter(|symbol| has_code(symbol)).cloned());
-            aliases
-                .first()
-                .and_then(|_| Folding::new(&aliases).claims(coverage.units, &mut self.texts))
+            aliases.first().and_then(|_| {
+                Folding::new(&aliases, section_start).claims(coverage.units, &mut self.texts)
+            })
         });
         let mut folded = folded.flatten().unwrap_or_default().into_iter();
         for symbol in together {

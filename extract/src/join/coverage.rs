@@ -115,6 +115,18 @@ impl<'a> Coverage<'a> {
         Some((&self.units[unit], self.units[unit].functions[position as usize].origin))
     }
 
+    /// Where the sequence starts that describes `address`, or else that address. A compiler gives each
+    /// section of code a sequence.
+    pub(super) fn section_start(&self, address: u64) -> u64 {
+        let starts_one = |unit: &Arc<Unit>| unit.sequences.starting_at(address).next().is_some();
+        match self.sequences.within(first_byte(address)).next() {
+            Some(Part { item, .. }) if !self.units.iter().any(starts_one) => {
+                self.units[item.unit].lines.sequence(item.position).address.low
+            }
+            _ => address,
+        }
+    }
+
     /// All that describes the symbol at `address`.
     pub(super) fn claim(&self, address: u64, texts: &mut Texts<'_>) -> Claim {
         match self.function_at(address) {

@@ -3,8 +3,9 @@
 //! With `--icf`, functions that have equal code share one address, and each keeps its symbol. Any of
 //! them is a true answer there, but one function's name with another's lines is not.
 //!
-//! Every linker leaves each function's sequence of rows at that address, so several sequences at one
-//! address are the sign of folding. A function without DWARF leaves no sign, and passes for an alias.
+//! Linkers fold whole sections, which may hold several functions. Every linker leaves each section's
+//! sequence of rows at the shared address, so several sequences that start together are the sign of
+//! folding. A function without DWARF leaves no sign, and passes for an alias.
 //!
 //! gold also leaves each function's entry there. lld and mold keep
 //! the address in one entry, and mark the others as discarded.
@@ -27,6 +28,8 @@ const MAX_NAMESAKES: usize = 64;
 pub(super) struct Folding<'f> {
     /// All the function symbols that start there and have a size.
     aliases: &'f [Function],
+    /// Where the sequences start that hold their rows.
+    section_start: u64,
     /// How many units have been added.
     unit_count: usize,
     /// By name. Of the copies of one function, only the first is listed.
@@ -45,15 +48,15 @@ struct Match {
     claim: Claim,
 }
 
-/// Whether `units` show the sign of folding at `address`.
-pub(super) fn is_folded(units: &[Arc<Unit>], address: u64) -> bool {
-    units.iter().flat_map(|unit| unit.sequences.starting_at(address)).nth(1).is_some()
+/// Whether `units` show the sign of folding for the section that starts there.
+pub(super) fn is_folded(units: &[Arc<Unit>], section_start: u64) -> bool {
+    units.iter().flat_map(|unit| unit.sequences.starting_at(section_start)).nth(1).is_some()
 }
 
 impl<'f> Folding<'f> {
-    pub(super) fn new(aliases: &'f [Function]) -> Self {
+    pub(super) fn new(aliases: &'f [Function], section_start: u64) -> Self {
         let (unit_count, live, discarded, settled_count) = Default::default();
-        Self { aliases, unit_count, live, discarded, settled_count }
+        Self { aliases, section_start, unit_count, live, discarded, settled_count }
     }
 
     /// The claim of each alias. `None` if DWARF knows none of their names.
@@ -104,7 +107,9 @@ impl<'f> Folding<'f> {
 
     fn add(&mut self, number: usize, unit: &Unit, texts: &mut Texts<'_>) {
         let address = self.aliases[0].address.low;
-        let Some(sequences) = Sequences::at(address, unit, texts) else { return };
+        let Some(sequences) = Sequences::at(address, self.section_start, unit, texts) else {
+            return;
+        };
         let item = |position| Some(Item { unit: number, position });
 
         for position in unit.code.starting_at(address) {
@@ -177,17 +182,19 @@ fn add_namesake(namesakes: &mut Vec<Claim>, new: Claim) {
 /// One unit's sequences at the address.
 struct Sequences {
     first: u32,
-    /// If there are several, each of them by the files and the lines of its first rows.
+    /// If there are several, each of them by the files and the lines of its first rows there.
     by_line: BTreeMap<(usize, u32), u32>,
 }
 
 impl Sequences {
-    fn at(address: u64, unit: &Unit, texts: &mut Texts<'_>) -> Option<Self> {
-        let all = unit.sequences.starting_at(address);
+    fn at(address: u64, section_start: u64, unit: &Unit, texts: &mut Texts<'_>) -> Option<Self> {
+        let all = unit.sequences.starting_at(section_start);
+        // Each function of a section goes through the same sequences again.
+        texts.inputs.limits.bytes_read.spend(all.clone().count()).ok()?;
         let mut sequences = Self { first: all.clone().next()?, by_line: BTreeMap::new() };
         if all.clone().nth(1).is_some() {
             for position in all {
-                for (file, line) in unit.lines.sequence(position).first_lines() {
+                for (file, line) in unit.lines.sequence(position).lines_from(address) {
                     sequences
                         .by_line
                         .entry((texts.path(unit, file).position(), line))

@@ -14,7 +14,7 @@ use super::content_id;
 
 /// Raise this with any change that gives the same files another answer, so that a cache does not
 /// serve the old one. Release 0.1.0 had no revision in its keys.
-const REVISION: u32 = 8;
+const REVISION: u32 = 9;
 
 /// A build id may have any length, but a file's name may not.
 const MAX_LABEL_LENGTH: usize = 64;
