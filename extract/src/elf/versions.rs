@@ -11,9 +11,16 @@ use super::Elf;
 use super::headers::{Header32, Header64};
 use super::symbol_table::SymbolTable;
 
-/// The version of each hidden symbol whose address now goes by other names, by the symbol's index.
-/// With that in its name, a lookup can prefer the others.
-pub(crate) fn of_superseded_names(elf: &Elf, table: &SymbolTable) -> HashMap<usize, Vec<u8>> {
+/// The hidden version of a symbol that has a successor. With that in its name, a lookup can prefer the
+/// address's other names, and `find` the name's other address.
+pub(crate) struct OldVersion {
+    pub(crate) name: Vec<u8>,
+    /// Whether no current name is at its address, so that a lookup there still needs the bare one.
+    pub(crate) keeps_bare_name: bool,
+}
+
+/// By the symbol's index.
+pub(crate) fn of_superseded_names(elf: &Elf, table: &SymbolTable) -> HashMap<usize, OldVersion> {
     // Only a file that defines versions can hide any.
     let defines = elf.headers.sections.iter().any(|section| section.kind == elf::SHT_GNU_VERDEF);
     let found = match elf.headers.is_64 {
@@ -27,7 +34,7 @@ pub(crate) fn of_superseded_names(elf: &Elf, table: &SymbolTable) -> HashMap<usi
 fn read<H: FileHeader<Endian = Endianness>>(
     elf: &Elf,
     table: &SymbolTable,
-) -> Option<HashMap<usize, Vec<u8>>> {
+) -> Option<HashMap<usize, OldVersion>> {
     let (endian, data) = (elf.headers.endian, &elf.file.for_object());
     let sections = H::parse(data).ok()?.sections(endian, data).ok()?;
     let versions = sections.versions(endian, data).ok()??;
@@ -39,13 +46,18 @@ fn read<H: FileHeader<Endian = Endianness>>(
     // Linkers store a dynamic name once, so its offset stands for it.
     let current = HashSet::from_iter(current.iter().map(|(_, symbol)| (symbol.value, symbol.name)));
     let current_addresses = HashSet::from_iter(current.iter().map(|(address, _)| *address));
+    let current_names = HashSet::from_iter(current.iter().map(|(_, name)| *name));
     let mut found = HashMap::default();
     for (index, symbol) in hidden {
-        if current_addresses.contains(&symbol.value)
+        let is_renamed = current_addresses.contains(&symbol.value);
+        if (is_renamed || current_names.contains(&symbol.name))
             && !current.contains(&(symbol.value, symbol.name))
             && let Ok(Some(version)) = versions.version(version_of(index).index())
         {
-            found.insert(index, version.name().to_vec());
+            found.insert(
+                index,
+                OldVersion { name: version.name().to_vec(), keeps_bare_name: !is_renamed },
+            );
         }
     }
     Some(found)

@@ -5,9 +5,10 @@ use object::elf;
 use symarc_model::{AddressRange, Binary, Binding, Convention, SymbolKind, Visibility};
 
 use super::list::{Symbol, Symbols};
+use crate::elf::Elf;
 use crate::elf::descriptors::Descriptors;
 use crate::elf::symbol_table::{Entry, SymbolTable};
-use crate::elf::{Elf, versions};
+use crate::elf::versions::{self, OldVersion};
 use crate::error::{Result, damaged};
 use crate::limit::Limit;
 use crate::options::Options;
@@ -68,7 +69,11 @@ pub(super) fn add(
 
 impl Reader<'_> {
     /// `versions` belong in the names of the symbols with those indexes.
-    fn add_table(&mut self, table: &SymbolTable, versions: &HashMap<usize, Vec<u8>>) -> Result<()> {
+    fn add_table(
+        &mut self,
+        table: &SymbolTable,
+        versions: &HashMap<usize, OldVersion>,
+    ) -> Result<()> {
         let first_name = self.symbols.end_of_text()?;
         self.file.file.append(table.names.clone(), &mut self.symbols.text)?;
         let end_of_names = self.symbols.end_of_text()?;
@@ -92,7 +97,8 @@ impl Reader<'_> {
                 self.symbol(entry, self.section_of(table, index, entry))
             {
                 if let Some(version) = versions.get(&index) {
-                    let versioned = [self.symbols.text(symbol.name), b"@", version].concat();
+                    self.symbols.list.extend(version.keeps_bare_name.then_some(symbol));
+                    let versioned = [self.symbols.text(symbol.name), b"@", &version.name].concat();
                     name_bytes.spend(versioned.len())?;
                     symbol.name = self.symbols.add_text(&versioned)?;
                 }

@@ -41,3 +41,28 @@ fn a_default_version_beats_a_shorter_one_that_is_kept_for_old_programs() {
     let of_the_cpp = table_of(scratch.path("a.so"), Convention::Rocprof);
     assert!(of_the_cpp.symbols.iter().any(|symbol| symbol.name == "old"));
 }
+
+#[test]
+#[ignore = "needs gcc and binutils"]
+fn a_stripped_library_finds_the_default_version_before_an_old_one() {
+    let scratch = Scratch::default();
+    scratch.write("versions", "V1 { global: pause; local: *; }; V2 { global: pause; } V1;");
+    scratch.write(
+        "a.c",
+        r#"__attribute__((symver("pause@V1"))) int before(void) { return 1; }
+        __attribute__((symver("pause@@V2"))) int now(void) { return 2; }"#,
+    );
+    scratch.shell("gcc -shared -fPIC -s -Wl,--version-script=versions a.c -o a.so");
+    let [old, default] = ["pause@V1", "pause@@V2"].map(|name| {
+        let address = scratch.shell(&format!("nm -D a.so | grep -w {name} | cut -c-16"));
+        u64::from_str_radix(address.trim(), 16).unwrap()
+    });
+    assert!(old < default);
+
+    let index = symarc::open(scratch.path("a.so")).unwrap();
+    let found = index.find_function("pause");
+    let found = Vec::from_iter(found.iter().map(|each| (each.address.low, each.function)));
+    assert_eq!(found, [(default, &b"pause"[..]), (old, b"pause@V1")]);
+    assert_eq!(index.symbols_named("pause")[0].address.low, default);
+    assert_eq!(index.symbol_at(old).unwrap().function, b"pause");
+}
