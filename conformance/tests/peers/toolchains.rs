@@ -56,6 +56,18 @@ fn sections_compressed_by_name() {
     assert_frames(&scratch.path("app"), ExtractOptions::default(), &scratch.path("whole"));
 }
 
+/// llvm-symbolizer trusts `.debug_aranges`, so it judges a copy without that.
+#[test]
+#[ignore = "needs clang-22 and llvm-22"]
+fn code_that_clang_omits_from_aranges() {
+    let scratch = Scratch::default();
+    scratch.shell(
+        "clang++-22 -O2 -g -gdwarf-aranges -fbasic-block-sections=all $SOURCES/mesh.cpp -o app
+        llvm-objcopy-22 --remove-section=.debug_aranges app whole",
+    );
+    assert_frames(&scratch.path("app"), ExtractOptions::default(), &scratch.path("whole"));
+}
+
 #[rstest]
 #[case("i686-linux-gnu", "x86")]
 #[case("aarch64-linux-gnu", "aarch64")]

@@ -5,14 +5,19 @@ use foldhash::HashMap;
 use super::file::Dwarf;
 use super::ranges::Piece;
 
-/// The pieces of code of the units that the section lists, by a unit's offset. clang lists none.
+/// The pieces of code of the units that the section lists, by a unit's offset.
 #[derive(Default)]
 pub(crate) struct Aranges(HashMap<u64, Vec<Piece>>);
 
 impl Aranges {
-    /// A damaged section counts as none, since each unit says the same of itself.
+    /// A damaged section counts as none, since each unit says the same of itself. So does one that clang
+    /// may have had a part in: it lists only the code that some entry starts in, and so omits most of
+    /// what `-fbasic-block-sections` splits off.
     pub(crate) fn read(dwarf: &Dwarf) -> Self {
         let sections = &dwarf.main.sections;
+        if sections.has_clang_code {
+            return Self::default();
+        }
         let bytes = sections.aranges.whole().unwrap_or_default();
         Self::parse(&gimli::DebugAranges::new(&bytes, sections.endian)).unwrap_or_default()
     }

@@ -1,5 +1,6 @@
 //! The DWARF sections of one ELF file.
 
+use bstr::ByteSlice;
 use gimli::{EndianSlice, RunTimeEndian, SectionId};
 
 use crate::elf::Elf;
@@ -36,6 +37,8 @@ pub(super) struct Sections {
     pub(super) line_strings: Section,
     pub(super) string_offsets: Section,
     pub(super) aranges: Section,
+    /// Whether clang compiled any part of the file.
+    pub(super) has_clang_code: bool,
 }
 
 impl Sections {
@@ -58,6 +61,7 @@ impl Sections {
             line_strings: section(SectionId::DebugLineStr)?,
             string_offsets: section(SectionId::DebugStrOffsets)?,
             aranges: section(SectionId::DebugAranges)?,
+            has_clang_code: elf.contents(".comment").is_ok_and(|it| it.contains_str("clang")),
         })
     }
 
