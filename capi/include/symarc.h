@@ -100,7 +100,8 @@
 // Setting, may repeat: a binary's path must match none of these regexes.
 #define SYMARC_SETTING_BINARY_EXCLUDE 1006
 
-// Setting: the most threads that read one binary, in decimal. With "1", symarc starts none.
+// Setting: the most threads that read at once, in decimal. With "1", symarc starts none, except one
+// for a call that fills a folder.
 #define SYMARC_SETTING_THREADS 1007
 
 // Setting, may repeat: "FROM=TO" replaces the folder FROM with TO at the start of source paths.
@@ -108,6 +109,13 @@
 
 // Setting: the folder under which lie the files of saved maps, of perf's records and of `file://` URIs.
 #define SYMARC_SETTING_SYSROOT 1009
+
+// Setting: the base, in hex, that a symbol file's relative addresses count from.
+#define SYMARC_SETTING_BASE_ADDRESS 1010
+
+// Setting: makes the folder of `symarc_convert_all` and `symarc_extract_all` a symbol store. It is
+// "breakpad" for NAME/DEBUG_ID/NAME.EXT, or "build-id" for .build-id/ab/cdef.EXT.
+#define SYMARC_SETTING_LAYOUT 1011
 
 // How a call ended. Later releases may add codes.
 typedef enum symarc_status {
@@ -162,7 +170,8 @@ typedef struct symarc_answers symarc_answers;
 // One binary's symbols, ready for lookups. The texts that it returns live as long as it does.
 typedef struct symarc_index symarc_index;
 
-// How sources are read and archives written. Null stands for the defaults.
+// How sources are read and archives written. Null stands for the defaults. Until it is freed, it keeps
+// up to 64 MiB of what was read of binaries, so that opening one again is quick.
 typedef struct symarc_options symarc_options;
 
 // The modules of one process, or of saved maps, in 64 MiB. It also keeps a copy of each text that it
@@ -414,6 +423,22 @@ void symarc_answers_free(struct symarc_answers *answers);
 enum symarc_status symarc_convert(const char *from,
                                   const char *to,
                                   const struct symarc_options *options);
+
+// Converts the file `from`, or each archive and symbol file under that folder, to a file under
+// `folder`. `format` is an extension without its first dot, such as "sym" or "json.zst".
+//
+// The outputs keep the inputs' layout, unless `SYMARC_SETTING_LAYOUT` gives a store's. One that is
+// current is not made again. The first bad input stops the work.
+enum symarc_status symarc_convert_all(const char *from,
+                                      const char *folder,
+                                      const char *format,
+                                      const struct symarc_options *options);
+
+// The same, but a folder stands for the binaries under it, each with its debug file.
+enum symarc_status symarc_extract_all(const char *from,
+                                      const char *folder,
+                                      const char *format,
+                                      const struct symarc_options *options);
 
 // Opens an ELF file, an archive, an index, or a code object by its ROCm URI.
 enum symarc_status symarc_open(const char *path,

@@ -4,7 +4,7 @@ use std::ffi::c_char;
 use std::mem::{MaybeUninit, offset_of};
 use std::time::{Duration, SystemTime};
 
-use symarc::{Agent, MappingRecord, Module, Source};
+use symarc::{Agent, MappingRecord, Module};
 
 use crate::answers::{Asked, SYMARC_LOCATE_ONLY, SYMARC_NEVER_WAIT, symarc_answers};
 use crate::counters::symarc_counters;
@@ -109,9 +109,8 @@ pub unsafe extern "C" fn symarc_agent_provide(
 ) -> symarc_status {
     guarded(|| {
         // SAFETY: by the header's rules, both are C strings.
-        let (name, path) =
-            unsafe { (pointers::path(name, "name")?, pointers::path(path, "path")?) };
-        Ok(required(agent, "agent")?.0.provide(name, Source::open(path)?)?)
+        let (name, file) = unsafe { (pointers::path(name, "name")?, pointers::source(path)?) };
+        Ok(required(agent, "agent")?.0.provide(name, file)?)
     })
 }
 
@@ -124,8 +123,8 @@ pub unsafe extern "C" fn symarc_agent_add_jit_file(
 ) -> symarc_status {
     guarded(|| {
         // SAFETY: by the header's rules, `path` is a C string.
-        let path = unsafe { pointers::path(path, "path") }?;
-        Ok(required(agent, "agent")?.0.add_jit_file(pid, Source::open(path)?)?)
+        let file = unsafe { pointers::source(path) }?;
+        Ok(required(agent, "agent")?.0.add_jit_file(pid, file)?)
     })
 }
 

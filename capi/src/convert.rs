@@ -1,10 +1,11 @@
 use std::ffi::c_char;
+use std::path::Path;
 
-use symarc::{Convention, Output, WriteOptions};
+use symarc::{Job, Output};
 
-use crate::options::{SYMARC_COMPACT, SYMARC_ROCPROF, symarc_options};
-use crate::pointers::path;
-use crate::status::{bad_argument, guarded, symarc_status};
+use crate::options::symarc_options;
+use crate::pointers::{bytes, path};
+use crate::status::{Result, bad_argument, guarded, symarc_status};
 
 /// Saves an archive or a binary's symbols in the format that the extension of `to` names: .json,
 /// .xml, .bincode, .msgpack, .symidx, .gsym or .sym. A further .gz, .zst or .xz compresses it. The
@@ -24,15 +25,59 @@ pub unsafe extern "C" fn symarc_convert(
         let (from, to) = unsafe { (path(from, "from")?, path(to, "to")?) };
         let output = Output::from_path(to)
             .ok_or_else(|| bad_argument("the extension of `to` names no format"))?;
-        let flags = options.map_or(0, |options| options.flags);
-        let source = symarc_options::pick(options, symarc_options::loader(options).open(from)?)?;
-        let convention =
-            if flags & SYMARC_ROCPROF != 0 { Convention::Rocprof } else { Convention::Symarc };
-        let style = WriteOptions::default().compact(flags & SYMARC_COMPACT != 0);
-        let output = output.write_options(style).prepared_for(convention, None);
         let loader = symarc_options::loader(options);
-        let saved = loader.convert(source, to, &output)?;
+        let source = symarc_options::pick(options, loader.open(from)?)?;
+        let saved = loader.convert(source, to, &symarc_options::output(options, output))?;
         saved.warnings.iter().for_each(|warning| loader.warn(warning));
         Ok(())
     })
+}
+
+/// Converts the file `from`, or each archive and symbol file under that folder, to a file under
+/// `folder`. `format` is an extension without its first dot, such as "sym" or "json.zst".
+///
+/// The outputs keep the inputs' layout, unless `SYMARC_SETTING_LAYOUT` gives a store's. One that is
+/// current is not made again. The first bad input stops the work.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn symarc_convert_all(
+    from: *const c_char,
+    folder: *const c_char,
+    format: *const c_char,
+    options: Option<&symarc_options>,
+) -> symarc_status {
+    // SAFETY: by the header's rules, all three are C strings.
+    guarded(|| unsafe {
+        fill_folder(from, folder, format, options, |job, to, output| job.convert(to, output))
+    })
+}
+
+/// The same, but a folder stands for the binaries under it, each with its debug file.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn symarc_extract_all(
+    from: *const c_char,
+    folder: *const c_char,
+    format: *const c_char,
+    options: Option<&symarc_options>,
+) -> symarc_status {
+    // SAFETY: by the header's rules, all three are C strings.
+    guarded(|| unsafe {
+        fill_folder(from, folder, format, options, |job, to, output| job.extract(to, output))
+    })
+}
+
+/// Each pointer must be null, or a C string.
+unsafe fn fill_folder<T>(
+    from: *const c_char,
+    folder: *const c_char,
+    format: *const c_char,
+    options: Option<&symarc_options>,
+    write: impl FnOnce(&Job, &Path, &Output) -> std::result::Result<T, symarc::Error>,
+) -> Result {
+    // SAFETY: as the caller promises.
+    let (from, folder, format) =
+        unsafe { (path(from, "from")?, path(folder, "folder")?, bytes(format, "format")?) };
+    let output = Output::from_extension(&String::from_utf8_lossy(format))
+        .ok_or_else(|| bad_argument("`format` names no format"))?;
+    write(&symarc_options::job(options, from), folder, &symarc_options::output(options, output))?;
+    Ok(())
 }

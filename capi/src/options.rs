@@ -2,13 +2,18 @@ use std::collections::HashMap;
 use std::ffi::{CString, OsStr, c_char, c_void};
 use std::mem::{self, MaybeUninit};
 use std::os::unix::ffi::OsStrExt;
+use std::path::Path;
 
-use symarc::{Cache, Convention, ExtractOptions, FilterMode, Loader, Scope, ScopeFilter, Source};
+use symarc::{
+    Cache, Convention, ExtractOptions, FilterMode, Job, Loader, Output, Scope, ScopeFilter, Source,
+    StoreLayout, WriteOptions,
+};
 
 use crate::pointers::{bytes, hand_over, path, release, required};
 use crate::status::{Result, bad_argument, guarded, symarc_status};
 
-/// How sources are read and archives written. Null stands for the defaults.
+/// How sources are read and archives written. Null stands for the defaults. Until it is freed, it keeps
+/// up to 64 MiB of what was read of binaries, so that opening one again is quick.
 #[derive(Default)]
 pub struct symarc_options {
     loader: Loader,
@@ -16,7 +21,9 @@ pub struct symarc_options {
     /// Each mode's expressions so far, and the filter that finds any one of them.
     filters: HashMap<FilterMode, (Vec<Vec<u8>>, ScopeFilter)>,
     gpu: Option<String>,
-    pub(crate) flags: u32,
+    layout: Option<StoreLayout>,
+    threads: usize,
+    flags: u32,
 }
 
 /// Flag: keep binaries' indexes in the user's cache folder, or in the one that is set.
@@ -55,12 +62,18 @@ pub const SYMARC_SETTING_GPU: u32 = 1004;
 pub const SYMARC_SETTING_BINARY_SCOPE: u32 = 1005;
 /// Setting, may repeat: a binary's path must match none of these regexes.
 pub const SYMARC_SETTING_BINARY_EXCLUDE: u32 = 1006;
-/// Setting: the most threads that read one binary, in decimal. With "1", symarc starts none.
+/// Setting: the most threads that read at once, in decimal. With "1", symarc starts none, except one
+/// for a call that fills a folder.
 pub const SYMARC_SETTING_THREADS: u32 = 1007;
 /// Setting, may repeat: "FROM=TO" replaces the folder FROM with TO at the start of source paths.
 pub const SYMARC_SETTING_REMAP: u32 = 1008;
 /// Setting: the folder under which lie the files of saved maps, of perf's records and of `file://` URIs.
 pub const SYMARC_SETTING_SYSROOT: u32 = 1009;
+/// Setting: the base, in hex, that a symbol file's relative addresses count from.
+pub const SYMARC_SETTING_BASE_ADDRESS: u32 = 1010;
+/// Setting: makes the folder of `symarc_convert_all` and `symarc_extract_all` a symbol store. It is
+/// "breakpad" for NAME/DEBUG_ID/NAME.EXT, or "build-id" for .build-id/ab/cdef.EXT.
+pub const SYMARC_SETTING_LAYOUT: u32 = 1011;
 
 /// Receives a warning, on the thread that is opening a file. `message` is valid during the call. It
 /// must not call symarc, throw or `longjmp`.
@@ -72,8 +85,7 @@ impl symarc_options {
         let Some(Self { loader, extract, filters, flags, .. }) = options else {
             return Loader::new();
         };
-        let convention =
-            if flags & SYMARC_ROCPROF != 0 { Convention::Rocprof } else { Convention::Symarc };
+        let convention = convention(*flags);
         let extract = extract.clone().convention(convention);
         let extract =
             extract.lines(flags & SYMARC_NO_LINES == 0).inlines(flags & SYMARC_NO_INLINES == 0);
@@ -84,6 +96,18 @@ impl symarc_options {
             .verify(flags & SYMARC_NO_VERIFY == 0)
             .debuginfod(flags & SYMARC_DEBUGINFOD != 0)
             .force(flags & SYMARC_FORCE != 0)
+    }
+
+    pub(crate) fn job(options: Option<&Self>, input: &Path) -> Job {
+        let job = Job::new(Self::loader(options), [input]);
+        let Some(options) = options else { return job };
+        options.layout.into_iter().fold(job.threads(options.threads), Job::layout)
+    }
+
+    pub(crate) fn output(options: Option<&Self>, output: Output) -> Output {
+        let flags = options.map_or(0, |options| options.flags);
+        let style = WriteOptions::default().compact(flags & SYMARC_COMPACT != 0);
+        output.write_options(style).prepared_for(convention(flags), None)
     }
 
     fn add_alternative(&mut self, mode: FilterMode, expression: &[u8]) -> Result {
@@ -101,6 +125,10 @@ impl symarc_options {
             None => Ok(source),
         }
     }
+}
+
+fn convention(flags: u32) -> Convention {
+    if flags & SYMARC_ROCPROF != 0 { Convention::Rocprof } else { Convention::Symarc }
 }
 
 /// Makes options from `SYMARC_USE_CACHE` and the other flags, joined by `|`.
@@ -152,10 +180,24 @@ pub unsafe extern "C" fn symarc_options_set(
             SYMARC_SETTING_BINARY_SCOPE => options.add_alternative(FilterMode::Include, text)?,
             SYMARC_SETTING_BINARY_EXCLUDE => options.add_alternative(FilterMode::Exclude, text)?,
             SYMARC_SETTING_SYSROOT => options.loader = mem::take(&mut options.loader).sysroot(path),
+            SYMARC_SETTING_BASE_ADDRESS => {
+                let digits = String::from_utf8_lossy(text.strip_prefix(b"0x").unwrap_or(text));
+                let base = u64::from_str_radix(&digits, 16)
+                    .map_err(|_| bad_argument("expected an address of up to 64 bits in hex"))?;
+                options.loader = mem::take(&mut options.loader).base_address(base)
+            }
+            SYMARC_SETTING_LAYOUT => {
+                options.layout = Some(match text {
+                    b"breakpad" => StoreLayout::Breakpad,
+                    b"build-id" => StoreLayout::BuildId,
+                    _ => return Err(bad_argument("expected the layout `breakpad` or `build-id`")),
+                })
+            }
             SYMARC_SETTING_THREADS => {
                 let count = String::from_utf8_lossy(text).parse::<u8>();
                 let count =
                     count.map_err(|_| bad_argument("expected a number of threads, up to 255"))?;
+                options.threads = count.into();
                 options.extract = mem::take(&mut options.extract).threads(count.into())
             }
             SYMARC_SETTING_REMAP => {

@@ -5,7 +5,7 @@ use std::mem::MaybeUninit;
 use std::os::unix::ffi::OsStrExt;
 use std::path::Path;
 
-use symarc::AddressRange;
+use symarc::{AddressRange, Source};
 
 use crate::status::{Result, bad_argument, guarded};
 
@@ -30,6 +30,12 @@ pub(crate) unsafe fn bytes<'a>(text: *const c_char, name: &str) -> Result<&'a [u
 pub(crate) unsafe fn path<'a>(text: *const c_char, name: &str) -> Result<&'a Path> {
     // SAFETY: as the caller promises.
     Ok(Path::new(OsStr::from_bytes(unsafe { bytes(text, name) }?)))
+}
+
+/// The file that a function's `path` names. As for [`bytes`].
+pub(crate) unsafe fn source(text: *const c_char) -> Result<Source> {
+    // SAFETY: as the caller promises.
+    Ok(Source::open(unsafe { path(text, "path") }?)?)
 }
 
 /// `start` must be null, or point to `length` items that outlive `'a`.

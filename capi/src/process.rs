@@ -1,7 +1,7 @@
 use std::ffi::c_char;
 use std::mem::MaybeUninit;
 
-use symarc::{AddressKind, Module, Reason, Source, Symbolizer};
+use symarc::{AddressKind, Module, Reason, Symbolizer};
 
 use crate::index::symarc_frame;
 use crate::options::symarc_options;
@@ -70,9 +70,8 @@ pub unsafe extern "C" fn symarc_process_provide(
 ) -> symarc_status {
     guarded(|| {
         // SAFETY: by the header's rules, both are C strings.
-        let (name, path) =
-            unsafe { (pointers::path(name, "name")?, pointers::path(path, "path")?) };
-        Ok(required(process, "process")?.0.provide(name, Source::open(path)?)?)
+        let (name, file) = unsafe { (pointers::path(name, "name")?, pointers::source(path)?) };
+        Ok(required(process, "process")?.0.provide(name, file)?)
     })
 }
 
@@ -84,8 +83,8 @@ pub unsafe extern "C" fn symarc_process_add_jit_file(
 ) -> symarc_status {
     guarded(|| {
         // SAFETY: by the header's rules, `path` is a C string.
-        let path = unsafe { pointers::path(path, "path") }?;
-        Ok(required(process, "process")?.0.add_jit_file(Source::open(path)?)?)
+        let file = unsafe { pointers::source(path) }?;
+        Ok(required(process, "process")?.0.add_jit_file(file)?)
     })
 }
 

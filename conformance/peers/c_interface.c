@@ -90,6 +90,30 @@ static void a_profile_is_replaced_only_by_force(void) {
     assert(remove(profile) == 0);
 }
 
+static void stores_and_base_addresses(void) {
+    symarc_options* options;
+    symarc_index* index;
+    symarc_range range;
+    size_t count;
+    assert(symarc_options_new(0, &options) == SYMARC_OK);
+    assert(symarc_options_set(options, SYMARC_SETTING_LAYOUT, "flat") == SYMARC_ERROR_ARGUMENT);
+    assert(symarc_options_set(options, SYMARC_SETTING_LAYOUT, "breakpad") == SYMARC_OK);
+    assert(symarc_extract_all(join(recorded, "binaries/ledger-gcc-O2"), join(scratch, "symbols"), "sym", options) == SYMARC_OK);
+    assert(access(join(scratch, "symbols/ledger-gcc-O2/E951C6D930688FC97BF7D0218C2C647B0/ledger-gcc-O2.sym"), F_OK) == 0);
+    assert(symarc_options_set(options, SYMARC_SETTING_LAYOUT, "build-id") == SYMARC_OK);
+    assert(symarc_convert_all(join(scratch, "symbols"), join(scratch, "store"), "txt", options) == SYMARC_ERROR_ARGUMENT);
+    assert(symarc_convert_all(join(scratch, "symbols"), join(scratch, "store"), "gsym.gz", options) == SYMARC_OK);
+    assert(access(join(scratch, "store/.build-id/d9/c651e96830c98f7bf7d0218c2c647b1b6f9bf7.gsym.gz"), F_OK) == 0);
+
+    const char relative[] = "MODULE Linux x86_64 0 app\nFUNC 1000 20 0 main\n";
+    assert(symarc_options_set(options, SYMARC_SETTING_BASE_ADDRESS, "base") == SYMARC_ERROR_ARGUMENT);
+    assert(symarc_options_set(options, SYMARC_SETTING_BASE_ADDRESS, "0x400000") == SYMARC_OK);
+    assert(symarc_open_memory(relative, strlen(relative), options, &index) == SYMARC_OK);
+    assert(symarc_find_function(index, "main", &range, 1, &count) == SYMARC_OK && count == 1 && range.low == 0x401000);
+    symarc_close(index);
+    symarc_options_free(options);
+}
+
 static void errors(void) {
     symarc_index* index;
     symarc_options* options;
@@ -347,6 +371,7 @@ int main(int count, char** arguments) {
     indexes();
     an_index_that_was_read_outlives_its_file();
     a_profile_is_replaced_only_by_force();
+    stores_and_base_addresses();
     errors();
     gpu_code_and_names();
     processes();
