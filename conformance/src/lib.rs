@@ -35,12 +35,6 @@ pub use sections::section_range;
 #[cfg(doctest)]
 #[doc = include_str!("../../README.md")]
 #[doc = include_str!("../../docs/rust.md")]
-#[doc = include_str!("../../docs/model.md")]
-#[doc = include_str!("../../docs/binaries.md")]
 #[doc = include_str!("../../docs/profiling.md")]
-#[doc = include_str!("../../docs/saved-profiles.md")]
-#[doc = include_str!("../../docs/other-formats.md")]
-#[doc = include_str!("../../docs/jobs.md")]
 #[doc = include_str!("../../docs/fuzzing.md")]
-#[doc = include_str!("../../docs/contributing.md")]
 struct Manual;

@@ -1,6 +1,17 @@
 //! Counts the lines of a text file that are *odd*: they cannot be used, or only in part.
 //!
 //! Real files have such lines, and the formats' own readers go on after them. So do ours.
+//!
+//! | a file has | what is read |
+//! |---|---|
+//! | a Breakpad line record with a negative line | the function, without a line for that code |
+//! | an `INLINE` with a negative line or an unknown origin | the frame, without that line or name |
+//! | a number that two `FILE` or `INLINE_ORIGIN` records use | the first |
+//! | a name with a line end in it, in a perf map | the name up to there |
+//! | a half-written line, or one with a NUL byte | the other lines |
+//!
+//! A symbol without a size does not run over one that is left out. A file is refused if none of its
+//! symbols can be read.
 
 use symarc_formats::{ErrorKind, MemoryLimit, Position};
 

@@ -14,6 +14,45 @@
 //! assert_eq!(symbol.rows[0].address, AddressRange::new(0x1008, 0x1040)?);
 //! # Ok::<(), symarc_model::Error>(())
 //! ```
+//!
+//! # Changing a table
+//!
+//! ```
+//! use symarc_model::{AddressRange, Convention, FilterMode, LineRow, Scope, ScopeFilter, Symbol, SymbolTable};
+//!
+//! // A row at a single address is made to run to the next row.
+//! let mut area = Symbol::new("_Z4areai", (0x10..0x18).into());
+//! area.attach_rows(&[
+//!     LineRow::new(AddressRange::at(0x10), "area.cpp", 1),
+//!     LineRow::new(AddressRange::at(0x15), "area.cpp", 4),
+//! ]);
+//!
+//! // `clone` copies everything, and the C++'s way leaves out rows and inlines.
+//! assert_eq!(area.clone().rows.len(), 2);
+//! let mut tail = area.cpp_clone();
+//! tail.address = (0x18..0x20).into();
+//! tail.rows.push(LineRow::new(tail.address, "area.cpp", 5));
+//!
+//! // Merge two pieces of one function. One must end where the other starts.
+//! area.merge(&tail)?;
+//! assert_eq!((area.address.len(), area.rows.len()), (16, 3));
+//!
+//! // Sorting also drops exact duplicates.
+//! let start = Symbol::new("_start", (0x40..0x48).into());
+//! let mut table = SymbolTable::from_iter([start.clone(), area, start]);
+//! table.sort();
+//! assert_eq!(table.len(), 2);
+//!
+//! // Merge in another table of the same binary.
+//! table.merge(&SymbolTable::from_iter([Symbol::new("main", (0x20..0x40).into())]))?;
+//!
+//! // A filter's expression is searched for in the demangled name.
+//! let no_runtime = ScopeFilter::new(FilterMode::Exclude, Scope::FUNCTION, "^_")?;
+//! let table = table.scoped(&[no_runtime], Convention::Symarc)?;
+//! let names = table.iter().map(|symbol| symbol.function.display_readable().to_string());
+//! assert!(names.eq(["area(int)", "main"]));
+//! # Ok::<(), symarc_model::Error>(())
+//! ```
 
 mod attributes;
 mod base_address;

@@ -11,6 +11,7 @@ mod interop;
 mod jobs;
 mod lookup;
 mod manual;
+mod printing;
 mod processes;
 mod shell;
 mod stores;

@@ -14,6 +14,9 @@
 //! `module_data` finds that variable, `pclntab` reads records and `pc_values` their tables, and
 //! `inline_tree` reads the trees. `functions` lists the functions, and `unit` turns some of them into
 //! what a unit of DWARF would have given.
+//!
+//! In a very large program, an external linker may put its own code between the parts of Go's. The
+//! tables' addresses would then be wrong, so they give a warning and no names.
 
 mod functions;
 mod image;

@@ -41,6 +41,30 @@
 //! assert_eq!(table.stream_into(RowCount(0)), Ok(1));
 //! # Ok::<(), symarc_model::Error>(())
 //! ```
+//!
+//! A source reads and checks its input beforehand, so that only the sink can fail. This one has a list
+//! of addresses, sizes and names:
+//!
+//! ```
+//! use symarc_model::stream::{Function, FunctionSink, FunctionSource, Provenance, Strings};
+//! use symarc_model::{AddressRange, SymbolTable};
+//!
+//! struct NameList(Vec<(u64, u64, &'static str)>);
+//!
+//! impl FunctionSource for &NameList {
+//!     fn stream_into<S: FunctionSink>(self, mut sink: S) -> Result<S::Output, S::Error> {
+//!         let mut strings = Strings::default();
+//!         for &(low, size, name) in &self.0 {
+//!             let name = strings.intern(name.as_bytes());
+//!             sink.add(Function::new(name, AddressRange { low, high: low + size }), &strings)?;
+//!         }
+//!         sink.finish(Provenance::default(), &strings)
+//!     }
+//! }
+//!
+//! let table = SymbolTable::from_source(&NameList(vec![(0x10, 8, "first"), (0x20, 4, "second")]));
+//! assert_eq!(table.symbols[1].function, "second");
+//! ```
 
 mod records;
 mod strings;

@@ -53,6 +53,21 @@ impl Job {
 
     /// Gives the typed cells of each row of each input to `receive`, in order, until that fails.
     /// [`FlatTable::columns`] names them.
+    ///
+    /// ```no_run
+    /// use symarc::{Cell, FlatTable, Job, Loader};
+    ///
+    /// let columns = FlatTable::Samples.columns();
+    /// let count = columns.iter().position(|column| column.name == "count").unwrap();
+    /// let mut samples = 0;
+    /// Job::new(Loader::new(), ["run"]).for_each_row(FlatTable::Samples, |cells| {
+    ///     if let Cell::Unsigned(count) = cells[count] {
+    ///         samples += count;
+    ///     }
+    ///     Ok::<(), symarc::Error>(())
+    /// })?;
+    /// # Ok::<(), symarc::Error>(())
+    /// ```
     pub fn for_each_row<E: From<Error>>(
         &self,
         table: FlatTable,

@@ -60,7 +60,9 @@ type OnProgress = dyn Fn(usize, usize) + Send + Sync;
 /// A folder stands for the archives and other tools' symbol files under it, told by content, and
 /// taken in order of name with `rank-2` before `rank-10`. A file whose content tells nothing, such as
 /// an empty one or a list of names, counts if it has a symbol file's extension. Hidden files and
-/// folders are passed over, except `.build-id` and a store's modules. Links are followed, and a file that several lead to counts once.
+/// folders are passed over, except `.build-id` and a store's modules. Links are followed, and a file that
+/// several lead to counts once. A `.coz` file counts unless an archive of its stem lies beside it. A folder
+/// that holds no input is a bad input.
 ///
 /// Results, warnings and failures come in the order of the inputs, on the caller's thread. What the
 /// outputs drop is said once, at the end. Only about

@@ -45,6 +45,21 @@ impl Loader {
     }
 
     /// [`convert`](Self::convert), to a writer. `name` is for messages.
+    ///
+    /// ```
+    /// use symarc::{Compression, Loader, Output, Source, SourceKind};
+    ///
+    /// let loader = Loader::new();
+    /// let perf_map = Source::from_bytes("perf-42.map", "7f10 20 JS:~parse app.js:3\n");
+    /// let (output, mut bytes) = (Output::from_extension("gsym.gz").unwrap(), Vec::new());
+    /// let saved = loader.convert_to_writer(perf_map, "jit.gsym.gz", &mut bytes, &output)?;
+    /// assert!(saved.warnings.is_empty());
+    ///
+    /// let source = Source::from_bytes("jit.gsym.gz", bytes);
+    /// assert_eq!((source.kind(), source.compression()), (SourceKind::Gsym, Some(Compression::Gzip)));
+    /// assert_eq!(loader.index(source)?.symbol_at(0x7f2f).unwrap().function, b"JS:~parse app.js:3");
+    /// # Ok::<(), symarc::Error>(())
+    /// ```
     pub fn convert_to_writer(
         &self,
         source: Source,

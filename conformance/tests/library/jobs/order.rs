@@ -91,12 +91,13 @@ fn every_cell_has_its_columns_kind() {
 
 #[test]
 fn the_manual_lists_every_column() {
-    let manual = include_str!("../../../../docs/jobs.md");
+    let manual = include_str!("../../../../docs/tables.md");
+    let section =
+        |heading: &str| manual.split_once(heading).unwrap().1.split("\n#").next().unwrap();
     for &table in FlatTable::ALL {
-        let (_, rest) = manual.split_once(&format!("\n#### `{table}`")).unwrap();
-        let section = rest.split("\n#").next().unwrap();
-        for column in table.columns().iter().filter(|column| column.name != "input") {
-            assert!(section.contains(&format!("`{}`", column.name)), "{table}: {}", column.name);
+        let text = [section("\n## Columns"), section(&format!("\n### `{table}`"))].concat();
+        for column in table.columns() {
+            assert!(text.contains(&format!("`{}`", column.name)), "{table}: {}", column.name);
         }
     }
 }
