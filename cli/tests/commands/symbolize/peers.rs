@@ -28,13 +28,16 @@ fn pprof_reads_ours_with_no_binary_and_we_read_its() {
 }
 
 #[test]
-#[ignore = "needs go, g++ and google-perftools"]
+#[ignore = "needs go, g++ and binutils"]
 fn a_profile_with_only_addresses_gets_the_lines_that_pprof_finds() {
     let shell = Shell::new();
-    shell.ok("g++ -g -O2 conformance/peers/sampled/busy.cpp -Wl,--no-as-needed -l:libprofiler.so.0 -o busy
-        CPUPROFILE=legacy CPUPROFILE_FREQUENCY=1000 ./busy </dev/null 2>&1
+    // Go's reader finds no lines in `main` or in cold parts, whose rows come after those of higher addresses.
+    shell.ok(
+        "g++ -g -O2 -fno-reorder-blocks-and-partition conformance/peers/sampled/busy.cpp -o busy
+        python3 conformance/peers/every_instruction.py busy 'tally|spell|sort' >legacy
         go tool pprof -proto -symbolize=none busy legacy >bare.pb.gz
-        symarc symbolize bare.pb.gz -o named.pb.gz 2>&1");
+        symarc symbolize bare.pb.gz -o named.pb.gz 2>&1",
+    );
     // pprof reads no inlined calls itself, so each sample's own line is compared.
     let lines = "awk '$1 ~ /^[1-9]/ && match($0, /(busy.cpp|include[^ ]*):[0-9]+/) { sum[substr($0, RSTART, RLENGTH)] += $1 }
         END { for (line in sum) print line, sum[line] }' | sort";
@@ -44,7 +47,7 @@ fn a_profile_with_only_addresses_gets_the_lines_that_pprof_finds() {
         ours,
         shell.ok(&format!("{top} -symbolize=local busy bare.pb.gz 2>/dev/null | {lines}"))
     );
-    assert!(ours.lines().count() > 3, "{ours}");
+    assert!(ours.lines().count() > 50, "{ours}");
 }
 
 /// Leaves out what differs between runs, the spaces that two demanglers differ in, the frames of the C
