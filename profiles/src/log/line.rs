@@ -9,7 +9,13 @@ pub(super) struct Line<'a> {
     pub(super) end: &'a [u8],
 }
 
-impl Line<'_> {
+impl<'a> Line<'a> {
+    pub(super) fn new(bytes: &'a [u8]) -> Self {
+        let bare = bytes.strip_suffix(b"\n").map(|bare| bare.strip_suffix(b"\r").unwrap_or(bare));
+        let (text, end) = bytes.split_at(bare.unwrap_or(bytes).len());
+        Self { text, end }
+    }
+
     pub(super) fn write(self, out: &mut Vec<u8>) {
         out.extend([self.text, self.end].into_iter().flatten());
     }

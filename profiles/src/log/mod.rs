@@ -1,4 +1,4 @@
-//! Copies a text with its frames named, a line at a time.
+//! Copies a text with its frames named, a few lines at a time.
 //!
 //! | file | its job |
 //! |---|---|
@@ -29,10 +29,13 @@ use sanitizer::Report;
 
 /// A longer line passes in pieces, so that a text with no line ends does not fill the memory.
 const MAX_LINE_LENGTH: u64 = 1 << 20;
+/// As a rule, so many bytes of lines are rewritten together.
+const BLOCK_SIZE: usize = 64 << 10;
 
 /// Copies a log to `out` with its frames named, inlined ones too. The frames may be a sanitizer's,
 /// LLVM's symbolizer markup, or those of glibc's `backtrace_symbols`. All other text, and a frame
-/// that cannot be named, passes as it is. `out` is flushed whenever the input pauses.
+/// that cannot be named, passes as it is. `out` is flushed whenever the input pauses, unless that is
+/// amid a stack.
 ///
 /// ```
 /// use symarc_profiles::{Input, Options, symbolize_log};
@@ -53,12 +56,21 @@ pub fn symbolize_log(input: Input, options: &Options, out: impl Write) -> Result
         Namer::new(options, input.modified, &spell).map_err(|error| error.in_file(&input.name))?;
     let (mut markup, mut report) = (Markup::default(), Report::default());
     let text = options.watch(input.bytes, input.size);
-    copy(&input.name, text, out, |line, out| {
-        let is_rewritten = markup.rewrite(line, &mut namer, out)
-            || report.rewrite(line, &mut namer, out)
-            || backtrace::rewrite(line, &mut namer, out);
-        if !is_rewritten {
-            line.write(out);
+    copy(&input.name, text, out, sanitizer::is_frame_without_id, |lines, out| {
+        namer.rehearse(|namer| {
+            let (mut report, mut unused) = (Report::default(), Vec::new());
+            for &line in lines {
+                let _ = report.rewrite(line, namer, &mut unused)
+                    || backtrace::rewrite(line, namer, &mut unused);
+            }
+        });
+        for &line in lines {
+            let is_rewritten = markup.rewrite(line, &mut namer, out)
+                || report.rewrite(line, &mut namer, out)
+                || backtrace::rewrite(line, &mut namer, out);
+            if !is_rewritten {
+                line.write(out);
+            }
         }
     })?;
     Ok(namer.summary())
@@ -73,36 +85,45 @@ pub fn filter_markup(
     out: impl Write,
 ) -> Result<Summary> {
     let (mut namer, mut markup) = (Namer::new(options, None, &spell)?, Markup::as_llvm());
-    copy(Path::new("<stdin>"), options.watch(text, None), out, |line, out| {
-        if !markup.rewrite(line, &mut namer, out) {
-            line.write(out);
+    let rewrite = |lines: &[Line<'_>], out: &mut Vec<u8>| {
+        for &line in lines {
+            if !markup.rewrite(line, &mut namer, out) {
+                line.write(out);
+            }
         }
-    })?;
+    };
+    copy(Path::new("<stdin>"), options.watch(text, None), out, |_| false, rewrite)?;
     Ok(namer.summary())
 }
 
-/// `rewrite` gets each line, and at last an empty one with no end.
+/// `rewrite` gets the lines that have come, and at last an empty one with no end. One that `needs_next`
+/// waits for the line after it.
 fn copy(
     name: &Path,
     text: impl Read,
     mut out: impl Write,
-    mut rewrite: impl FnMut(Line<'_>, &mut Vec<u8>),
+    needs_next: impl Fn(&[u8]) -> bool,
+    mut rewrite: impl FnMut(&[Line<'_>], &mut Vec<u8>),
 ) -> Result<()> {
-    let mut text = BufReader::with_capacity(64 << 10, as_utf8(text));
-    let (mut line, mut rewritten) = (Vec::new(), Vec::new());
+    let mut text = BufReader::with_capacity(BLOCK_SIZE, as_utf8(text));
+    let (mut block, mut lines, mut rewritten) = (Vec::new(), Vec::new(), Vec::new());
     loop {
-        if !text.buffer().contains(&b'\n') {
+        let start = block.len();
+        let read = (&mut text).take(MAX_LINE_LENGTH).read_until(b'\n', &mut block);
+        lines.push(start..block.len());
+        let has_ended = !matches!(read, Ok(1..));
+        let is_due = block.len() >= BLOCK_SIZE || !text.buffer().contains(&b'\n');
+        let must_wait = || needs_next(&block[start..]) && block.len() < MAX_LINE_LENGTH as usize;
+        if has_ended || is_due && !must_wait() {
+            let lines = Vec::from_iter(lines.drain(..).map(|range| Line::new(&block[range])));
+            rewrite(&lines, &mut rewritten);
+            out.write_all(&rewritten)?;
             out.flush()?;
+            block.clear();
+            rewritten.clear();
         }
-        line.clear();
-        let read = (&mut text).take(MAX_LINE_LENGTH).read_until(b'\n', &mut line);
-        let bare = line.strip_suffix(b"\n").map(|bare| bare.strip_suffix(b"\r").unwrap_or(bare));
-        let (text, end) = line.split_at(bare.unwrap_or(&line).len());
-        rewritten.clear();
-        rewrite(Line { text, end }, &mut rewritten);
-        out.write_all(&rewritten)?;
-        if read.map_err(|error| Error::from(error).in_file(name))? == 0 {
-            return Ok(out.flush()?);
+        if has_ended {
+            return read.map(drop).map_err(|error| Error::from(error).in_file(name));
         }
     }
 }

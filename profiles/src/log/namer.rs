@@ -1,6 +1,7 @@
 //! Looks up the frames of a log, and counts what they lack.
 
 use std::ffi::OsStr;
+use std::mem::{replace, take};
 use std::os::unix::ffi::OsStrExt;
 use std::path::Path;
 use std::time::SystemTime;
@@ -119,7 +120,7 @@ impl<'a> Namer<'a> {
         let path = text_of(&binary.path);
         // AArch64's handlers return into the vdso, which is no file.
         let is_vdso = binary.path.starts_with(b"linux-vdso.");
-        let was_interrupted = std::mem::replace(&mut self.was_signal_return, is_vdso);
+        let was_interrupted = replace(&mut self.was_signal_return, is_vdso);
         let answer = self.open(binary).and_then(|opened| {
             let address = address_in(&opened.resolver)?;
             if role == Role::Caller && !was_interrupted {
@@ -148,6 +149,14 @@ impl<'a> Namer<'a> {
             self.count(binary, Lack::Line, Cause::no_debug_information());
         }
         Some(frames)
+    }
+
+    /// Has `pass` look up the frames that are to come, and counts none of them. A binary that a later
+    /// frame shows to be another build then names no earlier one either.
+    pub(super) fn rehearse(&mut self, pass: impl FnOnce(&mut Self)) {
+        let before = (take(&mut self.summary), take(&mut self.gaps), self.was_signal_return);
+        pass(self);
+        (self.summary, self.gaps, self.was_signal_return) = before;
     }
 
     /// Counts a frame whose binary the log does not tell.

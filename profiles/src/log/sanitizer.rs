@@ -73,6 +73,12 @@ impl Report {
     }
 }
 
+/// The callers of such a frame may yet show that its binary is another build.
+pub(super) fn is_frame_without_id(line: &[u8]) -> bool {
+    let frame = NUMBER.find(line).and_then(|number| FRAME.captures(&line[number.end()..]));
+    frame.is_some_and(|frame| frame.name("id").is_none())
+}
+
 /// What follows the number in each of the lines that take the place of a frame.
 fn name_frame(text: &[u8], role: Role, namer: &mut Namer<'_>) -> Option<Vec<Vec<u8>>> {
     let found = FRAME.captures(text)?;

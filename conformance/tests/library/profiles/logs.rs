@@ -1,6 +1,6 @@
 //! The frames in a log. The names and places are llvm-symbolizer's, from `recorded/frames`.
 
-use std::io::Cursor;
+use std::io::{Cursor, Read};
 
 use rstest::rstest;
 use symarc_conformance::profiles::options;
@@ -129,6 +129,7 @@ fn all_else_passes_unchanged(#[case] log: Vec<u8>) {
 #[case::glibcs(&["(+0x1058)"], false)]
 #[case::a_sanitizers(&["#1 0x1057"], false)]
 #[case::the_binary_stays_refused(&["(+0x1058)", "(+0x1057)", "#0 0x21f0"], false)]
+#[case::earlier_frames_are_refused_too(&["#0 0x21f0", "#1 0x1056", "#2 0x1057"], false)]
 #[case::after_a_signal(&["vdso", "(+0x1058)", "(+0x1057)"], true)]
 fn without_a_build_id_a_caller_must_be_at_a_call(
     #[case] frames: &[&str],
@@ -147,4 +148,16 @@ fn without_a_build_id_a_caller_must_be_at_a_call(
     let refused: u64 = refused.map(|gap| gap.count).sum();
     assert_eq!(refused, if is_this_build { 0 } else { frames.len() as u64 }, "{summary:#?}");
     assert_eq!(out != log.as_bytes(), is_this_build);
+}
+
+#[test]
+fn a_frame_waits_for_its_callers_when_the_input_pauses() {
+    let path = recorded("binaries/ledger-gcc-O2").display().to_string();
+    let padding = "a line that is long enough to tell what kind of file this is\n".repeat(2000);
+    let first = format!("{padding}#0 0x1  ({path}+0x21f0)\n");
+    let second = format!("#1 0x1  ({path}+0x1057)\n");
+    let log = Cursor::new(first.clone()).chain(Cursor::new(second.clone()));
+    let (input, mut out) = (Input::from_reader("log", log).unwrap(), Vec::new());
+    symbolize_log(input, &Options::new(symarc::Loader::new()), &mut out).unwrap();
+    assert!(out == (first + &second).as_bytes());
 }
