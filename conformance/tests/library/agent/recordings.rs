@@ -128,10 +128,17 @@ fn an_inode_alone_is_no_proof() {
     // A file system that has no generations leaves only the inode.
     assert_ne!(name(record.clone().generation(1)), "reserve");
 
+    let running = Agent::new(Loader::new(), 1 << 20);
+    running.add_mapping(ENDED, record.clone());
+    assert_eq!(name_at(&running, ENDED, BASE + RESERVE), "reserve");
+    running.remove_process(ENDED);
+
     // The kernel stamps files by a coarse clock.
     std::thread::sleep(Duration::from_millis(30));
     scratch.shell(&format!("cp -p {:?} ledger", recorded("binaries/mesh-gcc-O2")));
     assert_eq!(fs::metadata(&path).unwrap().ino(), inode);
+    running.add_mapping(ENDED, record.clone());
+    assert!(name_at(&running, ENDED, BASE + RESERVE).contains("its inode alone does not show"));
     assert!(
         name(record.mapped_before(recorded_at)).ends_with("it has changed since it was mapped")
     );

@@ -10,6 +10,7 @@ use std::os::unix::fs::OpenOptionsExt;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::sync::atomic::AtomicBool;
+use std::time::SystemTime;
 
 use once_cell::race::OnceBox;
 use symarc_extract::{ReadAt, Segments};
@@ -32,6 +33,7 @@ const MAX_HASHED_SIZE: usize = 64 << 10;
 pub(crate) struct Binaries {
     pub(crate) loader: Loader,
     pub(crate) given: GivenFiles,
+    pub(super) created_at: SystemTime,
     /// Whether a recording's kernel is the build that this machine runs, and so has our vdso.
     pub(crate) has_our_kernel: AtomicBool,
     /// What a recording's paths have led to, and what its build ids have.
@@ -88,6 +90,7 @@ impl Binaries {
         Self {
             loader,
             given,
+            created_at: SystemTime::now(),
             has_our_kernel,
             recorded_files,
             recorded_builds,

@@ -40,8 +40,9 @@ impl MappingRecord {
 
     /// The record's `ino`. Unless there is a build id, no file with another inode is taken.
     ///
-    /// A rebuilt file often gets the old one's inode. So in a [recording](crate::Agent::for_recording),
-    /// the [`generation`](Self::generation) or [the time](Self::mapped_before) must vouch for it too.
+    /// A rebuilt file often gets the old one's inode. So once the mapping has gone, the
+    /// [`generation`](Self::generation) or [the time](Self::mapped_before) must vouch for it too, or
+    /// else it must be older than an agent that is not [for a recording](crate::Agent::for_recording).
     #[must_use]
     pub fn inode(self, inode: u64) -> Self {
         Self { inode, ..self }

@@ -143,13 +143,13 @@ impl Recorded {
         let file = open_regular_file(&self.root.reach(&mapping.path)?)?;
         // The copies under a sysroot have inodes and times of their own.
         if !has_build_id && binaries.loader.sysroot.path().is_none() {
-            self.check_is_unchanged(&file)?;
+            self.check_is_unchanged(&file, binaries)?;
         }
         Ok(Bytes::of_file(file)?)
     }
 
     /// The file may have been replaced, or the process may have ended unseen in a container.
-    fn check_is_unchanged(&self, file: &File) -> Result<()> {
+    fn check_is_unchanged(&self, file: &File, binaries: &Binaries) -> Result<()> {
         let MappingRecord { inode, generation, mapped_before, .. } = self.record;
         let metadata = file.metadata()?;
         if inode != 0
@@ -173,7 +173,10 @@ impl Recorded {
         if mapped_before.is_some_and(|time| changed > time) {
             return Err(Error::not_found("it has changed since it was mapped"));
         }
-        if self.pid.is_none() && inode != 0 && generation_now.is_none() && mapped_before.is_none() {
+        // A running agent hears only of mappings that have outlived its own start.
+        let is_older_than_agent = self.pid.is_some() && changed < binaries.created_at;
+        let is_vouched_for = generation_now.is_some() || mapped_before.is_some();
+        if inode != 0 && !is_vouched_for && !is_older_than_agent {
             let message = "it has no build id, and its inode alone does not show that it is the \
                            file that was mapped";
             return Err(Error::not_found(message));
