@@ -3,10 +3,9 @@
 //! Each mapping of the draft is a process of its own to the agent, under the mapping's id. So the
 //! processes that have one binary share their locations, wherever each had loaded it.
 
+use std::fs;
 use std::path::{Path, PathBuf};
-use std::{fs, thread};
 
-use symarc::extract::spawn_without_signals;
 use symarc::{AddressKind, Agent, ErrorKind, Loader, MappingRecord, Reason, Stack, printable};
 
 use crate::binary_names::{JIT, KERNEL};
@@ -69,29 +68,17 @@ pub(crate) fn name_locations(draft: &mut Draft, agent: &Agent, options: &Options
     draft.summary.notes.extend(notes_of_unused(options, has));
 
     let mut mappings = unnamed_in(draft);
-    // Reading the kernel's list takes as long as all else of a short recording. So it goes on beside
-    // that, and the kernel's turn comes last.
+    // Another thread may still be reading the kernel's list.
     mappings.sort_by_key(|unnamed| unnamed.path.starts_with(KERNEL));
-    thread::scope(|scope| {
-        if let [_, .., last] = &mappings[..]
-            && last.path.starts_with(KERNEL)
-        {
-            let (_, address) = last.locations[0];
-            let read_list =
-                move || drop(agent.locate(Agent::KERNEL, address, AddressKind::Instruction));
-            // Without the thread, the first lookup reads it.
-            let _ = spawn_without_signals(thread::Builder::new(), scope, read_list);
+    for (done, unnamed) in mappings.iter().enumerate() {
+        let (binary, total) = (Path::new(&unnamed.path), mappings.len());
+        options.report(Progress::Naming { binary, done, total })?;
+        match draft.unplaced.remove(&unnamed.mapping_id) {
+            Some(record) => unnamed.name_unplaced(record, draft, agent),
+            None => unnamed.name(draft, agent),
         }
-        for (done, unnamed) in mappings.iter().enumerate() {
-            let (binary, total) = (Path::new(&unnamed.path), mappings.len());
-            options.report(Progress::Naming { binary, done, total })?;
-            match draft.unplaced.remove(&unnamed.mapping_id) {
-                Some(record) => unnamed.name_unplaced(record, draft, agent),
-                None => unnamed.name(draft, agent),
-            }
-        }
-        Ok(())
-    })
+    }
+    Ok(())
 }
 
 fn unnamed_in(draft: &Draft) -> Vec<Unnamed> {

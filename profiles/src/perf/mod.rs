@@ -32,7 +32,11 @@ mod unwind;
 use std::fs::File;
 use std::io::{self, Cursor, Read, Seek, SeekFrom};
 use std::path::PathBuf;
+use std::thread;
 use std::time::SystemTime;
+
+use symarc::extract::spawn_without_signals;
+use symarc::{AddressKind, Agent};
 
 use crate::error::{Error, Result};
 use crate::input::Input;
@@ -66,12 +70,12 @@ pub(crate) fn read(mut input: Input, options: &Options) -> Result<Draft> {
 }
 
 fn read_pipe(input: Input, options: &Options) -> Result<Draft> {
-    let mut recording = start(Header::default(), input.file.as_ref(), input.modified, options)?;
     let bytes = options.watch(input.bytes, input.size);
-    let read = stream::for_each_record(bytes, (PIPE_HEADER_SIZE, None), |header, body| {
-        recording.receive(header, body)
-    });
-    recording.finish(options.forgive(read)?)
+    follow(Header::default(), input.file.as_ref(), input.modified, options, |recording| {
+        options.forgive(stream::for_each_record(bytes, (PIPE_HEADER_SIZE, None), |header, body| {
+            recording.receive(header, body)
+        }))
+    })
 }
 
 /// `damage` is what was found on the way to the file.
@@ -95,25 +99,38 @@ fn read_file(
     };
     let damage = damage.or(options.forgive(features)?);
 
-    let mut recording = start(header, Some(file), saved_at, options)?;
     let length = end.saturating_sub(file.seek(SeekFrom::Start(records.start.min(size)))?);
     let bytes = options.watch(file.take(length), Some(length));
-    let read = stream::for_each_record(bytes, (records.start, Some(end)), |header, body| {
-        recording.receive(header, body)
-    });
-    recording.finish(options.forgive(read)?.or(damage))
+    follow(header, Some(file), saved_at, options, |recording| {
+        let read = stream::for_each_record(bytes, (records.start, Some(end)), |header, body| {
+            recording.receive(header, body)
+        });
+        Ok(options.forgive(read)?.or(damage))
+    })
 }
 
-fn start<'a>(
+/// `feed` passes on the records, and returns the damage that has ended them.
+fn follow(
     header: Header,
     file: Option<&File>,
     saved_at: Option<SystemTime>,
-    options: &'a Options,
-) -> Result<Recording<'a>> {
+    options: &Options,
+    feed: impl FnOnce(&mut Recording<'_>) -> Result<Option<Error>>,
+) -> Result<Draft> {
     let of_home = || Some(std::env::home_dir()?.join(".debug"));
     let store = std::env::var_os("PERF_BUILDID_DIR").map(PathBuf::from).or_else(of_home);
     let loader = store.into_iter().fold(options.loader.clone(), symarc::Loader::debug_dir);
-    let mut places = Places::new(header, naming::agent(loader, options)?, saved_at, options);
-    places.started_at = file.and_then(|file| file.metadata().and_then(|it| it.created()).ok());
-    Ok(Recording::new(places))
+    let agent = &naming::agent(loader, options)?;
+    thread::scope(|scope| {
+        // That takes as long as all else of a short recording. Without the thread, a lookup does it.
+        let read_kernel_list = |address| {
+            let read = move || drop(agent.locate(Agent::KERNEL, address, AddressKind::Instruction));
+            let _ = spawn_without_signals(thread::Builder::new(), scope, read);
+        };
+        let mut places = Places::new(header, agent, &read_kernel_list, saved_at, options);
+        places.started_at = file.and_then(|file| file.metadata().and_then(|it| it.created()).ok());
+        let mut recording = Recording::new(places);
+        let damage = feed(&mut recording)?;
+        recording.finish(damage)
+    })
 }

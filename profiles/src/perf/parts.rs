@@ -40,6 +40,8 @@ struct Part {
 }
 
 struct State {
+    /// What the agent has of it. Told again, that would forget what it has read.
+    told: Option<MappingRecord>,
     /// Where it was first mapped.
     start: u64,
     /// When that was, or 0.
@@ -54,7 +56,7 @@ impl Parts {
         let (path, start_in_kernel) = (path.to_vec(), (mode == Mode::Kernel).then_some(start));
         let entry = self.parts.entry(Part { path, file, file_offset, length, start_in_kernel });
         let number = entry.index();
-        entry.or_insert(State { start, time, mapping_id: None });
+        entry.or_insert(State { start, time, mapping_id: None, told: None });
         number
     }
 
@@ -119,18 +121,19 @@ impl Parts {
 
     /// Gives the agent a part of the kernel, or one that the draft has, in place of what it knew of it.
     pub(super) fn tell(
-        &self,
+        &mut self,
         number: usize,
         build_id: &[u8],
         mapped_before: Option<SystemTime>,
         agent: &Agent,
         draft: &mut Draft,
     ) {
-        let (part, state) = self.parts.get_index(number).expect("no part is ever removed");
         let record = self.record(number).build_id(build_id);
+        let (part, state) = self.parts.get_index_mut(number).expect("no part is ever removed");
         let record = mapped_before.into_iter().fold(record, MappingRecord::mapped_before);
         if let Some(process) =
             part.start_in_kernel.map(|_| Agent::KERNEL).or(state.mapping_id.map(process_of))
+            && state.told.replace(record.clone()).is_none_or(|told| told != record)
         {
             agent.add_mapping(process, record);
         }

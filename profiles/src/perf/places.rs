@@ -35,7 +35,9 @@ const GUEST: &str = "[guest]";
 pub(super) struct Places<'a> {
     pub(super) header: Header,
     pub(super) draft: Draft,
-    agent: Agent,
+    agent: &'a Agent,
+    /// It is called with the first address in the kernel, and does not wait.
+    read_kernel_list: Option<&'a dyn Fn(u64)>,
     options: &'a Options,
     /// When the recording was saved. `None` for a pipe that perf may still be writing to.
     saved_at: Option<SystemTime>,
@@ -71,7 +73,8 @@ pub(super) struct Place {
 impl<'a> Places<'a> {
     pub(super) fn new(
         header: Header,
-        agent: Agent,
+        agent: &'a Agent,
+        read_kernel_list: &'a dyn Fn(u64),
         saved_at: Option<SystemTime>,
         options: &'a Options,
     ) -> Self {
@@ -79,6 +82,7 @@ impl<'a> Places<'a> {
             header,
             draft: Draft::new(),
             agent,
+            read_kernel_list: Some(read_kernel_list),
             options,
             saved_at,
             started_at: None,
@@ -171,6 +175,10 @@ impl<'a> Places<'a> {
         let module = self.kernel.modules.get(&address).copied();
         let part = module.unwrap_or_else(|| self.kernel_image());
         let mapping_id = self.mapping_id(part);
+        if let Some(read_list) = self.read_kernel_list.take() {
+            self.tell_agent_of([]);
+            read_list(address);
+        }
         match self.kernel.compiled.get(&address) {
             Some(&name) => self.draft.named_location(
                 (mapping_id, address),
@@ -225,7 +233,7 @@ impl<'a> Places<'a> {
             let goes_by_time = is_whole && self.header.events.list[sample.event].is_monotonic;
             let search = Search {
                 folder: self.options.jit_dir.as_deref(),
-                agent: &self.agent,
+                agent: self.agent,
                 clock: self.clock(),
                 saved_at: self.saved_at,
             };
@@ -261,7 +269,7 @@ impl<'a> Places<'a> {
                 part,
                 &build_id.unwrap_or_default(),
                 self.mapped_before(part),
-                &self.agent,
+                self.agent,
                 &mut self.draft,
             );
         }
@@ -324,8 +332,8 @@ impl<'a> Places<'a> {
             self.draft.causes.insert((id, Lack::Line), Cause::new(text, Supply::Vmlinux));
         }
         self.tell_agent_of(sampled);
-        self.jit_files.tell(&self.agent, &mut self.draft);
-        naming::name_locations(&mut self.draft, &self.agent, self.options)?;
+        self.jit_files.tell(self.agent, &mut self.draft);
+        naming::name_locations(&mut self.draft, self.agent, self.options)?;
         Ok(self.draft)
     }
 }
