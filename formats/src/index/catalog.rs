@@ -9,13 +9,17 @@ use symarc_model::stream::{self, StringId};
 
 use super::records::{Place, SourceLine};
 
+const NO_FUNCTION: u32 = u32::MAX;
+
 pub(super) struct Catalog {
     /// By their numbers, as are the functions.
     pub(super) files: Vec<StringId>,
     pub(super) functions: Vec<Function>,
     /// By a string's position. 0 is the empty file, and also stands for "no number yet".
     file_numbers: Vec<u32>,
-    function_numbers: HashMap<Function, u32>,
+    /// By a name's position, the number of its first function. Few names have another.
+    first_functions: Vec<u32>,
+    other_functions: HashMap<Function, u32>,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
@@ -26,8 +30,9 @@ pub(super) struct Function {
 
 impl Default for Catalog {
     fn default() -> Self {
-        let (functions, file_numbers, function_numbers) = Default::default();
-        Self { files: vec![StringId::EMPTY], functions, file_numbers, function_numbers }
+        let (functions, file_numbers, first_functions, other_functions) = Default::default();
+        let files = vec![StringId::EMPTY];
+        Self { files, functions, file_numbers, first_functions, other_functions }
     }
 }
 
@@ -55,16 +60,21 @@ impl Catalog {
         self.number(Function { name, start })
     }
 
-    /// Makes room for this many more functions.
-    pub(super) fn reserve(&mut self, count: usize) {
-        self.function_numbers.reserve(count);
-    }
-
     #[inline]
     pub(super) fn number(&mut self, function: Function) -> u32 {
-        *self.function_numbers.entry(function).or_insert_with(|| {
-            self.functions.push(function);
-            (self.functions.len() - 1) as u32
-        })
+        let (name, next) = (function.name.position(), self.functions.len() as u32);
+        if self.first_functions.len() <= name {
+            self.first_functions.resize(name + 1, NO_FUNCTION);
+        }
+        let number = match &mut self.first_functions[name] {
+            first @ &mut NO_FUNCTION => {
+                *first = next;
+                next
+            }
+            &mut first if self.functions[first as usize] == function => first,
+            _ => *self.other_functions.entry(function).or_insert(next),
+        };
+        self.functions.extend((number == next).then_some(function));
+        number
     }
 }

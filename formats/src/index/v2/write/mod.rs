@@ -207,7 +207,6 @@ impl Writer {
 
     /// Returns the rows of the symbols: their addresses, functions and kinds.
     fn link_roots_to_symbols(&mut self) -> Vec<(AddressRange, u32, u8)> {
-        self.catalog.reserve(self.symbols.len() - self.roots.len());
         let mut symbols = Vec::from_iter(self.symbols.iter().map(|symbol| {
             (
                 symbol.address,
