@@ -34,6 +34,11 @@ pub trait ReadAt: Send + Sync {
         None
     }
 
+    /// Says that many reads will follow. They may be faster until the result is dropped.
+    fn prepare(&self) -> Option<Arc<dyn Send + Sync>> {
+        None
+    }
+
     /// Ends some reads. It fails if they are void, because the file has changed since it was opened.
     fn confirm(&self) -> io::Result<()> {
         Ok(())

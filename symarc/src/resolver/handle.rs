@@ -261,6 +261,10 @@ impl Resolver {
         if let Some(failure) = self.0.failure.get() {
             return Err(Arc::clone(failure));
         }
+        let _prepared = match &self.0.input {
+            Input::Binary(reader) => reader.request.prepare_files(),
+            Input::Whole(..) => Vec::new(),
+        };
         let error = match work().in_file(&self.0.name) {
             Err(error) if !error.may_pass() => Arc::new(error),
             other => return other.map_err(Arc::new),

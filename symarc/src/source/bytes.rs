@@ -125,6 +125,11 @@ impl ReadAt for Bytes {
         (now != Some(file.stamp)).then(|| FixedState::default().hash_one(now))
     }
 
+    fn prepare(&self) -> Option<Arc<dyn Send + Sync>> {
+        let Self::File(file, _) = self else { return None };
+        Some(file.reopened()?)
+    }
+
     fn confirm(&self) -> io::Result<()> {
         if let Self::File(file, _) = self { file.confirm() } else { Ok(()) }
     }

@@ -3,13 +3,15 @@
 //! An agent keeps thousands of binaries open, and its host has few descriptors. So such a file is
 //! *held* by a mapping instead. Touching a mapping past the end of its file raises `SIGBUS`, so we
 //! never do: the kernel copies the bytes out for us, and gives an error there. That is three times as
-//! slow as a plain read, so a large one opens the file again for a moment, if its path still leads there.
+//! slow as a plain read, so much reading opens the file again for a while, if its path still leads there.
 
 use std::fs::{self, File};
 use std::io;
 use std::os::unix::fs::{FileExt, OpenOptionsExt};
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
+use arc_swap::ArcSwapWeak;
 use bstr::ByteSlice;
 use memmap2::{Mmap, MmapOptions, UncheckedAdvice};
 use twox_hash::XxHash3_128;
@@ -34,8 +36,13 @@ pub(crate) struct OpenFile {
 
 enum Access {
     Descriptor(File),
-    /// The path led to the file once.
-    Held(Mmap, PathBuf),
+    Held {
+        mapping: Mmap,
+        /// It led to the file once.
+        path: PathBuf,
+        /// It is open while somebody reads much.
+        reopened: ArcSwapWeak<File>,
+    },
 }
 
 pub(crate) fn rewritten() -> io::Error {
@@ -76,7 +83,9 @@ impl OpenFile {
 
     /// `None` if it is held already, or cannot be: a sandbox may forbid the call that reads it.
     pub(super) fn held(&self, path: PathBuf) -> Option<Self> {
-        let mut held = Self { access: Access::Held(self.map().ok()??, path), ..*self };
+        let access =
+            Access::Held { mapping: self.map().ok()??, path, reopened: Default::default() };
+        let mut held = Self { access, ..*self };
         let mut head = vec![0; END_SIZE.min(self.stamp.size) as usize];
         let works = held.read_at(0, &mut head).is_ok();
         held.trusts_ends = BUILD_ID_NOTES.iter().any(|note| head.contains_str(note));
@@ -97,20 +106,25 @@ impl OpenFile {
     pub(super) fn read_at(&self, offset: u64, buffer: &mut [u8]) -> io::Result<()> {
         match &self.access {
             Access::Descriptor(file) => file.read_exact_at(buffer, offset),
-            Access::Held(_, path)
-                if buffer.len() > 2 * END_SIZE as usize
-                    && let Some(file) = self.reopen(path) =>
-            {
-                file.read_exact_at(buffer, offset)
+            Access::Held { mapping, reopened, .. } => {
+                let is_large = buffer.len() > 2 * END_SIZE as usize;
+                match if is_large { self.reopened() } else { reopened.load().upgrade() } {
+                    Some(file) => file.read_exact_at(buffer, offset),
+                    None => copy_out(mapping.as_ptr().addr() + offset as usize, buffer),
+                }
             }
-            Access::Held(mapping, _) => copy_out(mapping.as_ptr().addr() + offset as usize, buffer),
         }
     }
 
-    /// The mapping keeps its inode from being used again, so no other file has its numbers.
-    fn reopen(&self, path: &Path) -> Option<File> {
-        let file = open_regular_file(path).ok()?;
-        (Stamp::of(&file.metadata().ok()?).file == self.stamp.file).then_some(file)
+    /// A descriptor for a file that is held. All reads use it until it is dropped.
+    pub(super) fn reopened(&self) -> Option<Arc<File>> {
+        let Access::Held { path, reopened, .. } = &self.access else { return None };
+        reopened.load().upgrade().or_else(|| {
+            let file = Arc::new(open_regular_file(path).ok()?);
+            // The mapping keeps its inode from being used again, so no other file has its numbers.
+            let is_same = Stamp::of(&file.metadata().ok()?).file == self.stamp.file;
+            is_same.then_some(file).inspect(|file| reopened.store(Arc::downgrade(file)))
+        })
     }
 
     /// Fails if the file has been written to. A check that cannot be made is no sign of that.
@@ -136,7 +150,7 @@ impl OpenFile {
     pub(super) fn stamp_now(&self) -> Option<Stamp> {
         match &self.access {
             Access::Descriptor(file) => file.metadata().ok().map(|metadata| Stamp::of(&metadata)),
-            Access::Held(_, path) => Stamp::at(path),
+            Access::Held { path, .. } => Stamp::at(path),
         }
     }
 
@@ -152,7 +166,7 @@ impl OpenFile {
     /// The pages that the kernel has read for us would count as ours for as long as it is held.
     #[expect(unsafe_code, reason = "unmaps a file's pages")]
     fn release_pages(&self) {
-        if let Access::Held(mapping, _) = &self.access {
+        if let Access::Held { mapping, .. } = &self.access {
             // SAFETY: the mapping is shared and read-only, so its pages hold nothing but the file's
             // bytes. A failure only costs memory.
             let _ = unsafe { mapping.unchecked_advise(UncheckedAdvice::DontNeed) };

@@ -50,6 +50,11 @@ impl Request {
             .reduce(|sum, next| sum.rotate_left(1) ^ next)
     }
 
+    /// Its files are faster to read until the result is dropped.
+    pub(crate) fn prepare_files(&self) -> Vec<Arc<dyn Send + Sync>> {
+        self.extractor.files().filter_map(|file| file.prepare()).collect()
+    }
+
     /// Whether reading this binary would give what `notes` came with.
     pub(crate) fn is_met_by(&self, notes: &Notes) -> bool {
         notes.are_current(&self.search, self.dwo_search)
