@@ -13,6 +13,7 @@
 //! | `merger` | Merges many documents |
 
 mod copies;
+mod crowd;
 mod merger;
 mod run_items;
 mod runs;
@@ -27,6 +28,7 @@ use crate::{
 };
 use copies::join_copies;
 pub use merger::Merger;
+use runs::Tidying;
 pub use runs::{ItemCount, Runs};
 
 const DIFFERENT_KINDS: Error =
@@ -74,14 +76,17 @@ fn add_records(
     runs: &mut Runs,
     records: impl IntoIterator<Item = Record>,
 ) -> ItemCount {
-    let mut repeats = ItemCount::default();
+    let (mut repeats, mut untidy) = (ItemCount::default(), HashMap::<usize, Tidying>::default());
     for record in records {
         let addition = runs.add_record(&record);
         repeats += addition.repeats;
         match profile.records.get_mut(addition.run) {
-            Some(known) => addition.apply(known, record),
+            Some(known) => addition.apply(known, record, untidy.entry(addition.run).or_default()),
             None => profile.records.push(record),
         }
+    }
+    for (run, tidying) in untidy {
+        tidying.finish(&mut profile.records[run]);
     }
     repeats
 }

@@ -6,7 +6,7 @@
 use crate::fingerprint::{Fingerprint, file_name, fingerprint, name_key};
 use crate::{Code, Experiment, Record, Sample, SampleInfo, Symbol};
 
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Hash)]
 pub(super) struct Item {
     pub(super) outline: Fingerprint,
     /// `None` if it is in brief.

@@ -15,6 +15,7 @@ use std::ops::AddAssign;
 
 use foldhash::{HashMap, HashSet};
 
+use super::crowd::{Crowd, FEW};
 use super::run_items::Item;
 use crate::fingerprint::{Fingerprint, fingerprint};
 use crate::{CausalProfile, Record};
@@ -89,6 +90,8 @@ pub struct Runs {
     by_start: HashMap<i64, Vec<usize>>,
     /// The position of the first run with an experiment, by its `startup_time` and outline.
     by_experiment: HashMap<Fingerprint, usize>,
+    /// The runs that come after the first few of their start.
+    crowd: Crowd,
 }
 
 #[derive(Clone, Debug, Default)]
@@ -189,6 +192,9 @@ impl Runs {
         for key in experiment_keys(record, items) {
             self.by_experiment.entry(key).or_insert(position);
         }
+        if self.by_start[&record.startup_time].get(FEW).is_some_and(|&first| first <= position) {
+            self.crowd.add(record.startup_time, items, position);
+        }
 
         let run = &mut self.runs[position];
         let novelties = run.novelties(items);
@@ -214,12 +220,10 @@ impl Runs {
         let sharing: BTreeSet<usize> =
             keys.filter_map(|key| self.by_experiment.get(&key).copied()).collect();
         let is_numbered = record.experiments.iter().any(|experiment| !experiment.is_brief());
-        // Any number of runs may share a start. A record with no experiments fits them all, so only the
-        // first can lack experiments.
-        let candidates = match is_numbered || record.experiments.is_empty() {
-            true => same_start.clone(),
-            false => Vec::from_iter([same_start[0]].into_iter().chain(sharing.iter().copied())),
-        };
+        let mut candidates = BTreeSet::from_iter(same_start.iter().copied().take(FEW));
+        if same_start.len() > FEW {
+            candidates.extend(self.crowd.likeliest(record.startup_time, items));
+        }
         let fitting = candidates.into_iter().filter(|position| {
             let run = &self.runs[*position];
             if is_numbered && !run.indexes.is_empty() {
@@ -290,37 +294,47 @@ impl Multiset {
     }
 }
 
+/// What is left to do for a record that others were added to. It takes a pass through all of the record,
+/// so it waits for the last of them.
+#[derive(Default)]
+pub(super) struct Tidying {
+    /// The outlines of the brief items that the record now also has in full.
+    fuller: Multiset,
+    has_new_experiments: bool,
+}
+
 impl Addition {
     /// Adds `record`, of which this was made, to the record that has all of its run so far.
-    pub(super) fn apply(&self, known: &mut Record, mut record: Record) {
+    pub(super) fn apply(&self, known: &mut Record, mut record: Record, tidying: &mut Tidying) {
         let runtime = known.runtime.max(record.runtime);
         if self.supersedes {
             // The fuller record has the profiler's own order.
-            *known = record;
+            (*known, *tidying) = (record, Tidying::default());
         } else {
-            self.remove_what_is_fuller(known, &record);
-            retain_items(&mut record, self.novelties.iter().map(|&it| it != Novelty::Repeat));
-            known.samples.append(&mut record.samples);
-            if !record.experiments.is_empty() {
-                known.experiments.append(&mut record.experiments);
-                known.experiments.sort_by_key(|experiment| experiment.index);
+            if self.novelties.contains(&Novelty::Fuller) {
+                let items = Item::all_of(&record).into_iter().zip(&self.novelties);
+                for (item, _) in items.filter(|(_, novelty)| **novelty == Novelty::Fuller) {
+                    tidying.fuller.add(item.outline);
+                }
             }
+            retain_items(&mut record, self.novelties.iter().map(|&it| it != Novelty::Repeat));
+            tidying.has_new_experiments |= !record.experiments.is_empty();
+            known.samples.append(&mut record.samples);
+            known.experiments.append(&mut record.experiments);
         }
         known.runtime = runtime;
     }
+}
 
-    fn remove_what_is_fuller(&self, known: &mut Record, record: &Record) {
-        if !self.novelties.contains(&Novelty::Fuller) {
-            return;
+impl Tidying {
+    pub(super) fn finish(mut self, known: &mut Record) {
+        if !self.fuller.0.is_empty() {
+            let stays = |item: Item| item.full.is_some() || !self.fuller.take(item.outline);
+            retain_items(known, Item::all_of(known).into_iter().map(stays));
         }
-        let mut fuller = Multiset::default();
-        for (item, &novelty) in Item::all_of(record).iter().zip(&self.novelties) {
-            if novelty == Novelty::Fuller {
-                fuller.add(item.outline);
-            }
+        if self.has_new_experiments {
+            known.experiments.sort_by_key(|experiment| experiment.index);
         }
-        let stays = |item: Item| item.full.is_some() || !fuller.take(item.outline);
-        retain_items(known, Item::all_of(known).into_iter().map(stays));
     }
 }
 

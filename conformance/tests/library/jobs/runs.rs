@@ -1,7 +1,8 @@
 //! Which records are of one run, and what a merge makes of them.
 
 use rstest::rstest;
-use symarc::{CausalProfile, Document, FlatTable, Record, TableFormat, TableWriter};
+use symarc::model::Merger;
+use symarc::{CausalProfile, Document, Experiment, FlatTable, Record, TableFormat, TableWriter};
 use symarc_conformance::{bytes_of, read};
 
 /// It has two records, each of four experiments and four samples.
@@ -65,6 +66,46 @@ fn another_run_stays_whole_however_alike(#[case] change: fn(&mut Record)) {
     let (first, second) = (recorded(), changed(change));
     let both = [first.records.clone(), second.records.clone()].concat();
     assert_eq!(merged(&[&first, &second, &second, &first]).records, both);
+}
+
+/// Records of one start, each with experiments of these indexes and start times.
+fn of_one_start<const N: usize>(records: impl Iterator<Item = [(u64, u64); N]>) -> CausalProfile {
+    let experiment = |(index, start_time)| {
+        let mut experiment = Experiment::default();
+        (experiment.index, experiment.start_time) = (index, start_time + 1);
+        experiment
+    };
+    let mut profile = CausalProfile::default();
+    profile.records.extend(records.map(|experiments| {
+        let mut record = Record::default();
+        record.experiments = experiments.map(experiment).into();
+        record
+    }));
+    profile
+}
+
+/// To compare each of these with each would take minutes.
+#[test]
+fn many_runs_of_one_start_each_count_once() {
+    let firsts = of_one_start((0..10_000).map(|run| [(1, run)]));
+    let wholes = of_one_start((0..10_000).map(|run| [(1, run), (2, run)]));
+    let mut merger = Merger::default();
+    let repeats = [firsts, wholes.clone()].map(|it| merger.add(it.into()).unwrap().experiments);
+    assert_eq!(repeats, [0, 10_000]);
+    assert!(merger.finish() == Some(wholes.into()));
+}
+
+#[test]
+fn a_copy_is_known_among_many_runs_that_share_its_experiments() {
+    let runs = of_one_start((0..400).map(|run| [(1, run / 20), (2, run % 20)]));
+    assert!(merged(&[&runs, &runs]) == runs);
+}
+
+#[test]
+fn many_pieces_of_one_run_are_put_in_order() {
+    let pieces = of_one_start((0..50_000).rev().map(|index| [(index, index)]));
+    let [record] = &merged(&[&pieces]).records[..] else { panic!("not one run") };
+    assert!(record.experiments.iter().map(|it| it.index).eq(0..50_000));
 }
 
 #[test]
