@@ -83,12 +83,13 @@ impl UnitBuilder<'_> {
             self.add_calls(tables)?;
         }
         // A function may start with inlined code, whose file is another.
-        let mut own_offset = 0;
-        while let Some(position) = tables.tree.positions.at(own_offset) {
+        let mut own_offset = Some(0);
+        while let Some(position) = own_offset.and_then(|offset| tables.tree.positions.at(offset)) {
             own_offset = tables.tree.nodes[position as usize].call_offset;
         }
         let name = Name::own(self.pclntab.name(tables.record.name)?, &mut self.unit.own);
-        let origin = origin(name, self.file_number(tables, own_offset)?, tables.record.start_line);
+        let file = own_offset.map_or(Ok(NO_FILE), |offset| self.file_number(tables, offset))?;
+        let origin = origin(name, file, tables.record.start_line);
         self.unit
             .functions
             .push(Subprogram { origin, calls: first_call..self.unit.calls.len() as u32 });
@@ -122,8 +123,10 @@ impl UnitBuilder<'_> {
             let inline = self.unit.inlines.len() as u32;
             self.unit.inlines.push(origin(Name::own(node.name, &mut self.unit.own), NO_FILE, 0));
             let depth = node.caller.map_or(0, |caller| patterns[caller].depth + 1);
-            let file = self.file_number(tables, node.call_offset)?;
-            let line = tables.lines.at(node.call_offset).unwrap_or(0);
+            let (file, line) = match node.call_offset {
+                Some(at) => (self.file_number(tables, at)?, tables.lines.at(at).unwrap_or(0)),
+                None => (NO_FILE, 0),
+            };
             patterns.push(Call { low: 0, size: 0, inline, depth, file, line, column: 0 });
         }
 
