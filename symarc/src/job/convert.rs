@@ -134,12 +134,13 @@ impl Job {
             fs::create_dir_all(parent).in_file(parent)?;
         }
         Stop::check().in_file(path)?;
-        // To wait for the disk would take longer than to make most of a store's files.
+        // To wait for the disk would take longer than to make most of a store's files. One that a
+        // crash has spoilt does not fit its mark, and is made again.
         if self.layout.is_none() || write_new(path, &bytes).is_err() {
             write_whole(path, |file| Ok(file.write_all(&bytes)?)).in_file(path)?;
         }
         // An output without its mark is only made again.
-        converted.mark.inspect(|mark| _ = mark.put_on(path));
+        converted.mark.inspect(|mark| _ = mark.put_on(path, &bytes));
         if replaces_another {
             let message = "it has replaced a different file, which was no input \
                            because the output folder is not searched";

@@ -2,8 +2,8 @@
 //!
 //! An output is *current* if it was made from its input as that is now, with the same debug files and
 //! the same settings. Comparing times cannot show that: a package's files are older than any output,
-//! and a filter has no time. So a hash of all those, the output's *mark*, is kept as the nanoseconds of
-//! its time of writing. That adds no file to a store, and any later write takes the mark away. Where a
+//! and a filter has no time. So a hash of all those and of its bytes, its *mark*, is kept as the nanoseconds
+//! of its time of writing. That adds no file to a store, and any later write takes the mark away. Where a
 //! file system keeps only seconds, no output is current.
 
 use std::fs::{self, File};
@@ -40,25 +40,26 @@ impl Mark {
         Self(XxHash3_64::oneshot(text.as_bytes()))
     }
 
-    /// The size counts, since a power cut may leave a file its time but not its bytes.
-    fn nanoseconds(self, size: u64) -> u32 {
+    /// The bytes count, since a power cut may leave a file its time and its size but not its content.
+    fn nanoseconds(self, content: &[u8]) -> u32 {
         // 0 is what a file system without nanoseconds gives.
-        (1 + self.0.wrapping_add(size) % (NANOSECONDS - 1)) as u32
+        (1 + XxHash3_64::oneshot_with_seed(self.0, content) % (NANOSECONDS - 1)) as u32
     }
 
     pub(super) fn is_on(self, output: &Path) -> bool {
-        fs::metadata(output).is_ok_and(|file| {
-            file.is_file() && file.mtime_nsec() == i64::from(self.nanoseconds(file.len()))
-        })
+        let Ok(file) = fs::metadata(output) else { return false };
+        let is_marked =
+            |content: Vec<u8>| file.mtime_nsec() == i64::from(self.nanoseconds(&content));
+        file.is_file() && fs::read(output).is_ok_and(is_marked)
     }
 
     /// Sets the file's time back by less than a second.
-    pub(super) fn put_on(self, output: &Path) -> io::Result<()> {
+    pub(super) fn put_on(self, output: &Path, content: &[u8]) -> io::Result<()> {
         let written = fs::metadata(output)?;
         if !written.is_file() {
             return Ok(());
         }
-        let nanoseconds = self.nanoseconds(written.len());
+        let nanoseconds = self.nanoseconds(content);
         let seconds = written.mtime() - i64::from(written.mtime_nsec() < i64::from(nanoseconds));
         let time = Duration::new(seconds.try_into().unwrap_or(0), nanoseconds);
         File::open(output)?.set_modified(SystemTime::UNIX_EPOCH + time)

@@ -23,6 +23,8 @@ fn written_by(shell: &Shell, line: &str) -> Vec<String> {
 #[case::an_output_was_cut("truncate -s 99 out/app/*/*", "", &["app"])]
 #[case::a_crash_left_it_empty("f=$(echo out/app/*/*); touch -r $f time; : >$f; touch -r time $f", "", &["app"])]
 #[case::a_crash_left_it_short("f=$(echo out/app/*/*); touch -r $f time; truncate -s 99 $f; touch -r time $f", "", &["app"])]
+#[case::a_crash_left_it_zeros("f=$(echo out/app/*/*); cp -p $f was; : >$f; truncate -r was $f; touch -r was $f", "", &["app"])]
+#[case::a_crash_left_it_a_hole("f=$(echo out/app/*/*); touch -r $f time; head -c 99 /dev/zero | dd of=$f bs=1 seek=99 conv=notrunc status=none; touch -r time $f", "", &["app"])]
 #[case::an_input_came_with_an_old_time("touch -d 2001-01-01 in/app", "", &["app"])]
 #[case::a_filter("true", "--function-exclude nothing", &["app", "plugin.so"])]
 #[case::a_remap("true", "--remap /project=/src", &["app", "plugin.so"])]
