@@ -215,6 +215,30 @@ fn a_program_without_a_build_id_does_not_replace_another_with_its_first_code() {
     shell.fails(&format!("{line} b.sym"), 1, "would lose the symbols of another binary");
 }
 
+#[rstest]
+#[case::longer("FUNC 10 8 0 f\nFUNC 18 8 0 g", "FUNC 10 8 0 f\nFUNC 18 9 0 g", Some("g"))]
+#[case::shorter("FUNC 10 8 0 f\nFUNC 18 8 0 g", "FUNC 10 6 0 f\nFUNC 18 8 0 g", Some("f"))]
+#[case::with_lines("FUNC 10 8 0 f\n10 8 3 0", "FUNC 10 9 0 f\n10 9 3 0", Some("f"))]
+#[case::more_functions("FUNC 10 8 0 f", "FUNC 10 8 0 f\nFUNC 18 8 0 g", None)]
+#[case::guessed("PUBLIC 10 0 f\nPUBLIC 18 0 g", "FUNC 10 6 0 f\n10 6 3 0\nFUNC 18 8 0 g", None)]
+fn sizes_tell_two_builds_without_an_id_apart(
+    #[values("sym", "gsym", "bincode")] format: &str,
+    #[case] old: &str,
+    #[case] new: &str,
+    #[case] resized: Option<&str>,
+) {
+    let shell = Shell::new();
+    let module =
+        format!("MODULE Linux x86 {LEDGER_DEBUG_ID} app\nINFO BASE_ADDRESS 0\nINFO NO_BUILD_ID");
+    shell.0.write("old.sym", format!("{module}\nFILE 0 a.c\n{old}\n"));
+    shell.0.write("new.sym", format!("{module}\nFILE 0 a.c\n{new}\n"));
+    let line = format!("symarc convert --out-dir out --format {format} --layout breakpad");
+    warnings_of(&shell, &format!("{line} old.sym"));
+    let refusal =
+        resized.map(|name| format!("another binary, which differs in the size of `{name}`"));
+    shell.fails(&format!("{line} new.sym"), refusal.is_some().into(), &refusal.unwrap_or_default());
+}
+
 #[test]
 #[ignore = "needs binutils"]
 fn a_debug_file_with_only_symbols_is_paired_whatever_its_name() {

@@ -1,9 +1,9 @@
 //! Says what one symbol table has and another lacks.
 
-use std::collections::HashSet;
+use std::collections::{BTreeSet, HashSet};
 use std::hash::Hash;
 
-use symarc_model::{Symbol, SymbolKind, SymbolTable, Text, is_same_build};
+use symarc_model::{AddressRange, Symbol, SymbolKind, SymbolTable, Text, is_same_build};
 
 use super::old_file::Lost;
 
@@ -54,6 +54,27 @@ pub(super) fn functions(old: &SymbolTable, new: &SymbolTable) -> Option<Lost> {
         0 => format!("the function `{name}`"),
         others => format!("{} functions, such as `{name}`", others + 1),
     })
+}
+
+/// For two files in one format, whose functions have the same sizes if they are of one build.
+///
+/// Another tool's file gives a function without lines the room up to the next. That proves nothing
+/// against a file that `has_lines`, and so is the better one.
+pub(super) fn sizes(old: &SymbolTable, new: &SymbolTable, has_lines: bool) -> Option<Lost> {
+    let ranges = |table: &SymbolTable| {
+        BTreeSet::from_iter(table.iter().map(|symbol| (symbol.address.low, symbol.address.high)))
+    };
+    let starts_at =
+        |ranges: &BTreeSet<_>, low| ranges.range((low, 0)..=(low, u64::MAX)).next().is_some();
+    let (olds, news) = (ranges(old), ranges(new));
+    let resized = old.iter().filter(|_| old.convention == new.convention).find(|symbol| {
+        let AddressRange { low, high } = symbol.address;
+        let may_be_guessed = has_lines && symbol.rows.is_empty() && starts_at(&olds, high);
+        let has_size = symbol.address.len() > 1 && !may_be_guessed;
+        has_size && !news.contains(&(low, high)) && starts_at(&news, low)
+    })?;
+    let name = resized.own_function(old.convention).display_readable();
+    Some(format!("the symbols of another binary, which differs in the size of `{name}`"))
 }
 
 /// A table's symbols, arranged for finding those around a range.

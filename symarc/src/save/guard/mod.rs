@@ -207,9 +207,10 @@ impl Guard<'_> {
         let (old, new) = (old.document.into_table(), self.new_table());
         let old = old.with_base_of(&new).unwrap_or(old);
         let new = new.with_base_of(&old).map_or(new, Cow::Owned);
+        let other_sizes = || lost_symbols::sizes(&old, &new, has_lines(&new));
         // Its place then comes from a hash of its first code, which other programs may share.
         if old.binary.build_id.is_empty()
-            && let Some(lost) = self.lost_of_other_table(&old, &new)
+            && let Some(lost) = self.lost_of_other_table(&old, &new).or_else(other_sizes)
         {
             return Some(lost);
         }
