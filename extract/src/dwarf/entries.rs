@@ -41,7 +41,7 @@ pub(super) struct Entries {
     pub(super) unit: Unit,
     /// The addresses of its functions that may be live, each with the function's position.
     pub(super) code: Vec<(AddressRange, u32)>,
-    /// Why some inlined calls were left out.
+    /// Why some inlined calls, or all functions, were left out.
     pub(super) damage: Option<gimli::Error>,
 }
 
@@ -80,6 +80,7 @@ struct Attributes<'a> {
 struct Walk<'a> {
     setting: &'a Setting<'a>,
     unit: UnitRef<'a>,
+    wanted: Wanted,
     origins: Origins<'a>,
     found: Entries,
     open_functions: Vec<OpenFunction>,
@@ -92,13 +93,25 @@ struct Walk<'a> {
     uncounted_records: usize,
 }
 
+/// Damage to a function leaves the unit its variables, since a search for only those would not see it.
 pub(super) fn read<'a>(setting: &'a Setting<'a>, unit: UnitRef<'a>) -> gimli::Result<Entries> {
+    match walk(setting, unit, setting.wanted) {
+        Err(reason) if reason != PAST_A_LIMIT && setting.wanted != Wanted::Variables => {
+            let variables = walk(setting, unit, Wanted::Variables).map_err(|_| reason)?;
+            Ok(Entries { damage: Some(reason), ..variables })
+        }
+        read => read,
+    }
+}
+
+fn walk<'a>(setting: &'a Setting<'a>, unit: UnitRef<'a>, wanted: Wanted) -> gimli::Result<Entries> {
     let origins = Origins::new(&setting.context, &setting.file_tables, setting.options, unit);
     let (found, open_functions, calls, known_inlines, ranges, uncounted_records) =
         Default::default();
     let mut walk = Walk {
         setting,
         unit,
+        wanted,
         origins,
         found,
         open_functions,
@@ -121,7 +134,7 @@ impl<'a> Walk<'a> {
     fn read_tree(&mut self) -> gimli::Result<()> {
         let open = self.unit.open;
         let (table, root, end) = (&*open.abbreviations, open.header.root, open.bytes.len());
-        let wants_code = self.setting.wanted != Wanted::Variables;
+        let wants_code = self.wanted != Wanted::Variables;
         let mut input = open.entries_from(root);
         // One for each entry whose children are being read.
         let mut hosts: Vec<Host> = Vec::new();
@@ -216,7 +229,7 @@ impl<'a> Walk<'a> {
             code.extend(self.ranges.iter().map(|&range| (range, unit.functions.len() as u32)));
             let origin = self.origins.describe(entry, unit);
             unit.functions.push(Subprogram { origin, calls: 0..0 });
-            let wants_calls = match self.setting.wanted {
+            let wants_calls = match self.wanted {
                 Wanted::Within(wanted) => self.ranges.iter().any(|range| range.overlaps(wanted)),
                 _ => true,
             };

@@ -28,7 +28,15 @@ pub(crate) struct UnitReader<'a> {
     setting: Setting<'a>,
     companions: &'a Companions,
     /// By their offsets, since units may share one.
-    line_tables: Recent<u64, (Arc<FileTable>, Arc<Lines>)>,
+    line_tables: Recent<u64, LineTable>,
+}
+
+/// Declarations need only the files, so those outlast damage to the rows, which not every reading sees.
+#[derive(Clone, Default)]
+struct LineTable {
+    files: Arc<FileTable>,
+    lines: Arc<Lines>,
+    damage: Option<gimli::Error>,
 }
 
 impl<'a> UnitReader<'a> {
@@ -88,7 +96,7 @@ impl<'a> UnitReader<'a> {
             extent.for_each(context, self.in_main(&open), |piece| pieces.push(piece))
         });
         if open.has_code && (read.is_err() || pieces.is_empty() && in_aranges.is_none()) {
-            let lines = self.line_table(self.in_main(&open)).unwrap_or_default().1;
+            let lines = self.line_table(self.in_main(&open)).lines;
             // Units may share a line table. A limit is reported by the caller.
             let count =
                 context.limits.spend_records(lines.ranges().len()).map_or(0, |()| usize::MAX);
@@ -125,18 +133,15 @@ impl<'a> UnitReader<'a> {
             }
             None => entries::read(&self.setting, open),
         };
-        let is_told = entries.is_err() || !warnings.is_empty();
         let nothing = |reason| Entries { damage: Some(reason), ..Entries::default() };
         let Entries { mut unit, mut code, damage: fault } = entries.unwrap_or_else(nothing);
         warnings.extend(fault.map(|reason| damage(offset, reason)));
 
         if *wanted != Wanted::Variables || !unit.variables.is_empty() {
-            match self.line_table(open) {
-                Ok((files, lines)) => (unit.files, unit.lines) = (files, lines),
-                Err(error) if !is_told => {
-                    warnings.push(damage(offset, format_args!("its line table: {error}")));
-                }
-                Err(_) => {}
+            let LineTable { files, lines, damage: fault } = self.line_table(open);
+            (unit.files, unit.lines) = (files, lines);
+            if let Some(reason) = fault.filter(|_| warnings.is_empty()) {
+                warnings.push(damage(offset, format_args!("its line table: {reason}")));
             }
         }
         unit.built_in = context.root_name(open, &[gimli::DW_AT_comp_dir], &mut unit.own);
@@ -155,9 +160,9 @@ impl<'a> UnitReader<'a> {
         Unit { id: offset, sequences, code, warnings, ..unit }
     }
 
-    fn line_table(&self, unit: UnitRef<'_>) -> gimli::Result<(Arc<FileTable>, Arc<Lines>)> {
+    fn line_table(&self, unit: UnitRef<'_>) -> LineTable {
         let Setting { context, symbols, options, wanted, .. } = &self.setting;
-        let Some(offset) = unit.open.line_table else { return Ok(Default::default()) };
+        let Some(offset) = unit.open.line_table else { return LineTable::default() };
         let table = self.line_tables.get(offset, || {
             let bytes = file_table::bytes_of(context, unit, offset)?;
             let program = file_table::open(unit, &bytes)?;
@@ -173,12 +178,16 @@ impl<'a> UnitReader<'a> {
                 _ => Keep::Rows,
             };
             let lines = match wanted {
-                Wanted::Variables => Lines::default(),
-                _ => Lines::read(program, context.limits, options.skips_line_zero, keep)?,
+                Wanted::Variables => Ok(Lines::default()),
+                _ => Lines::read(program, context.limits, options.skips_line_zero, keep),
             };
-            Ok((files, Arc::new(lines)))
-        })?;
-        Ok((*table).clone())
+            let damage = lines.as_ref().err().copied();
+            Ok(LineTable { files, lines: Arc::new(lines.unwrap_or_default()), damage })
+        });
+        match table {
+            Ok(table) => LineTable::clone(&table),
+            Err(reason) => LineTable { damage: Some(reason), ..LineTable::default() },
+        }
     }
 }
 
