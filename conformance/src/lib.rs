@@ -29,7 +29,7 @@ pub use mutation::for_each_mutation;
 pub use recorded::{BINARIES, bytes_of, index_of, recorded, table_of, tree};
 pub use scratch::{Scratch, from_environment, run};
 pub use sealing::{sealed_bincode, sealed_index, sealed_msgpack};
-pub use sections::section_range;
+pub use sections::{mutate_elf, section_range, with_section};
 
 /// Compiles and runs the manual's Rust examples.
 #[cfg(doctest)]

@@ -2,12 +2,16 @@
 
 use std::collections::{BTreeMap, HashMap};
 use std::io::Cursor;
+use std::sync::OnceLock;
 
 use serde_json::Value;
 use symarc::{Loader, readable_name};
-use symarc_profiles::{Error, Input, InputKind, Label, Options, Profile, symbolize, symbolize_log};
+use symarc_profiles::{
+    Error, Input, InputKind, KERNEL, Label, Options, Profile, filter_markup, symbolize,
+    symbolize_log,
+};
 
-use crate::recorded;
+use crate::{Scratch, bytes_of, recorded};
 
 /// Options that find the programs of `recorded/profiles`, and nothing outside `recorded`.
 pub fn options() -> Options {
@@ -36,11 +40,15 @@ pub fn folded(profile: &Profile) -> String {
 /// way to an output, and a log loses no line that has no markup.
 pub fn invariant(bytes: &[u8]) {
     let Ok(input) = Input::from_reader("input", Cursor::new(bytes.to_vec())) else { return };
+    let samples = recorded("../samples");
+    let options =
+        || options().jit_dir(samples.join("perf")).provide(KERNEL, samples.join("kallsyms.txt"));
     if input.kind() == InputKind::Log {
         let mut out = Vec::new();
         let is_plain = symbolize_log(input, &options(), &mut out).is_ok() && bytes.is_ascii();
         let lines = |text: &[u8]| text.iter().filter(|&&byte| byte == b'\n').count();
         assert!(!is_plain || bytes.contains(&b'{') || lines(&out) >= lines(bytes));
+        filter_markup(bytes, &options(), <[u8]>::to_vec, std::io::sink()).unwrap();
         return;
     }
     let (strict, salvaged) = (symbolize(input, &options()), named(bytes, &options().salvage(true)));
@@ -59,6 +67,17 @@ pub fn invariant(bytes: &[u8]) {
     profile.write_pprof(&mut pprof).unwrap();
     let again = named(&pprof, &options()).unwrap();
     assert_eq!(again.samples().len(), profile.samples().len());
+}
+
+/// Whatever the unwinding tables of the program that was sampled, no sample is lost.
+pub fn unwind(program: &[u8]) {
+    let recording = bytes_of("profiles/x86_64-dwarf.data.gz");
+    let scratch = Scratch::default();
+    let options = Options::new(Loader::new().sysroot(scratch.folder()));
+    static SAMPLES: OnceLock<u64> = OnceLock::new();
+    let expected = SAMPLES.get_or_init(|| named(&recording, &options).unwrap().summary().total);
+    scratch.write("mnt/walk-x86_64", program);
+    assert_eq!(named(&recording, &options).unwrap().summary().total, *expected);
 }
 
 /// Its event, its command, and each frame's function and place.

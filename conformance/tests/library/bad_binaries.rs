@@ -9,7 +9,7 @@ use symarc::extract::{Error, Extractor, NoFiles, Warning};
 use symarc::{
     Convention, ExtractOptions, FilterMode, Loader, Scope, ScopeFilter, Source, SymbolTable,
 };
-use symarc_conformance::{bytes_of, invariants, section_range};
+use symarc_conformance::{bytes_of, invariants, section_range, with_section};
 
 fn extract(bytes: &[u8], options: &ExtractOptions) -> Result<(SymbolTable, Vec<Warning>), Error> {
     let extractor =
@@ -39,6 +39,26 @@ fn symbols_alone_need_no_dwarf() {
 
     let warnings = extract(&bytes, &ExtractOptions::default()).unwrap().1;
     assert!(matches!(warnings[..], [Warning::DamagedUnit { offset: 0, .. }]), "{warnings:?}");
+}
+
+/// `walk.c` declares `total` on line 2. By llvm-dwarfdump, its line program starts at byte 0x43 of its
+/// table, and its functions have their addresses from the second in `.debug_addr` on.
+#[rstest]
+#[case::rows(".debug_line", |bytes: &mut Vec<u8>| bytes[0x43..].fill(0))]
+#[case::functions(".debug_addr", |bytes: &mut Vec<u8>| bytes.truncate(16))]
+fn damage_to_a_units_code_leaves_its_variables(
+    #[case] section: &str,
+    #[case] damage: fn(&mut Vec<u8>),
+) {
+    let whole = bytes_of("profiles/walk-x86_64");
+    let mut contents = whole[section_range(&whole, section)].to_vec();
+    damage(&mut contents);
+    let bytes = with_section(&whole, section, &contents);
+    let (table, warnings) = extract(&bytes, &ExtractOptions::default()).unwrap();
+    assert!(matches!(warnings[..], [Warning::DamagedUnit { offset: 0, .. }]), "{warnings:?}");
+    let total = table.iter().find(|symbol| symbol.name == "total").unwrap();
+    assert_eq!((&total.file, total.line), (&"/project/walk.c".into(), 2));
+    invariants::lazy(&bytes);
 }
 
 #[test]
@@ -76,5 +96,6 @@ fn assert_survives_damage(binary: &[u8], part: Range<usize>) {
             damaged[random.usize(part.clone())] = random.u8(..);
         }
         invariants::extract(&damaged);
+        invariants::lazy(&damaged);
     }
 }

@@ -27,7 +27,7 @@ fn the_seeds_of_our_targets_pass_their_invariants() {
     let generator = Generator::new(0).without(&[Feature::DeepNesting, Feature::LongList]);
     for number in 0..150 {
         let file = generator.case(number).bytes;
-        invariants::fuzzed_archive(&file);
+        invariants::archive(&file);
         invariants::salvage(&file);
     }
 }

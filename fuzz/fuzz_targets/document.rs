@@ -1,5 +1,0 @@
-#![no_main]
-
-libfuzzer_sys::fuzz_target!(|input: symarc::Document| symarc_conformance::invariants::document(
-    &input
-));

@@ -1,3 +1,0 @@
-#![no_main]
-
-symarc_fuzz::archive_target!();
