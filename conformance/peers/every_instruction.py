@@ -2,8 +2,8 @@
 
 Usage: every_instruction.py PROGRAM PATTERN >PROFILE
 
-PROGRAM is position-independent, with its code at the same offsets as addresses. PATTERN finds the
-functions by their mangled names.
+PROGRAM is position-independent, with its code from its second page on, as GNU ld lays it out.
+PATTERN finds the functions by their mangled names.
 """
 
 import os
@@ -13,6 +13,7 @@ import subprocess
 import sys
 
 LOAD_ADDRESS = 0x5555_5555_4000
+CODE_OFFSET = 0x1000
 HEADER = [0, 3, 0, 1000, 0]
 TRAILER = [0, 1, 0]
 
@@ -32,9 +33,9 @@ def main() -> None:
             # One sample, whose stack has one address.
             words += [1, 1, LOAD_ADDRESS + int(address, 16)]
     words += TRAILER
-    end = LOAD_ADDRESS + os.path.getsize(program)
+    start, end = LOAD_ADDRESS + CODE_OFFSET, LOAD_ADDRESS + os.path.getsize(program)
     maps = (
-        f"{LOAD_ADDRESS:x}-{end:x} r-xp 00000000 00:00 0 {os.path.abspath(program)}\n"
+        f"{start:x}-{end:x} r-xp {CODE_OFFSET:x} 00:00 0 {os.path.abspath(program)}\n"
     )
     sys.stdout.buffer.write(struct.pack(f"{len(words)}Q", *words) + maps.encode())
 
