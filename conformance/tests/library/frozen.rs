@@ -4,12 +4,13 @@ use std::path::PathBuf;
 
 use rstest::rstest;
 use symarc::{
-    AddressRange, Addressing, Binding, Convention, Format, Index, InlineCall, InlinedSymbol,
-    LineRow, Output, Section, Symbol, SymbolKind, SymbolTable, Visibility,
+    AddressKind, AddressRange, Addressing, Binding, Convention, Format, Index, InlineCall,
+    InlinedSymbol, LineRow, Loader, Output, Section, Source, Symbol, SymbolKind, SymbolTable,
+    Symbolizer, Visibility,
 };
 use symarc_conformance::{
-    assert_answers, assert_same_bytes, bytes_of, frames_at, index_of, read, recorded_answers,
-    sealed_bincode, sealed_msgpack, write,
+    assert_answers, assert_same_bytes, bytes_of, frames_at, index_of, read, recorded,
+    recorded_answers, sealed_bincode, sealed_msgpack, write,
 };
 
 fn range(low: u64, high: u64) -> AddressRange {
@@ -74,6 +75,29 @@ fn modules(#[files("frozen/*/module.*")] path: PathBuf) {
     let mut ours = Vec::new();
     Output::from_path(&path).unwrap().write(&path, &mut ours, &module().into()).unwrap();
     assert_same_bytes(&ours, &bytes_of(&path), &path);
+}
+
+/// The others were made of `relative.sym`, which has no base address and no build id.
+#[rstest]
+fn relative_addresses(#[files("frozen/*/relative.*")] path: PathBuf) {
+    let binary = index_of(&path).binary().clone();
+    assert_eq!((binary.addressing, binary.base_address), (Addressing::Relative, None));
+    assert!(binary.build_id.is_empty());
+    assert_eq!(binary.module_id().debug_id, "20AD60B0B4C68177552708AA192E77390");
+
+    let based = Loader::new().base_address(0x400000).index(Source::open(path).unwrap()).unwrap();
+    assert_eq!(based.find_function("main")[0].address, range(0x401000, 0x401020));
+}
+
+/// Its second binary has no build id. The id that stands in for that was computed with Python's xxhash.
+#[rstest]
+fn saved_maps(#[files("frozen/*/process.maps")] path: PathBuf) {
+    let symbolizer = Symbolizer::new(Loader::new().sysroot(recorded("binaries")));
+    symbolizer.set_maps_file(path).unwrap();
+    for (address, name) in [(0x121f0, "reserve"), (0x21800, "_Z5saxpyfPKfPfi")] {
+        let stack = symbolizer.lookup(address, AddressKind::Instruction);
+        assert_eq!(stack.frames().last().unwrap().function, name.as_bytes());
+    }
 }
 
 #[rstest]
