@@ -24,7 +24,7 @@ use commands::{
 };
 use failure::{Failure, Outcome};
 
-/// Convert rocprofiler-systems symbol archives, read symbols from binaries, and look addresses up.
+/// Name a profiler's addresses, convert and analyse rocprofiler-systems' files, and fuzz their readers.
 ///
 /// SOURCE is an ELF file, an archive (JSON, XML, bincode, MessagePack), an index, or another tool's
 /// file (GSYM, Breakpad, SymCache, nm output, kallsyms, a perf map, .coz, a listing), perhaps under gzip, zstd or xz.
@@ -36,9 +36,11 @@ use failure::{Failure, Outcome};
     version,
     after_help = "\
 Examples:
+  symarc symbolize perf.data -o flame.svg
+  symarc lookup app 0x21f0
   symarc convert experiments.json experiments.bincode
-  symarc extract app app.symidx
-  symarc lookup app.symidx 0x21f0
+  symarc report experiments.json
+  symarc fuzz reader --out found -- ./my_reader {}
 
 Exit status: 0 done; 1 failed, nothing found, or stale; 2 wrong usage."
 )]
