@@ -54,6 +54,7 @@ pub(crate) fn read(file: &[u8], limit: &MemoryLimit) -> Result<Archive> {
     expect(file, 0, &[MAP_OF_4])?;
 
     let mut reading = Reading::within(limit);
+    reading.is_messagepack = true;
     let mut decoder = rmp_serde::Deserializer::new(Cursor::new(&file[start..end]));
     decoder.set_max_depth(MAX_NESTING + 1);
     let result = stacker::maybe_grow(STACK_TO_READ, 4 * STACK_TO_READ, || {

@@ -84,6 +84,9 @@ impl<'a> Decoder<'a> {
             let text = from.take::<&[u8]>()?;
             from.limit.spend_on_text(text).map(|()| Text::from(text))
         })?;
+        if self.strings.first().is_none_or(|first| !first.is_empty()) {
+            return Err(Error::malformed("the list of strings does not start with the empty one"));
+        }
         let value = T::decode(self)?;
         if self.rest.is_empty() {
             Ok(value)

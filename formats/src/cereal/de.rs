@@ -42,6 +42,13 @@ pub(crate) fn deserialize_seed<'de, S: DeserializeSeed<'de>, D: Deserializer<'de
     symarc_model::share_texts(|| seed.deserialize(Layer { inner: format, reading }))
 }
 
+/// Reads the value of a key that may be missing. `Option` itself would take null for missing.
+pub(super) fn not_null<'de, T: Deserialize<'de>, D: Deserializer<'de>>(
+    format: D,
+) -> Result<Option<T>, D::Error> {
+    T::deserialize(format).map(Some)
+}
+
 /// Wraps a format's deserializer. It also wraps a seed, so as to wrap the deserializer that the
 /// seed is later given.
 struct Layer<'r, T> {
@@ -118,8 +125,20 @@ impl<'de, D: Deserializer<'de>> Deserializer<'de> for Layer<'_, D> {
             deserialize_char() deserialize_str() deserialize_string() deserialize_identifier();
         Text by deserialize_bytes for deserialize_bytes() deserialize_byte_buf();
         List by deserialize_seq for
-            deserialize_seq() deserialize_tuple(usize) deserialize_tuple_struct(&'static str, usize);
+            deserialize_tuple(usize) deserialize_tuple_struct(&'static str, usize);
         Enum by deserialize_any for deserialize_enum(&'static str, &'static [&'static str]);
+    }
+
+    #[inline]
+    fn deserialize_seq<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, D::Error> {
+        let is_messagepack = self.reading.is_messagepack;
+        let wanting = Wanting { visitor, want: Want::List, reading: self.reading };
+        if is_messagepack {
+            // Asked for a list, rmp-serde would make one of the bytes of a `bin`.
+            self.inner.deserialize_any(wanting)
+        } else {
+            self.inner.deserialize_seq(wanting)
+        }
     }
 
     #[inline]
@@ -212,6 +231,9 @@ impl<'de, V: Visitor<'de>> Visitor<'de> for Wanting<'_, V> {
     fn visit_str<E: Error>(self, text: &str) -> Result<V::Value, E> {
         let word = text.trim_ascii();
         match self.want {
+            Want::Integer | Want::Float | Want::Anything if self.reading.is_messagepack => {
+                Err(E::invalid_type(Unexpected::Str(text), &self))
+            }
             Want::Integer if let Ok(number) = word.parse() => self.visitor.visit_u64(number),
             Want::Integer if let Ok(number) = word.parse() => self.visitor.visit_i64(number),
             Want::Float if let Ok(number) = word.parse() => self.visit_f64(number),

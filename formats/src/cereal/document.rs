@@ -6,6 +6,7 @@ use symarc_model::{
     SymbolTable,
 };
 
+use super::de::not_null;
 use super::sample::{SampleIn, SampleOut};
 use crate::document_ref::DocumentRef;
 
@@ -96,11 +97,17 @@ pub(crate) struct DocumentIn(pub(crate) Document);
 #[derive(Deserialize)]
 #[serde(expecting = "an object with the key `symbols`, `rocprofsys` or `omnitrace`")]
 pub(super) struct TopLevel {
+    #[serde(default, deserialize_with = "not_null")]
     pub(super) symbols: Option<Vec<Symbol>>,
+    #[serde(default, deserialize_with = "not_null")]
     pub(super) binary: Option<Binary>,
+    #[serde(default, deserialize_with = "not_null")]
     pub(super) convention: Option<Convention>,
+    #[serde(default, deserialize_with = "not_null")]
     pub(super) unattached_rows: Option<Vec<LineRow>>,
+    #[serde(default, deserialize_with = "not_null")]
     pub(super) omnitrace: Option<Root<RecordIn>>,
+    #[serde(default, deserialize_with = "not_null")]
     pub(super) rocprofsys: Option<Root<RecordIn>>,
 }
 

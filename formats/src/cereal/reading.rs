@@ -32,6 +32,8 @@ pub(crate) struct Reading {
     pub(super) path: Vec<Step>,
     /// Whether XML is to tell a value's kind by its look, for a type that takes any kind.
     pub(super) goes_by_look: bool,
+    /// In MessagePack, a string stands for neither a number nor a list.
+    pub(crate) is_messagepack: bool,
     versions: Vec<ClassVersion>,
     skipped_keys: Vec<SkippedKey>,
     /// A user's type has none, since nothing is known of what it keeps.

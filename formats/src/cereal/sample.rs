@@ -12,6 +12,7 @@ use symarc_model::{
 };
 
 use super::CLASS_VERSION;
+use super::de::not_null;
 
 pub(super) struct SampleOut<'a>(pub(super) &'a Sample);
 
@@ -87,6 +88,7 @@ struct EitherSample {
     count: u64,
     location: Text,
     info: EitherInfo,
+    #[serde(default, deserialize_with = "not_null")]
     dlinfo: Option<DlInfo<LoaderEntry>>,
 }
 
@@ -98,12 +100,14 @@ struct EitherInfo {
     #[serde(default, rename = "cereal_class_version")]
     _version: u32,
     address: EitherAddress,
+    #[serde(default, deserialize_with = "not_null")]
     load_address: Option<u64>,
     line: u32,
     func: Text,
     file: Text,
     inlines: Vec<InlinedSymbol>,
     dwarf_info: Vec<LineRow>,
+    #[serde(default, deserialize_with = "not_null")]
     dfunc: Option<Text>,
     #[serde(default)]
     name: Text,

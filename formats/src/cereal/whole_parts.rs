@@ -118,9 +118,9 @@ impl<'de> Visitor<'de> for &mut WholeParts {
                     .next_value_seed(List::at(RECORDS, self.omnitrace.get_or_insert_default()))?,
                 "rocprofsys" => entries
                     .next_value_seed(List::at(RECORDS, self.rocprofsys.get_or_insert_default()))?,
-                "binary" => self.binary = entries.next_value()?,
-                "convention" => self.convention = entries.next_value()?,
-                "unattached_rows" => self.unattached_rows = entries.next_value()?,
+                "binary" => self.binary = Some(entries.next_value()?),
+                "convention" => self.convention = Some(entries.next_value()?),
+                "unattached_rows" => self.unattached_rows = Some(entries.next_value()?),
                 _ => _ = entries.next_value::<IgnoredAny>()?,
             }
         }
