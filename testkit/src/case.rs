@@ -57,7 +57,7 @@ pub enum Kind {
     Realistic,
     /// Valid, with extreme values, awkward strings or unusual spellings.
     Edge,
-    /// A realistic file with one defect.
+    /// An ordinary file with one defect.
     Broken,
 }
 

@@ -3,7 +3,7 @@
 //! A **class** is a kind of object, such as a symbol or a range. The generator, the writers, the
 //! comparison, the dictionary and the JSON Schema all read this one table.
 
-use Type::{Double, Hex, List, Numbered, Object, Text};
+use Type::{Double, Id, List, Numbered, Object, Text};
 
 pub(crate) const CLASS_VERSION: &str = "cereal_class_version";
 
@@ -21,8 +21,8 @@ pub(crate) enum Type {
     },
     Double,
     Text,
-    /// A string of hex digits.
-    Hex,
+    /// A string that symarc fills with hex digits.
+    Id,
     List(&'static Type),
     Object(&'static Class),
 }
@@ -41,11 +41,46 @@ impl PartialEq for Class {
     }
 }
 
-#[derive(Debug)]
+impl Class {
+    pub(crate) fn field(&self, key: &str) -> Option<&'static Field> {
+        self.fields.iter().find(|field| field.key == key)
+    }
+
+    /// The fields that a tree holds the values of.
+    pub(crate) fn stored_fields(&self) -> impl Iterator<Item = &'static Field> + use<> {
+        let is_stored =
+            |field: &&Field| matches!(field.presence, Presence::Required | Presence::Version1);
+        self.fields.iter().filter(is_stored)
+    }
+
+    pub(crate) fn added_fields(&self) -> impl Iterator<Item = &'static Field> + use<> {
+        self.fields.iter().filter(|field| field.presence == Presence::Version1)
+    }
+
+    /// The class of the other layout, whose objects may share a list with this one's.
+    pub(crate) fn twin(&self) -> Option<&'static Class> {
+        let twins = [(&EARLY_SAMPLE, &SAMPLE), (&EARLY_EXPERIMENT, &EXPERIMENT)];
+        let mut both_ways = twins.into_iter().flat_map(|(one, other)| [(one, other), (other, one)]);
+        both_ways.find(|(one, _)| *one == self).map(|(_, other)| other)
+    }
+
+    /// The specification's name for it. That has one type for classes that differ only in the layout
+    /// of what they hold.
+    pub(crate) fn specified_name(&self) -> &'static str {
+        match self.name.strip_prefix("early_") {
+            Some(name) if *self != EARLY_SAMPLE => name,
+            _ => self.name,
+        }
+    }
+}
+
+#[derive(Clone, Copy, Debug)]
 pub(crate) struct Field {
     pub(crate) key: &'static str,
     pub(crate) holds: Type,
     pub(crate) presence: Presence,
+    /// Its value may be unknown, which differs from any default.
+    pub(crate) is_optional: bool,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -55,14 +90,20 @@ pub(crate) enum Presence {
     Derived,
     /// Class version 1 added it. Where it is missing, it has its default.
     Version1,
+    /// Only another layout has it.
+    Absent,
 }
 
 const fn field(key: &'static str, holds: Type) -> Field {
-    Field { key, holds, presence: Presence::Required }
+    Field { key, holds, presence: Presence::Required, is_optional: false }
 }
 
 const fn added(key: &'static str, holds: Type) -> Field {
-    Field { key, holds, presence: Presence::Version1 }
+    Field { presence: Presence::Version1, ..field(key, holds) }
+}
+
+const fn optional(key: &'static str, holds: Type, presence: Presence) -> Field {
+    Field { key, holds, presence, is_optional: true }
 }
 
 const fn versioned(name: &'static str, fields: &'static [Field]) -> Class {
@@ -77,8 +118,8 @@ pub(crate) const U8: Type = Type::Integer { least: 0, most: u8::MAX as i128 };
 pub(crate) const U32: Type = Type::Integer { least: 0, most: u32::MAX as i128 };
 pub(crate) const U64: Type = Type::Integer { least: 0, most: u64::MAX as i128 };
 const I32: Type = Type::Integer { least: i32::MIN as i128, most: i32::MAX as i128 };
-const I64: Type = Type::Integer { least: i64::MIN as i128, most: i64::MAX as i128 };
-const DFUNC: Field = Field { key: "dfunc", holds: Text, presence: Presence::Derived };
+pub(crate) const I64: Type = Type::Integer { least: i64::MIN as i128, most: i64::MAX as i128 };
+const DFUNC: Field = Field { presence: Presence::Derived, ..field("dfunc", Text) };
 
 pub(crate) static RANGE: Class = versioned("range", &[field("low", U64), field("high", U64)]);
 
@@ -144,13 +185,13 @@ pub(crate) static BINARY: Class = versioned(
     "binary",
     &[
         field("path", Text),
-        field("build_id", Hex),
+        field("build_id", Id),
         field("architecture", Text),
         added("name", Text),
         added("system", Text),
-        added("debug_id", Hex),
+        added("debug_id", Id),
         added("code_id", Text),
-        added("base_address", U64),
+        optional("base_address", U64, Presence::Version1),
         added("addressing", Numbered { most: 1, default: 0 }),
     ],
 );
@@ -178,6 +219,7 @@ pub(crate) static PROGRESS_POINT: Class = versioned(
         field("delta", I64),
         field("arrival", I64),
         field("departure", I64),
+        optional("in_flight", I64, Presence::Version1),
     ],
 );
 
@@ -194,29 +236,33 @@ pub(crate) static PERIOD_STATS: Class = versioned(
     ],
 );
 
-/// Only the early layout, that of omnitrace 1.8 and 1.9, has the last one.
-static EXPERIMENT_FIELDS: [Field; 17] = [
-    field("index", U64),
-    field("virtual_speedup", U64),
-    field("sampling_period", U64),
-    field("start_time", U64),
-    field("end_time", U64),
-    field("experiment_time", U64),
-    field("batch_size", U64),
-    field("duration", U64),
-    field("scaling_factor", U64),
-    field("selected", U64),
-    field("sample_delay", U64),
-    field("delay_scaling", Double),
-    field("total_delay", U64),
-    field("global_delay", U64),
-    field("selection", Object(&SELECTION)),
-    field("progress_points", List(&Object(&PROGRESS_POINT))),
-    field("period_stats", Object(&PERIOD_STATS)),
-];
+const fn experiment_fields(period_stats: Presence) -> [Field; 17] {
+    [
+        field("index", U64),
+        field("virtual_speedup", U64),
+        field("sampling_period", U64),
+        field("start_time", U64),
+        field("end_time", U64),
+        field("experiment_time", U64),
+        field("batch_size", U64),
+        field("duration", U64),
+        field("scaling_factor", U64),
+        field("selected", U64),
+        field("sample_delay", U64),
+        field("delay_scaling", Double),
+        field("total_delay", U64),
+        field("global_delay", U64),
+        field("selection", Object(&SELECTION)),
+        field("progress_points", List(const { &Object(&PROGRESS_POINT) })),
+        optional("period_stats", Object(&PERIOD_STATS), period_stats),
+    ]
+}
 
-pub(crate) static EARLY_EXPERIMENT: Class = versioned("early_experiment", &EXPERIMENT_FIELDS);
-pub(crate) static EXPERIMENT: Class = versioned("experiment", EXPERIMENT_FIELDS.split_at(16).0);
+/// The **early** layout is that of omnitrace 1.8 and 1.9.
+pub(crate) static EARLY_EXPERIMENT: Class = versioned("early_experiment", &EARLY_EXPERIMENT_FIELDS);
+pub(crate) static EXPERIMENT: Class = versioned("experiment", &EXPERIMENT_FIELDS);
+static EARLY_EXPERIMENT_FIELDS: [Field; 17] = experiment_fields(Presence::Required);
+static EXPERIMENT_FIELDS: [Field; 17] = experiment_fields(Presence::Absent);
 
 pub(crate) static FRAME: Class = plain(
     "frame",
@@ -278,7 +324,7 @@ static EARLY_CAUSAL: Class =
     plain("early_causal", &[field("records", List(&Object(&EARLY_RECORD)))]);
 static CAUSAL: Class = plain("causal", &[field("records", List(&Object(&RECORD)))]);
 static EARLY_ROOT: Class = plain("early_root", &[field("causal", Object(&EARLY_CAUSAL))]);
-static ROOT: Class = plain("root", &[field("causal", Object(&CAUSAL))]);
+pub(crate) static ROOT: Class = plain("root", &[field("causal", Object(&CAUSAL))]);
 
 pub(crate) static EARLY_OMNITRACE: Class =
     plain("early_omnitrace", &[field("omnitrace", Object(&EARLY_ROOT))]);

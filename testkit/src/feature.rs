@@ -80,6 +80,7 @@ features! {
         EmptyRange "empty-range" in ANY, "a range whose ends are equal";
         BackwardRange "backward-range" in ANY, "a range whose high is below its low";
         EmptyString "empty-string" in ANY, "an empty string";
+        NotUtf8 "not-utf8" in ANY, "a string that is not UTF-8";
         LongString "long-string" in ANY, "a string of more than 250 bytes";
         NumberLike "number-like" in ANY, "a string of digits";
         OuterSpace "outer-space" in ANY, "white space at an end of a string";
@@ -90,16 +91,19 @@ features! {
         Control "control" in ANY, "a control character in a string";
         Nul "nul" in ANY, "a NUL in a string";
         NonAscii "non-ascii" in ANY, "a character beyond ASCII in a string";
-        NotUtf8 "not-utf8" in ANY, "a string that is not UTF-8";
+        Boundary "boundary" in ANY, "a number at the end of a binary encoding's range";
+        UnusualId "unusual-id" in ANY, "an id that is not an even count of hex digits in lower case";
+        SomeAddedKeys "some-added-keys" in ANY, "only some of the keys that class version 1 adds";
+        MixedLayouts "mixed-layouts" in ANY, "samples or experiments of two layouts in one list";
     }
     Spelling {
         Compact "compact" in CEREAL, "no indentation and no line ends";
-        OtherIndent "other-indent" in CEREAL, "an indent of four spaces";
+        OtherIndent "other-indent" in CEREAL, "other white space between tokens";
         Crlf "crlf" in CEREAL, "lines that end in CRLF";
         ByteOrderMark "byte-order-mark" in CEREAL, "UTF-8's byte-order mark";
         Utf16 "utf16" in CEREAL, "UTF-16 with a byte-order mark";
-        SortedKeys "sorted-keys" in CEREAL, "keys in alphabetical order";
-        ReversedKeys "reversed-keys" in CEREAL, "keys in reverse order";
+        SortedKeys "sorted-keys" in KEYED, "keys in alphabetical order";
+        ReversedKeys "reversed-keys" in KEYED, "keys in reverse order";
         UnknownKeys "unknown-keys" in KEYED, "keys that a reader must skip";
         NoDfunc "no-dfunc" in KEYED, "no demangled names";
         NoClassVersions "no-class-versions" in CEREAL, "no class versions";
@@ -108,12 +112,21 @@ features! {
         QuotedNumbers "quoted-numbers" in &[Json], "numbers in quotes";
         UnicodeEscapes "unicode-escapes" in &[Json], "characters written as escapes";
         OtherRoot "other-root" in &[Xml], "the other of the two root elements";
-        Comments "comments" in &[Xml], "comments between elements";
+        Comments "comments" in &[Xml], "comments or processing instructions";
         Cdata "cdata" in &[Xml], "strings in CDATA sections";
         CharacterReferences "character-references" in &[Xml], "characters written as references";
         PaddedValues "padded-values" in &[Xml], "spaces around values, which a reader must trim";
         TypeAttributes "type-attributes" in &[Xml], "a type attribute on each element";
-        WideNumbers "wide-numbers" in &[MessagePack], "numbers and lengths in their widest form";
+        WideNumbers "wide-numbers" in SEALED, "numbers and lengths in a longer encoding than they need";
+        OtherNulls "other-nulls" in &[Json, MessagePack], "an unknown value as null in JSON, or with no key in MessagePack";
+        OtherDoubles "other-doubles" in KEYED, "doubles as integers, with exponents or in 32 bits";
+        OtherIntegers "other-integers" in &[Xml], "integers with a plus or with leading zeros";
+        OtherMarkup "other-markup" in &[Xml], "markup that XML allows and cereal does not write";
+        ItemGaps "item-gaps" in &[Xml], "gaps in the numbers of a list's items";
+        OneStringType "one-string-type" in &[MessagePack], "all strings as bin, or all as str";
+        SpareStrings "spare-strings" in &[Bincode], "unused or repeated strings in the list";
+        FullRows "full-rows" in &[Bincode], "rows with parts that they could leave out";
+        NeedlessVersion "needless-version" in &[Bincode], "version 2 where version 1 would do";
     }
     Defect {
         Cut "cut" in ANY, "the file is cut off";
@@ -121,8 +134,8 @@ features! {
         MissingKey "missing-key" in KEYED, "a required key is missing";
         RepeatedKey "repeated-key" in KEYED, "a key is given twice";
         WrongType "wrong-type" in KEYED, "a value has the wrong type";
-        Null "null" in &[Json, MessagePack], "a required value is null";
-        NotANumber "not-a-number" in KEYED, "an integer is not a decimal number";
+        Null "null" in &[Json, MessagePack], "a value that is not optional is null";
+        NotANumber "not-a-number" in KEYED, "text stands in the place of a number";
         Fraction "fraction" in KEYED, "an integer has a fraction";
         NegativeUnsigned "negative-unsigned" in KEYED, "an unsigned number is negative";
         Overflow "overflow" in ANY, "a number does not fit its field";
@@ -134,13 +147,24 @@ features! {
         MissingComma "missing-comma" in &[Json], "an object's members have no comma between them";
         WrongClosingTag "wrong-closing-tag" in &[Xml], "an element is closed by another name";
         WrongRoot "wrong-root" in &[Xml], "the root element is neither of the two";
-        ItemsOutOfOrder "items-out-of-order" in &[Xml], "a list's items are numbered backwards";
+        ItemsOutOfOrder "items-out-of-order" in &[Xml], "the numbers of a list's items do not rise";
         FalseLength "false-length" in SEALED, "a length is false, under a good checksum";
         BadChecksum "bad-checksum" in SEALED, "the checksum is wrong";
-        NewerVersion "newer-version" in SEALED, "the format's version is from a later release";
+        NewerVersion "newer-version" in SEALED, "no release has this version of the format";
         FalseFileLength "false-file-length" in &[Bincode], "the header's length is false";
         UnknownString "unknown-string" in &[Bincode], "a string's number is past the list's end";
-        UnknownTag "unknown-tag" in &[Bincode], "the document is neither a table nor a profile";
+        UnknownTag "unknown-tag" in &[Bincode], "a tag is neither 0 nor 1";
+        Underflow "underflow" in ANY, "a signed number is too low for its field";
+        BadNumber "bad-number" in &[Json, Bincode, MessagePack], "a number breaks the format's syntax";
+        BadSyntax "bad-syntax" in CEREAL, "an object or a list breaks the format's syntax";
+        BadEncoding "bad-encoding" in CEREAL, "UTF-16 has no byte-order mark, or an odd byte";
+        BadKey "bad-key" in KEYED, "a key is not a string in UTF-8";
+        RepeatedUnknownKey "repeated-unknown-key" in KEYED, "an unknown key is given twice";
+        NotOneDocument "not-one-document" in KEYED, "the file has the keys of two documents";
+        MixedSample "mixed-sample" in KEYED, "a sample has the keys of two layouts";
+        WrongMagic "wrong-magic" in SEALED, "the bytes that name the format are wrong";
+        WrongEnvelope "wrong-envelope" in &[Json, MessagePack], "the outermost value is not the one specified";
+        FirstString "first-string" in &[Bincode], "the list's first string is not the empty one";
     }
 }
 

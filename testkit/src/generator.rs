@@ -1,18 +1,30 @@
 //! Chooses each file's kind, format, layout and features.
+//!
+//! Files come in **laps**. A lap opens with a few files that are drawn at random, goes on with the
+//! tour, and is filled up with drawn files. Each lap gives the tour's fields other forms.
+
+use std::sync::OnceLock;
 
 use symarc_formats::{Format, XmlRoot};
 
 use crate::dice::Dice;
 use crate::feature::Features;
 use crate::plan::Plan;
+use crate::tour::{self, Stop};
 use crate::{Case, Feature, Kind, Layout, make, write};
+
+/// A lap has this many files for each format.
+const LAP: u64 = 1000;
+/// How many drawn files come before the tour, so that the shortest run has all kinds in equal parts.
+const OPENING: u64 = 30;
 
 /// How many documents are drawn in search of one that a feature fits. Only a profile has a double,
 /// for one.
 const TRIES_FOR_A_FEATURE: usize = 64;
 
 /// Makes files from a seed. A file depends only on the seed, its number and these settings, so it
-/// has the same bytes on every machine.
+/// has the same bytes on every machine. The first 1,000 files of a format have every feature at every
+/// field that it applies to.
 ///
 /// ```
 /// use symarc_testkit::{Feature, Format, Generator, Layout};
@@ -32,6 +44,8 @@ pub struct Generator {
     layouts: Vec<Layout>,
     xml_root: XmlRoot,
     pub(crate) left_out: Features,
+    /// It is worked out at first use, and anew after a setting has changed.
+    tour: OnceLock<Vec<Stop>>,
 }
 
 /// Those of `all` that are `chosen`, in the order of `all`; or all of them if none is.
@@ -50,25 +64,26 @@ impl Generator {
             layouts: Layout::ALL.to_vec(),
             xml_root: XmlRoot::default(),
             left_out: Features::new(),
+            tour: OnceLock::new(),
         }
     }
 
     /// Makes only these of the four archive formats. A list with none of them stands for all.
     #[must_use]
     pub fn formats(self, formats: &[Format]) -> Self {
-        Self { formats: narrowed(Format::ARCHIVES, formats), ..self }
+        Self { formats: narrowed(Format::ARCHIVES, formats), tour: OnceLock::new(), ..self }
     }
 
     /// Makes only these kinds. An empty list stands for all.
     #[must_use]
     pub fn kinds(self, kinds: &[Kind]) -> Self {
-        Self { kinds: narrowed(Kind::ALL, kinds), ..self }
+        Self { kinds: narrowed(Kind::ALL, kinds), tour: OnceLock::new(), ..self }
     }
 
     /// Makes only these layouts. An empty list stands for all.
     #[must_use]
     pub fn layouts(self, layouts: &[Layout]) -> Self {
-        Self { layouts: narrowed(Layout::ALL, layouts), ..self }
+        Self { layouts: narrowed(Layout::ALL, layouts), tour: OnceLock::new(), ..self }
     }
 
     /// Gives every XML file this root, but for those whose defect is the root.
@@ -82,7 +97,11 @@ impl Generator {
     #[must_use]
     pub fn class_version(self, latest: u32) -> Self {
         match latest {
-            0 => self.without(&[Feature::Version1, Feature::NewerClassVersions]),
+            0 => self.without(&[
+                Feature::Version1,
+                Feature::NewerClassVersions,
+                Feature::NeedlessVersion,
+            ]),
             _ => self.without(&[Feature::NewerClassVersions]),
         }
     }
@@ -90,7 +109,7 @@ impl Generator {
     /// Keeps every string, and the encoding of JSON and XML, to UTF-8.
     #[must_use]
     pub fn only_utf8(self) -> Self {
-        self.without(&[Feature::NotUtf8, Feature::Utf16])
+        self.without(&[Feature::NotUtf8, Feature::Utf16, Feature::BadEncoding, Feature::BadKey])
     }
 
     /// Makes no file that has one of these features, or of those given before. Where that leaves
@@ -98,7 +117,7 @@ impl Generator {
     #[must_use]
     pub fn without(mut self, features: &[Feature]) -> Self {
         self.left_out.extend(features);
-        self
+        Self { tour: OnceLock::new(), ..self }
     }
 
     /// The file of this number.
@@ -126,7 +145,23 @@ impl Generator {
     }
 
     pub(crate) fn plan(&self, number: u64) -> Plan {
-        self.draw(number, &mut Dice::for_file(self.seed, number))
+        let mut dice = Dice::for_file(self.seed, number);
+        self.toured(number, &mut dice).unwrap_or_else(|| self.draw(number, &mut dice))
+    }
+
+    /// `None` unless the file is one of the tour's.
+    fn toured(&self, number: u64, dice: &mut Dice<'_>) -> Option<Plan> {
+        let lap_length = LAP * self.formats.len() as u64;
+        let position = (number % lap_length).checked_sub(OPENING)?;
+        let stops = self.tour.get_or_init(|| {
+            let features =
+                self.kinds.iter().flat_map(|&kind| self.features_of(kind, &self.formats));
+            tour::stops(features, &self.formats, &self.layouts, &self.left_out)
+        });
+        // The forms of any feature have all had their turn long before this wraps.
+        let lap = usize::from((number / lap_length) as u8);
+        let plan = stops.get(position as usize)?.plan(lap, &self.left_out, dice)?;
+        Some(Plan { xml_root: self.xml_root, ..plan })
     }
 
     /// The kinds take turns, and so do the features within a kind. So all of them turn up early.
@@ -148,11 +183,17 @@ impl Generator {
 
     /// The features that can make a file of this kind in one of these formats.
     fn features_of(&self, kind: Kind, formats: &[Format]) -> Vec<Feature> {
+        // A reader of one release's profiles need not know those of the others.
+        let has_later =
+            self.layouts.iter().any(|it| matches!(it, Layout::Omnitrace1_10 | Layout::Rocprofsys));
+        let may_mix = self.layouts.contains(&Layout::Omnitrace1_8) == has_later;
         let mut features = Vec::new();
         for &feature in Feature::ALL {
             let makes = if feature.is_defect() { Kind::Broken } else { Kind::Edge };
             let applies = formats.iter().any(|&format| feature.applies_to(format));
-            if makes == kind && applies && !self.left_out.contains(&feature) {
+            let is_wanted =
+                !self.left_out.contains(&feature) && (feature != Feature::MixedLayouts || may_mix);
+            if makes == kind && applies && is_wanted {
                 features.push(feature);
             }
         }
@@ -171,6 +212,7 @@ impl Generator {
             }
         }
         make::add_feature(&mut plan, feature, dice);
+        make::choose_forms(&mut plan, dice);
         make::remove_features(&mut plan.document, &self.left_out);
         plan.features().contains(&feature).then_some(plan)
     }
@@ -181,13 +223,6 @@ impl Generator {
         let layout = if prefers_table { Layout::Table } else { dice.pick(&self.layouts) };
         let mut document = make::realistic(layout, dice);
         make::remove_features(&mut document, &self.left_out);
-        Plan {
-            kind: Kind::Realistic,
-            layout,
-            format,
-            xml_root: self.xml_root,
-            spellings: Features::new(),
-            document,
-        }
+        Plan { xml_root: self.xml_root, ..Plan::new(Kind::Realistic, layout, format, document) }
     }
 }

@@ -14,6 +14,13 @@ pub(crate) const WIDTHS: [(Feature, u32); 4] = [
     (Feature::Above63Bits, 63),
 ];
 
+/// The first and last numbers of each length in bincode and MessagePack, but for those that have
+/// features of their own. bincode doubles a signed number.
+pub(crate) const BOUNDARIES: [i128; 16] = [
+    125, 126, 127, 128, 250, 251, 255, 256, 32_767, 32_768, 65_535, 65_536, -32, -125, -128,
+    -32_768,
+];
+
 /// White space, as cereal's XML means it.
 pub(crate) fn has_outer_space(text: &[u8]) -> bool {
     let is_space = |byte: &u8| matches!(byte, b' ' | b'\t' | b'\n' | b'\r');
@@ -39,6 +46,7 @@ pub(crate) fn add_own_features(node: &Node, found: &mut Features) {
                 note(feature, number.abs() >> bits != 0);
             }
             note(Feature::Zero, number == 0);
+            note(Feature::Boundary, BOUNDARIES.contains(&number));
             note(Feature::Largest, number == most);
             note(Feature::Negative, number < 0);
             note(Feature::Smallest, number < 0 && number == least);
@@ -53,12 +61,20 @@ pub(crate) fn add_own_features(node: &Node, found: &mut Features) {
                 add_text_features(demangled(text), found);
             }
         }
-        (Type::List(_), Value::Children(items)) => {
+        (Type::Id, Value::Text(id)) => {
+            let is_hex = id.iter().all(|digit| matches!(digit, b'0'..=b'9' | b'a'..=b'f'));
+            note(Feature::UnusualId, !is_hex || id.len() % 2 == 1);
+            add_text_features(id, found);
+        }
+        (Type::List(item_type), Value::Children(items)) => {
+            note(Feature::MixedLayouts, items.iter().any(|item| item.holds != *item_type));
             note(Feature::EmptyList, items.is_empty());
             note(Feature::LongList, items.len() > 10);
         }
-        (Type::Object(_), _) => {
-            note(Feature::Version1, node.has_version_1_keys());
+        (Type::Object(class), _) => {
+            let added = node.added_keys().count();
+            note(Feature::Version1, added > 0);
+            note(Feature::SomeAddedKeys, added > 0 && added < class.added_fields().count());
             if let Some((low, high)) = node.ends() {
                 note(Feature::EmptyRange, high == low);
                 note(Feature::BackwardRange, high < low);

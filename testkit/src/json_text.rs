@@ -28,6 +28,10 @@ impl Json {
         }
     }
 
+    pub(crate) fn is_null(&self) -> bool {
+        matches!(self, Self::Word(word) if word == "null")
+    }
+
     pub(crate) fn member(&self, key: &str) -> Option<&Json> {
         let Self::Object(members) = self else { return None };
         members.iter().find(|(name, _)| name == key.as_bytes()).map(|(_, value)| value)
@@ -37,7 +41,7 @@ impl Json {
     fn digits(&self) -> Option<&str> {
         match self {
             Self::Word(word) => Some(word),
-            Self::Text(text) => str::from_utf8(text).ok(),
+            Self::Text(text) => str::from_utf8(text.trim_ascii()).ok(),
             _ => None,
         }
     }
@@ -157,17 +161,19 @@ impl Parser<'_> {
     }
 
     fn unicode_escape(&mut self, text: &mut Vec<u8>) -> Option<()> {
-        let mut units = vec![self.code_unit()?];
-        match units[0] {
-            // This is how Python's `surrogateescape` spells a byte that is not UTF-8.
-            unit @ 0xdc80..=0xdcff => text.push(unit as u8),
-            unit => {
-                if let (0xd800..0xdc00, Some(rest)) = (unit, self.rest.strip_prefix(b"\\u")) {
-                    self.rest = rest;
-                    units.push(self.code_unit()?);
+        let unit = self.code_unit()?;
+        let mut ahead = self.rest.strip_prefix(b"\\u").map(|rest| Self { rest });
+        let units = [Some(unit), ahead.as_mut().and_then(Self::code_unit)];
+        match char::decode_utf16(units.into_iter().flatten()).next()? {
+            Ok(character) => {
+                if character.len_utf16() == 2 {
+                    self.rest = ahead?.rest;
                 }
-                text.extend_from_slice(String::from_utf16_lossy(&units).as_bytes());
+                text.extend(character.encode_utf8(&mut [0; 4]).bytes());
             }
+            // This is how Python's `surrogateescape` spells a byte that is not UTF-8.
+            Err(_) if (0xdc80..=0xdcff).contains(&unit) => text.push(unit as u8),
+            Err(_) => text.extend([0xed, 0x80 | (unit >> 6 & 63) as u8, 0x80 | (unit & 63) as u8]),
         }
         Some(())
     }

@@ -23,8 +23,9 @@
 //! | validate JSON with other tools | [`json_schema`] |
 
 // A file starts as a *plan* (`plan`): a tree of values (`node`) whose shape `classes` gives, with
-// the spellings to write it in, and at most one defect. `make` draws plans, and `write` turns them
-// into bytes. `trial` minimizes a plan and never its bytes, so the verdict always stays known.
+// the spellings to write it in, and at most one defect. `make` draws plans at random, `tour` goes
+// through every feature at every field, and `write` turns plans into bytes. `trial` minimizes a plan
+// and never its bytes, so the verdict always stays known.
 
 mod case;
 mod classes;
@@ -32,6 +33,8 @@ mod corpus;
 mod dice;
 mod dictionary;
 mod feature;
+mod forms;
+mod from_json;
 mod generator;
 mod inspect;
 mod json_text;
@@ -42,6 +45,7 @@ mod node;
 mod plan;
 mod schema;
 mod sealing;
+mod tour;
 mod trial;
 mod write;
 

@@ -1,10 +1,10 @@
 //! A mutator for libFuzzer that knows the formats.
 
-use symarc_formats::{Format, WriteOptions, XmlRoot};
+use symarc_formats::{Format, WriteOptions};
 
-use crate::classes::{Presence, Type};
+use crate::classes::Type;
 use crate::dice::Dice;
-use crate::feature::Features;
+use crate::from_json::document_of;
 use crate::json_text::Json;
 use crate::node::{Node, Value};
 use crate::plan::Plan;
@@ -59,6 +59,7 @@ fn restructure(file: &[u8], dice: &mut Dice<'_>) -> Option<Vec<u8>> {
     let mut features = Feature::ALL.to_vec();
     features.retain(|feature| feature.applies_to(plan.format));
     make::add_feature(&mut plan, dice.pick(&features), dice);
+    make::choose_forms(&mut plan, dice);
     Some(write::file(&plan))
 }
 
@@ -93,38 +94,6 @@ fn plan_of(file: &[u8]) -> Option<Plan> {
     let text = symarc_formats::to_vec(&archive.document, Format::Json, &style).ok()?;
     let json = Json::parse(&text).ok()?;
     Layout::ALL.iter().find_map(|&layout| {
-        Some(Plan {
-            kind: Kind::Edge,
-            layout,
-            format: archive.format,
-            xml_root: XmlRoot::default(),
-            spellings: Features::new(),
-            document: node_of(None, Type::Object(layout.class()), &json)?,
-        })
+        Some(Plan::new(Kind::Edge, layout, archive.format, document_of(layout, &json)?))
     })
-}
-
-fn node_of(key: Option<&'static str>, holds: Type, json: &Json) -> Option<Node> {
-    let value = match (holds, json) {
-        (Type::Integer { .. } | Type::Numbered { .. }, _) => Value::Integer(json.integer()?),
-        (Type::Double, _) => Value::Double(json.double()?),
-        (Type::Text | Type::Hex, Json::Text(text)) => Value::Text(text.clone()),
-        (Type::List(&item), Json::List(items)) => {
-            let nodes = items.iter().map(|json| node_of(None, item, json));
-            Value::Children(nodes.collect::<Option<_>>()?)
-        }
-        (Type::Object(class), Json::Object(_)) => {
-            let mut members = Vec::new();
-            for field in class.fields {
-                match (json.member(field.key), field.presence) {
-                    (None, Presence::Required) => return None,
-                    (None, _) | (_, Presence::Derived) => {}
-                    (Some(json), _) => members.push(node_of(Some(field.key), field.holds, json)?),
-                }
-            }
-            Value::Children(members)
-        }
-        _ => return None,
-    };
-    Some(Node::new(key, holds, value))
 }

@@ -5,6 +5,7 @@
 
 use crate::Feature;
 use crate::classes::{Class, Field, Presence, RANGE, Type};
+use crate::forms::Form;
 
 #[derive(Clone, Debug, PartialEq)]
 pub(crate) struct Node {
@@ -29,12 +30,22 @@ pub(crate) enum Value {
 pub(crate) struct Defect {
     pub(crate) feature: Feature,
     /// It picks among the forms that the defect can take. The simplest is 0.
-    pub(crate) form: u8,
+    pub(crate) form: usize,
 }
 
 impl Defect {
-    pub(crate) fn pick<T: Copy>(self, forms: &[T]) -> T {
-        forms[usize::from(self.form) % forms.len()]
+    pub(crate) fn pick<T: Clone>(self, forms: &[T]) -> T {
+        forms[self.form % forms.len()].clone()
+    }
+
+    /// `None` if there are no forms, as when they are those of another kind of defect.
+    pub(crate) fn pick_any<T: Clone>(self, forms: &[T]) -> Option<T> {
+        (!forms.is_empty()).then(|| self.pick(forms))
+    }
+
+    /// Its form, if it is the defect whose forms `F` names.
+    pub(crate) fn form<F: Form>(self) -> Option<F> {
+        (self.feature == F::FEATURE).then(|| self.pick(F::ALL))
     }
 }
 
@@ -49,15 +60,27 @@ impl Node {
             Type::Integer { .. } => Value::Integer(0),
             Type::Numbered { default, .. } => Value::Integer(default.into()),
             Type::Double => Value::Double(0.0),
-            Type::Text | Type::Hex => Value::Text(Vec::new()),
+            Type::Text | Type::Id => Value::Text(Vec::new()),
             Type::List(_) => Value::Children(Vec::new()),
             // As in the C++, where the first address that is added to it becomes both ends.
             Type::Object(class) if *class == RANGE => Value::range(u64::MAX, 0),
             Type::Object(class) => {
-                Value::Children(class.fields.iter().map(Self::default_of).collect())
+                let fields = class.fields.iter().filter(|field| !field.is_optional);
+                Value::Children(fields.map(Self::default_of).collect())
             }
         };
         Self::new(Some(field.key), field.holds, value)
+    }
+
+    /// Whether it is, or holds only, what a missing `field` stands for.
+    pub(crate) fn is_default_of(&self, field: &Field) -> bool {
+        match self.class() {
+            _ if field.is_optional => false,
+            Some(class) if *class != RANGE => class.fields.iter().all(|field| {
+                self.member(field.key).is_none_or(|member| member.is_default_of(field))
+            }),
+            _ => *self == Self::default_of(field),
+        }
     }
 
     pub(crate) fn class(&self) -> Option<&'static Class> {
@@ -89,30 +112,42 @@ impl Node {
     /// The `low` and `high` of a range.
     pub(crate) fn ends(&self) -> Option<(i128, i128)> {
         match self.children() {
-            [low, high] if self.class() == Some(&RANGE) => Some((low.integer(), high.integer())),
+            [low, high, ..] if self.class() == Some(&RANGE) => {
+                Some((low.integer(), high.integer()))
+            }
             _ => None,
         }
     }
 
-    /// Whether this object must have the member `key`.
-    pub(crate) fn requires(&self, key: Option<&str>) -> bool {
-        let Some(class) = self.class() else { return false };
-        let is_it = |field: &Field| Some(field.key) == key && field.presence == Presence::Required;
-        class.fields.iter().any(is_it)
+    /// The field of this object that `member` fills.
+    pub(crate) fn field_of(&self, member: &Node) -> Option<&'static Field> {
+        self.class()?.field(member.key?)
+    }
+
+    /// The keys of version 1 that this object has.
+    pub(crate) fn added_keys(&self) -> impl Iterator<Item = &'static str> {
+        let fields = self.class().into_iter().flat_map(Class::added_fields);
+        fields.map(|field| field.key).filter(|key| self.member(key).is_some())
     }
 
     pub(crate) fn has_version_1_keys(&self) -> bool {
-        // They follow all the others.
-        let last = self.children().last();
-        self.class().is_some() && last.is_some_and(|last| !self.requires(last.key))
+        self.added_keys().next().is_some()
     }
 
     pub(crate) fn drop_version_1_keys(&mut self) {
-        while self.has_version_1_keys()
-            && let Value::Children(members) = &mut self.value
-        {
-            members.pop();
+        self.drop_members(|field| field.presence == Presence::Version1);
+    }
+
+    pub(crate) fn drop_members(&mut self, is_dropped: impl Fn(&Field) -> bool) {
+        if let (Some(class), Value::Children(members)) = (self.class(), &mut self.value) {
+            members.retain(|member| {
+                !member.key.and_then(|key| class.field(key)).is_some_and(&is_dropped)
+            });
         }
+    }
+
+    pub(crate) fn has(&self, defect: Feature) -> bool {
+        self.defect.is_some_and(|own| own.feature == defect)
     }
 
     /// Calls `visit` for this node and all below it, parents first, with the route to each.
@@ -175,7 +210,7 @@ impl Node {
 
 impl Value {
     /// The least remarkable value of a type. Those of different `ordinal`s differ; the usual one is 1.
-    pub(crate) fn plain(holds: Type, ordinal: u16) -> Self {
+    pub(crate) fn plain(holds: Type, ordinal: u32) -> Self {
         let number = i128::from(ordinal);
         match holds {
             Type::Integer { most, .. } => Self::Integer(number % most),
@@ -183,7 +218,7 @@ impl Value {
             Type::Double => Self::Double(0.5),
             // A single letter would be a mangled name.
             Type::Text => "text".into(),
-            Type::Hex => "ab".into(),
+            Type::Id => "ab".into(),
             Type::List(_) => Self::Children(Vec::new()),
             Type::Object(class) if *class == RANGE => Self::range(number, number + 1),
             Type::Object(class) => {
@@ -195,9 +230,10 @@ impl Value {
 
     /// An object whose fields have these values, in order. Those of version 1 may be left off.
     pub(crate) fn object(class: &Class, values: impl IntoIterator<Item = Value>) -> Self {
-        let fields = class.fields.iter().filter(|field| field.presence != Presence::Derived);
-        let members =
-            fields.zip(values).map(|(field, value)| Node::new(Some(field.key), field.holds, value));
+        let members = class
+            .stored_fields()
+            .zip(values)
+            .map(|(field, value)| Node::new(Some(field.key), field.holds, value));
         Self::Children(members.collect())
     }
 

@@ -1,8 +1,11 @@
 //! All that decides a file's bytes and its verdict.
 
+use std::collections::BTreeMap;
+
 use symarc_formats::{Format, XmlRoot};
 
 use crate::feature::Features;
+use crate::forms::Form;
 use crate::inspect::add_own_features;
 use crate::node::{Defect, Node};
 use crate::{Feature, Kind, Layout};
@@ -13,14 +16,26 @@ pub(crate) struct Plan {
     pub(crate) layout: Layout,
     pub(crate) format: Format,
     pub(crate) xml_root: XmlRoot,
-    pub(crate) spellings: Features,
+    /// Each spelling, with the number of its form.
+    pub(crate) spellings: BTreeMap<Feature, usize>,
     /// At most one of its nodes has a defect. A defect of the whole file is the root's.
     pub(crate) document: Node,
 }
 
 impl Plan {
+    /// A plan with no spelling.
+    pub(crate) fn new(kind: Kind, layout: Layout, format: Format, document: Node) -> Self {
+        let (xml_root, spellings) = Default::default();
+        Self { kind, layout, format, xml_root, spellings, document }
+    }
+
     pub(crate) fn spells(&self, spelling: Feature) -> bool {
-        self.spellings.contains(&spelling)
+        self.spellings.contains_key(&spelling)
+    }
+
+    /// The form of the spelling whose forms `F` names, if the file has that spelling.
+    pub(crate) fn spelling<F: Form>(&self) -> Option<F> {
+        self.spellings.get(&F::FEATURE).map(|form| F::ALL[form % F::ALL.len()])
     }
 
     /// The defect, and the route to its node.
@@ -30,7 +45,7 @@ impl Plan {
     }
 
     pub(crate) fn features(&self) -> Features {
-        let mut features = self.spellings.clone();
+        let mut features = Features::from_iter(self.spellings.keys().copied());
         self.document.walk(&mut |node, _| {
             add_own_features(node, &mut features);
             if let Some(defect) = node.defect {

@@ -7,8 +7,8 @@ pub(crate) const BINCODE_MAGIC: &[u8] = b"\x89SYMARC\n";
 pub(crate) const INDEX_MAGIC: &[u8] = b"\x89SYMIDX\n";
 pub(crate) const VERSION_AT: usize = 8;
 pub(crate) const CHECKSUM_AT: usize = 12;
-const LENGTH_AT: usize = 16;
-const HEADER_SIZE: usize = 24;
+pub(crate) const LENGTH_AT: usize = 16;
+pub(crate) const HEADER_SIZE: usize = 24;
 
 /// All that comes before the document in a MessagePack archive.
 pub(crate) const MSGPACK_HEAD: &[u8] = b"\x84\xa6format\xa6symarc\xa7version\x01\xa8document";

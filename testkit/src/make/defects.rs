@@ -2,67 +2,91 @@
 
 use symarc_formats::Format;
 
-use crate::classes::{Type, U8};
+use crate::classes::{EARLY_SAMPLE, FRAME, Presence, ROOT, SAMPLE, Type, U8, U64};
 use crate::dice::Dice;
+use crate::forms::Nesting;
 use crate::node::{Defect, Node};
 use crate::plan::Plan;
 use crate::{Feature, Kind};
 
-/// How deep each form of [`Feature::DeepNesting`] nests.
-pub(crate) const DEPTHS: [usize; 4] = [100, 2000, 20_000, 200_000];
-
 pub(super) fn add(plan: &mut Plan, feature: Feature, dice: &mut Dice<'_>) {
-    let routes = plan.document.routes_where(|_, route| defect_fits(plan, feature, route));
+    let Plan { document, format, .. } = &*plan;
+    let routes = document.routes_where(|_, route| defect_fits(document, *format, feature, route));
     if routes.is_empty() {
         return;
     }
     let route = &routes[dice.position(routes.len())];
     // The deepest form finds the most, and minimizing tries the others.
     let form = match feature {
-        Feature::DeepNesting => DEPTHS.len() - 1,
+        Feature::DeepNesting => Nesting::Deepest as usize,
         _ => dice.position(256),
     };
-    plan.document.at_mut(route).defect = Some(Defect { feature, form: form as u8 });
+    plan.document.at_mut(route).defect = Some(Defect { feature, form });
     plan.kind = Kind::Broken;
 }
 
 /// Whether this defect, at the node that `route` leads to, makes the file invalid.
-pub(crate) fn defect_fits(plan: &Plan, feature: Feature, route: &[usize]) -> bool {
-    let node = plan.document.at(route);
-    let parent = route.split_last().map(|(_, above)| plan.document.at(above));
-    let is_integer = matches!(node.holds, Type::Integer { .. });
+pub(crate) fn defect_fits(
+    document: &Node,
+    format: Format,
+    feature: Feature,
+    route: &[usize],
+) -> bool {
+    let node = document.at(route);
+    let parent = route.split_last().map(|(_, above)| document.at(above));
+    let field = || parent.and_then(|parent| parent.field_of(node));
+    let is_optional = || field().is_some_and(|field| field.is_optional);
+    let is_integer = matches!(node.holds, Type::Integer { .. } | Type::Numbered { .. });
+    let is_signed = matches!(node.holds, Type::Integer { least: ..0, .. });
+    let is_string = matches!(node.holds, Type::Text | Type::Id);
+    let is_list = matches!(node.holds, Type::List(_));
+    let class = node.class();
     match feature {
-        Feature::MissingKey | Feature::Null => {
-            // A profile without `period_stats` has another layout, and is no error.
-            parent.is_some_and(|parent| parent.requires(node.key))
-                && node.key != Some("period_stats")
+        Feature::MissingKey => {
+            field().is_some_and(|field| field.presence == Presence::Required && !field.is_optional)
         }
+        Feature::Null => parent.is_some() && !is_optional(),
         Feature::RepeatedKey => node.key.is_some(),
-        Feature::WrongType | Feature::WrongClosingTag => parent.is_some(),
-        Feature::NotANumber | Feature::Fraction => is_integer,
-        Feature::NegativeUnsigned => matches!(node.holds, Type::Integer { least: 0, .. }),
-        Feature::Overflow => can_overflow(node, plan.format),
+        Feature::WrongType => parent.is_some(),
+        Feature::WrongClosingTag => true,
+        Feature::NotANumber => is_integer || node.holds == Type::Double,
+        Feature::Fraction => is_integer,
+        Feature::NegativeUnsigned => is_integer && !is_signed,
+        Feature::Overflow => is_integer && can_pass_its_end(node.holds, format),
+        Feature::Underflow => is_signed && can_go_below(node.holds, format),
         Feature::UnknownNumber => matches!(node.holds, Type::Numbered { .. }),
         Feature::NotFinite => node.holds == Type::Double,
-        Feature::DeepNesting => node.class().is_some(),
-        Feature::BadEscape | Feature::RawControl | Feature::UnknownString => {
-            node.holds == Type::Text
+        Feature::BadNumber => {
+            node.holds == U64 || (node.holds == Type::Double && format == Format::Json)
         }
-        Feature::MissingComma => node.class().is_some() && node.children().len() > 1,
-        Feature::ItemsOutOfOrder => node.class().is_none() && node.children().len() > 1,
-        Feature::FalseLength => matches!(node.holds, Type::List(_) | Type::Text),
+        Feature::DeepNesting | Feature::BadKey | Feature::RepeatedUnknownKey => class.is_some(),
+        Feature::BadEscape | Feature::RawControl | Feature::UnknownString => is_string,
+        Feature::MissingComma | Feature::BadSyntax => node.children().len() > 1,
+        Feature::ItemsOutOfOrder => is_list && node.children().len() > 1,
+        // In bincode, the root's length is that of the list of strings.
+        Feature::FalseLength => is_list || is_string || parent.is_none(),
+        Feature::MixedSample => class == Some(&EARLY_SAMPLE) || class == Some(&FRAME),
+        Feature::UnknownTag => {
+            let is_root = class.is_some_and(|class| class.specified_name() == ROOT.name);
+            let is_sample = class == Some(&EARLY_SAMPLE) || class == Some(&SAMPLE);
+            parent.is_none() || is_root || is_sample || is_optional()
+        }
         // The rest are defects of the whole file.
         _ => parent.is_none(),
     }
 }
 
-/// Whether the format can spell the number that is one above the largest of this node's type.
-fn can_overflow(node: &Node, format: Format) -> bool {
-    let Type::Integer { most, .. } = node.holds else { return false };
+/// Whether the format can spell the number that is one above the largest of this type.
+fn can_pass_its_end(holds: Type, format: Format) -> bool {
     match format {
-        Format::MessagePack => most < u64::MAX.into(),
-        // There it is a plain byte.
-        Format::Bincode => node.holds != U8,
+        Format::MessagePack => holds != U64,
+        // There these are plain bytes.
+        Format::Bincode => holds != U8 && !matches!(holds, Type::Numbered { .. }),
         _ => true,
     }
+}
+
+fn can_go_below(holds: Type, format: Format) -> bool {
+    format != Format::MessagePack
+        || matches!(holds, Type::Integer { least, .. } if least > i64::MIN.into())
 }

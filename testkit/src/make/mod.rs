@@ -1,5 +1,6 @@
-//! Draws realistic documents, and gives them features or takes features away.
+//! Makes realistic and complete documents, and gives them features or takes features away.
 
+mod complete;
 mod defects;
 mod profile;
 mod symbols;
@@ -12,8 +13,9 @@ use crate::node::Node;
 use crate::plan::Plan;
 use crate::{Feature, Kind, Layout};
 
-pub(crate) use defects::{DEPTHS, defect_fits};
-pub(crate) use values::remove_features;
+pub(crate) use complete::complete;
+pub(crate) use defects::defect_fits;
+pub(crate) use values::{DOUBLES, IDS, can_have, list_lengths, remove_features, value_with};
 
 /// A file has at most one spelling of each set.
 const RIVAL_SPELLINGS: &[&[Feature]] = &[
@@ -24,6 +26,8 @@ const RIVAL_SPELLINGS: &[&[Feature]] = &[
     &[Feature::NoClassVersions, Feature::AllClassVersions],
     &[Feature::NoClassVersions, Feature::NewerClassVersions],
     &[Feature::Cdata, Feature::CharacterReferences],
+    // Without a declaration, CRLF would be data.
+    &[Feature::Crlf, Feature::OtherMarkup],
 ];
 
 pub(crate) fn realistic(layout: Layout, dice: &mut Dice<'_>) -> Node {
@@ -41,14 +45,21 @@ pub(crate) fn add_feature(plan: &mut Plan, feature: Feature, dice: &mut Dice<'_>
         Group::Value => values::add(&mut plan.document, feature, dice),
         Group::Spelling => {
             for rivals in RIVAL_SPELLINGS.iter().filter(|rivals| rivals.contains(&feature)) {
-                plan.spellings.retain(|spelling| !rivals.contains(spelling));
+                plan.spellings.retain(|spelling, _| !rivals.contains(spelling));
             }
-            plan.spellings.insert(feature);
+            plan.spellings.insert(feature, 0);
         }
         Group::Defect => defects::add(plan, feature, dice),
     }
     // UTF-16 has no way to hold such a string.
     if plan.spells(Feature::Utf16) && plan.features().contains(&Feature::NotUtf8) {
         plan.spellings.remove(&Feature::Utf16);
+    }
+}
+
+/// Gives each of the plan's spellings any of its forms.
+pub(crate) fn choose_forms(plan: &mut Plan, dice: &mut Dice<'_>) {
+    for form in plan.spellings.values_mut() {
+        *form = dice.position(256);
     }
 }

@@ -5,7 +5,8 @@
 //! may work out anew.
 
 use crate::Layout;
-use crate::classes::{Presence, Type};
+use crate::classes::{Field, Presence, Type};
+use crate::from_json::document_of;
 use crate::json_text::Json;
 use crate::node::{Node, Value};
 
@@ -27,6 +28,10 @@ impl Difference {
             Value::Children(_) if expected.class().is_some() => "an object".to_owned(),
             Value::Children(items) => format!("a list of {}", items.len()),
         };
+        Self::between(expected, found)
+    }
+
+    fn between(expected: String, found: String) -> Self {
         Self { path: String::new(), key: "", expected, found }
     }
 
@@ -61,8 +66,7 @@ impl Difference {
 /// assert!(first_difference(Layout::Table, expected, b"{}").is_some());
 /// ```
 pub fn first_difference(layout: Layout, expected: &[u8], output: &[u8]) -> Option<String> {
-    let root = Type::Object(layout.class());
-    let Some(expected) = Json::parse(expected).ok().and_then(|json| node_of(None, root, &json))
+    let Some(expected) = Json::parse(expected).ok().and_then(|json| document_of(layout, &json))
     else {
         return Some(format!("what is expected does not have the layout {}", layout.name()));
     };
@@ -72,36 +76,13 @@ pub fn first_difference(layout: Layout, expected: &[u8], output: &[u8]) -> Optio
     }
 }
 
-/// The tree that this JSON was written from. `None` if it is no value of that type.
-fn node_of(key: Option<&'static str>, holds: Type, json: &Json) -> Option<Node> {
-    let value = match (holds, json) {
-        (Type::Integer { .. } | Type::Numbered { .. }, _) => Value::Integer(json.integer()?),
-        (Type::Double, _) => Value::Double(json.double()?),
-        (Type::Text | Type::Hex, Json::Text(text)) => Value::Text(text.clone()),
-        (Type::List(&item_type), Json::List(items)) => {
-            let items = items.iter().map(|item| node_of(None, item_type, item));
-            Value::Children(items.collect::<Option<_>>()?)
-        }
-        (Type::Object(class), Json::Object(_)) => {
-            let mut members = Vec::new();
-            for field in class.fields {
-                match (field.presence, json.member(field.key)) {
-                    (Presence::Derived, _) | (Presence::Version1, None) => {}
-                    (_, member) => members.push(node_of(Some(field.key), field.holds, member?)?),
-                }
-            }
-            Value::Children(members)
-        }
-        _ => return None,
-    };
-    Some(Node::new(key, holds, value))
-}
-
 /// The error is the first difference.
 pub(super) fn compare(expected: &Node, printed: &Json) -> Result<(), Difference> {
     let is_same = match (&expected.value, expected.holds, printed) {
         (&Value::Integer(number), ..) => printed.integer() == Some(number),
-        (&Value::Double(number), ..) => printed.double() == Some(number),
+        (&Value::Double(number), ..) => {
+            printed.double().map(f64::to_bits) == Some(number.to_bits())
+        }
         (Value::Text(text), _, Json::Text(printed)) => text == printed,
         (Value::Children(items), Type::List(_), Json::List(printed)) => {
             if items.len() == printed.len() {
@@ -111,17 +92,8 @@ pub(super) fn compare(expected: &Node, printed: &Json) -> Result<(), Difference>
         }
         (_, Type::Object(class), Json::Object(_)) => {
             for field in class.fields.iter().filter(|field| field.presence != Presence::Derived) {
-                let default = || Node::default_of(field);
-                let outcome = match (expected.member(field.key), printed.member(field.key)) {
-                    (Some(member), Some(printed)) => compare(member, printed),
-                    (None, Some(printed)) => compare(&default(), printed),
-                    (Some(member), None)
-                        if field.presence == Presence::Required || *member != default() =>
-                    {
-                        Err(Difference::new(member, "nothing".to_owned()))
-                    }
-                    (_, None) => Ok(()),
-                };
+                let outcome =
+                    compare_member(field, expected.member(field.key), printed.member(field.key));
                 outcome.map_err(|difference| difference.under_key(field.key))?;
             }
             true
@@ -129,6 +101,27 @@ pub(super) fn compare(expected: &Node, printed: &Json) -> Result<(), Difference>
         _ => false,
     };
     if is_same { Ok(()) } else { Err(Difference::new(expected, printed.to_string())) }
+}
+
+fn compare_member(
+    field: &Field,
+    expected: Option<&Node>,
+    printed: Option<&Json>,
+) -> Result<(), Difference> {
+    let printed = printed.filter(|printed| !(field.is_optional && printed.is_null()));
+    match (expected, printed) {
+        (Some(expected), Some(printed)) => compare(expected, printed),
+        (None, Some(printed)) if field.is_optional => {
+            Err(Difference::between("nothing".to_owned(), printed.to_string()))
+        }
+        (None, Some(printed)) => compare(&Node::default_of(field), printed),
+        (Some(expected), None)
+            if field.presence == Presence::Required || !expected.is_default_of(field) =>
+        {
+            Err(Difference::new(expected, "nothing".to_owned()))
+        }
+        (_, None) => Ok(()),
+    }
 }
 
 fn compare_items(items: &[Node], printed: &[Json]) -> Result<(), Difference> {

@@ -47,7 +47,7 @@ impl<'a> Minimizer<'a> {
         loop {
             let before = self.plan.clone();
             self.simplify_nodes(|node| matches!(node.holds, Type::List(_)))?;
-            self.drop_spellings()?;
+            self.simplify_spellings()?;
             self.flatten_values()?;
             self.simplify_nodes(|_| true)?;
             self.simplify_defect()?;
@@ -64,7 +64,8 @@ impl<'a> Minimizer<'a> {
             return Ok(false);
         }
         match candidate.defect() {
-            Some((defect, route)) if defect_fits(&candidate, defect.feature, &route) => {}
+            Some((defect, route))
+                if defect_fits(&candidate.document, candidate.format, defect.feature, &route) => {}
             None if self.plan.defect().is_none() => {}
             _ => return Ok(false),
         }
@@ -92,11 +93,15 @@ impl<'a> Minimizer<'a> {
         Ok(true)
     }
 
-    fn drop_spellings(&mut self) -> io::Result<()> {
-        for spelling in self.plan.spellings.clone() {
-            let mut candidate = self.plan.clone();
-            candidate.spellings.remove(&spelling);
-            self.attempt(candidate)?;
+    /// A spelling that cannot go may still take its simplest form.
+    fn simplify_spellings(&mut self) -> io::Result<()> {
+        for spelling in self.plan.spellings.clone().into_keys() {
+            let (mut without, mut simplest) = (self.plan.clone(), self.plan.clone());
+            without.spellings.remove(&spelling);
+            simplest.spellings.insert(spelling, 0);
+            if !self.attempt(without)? {
+                self.attempt(simplest)?;
+            }
         }
         Ok(())
     }

@@ -2,52 +2,24 @@
 
 use symarc_formats::Format;
 
-use super::false_numbers::LATER_VERSION;
+use super::other_keys::{add_unknown, too_deep, wrong_members};
+use super::spelled::{Member, Spelled, member, raw};
+use super::wrong_values::wrong_value;
 use crate::Feature;
-use crate::classes::{CLASS_VERSION, Class, EXPERIMENT, Presence, Type};
-use crate::make::DEPTHS;
+use crate::classes::{CLASS_VERSION, Class, Field, Presence, Type};
+use crate::forms::{NewerVersion, Repeat, Versions};
 use crate::names::demangled;
-use crate::node::{Defect, Node, Value};
+use crate::node::{Node, Value};
 use crate::plan::Plan;
-
-/// Parsers that are in wide use take each of these, or its start, for an integer.
-const NOT_NUMBERS: &[&str] = &["53A4", "0x1F", "", "1_000", "1,000", "5 3"];
-
-/// A value as it is to be written, whether or not it suits its field.
-#[derive(Clone)]
-pub(super) enum Spelled<'a> {
-    Null,
-    Integer(i128),
-    Double(f64),
-    Text(&'a [u8]),
-    List(Vec<Spelled<'a>>),
-    Object(Vec<Member<'a>>),
-    /// So many lists, one inside the other.
-    Nested(usize),
-    /// A value with a defect that only its format's writer can spell.
-    Damaged(Defect, Box<Spelled<'a>>),
-}
-
-pub(super) type Member<'a> = (&'static str, Spelled<'a>);
-
-impl Spelled<'_> {
-    /// The value itself, and the defect that its writer is to give it.
-    pub(super) fn split(&self) -> (&Self, Option<Defect>) {
-        match self {
-            Self::Damaged(defect, value) => (value, Some(*defect)),
-            _ => (self, None),
-        }
-    }
-}
 
 pub(super) fn spell(plan: &Plan) -> Spelled<'_> {
     let mut at_version_1 = Vec::new();
     plan.document.walk(&mut |node, _| {
         if node.has_version_1_keys() {
-            at_version_1.extend(node.class());
+            at_version_1.extend(node.class().filter(|class| !at_version_1.contains(class)));
         }
     });
-    Speller { plan, at_version_1, seen: Vec::new() }.value(&plan.document)
+    Speller { plan, at_version_1, seen: Vec::new() }.value(&plan.document, 1)
 }
 
 struct Speller<'a> {
@@ -59,19 +31,17 @@ struct Speller<'a> {
 }
 
 impl<'a> Speller<'a> {
-    fn value(&mut self, node: &'a Node) -> Spelled<'a> {
-        if let Some(defect) = node.defect
-            && let Some(wrong) = wrong_value(defect, node.holds, self.plan.format)
-        {
+    fn value(&mut self, node: &'a Node, depth: usize) -> Spelled<'a> {
+        if let Some(wrong) = wrong_value(node, self.plan.format) {
             return wrong;
         }
         let value = match (&node.value, node.class()) {
             (&Value::Integer(number), _) => Spelled::Integer(number),
             (&Value::Double(number), _) => Spelled::Double(number),
             (Value::Text(text), _) => Spelled::Text(text),
-            (Value::Children(_), Some(class)) => Spelled::Object(self.members(node, class)),
+            (Value::Children(_), Some(class)) => Spelled::Object(self.members(node, class, depth)),
             (Value::Children(items), None) => {
-                Spelled::List(items.iter().map(|item| self.value(item)).collect())
+                Spelled::List(items.iter().map(|item| self.value(item, depth + 1)).collect())
             }
         };
         match node.defect {
@@ -80,85 +50,121 @@ impl<'a> Speller<'a> {
         }
     }
 
-    fn members(&mut self, object: &'a Node, class: &'static Class) -> Vec<Member<'a>> {
-        let mut members = Vec::new();
-        if let Some(version) = self.version_to_show(class) {
-            members.push((CLASS_VERSION, Spelled::Integer(version.into())));
+    fn members(
+        &mut self,
+        object: &'a Node,
+        class: &'static Class,
+        depth: usize,
+    ) -> Vec<Member<'a>> {
+        let plan = self.plan;
+        let mut members = self.known_members(object, class, depth);
+        if let Some(defect) = object.defect {
+            members.extend(defect.form().map(|nesting| too_deep(nesting, depth)));
+            let forms = wrong_members(defect.feature, class, plan.format);
+            members.extend(defect.pick_any(&forms).into_iter().flatten());
         }
-        for field in class.fields {
-            if field.presence == Presence::Derived && !self.plan.spells(Feature::NoDfunc) {
-                let function = object.member("func").map_or(&[][..], Node::text);
-                members.push((field.key, Spelled::Text(demangled(function))));
-            }
-            let Some(member) = object.member(field.key) else { continue };
-            let times = match member.defect.map(|defect| defect.feature) {
-                Some(Feature::MissingKey) => 0,
-                Some(Feature::RepeatedKey) => 2,
-                _ => 1,
-            };
-            for _ in 0..times {
-                members.push((field.key, self.value(member)));
-            }
+        if let Some(form) = plan.spelling() {
+            add_unknown(&mut members, form, depth, plan.format);
         }
-        if *class == EXPERIMENT && self.plan.format == Format::MessagePack {
-            members.push(("period_stats", Spelled::Null));
+        if plan.spells(Feature::SortedKeys) {
+            members.sort_by(|(one, _), (other, _)| one.text().cmp(other.text()));
         }
-        if let Some(defect @ Defect { feature: Feature::DeepNesting, .. }) = object.defect {
-            members.push(("nested", Spelled::Nested(defect.pick(&DEPTHS))));
-        }
-        if self.plan.spells(Feature::UnknownKeys) {
-            // It holds a known key, which a reader that only searches for names would take.
-            let list = Spelled::List(vec![Spelled::Text(b"skip"), Spelled::Double(1.5)]);
-            let unknown = Spelled::Object(vec![("line", Spelled::Integer(9)), ("notes", list)]);
-            members.insert(members.len().div_ceil(2), ("later", unknown));
-        }
-        if self.plan.spells(Feature::SortedKeys) {
-            members.sort_by_key(|&(key, _)| key);
-        }
-        if self.plan.spells(Feature::ReversedKeys) {
+        if plan.spells(Feature::ReversedKeys) {
             members.reverse();
         }
         members
     }
 
-    fn version_to_show(&mut self, class: &'static Class) -> Option<u8> {
+    fn known_members(
+        &mut self,
+        object: &'a Node,
+        class: &'static Class,
+        depth: usize,
+    ) -> Vec<Member<'a>> {
+        let version =
+            self.version_to_show(object, class).map(|version| Spelled::Integer(version.into()));
+        let implied =
+            class.fields.iter().map(|field| (field.key, self.implied(object, class, field)));
+        let keys = Vec::from_iter([(CLASS_VERSION, version)].into_iter().chain(implied));
+
+        let (mut members, mut last) = (Vec::new(), None);
+        for (key, implied) in keys {
+            let Some(node) = object.member(key) else {
+                members.extend(implied.map(|value| member(key, value)));
+                continue;
+            };
+            if node.has(Feature::MissingKey) {
+                continue;
+            }
+            let value = self.value(node, depth + 1);
+            match node.defect.and_then(|defect| defect.form()) {
+                None => {}
+                Some(Repeat::AtEnd) => last = Some(member(key, value.clone())),
+                Some(Repeat::AfterBlank) => {
+                    members.push(member(key, self.blank(object, node, &value)))
+                }
+                Some(Repeat::Escaped) if self.plan.format == Format::Json => {
+                    let escaped = format!("\"\\u{:04x}{}\"", key.as_bytes()[0], &key[1..]);
+                    last = Some((raw(escaped), value.clone()));
+                }
+                Some(_) => members.push(member(key, value.clone())),
+            }
+            members.push(member(key, value));
+        }
+        members.extend(last);
+        members
+    }
+
+    /// What is written for a field that the object has no node for.
+    fn implied(
+        &self,
+        object: &'a Node,
+        class: &'static Class,
+        field: &Field,
+    ) -> Option<Spelled<'a>> {
+        if field.presence == Presence::Derived && !self.plan.spells(Feature::NoDfunc) {
+            return Some(Spelled::Text(demangled(object.member("func").map_or(&[], Node::text))));
+        }
+        let is_added = field.presence == Presence::Version1;
+        if !field.is_optional || (is_added && !self.at_version_1.contains(&class)) {
+            return None;
+        }
+        let is_usually_nil =
+            self.plan.format == Format::MessagePack && (!is_added || object.has_version_1_keys());
+        (is_usually_nil != self.plan.spells(Feature::OtherNulls)).then_some(Spelled::Null)
+    }
+
+    /// The emptiest value that is valid in the place of `node`, whose own is `value`.
+    fn blank(&self, object: &Node, node: &Node, value: &Spelled<'a>) -> Spelled<'a> {
+        let is_optional = object.field_of(node).is_some_and(|field| field.is_optional);
+        match node.holds {
+            _ if is_optional && self.plan.format != Format::Xml => Spelled::Null,
+            Type::Integer { .. } | Type::Numbered { .. } => Spelled::Integer(0),
+            Type::Double => Spelled::Double(0.0),
+            Type::Text | Type::Id => Spelled::Text(b""),
+            Type::List(_) => Spelled::List(Vec::new()),
+            Type::Object(_) => value.clone(),
+        }
+    }
+
+    fn version_to_show(&mut self, object: &Node, class: &'static Class) -> Option<u32> {
         let plan = self.plan;
         let has_versions =
             plan.format != Format::MessagePack && !plan.spells(Feature::NoClassVersions);
-        if !has_versions || !class.is_versioned || self.seen.contains(&class) {
+        let is_versioned = class.is_versioned || plan.spelling() == Some(Versions::Unversioned);
+        if !has_versions || !is_versioned || self.seen.contains(&class) {
             return None;
         }
         if !plan.spells(Feature::AllClassVersions) {
             self.seen.push(class);
         }
-        if plan.spells(Feature::NewerClassVersions) {
-            return Some(LATER_VERSION);
-        }
-        Some(self.at_version_1.contains(&class).into())
+        Some(match (plan.spelling(), plan.spelling()) {
+            (Some(NewerVersion::Far), _) => 99,
+            (Some(NewerVersion::Next), _) => 2,
+            (Some(NewerVersion::Largest), _) => u32::MAX,
+            (_, Some(Versions::Zero)) => 0,
+            (_, Some(Versions::OfTheObject)) => object.has_version_1_keys().into(),
+            _ => self.at_version_1.contains(&class).into(),
+        })
     }
-}
-
-/// What stands in a value's place, for the defects that replace it.
-fn wrong_value(defect: Defect, holds: Type, format: Format) -> Option<Spelled<'static>> {
-    let is_container = matches!(holds, Type::List(_) | Type::Object(_));
-    Some(match (defect.feature, holds) {
-        (Feature::Null, _) => Spelled::Null,
-        (Feature::NotANumber, _) => Spelled::Text(defect.pick(NOT_NUMBERS).as_bytes()),
-        (Feature::Fraction, _) => Spelled::Double(16.5),
-        (Feature::NegativeUnsigned, _) => Spelled::Integer(-1),
-        (Feature::Overflow, Type::Integer { most, .. }) => Spelled::Integer(most + 1),
-        (Feature::UnknownNumber, Type::Numbered { most, .. }) => {
-            Spelled::Integer(i128::from(most) + 1)
-        }
-        (Feature::NotFinite, _) => Spelled::Double(defect.pick(&[f64::NAN, f64::INFINITY])),
-        (Feature::WrongType, _) if is_container => Spelled::Integer(7),
-        // In XML a number is also a string.
-        (Feature::WrongType, Type::Text)
-            if format != Format::Xml && defect.pick(&[true, false]) =>
-        {
-            Spelled::Integer(7)
-        }
-        (Feature::WrongType, _) => Spelled::List(vec![Spelled::Integer(7)]),
-        _ => return None,
-    })
 }

@@ -4,21 +4,27 @@
 //! They also write what those never would: every other spelling, and the defects.
 
 mod bincode;
-mod false_numbers;
+mod damage;
 mod json;
 mod keyed;
 mod msgpack;
+mod other_keys;
 mod page;
+mod spelled;
+mod wrong_values;
 mod xml;
+mod xml_strings;
+
+use std::collections::BTreeMap;
 
 use symarc_formats::Format;
 
-use crate::feature::Features;
-use crate::node::Defect;
+use crate::classes::Type;
+use crate::forms::named_forms;
 use crate::plan::Plan;
 use crate::sealing::{self, seal};
 use crate::{Case, Feature, Kind};
-use false_numbers::LATER_VERSION;
+use damage::damages;
 
 /// The file with its verdict.
 pub(crate) fn case(plan: &Plan) -> Case {
@@ -56,50 +62,39 @@ pub(crate) fn file(plan: &Plan) -> Vec<u8> {
             file
         }
     };
-    if let Some(defect) = plan.document.defect {
-        damage(&mut file, plan.format, defect);
+    if let Some(defect) = plan.document.defect
+        && let Some(damage) = defect.pick_any(&damages(defect.feature, plan.format))
+    {
+        damage(&mut file);
     }
     file
 }
 
 /// The document of a valid plan, as the profiler would write it.
 pub(crate) fn plain_json(plan: &Plan) -> Vec<u8> {
-    file(&Plan { format: Format::Json, spellings: Features::new(), ..plan.clone() })
+    file(&Plan { format: Format::Json, spellings: BTreeMap::new(), ..plan.clone() })
 }
 
-/// Applies a defect of the whole file.
-fn damage(file: &mut Vec<u8>, format: Format, defect: Defect) {
-    match (defect.feature, format) {
-        (Feature::Cut, _) => {
-            // A text that loses only its last line ends is still whole.
-            let last = file.trim_ascii_end().len() - 1;
-            file.truncate(match defect.form {
-                0 => last,
-                1 => 0,
-                form => last * usize::from(form) / 256,
-            });
-        }
-        (Feature::TrailingBytes, Format::Json) => file.extend_from_slice(b"{}"),
-        (Feature::TrailingBytes, Format::Xml) => file.extend_from_slice(b"<more/>"),
-        (Feature::TrailingBytes, Format::MessagePack) => file.push(0),
-        (Feature::TrailingBytes, _) => {
-            file.push(0);
-            sealing::reseal(file);
-        }
-        (Feature::BadChecksum, Format::Bincode) => file[sealing::CHECKSUM_AT] ^= 1,
-        (Feature::BadChecksum, _) => {
-            let last = file.len() - 1;
-            file[last] ^= 1;
-        }
-        (Feature::NewerVersion, Format::Bincode) => file[sealing::VERSION_AT] = LATER_VERSION,
-        (Feature::NewerVersion, _) => {
-            file[sealing::MSGPACK_VERSION_AT] = LATER_VERSION;
-            sealing::reseal(file);
-        }
-        (Feature::FalseFileLength, _) => {
-            let length = file.len() as u64;
-            sealing::fill_header(file, defect.pick(&[length + 1, length - 1, 0, u64::MAX]));
-        }
-        _ => {}
-    }
+/// How many forms a spelling has, or a defect at a node of this type. One of the writers' tables
+/// lists them, unless there is only one.
+pub(crate) fn form_count(feature: Feature, holds: Type, format: Format) -> usize {
+    let holds_items = matches!(holds, Type::List(_) | Type::Object(_));
+    let counts = [
+        named_forms(feature),
+        wrong_values::wrong_values(feature, holds, format).len(),
+        damages(feature, format).len(),
+        match holds {
+            Type::Object(class) => other_keys::wrong_members(feature, class, format).len(),
+            _ => 0,
+        },
+        match format {
+            Format::Json => json::flaws(feature, holds).len(),
+            Format::Xml => xml::flaws(feature).len(),
+            _ if feature == Feature::FalseLength => {
+                wrong_values::false_lengths(0, holds_items, format).len()
+            }
+            _ => 0,
+        },
+    ];
+    counts.into_iter().fold(1, usize::max)
 }

@@ -1,12 +1,16 @@
 //! The `document` of a MessagePack archive.
 
-use super::false_numbers::FALSE_LENGTHS;
-use super::keyed::Spelled;
+use symarc_formats::Format;
+
+use super::spelled::Spelled;
+use super::wrong_values::false_lengths;
 use crate::Feature;
-use crate::node::Defect;
+use crate::forms::{Doubles, StringType, Width};
 use crate::plan::Plan;
 
 const NIL: u8 = 0xc0;
+const FALSE: u8 = 0xc2;
+const FLOAT_32: u8 = 0xca;
 const FLOAT_64: u8 = 0xcb;
 /// The markers of the 16-, 32- and 64-bit forms follow each of these two.
 const UINT_8: u8 = 0xcc;
@@ -27,34 +31,40 @@ const ARRAY: Family = Family { fixed: Some((0x90, 16)), with_8_bits: None, with_
 const MAP: Family = Family { fixed: Some((0x80, 16)), with_8_bits: None, with_16_bits: 0xde };
 
 pub(super) fn write(document: &Spelled<'_>, plan: &Plan) -> Vec<u8> {
-    let mut writer = Writer { out: Vec::new(), is_wide: plan.spells(Feature::WideNumbers) };
+    let mut writer = Writer {
+        out: Vec::new(),
+        width: plan.spelling(),
+        doubles: plan.spelling(),
+        string_type: plan.spelling(),
+    };
     writer.value(document);
     writer.out
 }
 
 struct Writer {
     out: Vec<u8>,
-    is_wide: bool,
+    width: Option<Width>,
+    doubles: Option<Doubles>,
+    string_type: Option<StringType>,
 }
 
 impl Writer {
     fn value(&mut self, value: &Spelled<'_>) {
         let (value, defect) = value.split();
         let claimed = |length: usize| match defect {
-            Some(defect @ Defect { feature: Feature::FalseLength, .. }) => {
-                defect.pick(FALSE_LENGTHS) as usize
+            Some(defect) if defect.feature == Feature::FalseLength => {
+                let holds_items = !matches!(value, Spelled::Text(_));
+                defect.pick(&false_lengths(length, holds_items, Format::MessagePack)) as usize
             }
             _ => length,
         };
         match value {
             Spelled::Null | Spelled::Damaged(..) => self.out.push(NIL),
+            Spelled::Bool(truth) => self.out.push(FALSE + u8::from(*truth)),
+            Spelled::Raw(bytes) => self.out.extend_from_slice(bytes),
             Spelled::Integer(number) => self.integer(*number),
-            Spelled::Double(number) => self.marked(FLOAT_64, number.to_bits().into(), 8),
-            Spelled::Text(text) => {
-                let family = if str::from_utf8(text).is_ok() { &STR } else { &BIN };
-                self.length(family, claimed(text.len()));
-                self.out.extend_from_slice(text);
-            }
+            Spelled::Double(number) => self.double(*number),
+            Spelled::Text(text) => self.string(text, claimed(text.len()), self.string_type),
             Spelled::List(items) => {
                 self.length(&ARRAY, claimed(items.len()));
                 for item in items {
@@ -62,17 +72,52 @@ impl Writer {
                 }
             }
             Spelled::Object(members) => {
-                self.length(&MAP, members.len());
+                self.length(&MAP, claimed(members.len()));
                 for (key, member) in members {
-                    self.value(&Spelled::Text(key.as_bytes()));
+                    match key {
+                        Spelled::Text(key) => self.string(key, key.len(), Some(StringType::Str)),
+                        _ => self.value(key),
+                    }
                     self.value(member);
                 }
             }
-            Spelled::Nested(levels) => {
-                // Arrays of one item, around an empty one.
-                self.out.extend_from_slice(&[0x91].repeat(levels - 1));
-                self.out.push(0x90);
+            // Arrays of one item or maps of one pair, around an empty one.
+            &Spelled::Nested { levels, of_objects } => {
+                let (outer, innermost): (&[u8], u8) =
+                    if of_objects { (b"\x81\xa1a", 0x80) } else { (b"\x91", 0x90) };
+                self.out.extend(outer.repeat(levels - 1));
+                self.out.push(innermost);
             }
+        }
+    }
+
+    fn string(&mut self, text: &[u8], length: usize, string_type: Option<StringType>) {
+        let is_str = string_type.map_or(str::from_utf8(text).is_ok(), |it| it == StringType::Str);
+        self.length(if is_str { &STR } else { &BIN }, length);
+        self.out.extend_from_slice(text);
+    }
+
+    fn double(&mut self, number: f64) {
+        let (whole, single) = (number as i32, number as f32);
+        match self.doubles {
+            Some(Doubles::Integer) if f64::from(whole).to_bits() == number.to_bits() => {
+                self.integer(whole.into())
+            }
+            Some(Doubles::Short | Doubles::Long) if f64::from(single) == number => {
+                self.marked(FLOAT_32, single.to_bits().into(), 4);
+            }
+            _ => self.marked(FLOAT_64, number.to_bits().into(), 8),
+        }
+    }
+
+    /// The fewest bytes that may follow a marker.
+    fn least_size(&self) -> usize {
+        match self.width {
+            None | Some(Width::Signed) => 0,
+            Some(Width::One) => 1,
+            Some(Width::Two) => 2,
+            Some(Width::Four) => 4,
+            Some(Width::Widest) => 8,
         }
     }
 
@@ -83,24 +128,30 @@ impl Writer {
     }
 
     fn integer(&mut self, number: i128) {
-        if !self.is_wide && (-32..128).contains(&number) {
+        if self.width.is_none() && (-32..128).contains(&number) {
             return self.out.push(number as u8);
         }
-        let fits = |size: usize| match number {
-            0.. => number >> (8 * size) == 0,
-            _ => number >> (8 * size - 1) == -1,
+        let is_signed =
+            number < 0 || (self.width == Some(Width::Signed) && number <= i64::MAX.into());
+        let fits = |size: usize| match is_signed {
+            true => matches!(number >> (8 * size - 1), -1 | 0),
+            false => number >> (8 * size) == 0,
         };
-        let step = (0..3).find(|step| !self.is_wide && fits(1 << step)).unwrap_or(3);
-        let first_marker = if number < 0 { INT_8 } else { UINT_8 };
-        self.marked(first_marker + step, number, 1 << step);
+        let step =
+            (0..3).find(|step| 1 << step >= self.least_size() && fits(1 << step)).unwrap_or(3);
+        self.marked(if is_signed { INT_8 } else { UINT_8 } + step, number, 1 << step);
     }
 
     fn length(&mut self, family: &Family, length: usize) {
-        let number = length as i128;
+        let (number, least_size) = (length as i128, self.least_size());
         match (family.fixed, family.with_8_bits) {
-            _ if self.is_wide || length > 0xffff => self.marked(family.with_16_bits + 1, number, 4),
-            (Some((marker, limit)), _) if length < limit => self.out.push(marker | length as u8),
-            (_, Some(marker)) if length <= 0xff => self.marked(marker, number, 1),
+            _ if least_size > 2 || length > 0xffff => {
+                self.marked(family.with_16_bits + 1, number, 4)
+            }
+            (Some((marker, limit)), _) if least_size == 0 && length < limit => {
+                self.out.push(marker | length as u8);
+            }
+            (_, Some(marker)) if least_size < 2 && length <= 0xff => self.marked(marker, number, 1),
             _ => self.marked(family.with_16_bits, number, 2),
         }
     }

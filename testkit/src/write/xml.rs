@@ -1,27 +1,96 @@
 //! Cereal XML.
 
-use bstr::ByteSlice;
 use symarc_formats::XmlRoot;
 
-use super::keyed::Spelled;
-use super::page::Page;
+use super::page::{Page, with_plus, with_zeros};
+use super::spelled::Spelled;
+use super::xml_strings::{Strings, padding};
 use crate::Feature;
-use crate::inspect::has_outer_space;
+use crate::forms::{ClosingTag, Comments, Integers, Markup, Order, Root, Utf16};
 use crate::node::Defect;
 use crate::plan::Plan;
+use Place::{AfterContent, BeforeContent, InStartTag};
+
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Place {
+    InStartTag,
+    BeforeContent,
+    AfterContent,
+}
+
+/// A place in an element, and what is put there.
+type Flaw = (Place, &'static str);
+
+/// The forms of the defects of syntax. It is empty for other defects.
+pub(super) fn flaws(feature: Feature) -> &'static [Flaw] {
+    match feature {
+        Feature::BadSyntax => &[
+            (BeforeContent, "text"),
+            (AfterContent, "text"),
+            (AfterContent, "<![CDATA[text]]>"),
+            (AfterContent, "\0\0\0\0"),
+            (AfterContent, "\x0c"),
+            (AfterContent, "<!-- "),
+            (AfterContent, "<!--\0-->"),
+            (AfterContent, "</later>"),
+            (AfterContent, "<!DOCTYPE later>"),
+            (InStartTag, " a=b"),
+            (InStartTag, " a"),
+            (InStartTag, " a=\"b"),
+            // A value that is skipped must be well-formed too.
+            (AfterContent, "<later>"),
+            (AfterContent, "<later></other>"),
+            (AfterContent, "<later>&bogus;</later>"),
+            (AfterContent, "<later>\0</later>"),
+        ],
+        Feature::BadEscape => &[
+            (AfterContent, "&bogus;"),
+            (AfterContent, "&amp"),
+            (AfterContent, "&#xZZ;"),
+            (AfterContent, "& "),
+            (AfterContent, "< "),
+            (AfterContent, "&nbsp;"),
+            (AfterContent, "&AMP;"),
+            (AfterContent, "&#;"),
+            (AfterContent, "&#+65;"),
+            (AfterContent, "&#6_5;"),
+            (AfterContent, "&#65x;"),
+            (AfterContent, "&#X41;"),
+            (AfterContent, "&#xD800;"),
+            (AfterContent, "&#x110000;"),
+            (AfterContent, "&#x100000041;"),
+        ],
+        // The profiler writes every other control character raw.
+        Feature::RawControl => &[(AfterContent, "\0"), (AfterContent, "<![CDATA[\0]]>")],
+        _ => &[],
+    }
+}
 
 pub(super) fn write(document: &Spelled<'_>, plan: &Plan) -> Vec<u8> {
     let is_stock = (plan.xml_root == XmlRoot::Cereal) != plan.spells(Feature::OtherRoot);
-    let root = match plan.document.defect {
-        Some(Defect { feature: Feature::WrongRoot, .. }) => "archive",
-        _ if is_stock => "cereal",
-        _ => "timemory_xml",
+    let root = match plan.document.defect.and_then(Defect::form) {
+        Some(Root::Other) => "archive",
+        Some(Root::UpperCase) => "Cereal",
+        Some(Root::Longer) => "cereal2",
+        Some(Root::Shorter) => "timemory",
+        None if is_stock => "cereal",
+        None => "timemory_xml",
     };
-    let encoding = if plan.spells(Feature::Utf16) { "utf-16" } else { "utf-8" };
+    let says_utf16 = matches!(plan.spelling(), Some(Utf16::Little | Utf16::Big));
+    let encoding = if says_utf16 { "utf-16" } else { "utf-8" };
 
-    let mut writer = Writer { page: Page::new(plan, "\t"), plan };
-    writer.page.put(format!(r#"<?xml version="1.0" encoding="{encoding}"?>"#));
-    writer.element(root, document, 0);
+    let mut writer = Writer {
+        page: Page::new(plan, "\t"),
+        plan,
+        strings: Strings::new(plan),
+        markup: plan.spelling(),
+        comments: plan.spelling(),
+    };
+    if writer.markup != Some(Markup::NoDeclaration) {
+        writer.with_quotes(&format!(r#"<?xml version="1.0" encoding="{encoding}"?>"#));
+    }
+    writer.element(root.as_bytes(), document, 0);
+    writer.comment();
     writer.page.new_line(0);
     writer.page.new_line(0);
     writer.page.encoded()
@@ -30,131 +99,141 @@ pub(super) fn write(document: &Spelled<'_>, plan: &Plan) -> Vec<u8> {
 struct Writer<'a> {
     page: Page<'a>,
     plan: &'a Plan,
+    strings: Strings,
+    markup: Option<Markup>,
+    comments: Option<Comments>,
 }
 
 impl Writer<'_> {
-    fn element(&mut self, name: &str, value: &Spelled<'_>, depth: usize) {
+    fn element(&mut self, name: &[u8], value: &Spelled<'_>, depth: usize) {
         let (value, defect) = value.split();
-        let has = |feature| defect.is_some_and(|defect| defect.feature == feature);
         self.page.new_line(depth);
-        if self.plan.spells(Feature::Comments) {
-            self.page.put("<!-- <line>9</line> -->");
-        }
+        self.comment();
         self.page.put("<");
         self.page.put(name);
         self.attributes(value, depth);
-        let is_empty_list = matches!(value, Spelled::List(items) if items.is_empty());
-        if is_empty_list && !has(Feature::WrongClosingTag) {
+        self.flaw(InStartTag, defect);
+        self.page.put(self.page.gap);
+
+        let has_other_empties = self.markup == Some(Markup::OtherEmptyElements);
+        let closes_itself = match value {
+            Spelled::List(items) => items.is_empty() && !has_other_empties,
+            Spelled::Text(text) => text.is_empty() && has_other_empties,
+            _ => false,
+        };
+        if closes_itself && defect.is_none() {
             return self.page.put("/>");
         }
         self.page.put(">");
+        self.flaw(BeforeContent, defect);
+        self.content(value, defect, depth);
+        self.flaw(AfterContent, defect);
 
+        self.page.put("</");
+        match defect.and_then(Defect::form) {
+            None => self.page.put(name),
+            Some(ClosingTag::Other) => self.page.put("wrong"),
+            Some(ClosingTag::UpperCase) => self.page.put(name.to_ascii_uppercase()),
+            Some(ClosingTag::Longer) => self.page.put([name, b"s"].concat()),
+            Some(ClosingTag::Shorter) => self.page.put(&name[..name.len() - 1]),
+        }
+        self.page.put(self.page.gap);
+        self.page.put(">");
+    }
+
+    fn flaw(&mut self, place: Place, defect: Option<Defect>) {
+        let flaw = defect.and_then(|defect| defect.pick_any(flaws(defect.feature)));
+        self.page.put(flaw.filter(|flaw| flaw.0 == place).map_or("", |flaw| flaw.1));
+    }
+
+    fn comment(&mut self) {
+        match self.comments {
+            Some(Comments::BetweenElements) => self.page.put("<!-- <line>9</line> & -->"),
+            Some(Comments::Instructions) => self.page.put("<?note <line>9</line> ?>"),
+            _ => {}
+        }
+    }
+
+    fn content(&mut self, value: &Spelled<'_>, defect: Option<Defect>, depth: usize) {
         match value {
             Spelled::Null | Spelled::Damaged(..) => {}
-            Spelled::Integer(number) => self.padded(&number.to_string()),
-            Spelled::Double(number) => self.padded(&percent_17g(*number)),
-            Spelled::Text(text) => self.string(text),
-            Spelled::Nested(levels) => {
-                self.page.put("<a>".repeat(*levels) + &"</a>".repeat(*levels))
+            Spelled::Bool(truth) => self.word(&truth.to_string()),
+            Spelled::Raw(bytes) => self.page.put(bytes),
+            Spelled::Integer(number) => self.number(&number.to_string()),
+            Spelled::Double(number) => {
+                self.number(
+                    &self.page.other_double(*number).unwrap_or_else(|| percent_17g(*number)),
+                );
+            }
+            Spelled::Text(text) => self.strings.write(text, &mut self.page),
+            // The element that holds them is the first level.
+            Spelled::Nested { levels, .. } => {
+                self.page.put("<a>".repeat(levels - 1) + &"</a>".repeat(levels - 1));
             }
             Spelled::List(items) => {
                 for (position, item) in items.iter().enumerate() {
-                    let backwards = items.len() - 1 - position;
-                    let number = if has(Feature::ItemsOutOfOrder) { backwards } else { position };
-                    self.element(&format!("value{number}"), item, depth + 1);
+                    let number = match defect.and_then(Defect::form) {
+                        Some(Order::Backwards) => items.len() - 1 - position,
+                        Some(Order::Repeated) => position.saturating_sub(1),
+                        // They go from one digit to two, which as text would be backwards.
+                        None if self.plan.spells(Feature::ItemGaps) => 8 + 3 * position,
+                        None => position,
+                    };
+                    self.element(format!("value{number}").as_bytes(), item, depth + 1);
                 }
                 self.page.new_line(depth);
             }
             Spelled::Object(members) => {
                 for (key, member) in members {
-                    self.element(key, member, depth + 1);
+                    self.element(key.text(), member, depth + 1);
                 }
                 self.page.new_line(depth);
             }
         }
+    }
 
-        if let Some(defect @ Defect { feature: Feature::BadEscape, .. }) = defect {
-            self.page.put(defect.pick(&["&bogus;", "&amp", "&#xZZ;"]));
+    fn with_quotes(&mut self, text: &str) {
+        match self.markup {
+            Some(Markup::SingleQuotes) => self.page.put(text.replace('"', "'")),
+            _ => self.page.put(text),
         }
-        // The profiler writes every other control character raw.
-        if has(Feature::RawControl) {
-            self.page.put("\0");
-        }
-        self.page.put("</");
-        self.page.put(if has(Feature::WrongClosingTag) { "wrong" } else { name });
-        self.page.put(">");
     }
 
     fn attributes(&mut self, value: &Spelled<'_>, depth: usize) {
         if depth > 0 && self.plan.spells(Feature::TypeAttributes) {
-            self.page.put(match value {
+            self.with_quotes(match value {
                 Spelled::Integer(_) => r#" type="unsigned long""#,
                 Spelled::Double(_) => r#" type="double""#,
-                Spelled::Text(_) => r#" type="std::basic_string&lt;char&gt;""#,
+                Spelled::Text(_) => r#" type="std::basic_string&lt;char>""#,
                 Spelled::List(_) => r#" type="std::vector&lt;item&gt;""#,
-                _ => r#" type="item""#,
+                _ => r#" type="item" later="""#,
             });
         }
+        let has_sizes =
+            !self.plan.spells(Feature::Compact) && self.markup != Some(Markup::OtherEmptyElements);
         match value {
-            Spelled::List(_) if !self.plan.spells(Feature::Compact) => {
-                self.page.put(r#" size="dynamic""#);
-            }
-            Spelled::Text(text) if has_outer_space(text) => {
-                self.page.put(r#" xml:space="preserve""#)
+            Spelled::List(_) if has_sizes => self.with_quotes(r#" size="dynamic""#),
+            Spelled::Text(text) if self.strings.is_marked(text) => {
+                self.with_quotes(r#" xml:space="preserve""#)
             }
             _ => {}
         }
     }
 
-    fn padding(&self) -> &'static str {
-        if self.plan.spells(Feature::PaddedValues) { "  " } else { "" }
-    }
-
-    fn padded(&mut self, word: &str) {
-        self.page.put(self.padding());
-        self.page.put(word);
-        self.page.put(self.padding());
-    }
-
-    fn string(&mut self, text: &[u8]) {
-        let padding = if has_outer_space(text) { "" } else { self.padding() };
-        // A CDATA section can escape nothing, and these need it in some files.
-        let suits_cdata = text.find_byteset(b"\0\r\n").is_none() && !text.contains_str("]]>");
-        self.page.put(padding);
-        if suits_cdata && self.plan.spells(Feature::Cdata) {
-            self.page.put("<![CDATA[");
-            self.page.put(text);
-            self.page.put("]]>");
-        } else {
-            self.escaped(text);
+    fn number(&mut self, digits: &str) {
+        match self.plan.spelling() {
+            None => self.word(digits),
+            Some(Integers::Plus) => self.word(&with_plus(digits)),
+            Some(Integers::Zeros) => self.word(&with_zeros(digits)),
         }
-        self.page.put(padding);
     }
 
-    fn escaped(&mut self, text: &[u8]) {
-        let has_references = self.plan.spells(Feature::CharacterReferences);
-        let has_crlf = self.plan.spells(Feature::Crlf);
-        for chunk in text.utf8_chunks() {
-            for (offset, character) in chunk.valid().char_indices() {
-                let code = u32::from(character);
-                match character {
-                    _ if has_references && offset % 2 == 0 => {
-                        self.page.put(format!("&#x{code:X};"))
-                    }
-                    _ if has_references => self.page.put(format!("&#{code};")),
-                    '<' => self.page.put("&lt;"),
-                    '>' => self.page.put("&gt;"),
-                    '&' => self.page.put("&amp;"),
-                    '"' => self.page.put("&quot;"),
-                    '\'' => self.page.put("&apos;"),
-                    '\0' => self.page.put("&#0;"),
-                    // Where the lines end in CRLF, a raw CR is not data.
-                    '\r' if has_crlf => self.page.put("&#13;"),
-                    '\n' if has_crlf => self.page.put("\r\n"),
-                    _ => self.page.put(character.encode_utf8(&mut [0; 4])),
-                }
-            }
-            self.page.put(chunk.invalid());
+    fn word(&mut self, word: &str) {
+        let padding = padding(self.plan);
+        let comment = if self.comments == Some(Comments::InValues) { "<!--9-->" } else { "" };
+        let (first, rest) = word.split_at(1);
+        for piece in [padding, first, comment, rest, padding] {
+            self.page.put(piece);
         }
     }
 }

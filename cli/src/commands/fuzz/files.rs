@@ -13,7 +13,7 @@ use crate::terminal::shown;
 #[derive(clap::Args)]
 #[command(next_help_heading = "Files")]
 pub(super) struct Files {
-    /// How many files
+    /// How many files. With one format, 1000 have every rule at every field
     #[arg(long, value_name = "N", default_value = "1000")]
     #[arg(value_parser = clap::value_parser!(u64).range(1..))]
     pub(super) count: u64,

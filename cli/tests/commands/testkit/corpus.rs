@@ -35,7 +35,7 @@ fn flags_narrow_the_corpus() {
               --class-version 0 --utf8 --xml-root cereal --without nul,control");
     for number in 0..40 {
         let text = String::from_utf8(shell.0.read(&format!("a/{number:06}.xml"))).unwrap();
-        assert!(text.contains("<cereal>") && text.contains("<rocprofsys"), "{text}");
+        assert!(!text.contains("timemory_xml") && text.contains("<rocprofsys"), "{text}");
         assert!(!text.contains("&#0;") && !text.contains("<isa"), "{text}");
         assert_eq!(symarc::formats::from_slice(text.as_bytes()).unwrap().version, 0);
     }

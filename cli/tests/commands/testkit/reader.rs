@@ -18,7 +18,9 @@ fn symarc_itself_has_no_finding() {
     let printed = Shell::new().ok(
         "symarc fuzz reader --out found --count 210 --timeout 60 -- symarc convert {} - --format json",
     );
-    assert_eq!(printed, "0 findings in 210 files; the values of 140 were compared\n");
+    let generator = symarc_testkit::Generator::new(0);
+    let valid = (0..210).filter(|&number| generator.case(number).is_valid()).count();
+    assert_eq!(printed, format!("0 findings in 210 files; the values of {valid} were compared\n"));
 }
 
 #[test]

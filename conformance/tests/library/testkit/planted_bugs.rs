@@ -16,7 +16,9 @@ fn trial(bug: Option<Bug>) -> Report {
 #[test]
 fn without_a_bug_nothing_is_found() {
     let report = trial(None);
-    assert!(report.findings.is_empty() && report.compared > FILES / 2, "{}", report.to_json());
+    assert!(report.findings.is_empty(), "{}", report.to_json());
+    let files = supported_files();
+    assert_eq!(report.compared, (0..FILES).filter(|&it| files.case(it).is_valid()).count() as u64);
 }
 
 #[rstest]

@@ -19,7 +19,8 @@ pub(super) enum Bug {
     SizeIsComputedUnchecked,
 }
 
-/// The files that the reader claims to support. serde_json takes only UTF-8, and hides a repeated key.
+/// The files that the reader claims to support. serde_json takes only UTF-8, hides a repeated key,
+/// and nests deeper.
 pub(super) fn supported_files() -> Generator {
     Generator::new(0).formats(&[Format::Json]).layouts(&[Layout::Table]).without(&[
         Feature::Version1,
@@ -27,6 +28,9 @@ pub(super) fn supported_files() -> Generator {
         Feature::Utf16,
         Feature::ByteOrderMark,
         Feature::RepeatedKey,
+        Feature::RepeatedUnknownKey,
+        Feature::DeepNesting,
+        Feature::NotOneDocument,
     ])
 }
 
@@ -59,6 +63,9 @@ impl SmallReader {
                 return Err("unknown key".into());
             }
         }
+        for key in ["cereal_class_version", "dfunc"] {
+            members.get(key).map(|member| self.member(key, member)).transpose()?;
+        }
         let mut object = Map::new();
         for key in keys.split(' ') {
             let member = match members.get(key) {
@@ -77,13 +84,15 @@ impl SmallReader {
             "inlines" => self.list(value, "func file line"),
             "dwarf_info" => self.list(value, "file line col address discriminator"),
             "address" => self.range(value),
-            "func" | "file" => self.string(value),
+            "func" | "dfunc" | "file" => self.string(value),
             "col" if self.has(Bug::ColumnIsUnsigned) => self.integer(value, 0, i32::MAX.into()),
             "col" => self.integer(value, i32::MIN.into(), i32::MAX.into()),
             "discriminator" if self.has(Bug::DiscriminatorIsDropped) => {
                 self.integer(value, 0, u32::MAX.into()).and(Ok(json!(0)))
             }
-            "line" | "discriminator" => self.integer(value, 0, u32::MAX.into()),
+            "line" | "discriminator" | "cereal_class_version" => {
+                self.integer(value, 0, u32::MAX.into())
+            }
             _ => self.integer(value, 0, u64::MAX.into()),
         }
     }
@@ -119,7 +128,8 @@ impl SmallReader {
             }
             _ => &spelled,
         };
-        let mut number: i128 = digits.parse().map_err(|_| "expected an integer")?;
+        let mut number: i128 =
+            digits.trim_matches(' ').parse().map_err(|_| "expected an integer")?;
         if self.has(Bug::NumbersWrap) && number > most {
             number &= most;
         }

@@ -1,7 +1,16 @@
 //! A standard validator judges the JSON Schema.
 
 use symarc_conformance::Scratch;
-use symarc_testkit::{Feature, Format, Generator, Kind, json_schema};
+use symarc_testkit::{Case, Feature, Format, Generator, Kind, json_schema};
+
+/// A schema sees neither that `1.0` has a fraction, nor the size of a number in quotes.
+fn is_beyond_a_schema(case: &Case) -> bool {
+    let text = String::from_utf8_lossy(&case.bytes);
+    let has = |feature| case.features.contains(&feature);
+    let has_quoted_number = text.split('"').any(|piece| piece.parse::<i128>().is_ok());
+    (has(Feature::Fraction) && (text.contains(" 1.0") || text.contains(" 1e0")))
+        || ((has(Feature::Overflow) || has(Feature::Underflow)) && has_quoted_number)
+}
 
 #[test]
 #[ignore = "needs python3-jsonschema"]
@@ -30,10 +39,18 @@ fn the_schema_takes_the_recordings_and_refuses_what_is_broken() {
         Feature::BadEscape,
         Feature::RawControl,
         Feature::MissingComma,
+        Feature::BadSyntax,
+        Feature::BadNumber,
+        Feature::BadEncoding,
+        Feature::BadKey,
+        Feature::RepeatedUnknownKey,
     ]);
     let mut verdicts = String::new();
-    for number in 0..80 {
-        let (case, name) = (generator.case(number), format!("{number:02}.json"));
+    for number in 0..250 {
+        let (case, name) = (generator.case(number), format!("{number:03}.json"));
+        if is_beyond_a_schema(&case) {
+            continue;
+        }
         scratch.write(&name, &case.bytes);
         verdicts += &format!("{} {name}\n", if case.is_valid() { "valid" } else { "invalid" });
     }
