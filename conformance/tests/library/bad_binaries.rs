@@ -9,7 +9,7 @@ use symarc::extract::{Error, Extractor, NoFiles, Warning};
 use symarc::{
     Convention, ExtractOptions, FilterMode, Loader, Scope, ScopeFilter, Source, SymbolTable,
 };
-use symarc_conformance::{bytes_of, invariants, section_range, with_section};
+use symarc_conformance::{bytes_of, invariants, section_range, tree, with_section};
 
 fn extract(bytes: &[u8], options: &ExtractOptions) -> Result<(SymbolTable, Vec<Warning>), Error> {
     let extractor =
@@ -59,6 +59,15 @@ fn damage_to_a_units_code_leaves_its_variables(
     let total = table.iter().find(|symbol| symbol.name == "total").unwrap();
     assert_eq!((&total.file, total.line), (&"/project/walk.c".into(), 2));
     invariants::lazy(&bytes);
+}
+
+/// It was linked with `-flto`, so its declarations lie in other units than its code and its variables.
+#[test]
+fn a_variable_beside_code_has_its_own_file() {
+    let source = Source::open(tree().join("fuzz/findings/lazy/code-among-variables")).unwrap();
+    let answer = Loader::new().lazy_index(source).unwrap().lookup(0x8b4);
+    let symbol = answer.symbol().unwrap();
+    assert_eq!((symbol.function, symbol.file), (&b"other"[..], &b"/project/other.cpp"[..]));
 }
 
 #[test]

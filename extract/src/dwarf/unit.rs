@@ -18,6 +18,9 @@ use crate::warning::Warning;
 /// File numbers from here on are positions in [`Unit::other_files`].
 const FIRST_OTHER_FILE: u32 = 1 << 31;
 pub(crate) const NO_FILE: u32 = u32::MAX;
+/// Marks the id of a unit's variables. If they were read on their own, they number the unit's other files
+/// anew, so a path that is known by an id and a number must not pass from one to the other.
+const ONLY_VARIABLES: u64 = 1 << 62;
 
 /// The functions, the inlined calls, the rows and the variables of one source file.
 ///
@@ -117,7 +120,7 @@ impl Unit {
         let (variables, files) = (self.variables.clone(), Arc::clone(&self.files));
         let (other_files, own) = (self.other_files.clone(), self.own.clone());
         Self {
-            id: self.id,
+            id: self.id | ONLY_VARIABLES,
             built_in: self.built_in,
             variables,
             files,
