@@ -51,7 +51,11 @@ pub fn invariant(bytes: &[u8]) {
         filter_markup(bytes, &options(), <[u8]>::to_vec, std::io::sink()).unwrap();
         return;
     }
-    let (strict, salvaged) = (symbolize(input, &options()), named(bytes, &options().salvage(true)));
+    // Only for a file are compiled functions named by their time.
+    let scratch = Scratch::default();
+    let file = Input::open(scratch.write("input", bytes)).unwrap();
+    let (strict, salvaged) =
+        (symbolize(input, &options()), symbolize(file, &options().salvage(true)));
     let Ok(profile) = salvaged else { return assert!(strict.is_err()) };
     assert_eq!(strict.is_ok(), profile.summary().damage.is_none());
     assert!(profile.summary().named <= profile.summary().total);

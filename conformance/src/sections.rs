@@ -49,6 +49,7 @@ fn pick_part(elf: &[u8], random: &mut fastrand::Rng) -> Range<usize> {
     // The program headers come first, and the section headers last.
     let headers_size = (64 * file.sections().count()).min(elf.len());
     let mut parts = vec![(2, 0..elf.len().min(512)), (6, elf.len() - headers_size..elf.len())];
+    parts.push((1, 0..elf.len()));
     for section in file.sections() {
         let (Ok(name), Ok(bytes @ [_, ..]), Some((start, _))) =
             (section.name(), section.data(), section.file_range())
@@ -64,7 +65,7 @@ fn pick_part(elf: &[u8], random: &mut fastrand::Rng) -> Range<usize> {
         parts.push((weight, start as usize..start as usize + bytes.len()));
     }
     let lots = parts.iter().flat_map(|(weight, part)| std::iter::repeat_n(part, *weight));
-    let part = random.choice(Vec::from_iter(lots)).unwrap().clone();
+    let part = random.choice(Vec::from_iter(lots.filter(|part| !part.is_empty()))).unwrap().clone();
     if part.start == 0 || !elf[part.clone()].starts_with(b"\x7fELF") {
         return part;
     }

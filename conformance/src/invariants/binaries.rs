@@ -6,7 +6,7 @@ use std::sync::{Arc, LazyLock};
 
 use object::{Object, ObjectSection};
 use symarc::extract::{
-    Directory, Dwarf, Error, Extractor, Files, NoFiles, ReadAt, Unit, Units, Variables,
+    Directory, Dwarf, Error, Extractor, Files, Identity, NoFiles, ReadAt, Unit, Units, Variables,
 };
 use symarc::stream::{FunctionSink, Provenance, TableBuilder};
 use symarc::{Convention, ExtractOptions, Format, Index, Loader, Resolver, Source};
@@ -20,6 +20,9 @@ use crate::{bytes_of, read, with_section, write};
 /// Whichever debug file it asks for, it gets what its own section `.companion` holds.
 pub fn extract(bytes: &[u8]) {
     let companion = Arc::new(Companion::of(bytes));
+    if let Ok(identity) = Identity::read(bytes.to_vec()) {
+        identity.binary(Path::new("fuzzed"), &*companion);
+    }
     for convention in [Convention::Symarc, Convention::Rocprof] {
         let options = ExtractOptions::default().convention(convention).threads(1);
         let extractor =
