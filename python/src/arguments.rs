@@ -2,15 +2,57 @@
 
 use std::ffi::OsStr;
 use std::os::unix::ffi::OsStrExt;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
+use pyo3::buffer::PyBuffer;
 use pyo3::exceptions::{PyMemoryError, PyOverflowError, PyTypeError, PyValueError};
 use pyo3::prelude::*;
-use pyo3::types::{PyByteArray, PyBytes, PyString};
-use symarc::{AddressKind, FlatTable, XmlRoot};
+use pyo3::types::{PyByteArray, PyBytes, PyMemoryView, PyString};
+use symarc::{AddressKind, AddressRange, FlatTable, StoreLayout, XmlRoot};
 
-pub(crate) fn path_of(bytes: &[u8]) -> &Path {
-    Path::new(OsStr::from_bytes(bytes))
+use crate::error::wrong_value;
+
+/// A path, which the Python half gives as bytes.
+pub(crate) struct FilePath(pub(crate) PathBuf);
+
+impl FromPyObject<'_, '_> for FilePath {
+    type Error = PyErr;
+
+    fn extract(object: Borrowed<'_, '_, PyAny>) -> PyResult<Self> {
+        Ok(Self(OsStr::from_bytes(object.extract()?).into()))
+    }
+}
+
+/// What `name_and_content` in `_arguments.py` gives: a path, or an open file's name and bytes.
+pub(crate) struct Input {
+    pub(crate) name: PathBuf,
+    pub(crate) content: Option<Vec<u8>>,
+}
+
+impl Input {
+    pub(crate) fn at(path: &Path) -> Self {
+        Self { name: path.to_owned(), content: None }
+    }
+}
+
+impl FromPyObject<'_, '_> for Input {
+    type Error = PyErr;
+
+    fn extract(object: Borrowed<'_, '_, PyAny>) -> PyResult<Self> {
+        let (FilePath(name), content) = object.extract()?;
+        Ok(Self { name, content })
+    }
+}
+
+/// An argument that [`address`] reads.
+pub(crate) struct Address(pub(crate) u64);
+
+impl FromPyObject<'_, '_> for Address {
+    type Error = PyErr;
+
+    fn extract(object: Borrowed<'_, '_, PyAny>) -> PyResult<Self> {
+        address(&object).map(Self)
+    }
 }
 
 /// Takes anything that has `__index__`, as numpy's integers do.
@@ -24,12 +66,19 @@ pub(crate) fn address(number: &Bound<'_, PyAny>) -> PyResult<u64> {
     })
 }
 
-/// Each address with its kind. In a call stack, the first one's differs from the others'.
-pub(crate) fn addresses(
-    iterable: &Bound<'_, PyAny>,
-    first_kind: &str,
-    other_kind: &str,
-) -> PyResult<Vec<(u64, AddressKind)>> {
+pub(crate) fn range(low: Address, high: Address) -> PyResult<AddressRange> {
+    AddressRange::new(low.0, high.0).map_err(wrong_value)
+}
+
+/// Any iterable of integers. A view of 64-bit ones, as `as_addresses` makes of an array, is copied whole.
+pub(crate) fn addresses(iterable: &Bound<'_, PyAny>) -> PyResult<Vec<u64>> {
+    if iterable.is_instance_of::<PyMemoryView>()
+        && let Ok(buffer) = PyBuffer::<u64>::get(iterable)
+        && buffer.dimensions() == 1
+        && matches!(buffer.format().to_bytes(), b"L" | b"Q")
+    {
+        return buffer.to_vec(iterable.py());
+    }
     // These can be iterated over too, and each byte would get an answer.
     if iterable.is_instance_of::<PyBytes>()
         || iterable.is_instance_of::<PyByteArray>()
@@ -38,16 +87,37 @@ pub(crate) fn addresses(
         let name = iterable.get_type().name()?;
         return Err(PyTypeError::new_err(format!("expected addresses as integers, not {name}")));
     }
-    let (first_kind, other_kind) = (address_kind(first_kind)?, address_kind(other_kind)?);
     let mut all = Vec::new();
     for number in iterable.try_iter()? {
         // An endless iterable must end in Ctrl-C or an exception, and not in an abort.
         iterable.py().check_signals()?;
         all.try_reserve(1).map_err(|_| PyMemoryError::new_err("too many addresses"))?;
-        let kind = if all.is_empty() { first_kind } else { other_kind };
-        all.push((address(&number?)?, kind));
+        all.push(address(&number?)?);
     }
     Ok(all)
+}
+
+/// Each address with its kind. In a call stack, the first one's differs from the others'.
+pub(crate) fn with_kinds(
+    iterable: &Bound<'_, PyAny>,
+    first_kind: &str,
+    other_kind: &str,
+) -> PyResult<Vec<(u64, AddressKind)>> {
+    let others = std::iter::repeat(address_kind(other_kind)?);
+    let kinds = std::iter::once(address_kind(first_kind)?).chain(others);
+    Ok(addresses(iterable)?.into_iter().zip(kinds).collect())
+}
+
+pub(crate) fn build_id(hex: &str) -> PyResult<Vec<u8>> {
+    symarc::parse_build_id(hex).map_err(wrong_value)
+}
+
+pub(crate) fn layout(name: &str) -> PyResult<StoreLayout> {
+    one_of(
+        "layout",
+        name,
+        [("breakpad", StoreLayout::Breakpad), ("build-id", StoreLayout::BuildId)],
+    )
 }
 
 pub(crate) fn address_kind(name: &str) -> PyResult<AddressKind> {

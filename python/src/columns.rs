@@ -1,71 +1,73 @@
-//! Collects a flat table by column, without the GIL, and then makes a dict of lists of it.
+//! The library's columns, as dicts of the class `Column`.
 
-use pyo3::IntoPyObjectExt;
+use bytemuck::NoUninit;
 use pyo3::prelude::*;
-use pyo3::types::{PyDict, PyList};
-use symarc::{Cell, FlatTable};
+use pyo3::types::{PyBytes, PyDict};
+use symarc::{ColumnCells, FrameColumns, TextColumn};
 
-use crate::distinct::Distinct;
-use crate::value::text;
+use crate::value::{self, Object, class, text};
 
-pub(crate) struct Columns {
-    table: FlatTable,
-    columns: Vec<Vec<KeptCell>>,
-    /// Names and paths repeat from row to row, so each becomes one string.
-    texts: Distinct<Vec<u8>>,
+/// Each column is dropped as soon as it is copied, so only one is in memory twice.
+pub(crate) fn of_frames(py: Python<'_>, frames: FrameColumns) -> PyResult<Bound<'_, PyDict>> {
+    let FrameColumns { position, depth, function, file, line, column, reason, .. } = frames;
+    let all = PyDict::new(py);
+    all.set_item("position", numbers(py, "I", position, &[])?)?;
+    all.set_item("depth", numbers(py, "H", depth, &[])?)?;
+    all.set_item("function", texts(py, function)?)?;
+    all.set_item("file", texts(py, file)?)?;
+    all.set_item("line", numbers(py, "I", line, &[])?)?;
+    all.set_item("column", numbers(py, "I", column, &[])?)?;
+    if let Some(reason) = reason {
+        all.set_item("reason", texts(py, reason)?)?;
+    }
+    Ok(all)
 }
 
-enum KeptCell {
-    Missing,
-    /// A position in `texts`.
-    Text(usize),
-    Unsigned(u64),
-    Signed(i64),
-    Float(f64),
-    Bool(bool),
-}
-
-impl Columns {
-    pub(crate) fn new(table: FlatTable) -> Self {
-        let columns = table.columns().iter().map(|_| Vec::new()).collect();
-        Self { table, columns, texts: Distinct::default() }
-    }
-
-    /// It never fails. The result is the one that `for_each_row` wants.
-    #[deny(clippy::wildcard_enum_match_arm)]
-    pub(crate) fn add_row(&mut self, cells: &[Cell<'_>]) -> Result<(), symarc::Error> {
-        for (column, cell) in self.columns.iter_mut().zip(cells) {
-            column.push(match cell {
-                Cell::Text(bytes) => KeptCell::Text(self.texts.number_of::<[u8]>(bytes)),
-                Cell::Bits(number) | Cell::Unsigned(number) => KeptCell::Unsigned(*number),
-                Cell::Signed(number) => KeptCell::Signed(*number),
-                Cell::Float(number) => KeptCell::Float(*number),
-                Cell::Bool(flag) => KeptCell::Bool(*flag),
-                Cell::Missing => KeptCell::Missing,
-                _ => KeptCell::Missing,
-            });
-        }
-        Ok(())
-    }
-
-    pub(crate) fn into_python(self, py: Python<'_>) -> PyResult<Bound<'_, PyDict>> {
-        let texts = self.texts.values.iter().map(|bytes| text(py, bytes));
-        let texts = texts.collect::<PyResult<Vec<_>>>()?;
-        let all = PyDict::new(py);
-        for (column, cells) in self.table.columns().iter().zip(self.columns) {
-            let list = PyList::empty(py);
-            for cell in cells {
-                list.append(match cell {
-                    KeptCell::Missing => py.None().into_bound(py),
-                    KeptCell::Text(number) => texts[number].clone().into_any(),
-                    KeptCell::Unsigned(number) => number.into_bound_py_any(py)?,
-                    KeptCell::Signed(number) => number.into_bound_py_any(py)?,
-                    KeptCell::Float(number) => number.into_bound_py_any(py)?,
-                    KeptCell::Bool(flag) => flag.into_bound_py_any(py)?,
-                })?;
+pub(crate) fn of_table<'py>(
+    py: Python<'py>,
+    columns: Vec<(&str, ColumnCells)>,
+) -> PyResult<Bound<'py, PyDict>> {
+    let all = PyDict::new(py);
+    for (name, cells) in columns {
+        py.check_signals()?;
+        let column = match cells {
+            ColumnCells::Text(cells) => texts(py, cells),
+            // As pandas takes a list of them: a difference of signed numbers does not wrap.
+            ColumnCells::Unsigned(cells, gaps) => {
+                let can_be_signed = cells.iter().all(|&cell| i64::try_from(cell).is_ok());
+                numbers(py, if can_be_signed { "q" } else { "Q" }, cells, &gaps)
             }
-            all.set_item(column.name, list)?;
-        }
-        Ok(all)
+            ColumnCells::Signed(cells, gaps) => numbers(py, "q", cells, &gaps),
+            ColumnCells::Float(cells, gaps) => numbers(py, "d", cells, &gaps),
+            ColumnCells::Bool(cells, gaps) => numbers(py, "?", cells, &gaps),
+        };
+        all.set_item(name, column?)?;
     }
+    Ok(all)
+}
+
+/// A text as flat tables spell it in files.
+#[pyfunction]
+pub(crate) fn escaped(text: &[u8]) -> String {
+    symarc::escaped(text).into_owned()
+}
+
+/// `format` is the cells' type, in the letters of Python's module `struct`.
+fn numbers<'py, T: NoUninit>(
+    py: Python<'py>,
+    format: &str,
+    cells: Vec<T>,
+    gaps: &[bool],
+) -> Object<'py> {
+    let gaps = gaps.contains(&true).then(|| bytes(py, gaps));
+    class!(py, "symarc._columns", Numbers)?.call1((bytes(py, &cells), format, gaps))
+}
+
+fn texts(py: Python<'_>, column: TextColumn) -> Object<'_> {
+    let distinct = value::tuple(py, column.texts(), text)?;
+    class!(py, "symarc._columns", Texts)?.call1((bytes(py, column.codes()), distinct))
+}
+
+fn bytes<'py, T: NoUninit>(py: Python<'py>, cells: &[T]) -> Bound<'py, PyBytes> {
+    PyBytes::new(py, bytemuck::cast_slice(cells))
 }

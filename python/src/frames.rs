@@ -1,4 +1,4 @@
-//! The frames of many addresses.
+//! The frames of many addresses, as objects.
 //!
 //! Making a Python object takes far longer than a lookup, and needs the GIL. So the lookups, the
 //! demangling and the search for repeats are done first, without it. Equal frames then share one
@@ -9,76 +9,83 @@ use pyo3::types::PyTuple;
 use symarc::{Frame, Frames, NameCache};
 
 use crate::distinct::Distinct;
-use crate::value::{text, value};
+use crate::value::{self, text, value};
 
 /// A profile has the same few names over and over, also from one call to the next.
-static NAMES: NameCache = NameCache::new(32 << 20);
+pub(crate) static NAMES: NameCache = NameCache::new(32 << 20);
+
+/// So many addresses are done between two looks for Ctrl-C.
+const BATCH_SIZE: usize = 8192;
 
 #[derive(Default)]
 pub(crate) struct FrameLists<'a> {
     /// Names and files.
     texts: Distinct<Vec<u8>>,
-    frames: Vec<NumberedFrame<'a>>,
+    frames: Distinct<Frame<'a>>,
+    /// For each of the `frames`.
+    texts_of_frames: Vec<TextsOfFrame>,
     /// Each holds positions in `frames`.
     lists: Distinct<Vec<usize>>,
     /// For each address, a position in `lists`.
     answers: Vec<usize>,
 }
 
-/// A frame, with the positions of its texts.
-struct NumberedFrame<'a> {
-    frame: Frame<'a>,
+/// Positions in `texts`.
+struct TextsOfFrame {
     readable: usize,
     mangled: usize,
     file: usize,
 }
 
 impl<'a> FrameLists<'a> {
-    pub(crate) fn new(answers: impl IntoIterator<Item = Frames<'a>>) -> Self {
-        let mut all = Self::default();
-        let mut frames = Distinct::default();
-        let mut list = Vec::new();
-        for answer in answers {
-            list.clear();
-            list.extend(answer.map(|frame| frames.number_of(&frame)));
-            all.answers.push(all.lists.number_of(list.as_slice()));
+    /// A tuple of `Frame` for each item.
+    pub(crate) fn of_all<'py, 'items, T: Sync>(
+        py: Python<'py>,
+        items: &'items [T],
+        frames_of: impl Fn(&'items T) -> Frames<'a> + Sync,
+    ) -> PyResult<Vec<Bound<'py, PyTuple>>> {
+        let mut lists = Self::default();
+        for batch in items.chunks(BATCH_SIZE) {
+            py.detach(|| batch.iter().for_each(|item| lists.add(frames_of(item))));
+            py.check_signals()?;
         }
-        for frame in frames.values {
-            all.frames.push(NumberedFrame {
-                frame,
-                readable: NAMES.with_readable_name(frame.function, |it| all.texts.number_of(it)),
-                mangled: all.texts.number_of(frame.function),
-                file: all.texts.number_of(frame.file),
-            });
-        }
-        all
+        lists.into_python(py)
     }
 
-    /// A tuple of `Frame` for each address.
-    pub(crate) fn to_python<'py>(&self, py: Python<'py>) -> PyResult<Vec<Bound<'py, PyTuple>>> {
-        let texts = self.texts.values.iter().map(|bytes| text(py, bytes));
-        let texts = texts.collect::<PyResult<Vec<_>>>()?;
-        let mut frames = Vec::new();
-        for &NumberedFrame { frame, readable, mangled, file } in &self.frames {
-            frames.push(value!(
+    pub(crate) fn add(&mut self, answer: Frames<'a>) {
+        let list = Vec::from_iter(answer.map(|frame| self.frames.number_of(&frame)));
+        self.answers.push(self.lists.number_of(list.as_slice()));
+        for new in &self.frames.values[self.texts_of_frames.len()..] {
+            self.texts_of_frames.push(TextsOfFrame {
+                readable: NAMES.with_readable_name(new.function, |it| self.texts.number_of(it)),
+                mangled: self.texts.number_of(new.function),
+                file: self.texts.number_of(new.file),
+            });
+        }
+    }
+
+    pub(crate) fn into_python(self, py: Python<'_>) -> PyResult<Vec<Bound<'_, PyTuple>>> {
+        let texts = value::all(py, &self.texts.values, |py, bytes| text(py, bytes))?;
+        let frames = self.frames.values.iter().zip(&self.texts_of_frames);
+        let frames = value::all(py, frames, |py, (frame, numbers)| {
+            value!(
                 py,
-                "symarc._data",
+                "symarc",
                 Frame {
-                    function: &texts[readable],
-                    mangled: &texts[mangled],
-                    file: &texts[file],
+                    function: &texts[numbers.readable],
+                    mangled: &texts[numbers.mangled],
+                    file: &texts[numbers.file],
                     line: frame.line,
                     column: frame.column,
                     inlined: frame.is_inlined,
                     start_line: frame.start_line,
                     discriminator: frame.discriminator,
                 }
-            )?);
-        }
-        let mut lists = Vec::new();
-        for list in &self.lists.values {
-            lists.push(PyTuple::new(py, list.iter().map(|&number| &frames[number]))?);
-        }
+            )
+        })?;
+        let lists = value::all(py, &self.lists.values, |py, list| {
+            PyTuple::new(py, list.iter().map(|&number| &frames[number]))
+        })?;
         Ok(self.answers.iter().map(|&number| lists[number].clone()).collect())
     }
 }

@@ -1,15 +1,15 @@
 //! Lookups in one binary.
 
-use pyo3::exceptions::PyValueError;
 use pyo3::prelude::*;
-use pyo3::types::PyTuple;
-use symarc::{AddressKind, Frames, SourceKind, readable_name};
+use pyo3::types::{PyBytes, PyDict, PyTuple};
+use symarc::{AddressKind, AddressRange, FrameColumns, Frames, SourceKind};
 
-use crate::arguments;
+use crate::arguments::{self, Input};
+use crate::error::Failure;
 use crate::frames::FrameLists;
 use crate::loader::Loader;
-use crate::value::{text, value};
-use crate::{items, work};
+use crate::value::{self, Object, readable, text, value};
+use crate::{columns, items, work};
 
 #[pyclass(frozen, module = "symarc._native")]
 pub(crate) struct Index(symarc::Index);
@@ -17,28 +17,28 @@ pub(crate) struct Index(symarc::Index);
 #[pymethods]
 impl Index {
     #[staticmethod]
-    fn open(
-        py: Python<'_>,
-        loader: &Loader,
-        name: &[u8],
-        content: Option<&[u8]>,
-    ) -> PyResult<Self> {
-        let source = loader.open_one(py, name, content)?;
-        if loader.has_remaps && source.kind() == SourceKind::Index {
-            let message = "remap does not apply to an index; give it when the index is made";
-            return Err(PyValueError::new_err(message));
-        }
-        work::run(py, || loader.inner.index(source)).map(Self)
+    fn open(py: Python<'_>, loader: Loader, input: Input) -> PyResult<Self> {
+        work::run(py, move || {
+            let source = loader.open_one(input)?;
+            if loader.has_remaps && source.kind() == SourceKind::Index {
+                let message = "remap does not apply to an index; give it when the index is made";
+                return Err(Failure::Argument(message));
+            }
+            Ok(Self(loader.inner.index(source)?))
+        })
     }
 
     #[staticmethod]
-    fn open_build_id(py: Python<'_>, loader: &Loader, build_id: &str) -> PyResult<Self> {
-        let build_id = symarc::parse_build_id(build_id)
-            .map_err(|error| PyValueError::new_err(error.to_string()))?;
-        work::run(py, || loader.inner.index_by_build_id(&build_id)).map(Self)
+    fn open_build_id(py: Python<'_>, loader: Loader, build_id: &str) -> PyResult<Self> {
+        let build_id = arguments::build_id(build_id)?;
+        work::run(py, move || Ok(Self(loader.inner.index_by_build_id(&build_id)?)))
     }
 
-    fn binary<'py>(&self, py: Python<'py>) -> PyResult<Bound<'py, PyAny>> {
+    fn to_bytes<'py>(&self, py: Python<'py>) -> Bound<'py, PyBytes> {
+        PyBytes::new(py, self.0.as_bytes())
+    }
+
+    fn binary<'py>(&self, py: Python<'py>) -> Object<'py> {
         items::binary(py, self.0.binary())
     }
 
@@ -48,8 +48,9 @@ impl Index {
         address: &Bound<'py, PyAny>,
         kind: &str,
     ) -> PyResult<Bound<'py, PyTuple>> {
-        let frames = self.frames(arguments::address(address)?, arguments::address_kind(kind)?);
-        Ok(FrameLists::new([frames]).to_python(address.py())?.swap_remove(0))
+        let mut lists = FrameLists::default();
+        lists.add(self.frames(arguments::address(address)?, arguments::address_kind(kind)?));
+        Ok(lists.into_python(address.py())?.swap_remove(0))
     }
 
     fn lookup_all<'py>(
@@ -58,31 +59,40 @@ impl Index {
         first_kind: &str,
         other_kind: &str,
     ) -> PyResult<Vec<Bound<'py, PyTuple>>> {
-        let py = addresses.py();
-        let addresses = arguments::addresses(addresses, first_kind, other_kind)?;
-        let answers = addresses.into_iter().map(|(address, kind)| self.frames(address, kind));
-        py.detach(|| FrameLists::new(answers)).to_python(py)
+        let asked = arguments::with_kinds(addresses, first_kind, other_kind)?;
+        FrameLists::of_all(addresses.py(), &asked, |&(address, kind)| self.frames(address, kind))
     }
 
-    fn find<'py>(&self, py: Python<'py>, query: &[u8]) -> PyResult<Vec<Bound<'py, PyAny>>> {
-        let readable = |name| text(py, &readable_name(name));
-        let mut all = Vec::new();
-        for found in py.detach(|| self.0.find(query)) {
-            all.push(value!(
+    fn lookup_columns<'py>(
+        &self,
+        addresses: &Bound<'py, PyAny>,
+        kind: &str,
+    ) -> PyResult<Bound<'py, PyDict>> {
+        let (py, index, kind) = (addresses.py(), self.0.clone(), arguments::address_kind(kind)?);
+        let addresses = arguments::addresses(addresses)?;
+        let frames = work::run(py, move || Ok(FrameColumns::of_index(&index, &addresses, kind)?));
+        columns::of_frames(py, frames?)
+    }
+
+    fn find<'py>(&self, py: Python<'py>, query: Vec<u8>) -> PyResult<Vec<Bound<'py, PyAny>>> {
+        let index = self.0.clone();
+        let all =
+            work::run(py, move || Ok(Vec::from_iter(index.find(&query).iter().map(Found::of))));
+        value::all(py, all?, |py, found| {
+            value!(
                 py,
-                "symarc._data",
+                "symarc",
                 Found {
                     low: found.address.low,
                     high: found.address.high,
-                    function: readable(found.function)?,
-                    mangled: text(py, found.function)?,
-                    inlined_into: found.inlined_into.map(readable).transpose()?,
-                    file: text(py, found.file)?,
+                    function: readable(py, &found.function)?,
+                    mangled: text(py, &found.function)?,
+                    inlined_into: found.inlined_into.map(|it| readable(py, &it)).transpose()?,
+                    file: text(py, &found.file)?,
                     line: found.line,
                 }
-            )?);
-        }
-        Ok(all)
+            )
+        })
     }
 
     fn address_at_offset(&self, file_offset: u64) -> Option<u64> {
@@ -96,5 +106,22 @@ impl Index {
             Some(address) => self.0.lookup(address),
             None => Frames::default(),
         }
+    }
+}
+
+/// The library's, with texts of its own, so that a worker can hand it over.
+struct Found {
+    address: AddressRange,
+    function: Vec<u8>,
+    inlined_into: Option<Vec<u8>>,
+    file: Vec<u8>,
+    line: u32,
+}
+
+impl Found {
+    fn of(found: &symarc::Found<'_>) -> Self {
+        let &symarc::Found { address, function, inlined_into, file, line, .. } = found;
+        let inlined_into = inlined_into.map(Vec::from);
+        Self { address, function: function.into(), inlined_into, file: file.into(), line }
     }
 }

@@ -1,22 +1,24 @@
-//! The items of documents, as the dataclasses of `_data.py`.
+//! The items of documents, as the dataclasses of `_model.py` and `_data.py`.
 
 use pyo3::prelude::*;
-use pyo3::types::{PyString, PyTuple};
+use pyo3::types::PyTuple;
 use symarc::{
-    Addressing, Binary, Convention, Experiment, InlineCall, InlinedSymbol, LineRow, ProgressPoint,
-    Record, Sample, SampleInfo, SampledFrame, Symbol, Text,
+    AddressRange, Addressing, Binary, Convention, Experiment, InlineCall, InlinedSymbol, LineRow,
+    ProgressPoint, Record, Sample, SampleInfo, SampledFrame, Section, Symbol,
 };
 
-use crate::value::{text, value};
+use crate::value::{Object, readable, text, tuple, value};
 
-type Item<'py> = PyResult<Bound<'py, PyAny>>;
+pub(crate) fn range(py: Python<'_>, range: AddressRange) -> Object<'_> {
+    value!(py, "symarc", AddressRange { low: range.low, high: range.high })
+}
 
-pub(crate) fn binary<'py>(py: Python<'py>, binary: &Binary) -> Item<'py> {
+pub(crate) fn binary<'py>(py: Python<'py>, binary: &Binary) -> Object<'py> {
     let build_id = Some(&binary.build_id).filter(|build_id| !build_id.is_empty());
     let id = binary.module_id();
     value!(
         py,
-        "symarc._data",
+        "symarc",
         Binary {
             path: text(py, &binary.path)?,
             build_id: build_id.map(|build_id| text(py, build_id)).transpose()?,
@@ -31,10 +33,10 @@ pub(crate) fn binary<'py>(py: Python<'py>, binary: &Binary) -> Item<'py> {
     )
 }
 
-pub(crate) fn symbol<'py>(py: Python<'py>, symbol: &Symbol, convention: Convention) -> Item<'py> {
+pub(crate) fn symbol<'py>(py: Python<'py>, symbol: &Symbol, convention: Convention) -> Object<'py> {
     value!(
         py,
-        "symarc._data",
+        "symarc",
         Symbol {
             low: symbol.address.low,
             high: symbol.address.high,
@@ -48,14 +50,27 @@ pub(crate) fn symbol<'py>(py: Python<'py>, symbol: &Symbol, convention: Conventi
             kind: symbol.kind.to_string(),
             inlines: tuple(py, &symbol.inlines, inline)?,
             rows: tuple(py, &symbol.rows, row)?,
+            binding: symbol.binding.to_string(),
+            visibility: symbol.visibility.to_string(),
+            section: section(py, &symbol.section)?,
+            breakpoints: PyTuple::new(py, &symbol.breakpoints)?,
+            convention: convention.to_string(),
         }
     )
 }
 
-pub(crate) fn record<'py>(py: Python<'py>, record: &Record) -> Item<'py> {
+fn section<'py>(py: Python<'py>, section: &Section) -> Object<'py> {
+    if *section == Section::default() {
+        return Ok(py.None().into_bound(py));
+    }
+    let AddressRange { low, high } = section.address;
+    value!(py, "symarc", Section { name: text(py, &section.name)?, low: low, high: high })
+}
+
+pub(crate) fn record<'py>(py: Python<'py>, record: &Record) -> Object<'py> {
     value!(
         py,
-        "symarc._data",
+        "symarc",
         Record {
             startup_time: record.startup_time,
             runtime: record.runtime,
@@ -65,10 +80,10 @@ pub(crate) fn record<'py>(py: Python<'py>, record: &Record) -> Item<'py> {
     )
 }
 
-fn inline<'py>(py: Python<'py>, inline: &InlinedSymbol) -> Item<'py> {
+pub(crate) fn inline<'py>(py: Python<'py>, inline: &InlinedSymbol) -> Object<'py> {
     value!(
         py,
-        "symarc._data",
+        "symarc",
         InlinedSymbol {
             function: readable(py, &inline.function)?,
             mangled: text(py, &inline.function)?,
@@ -79,10 +94,10 @@ fn inline<'py>(py: Python<'py>, inline: &InlinedSymbol) -> Item<'py> {
     )
 }
 
-fn call<'py>(py: Python<'py>, call: &InlineCall) -> Item<'py> {
+fn call<'py>(py: Python<'py>, call: &InlineCall) -> Object<'py> {
     value!(
         py,
-        "symarc._data",
+        "symarc",
         InlineCall {
             low: call.address.low,
             high: call.address.high,
@@ -94,10 +109,10 @@ fn call<'py>(py: Python<'py>, call: &InlineCall) -> Item<'py> {
     )
 }
 
-fn row<'py>(py: Python<'py>, row: &LineRow) -> Item<'py> {
+pub(crate) fn row<'py>(py: Python<'py>, row: &LineRow) -> Object<'py> {
     value!(
         py,
-        "symarc._data",
+        "symarc",
         LineRow {
             low: row.address.low,
             high: row.address.high,
@@ -105,14 +120,21 @@ fn row<'py>(py: Python<'py>, row: &LineRow) -> Item<'py> {
             line: row.line,
             column: row.column,
             discriminator: row.discriminator,
+            begin_statement: row.begin_statement,
+            end_sequence: row.end_sequence,
+            line_block: row.line_block,
+            prologue_end: row.prologue_end,
+            epilogue_begin: row.epilogue_begin,
+            vliw_op_index: row.vliw_op_index,
+            isa: row.isa,
         }
     )
 }
 
-fn experiment<'py>(py: Python<'py>, experiment: &Experiment) -> Item<'py> {
+fn experiment<'py>(py: Python<'py>, experiment: &Experiment) -> Object<'py> {
     value!(
         py,
-        "symarc._data",
+        "symarc",
         Experiment {
             index: experiment.index,
             virtual_speedup: experiment.virtual_speedup,
@@ -127,10 +149,10 @@ fn experiment<'py>(py: Python<'py>, experiment: &Experiment) -> Item<'py> {
     )
 }
 
-fn progress_point<'py>(py: Python<'py>, point: &ProgressPoint) -> Item<'py> {
+fn progress_point<'py>(py: Python<'py>, point: &ProgressPoint) -> Object<'py> {
     value!(
         py,
-        "symarc._data",
+        "symarc",
         ProgressPoint {
             name: text(py, &point.name)?,
             hash: point.hash,
@@ -142,7 +164,7 @@ fn progress_point<'py>(py: Python<'py>, point: &ProgressPoint) -> Item<'py> {
     )
 }
 
-fn sample<'py>(py: Python<'py>, sample: &Sample) -> Item<'py> {
+fn sample<'py>(py: Python<'py>, sample: &Sample) -> Object<'py> {
     let unknown = SampledFrame::default();
     let (function, file, line, inlines, rows, frame) = match &sample.info {
         SampleInfo::Symbol(it) => (&it.function, &it.file, it.line, &it.inlines, &it.rows, None),
@@ -151,7 +173,7 @@ fn sample<'py>(py: Python<'py>, sample: &Sample) -> Item<'py> {
     };
     value!(
         py,
-        "symarc._data",
+        "symarc",
         Sample {
             count: sample.count,
             location: text(py, &sample.location)?,
@@ -165,17 +187,4 @@ fn sample<'py>(py: Python<'py>, sample: &Sample) -> Item<'py> {
             rows: tuple(py, rows, row)?,
         }
     )
-}
-
-fn readable<'py>(py: Python<'py>, function: &Text) -> PyResult<Bound<'py, PyString>> {
-    text(py, &function.readable())
-}
-
-fn tuple<'py, T>(
-    py: Python<'py>,
-    items: &[T],
-    convert: fn(Python<'py>, &T) -> Item<'py>,
-) -> PyResult<Bound<'py, PyTuple>> {
-    let converted = items.iter().map(|item| convert(py, item));
-    PyTuple::new(py, converted.collect::<PyResult<Vec<_>>>()?)
 }

@@ -1,109 +1,91 @@
 //! Work on many files.
 
-use std::io;
-use std::sync::{Arc, OnceLock};
+use std::sync::Arc;
 
 use pyo3::prelude::*;
 use pyo3::types::{PyDict, PyString};
-use symarc::WarningKind;
+use symarc::{Stop, TableColumns, WarningKind};
 
-use crate::arguments::{self, path_of};
-use crate::columns::Columns;
+use crate::arguments::{self, FilePath, Input};
 use crate::document::Document;
 use crate::loader::Loader;
 use crate::output::Output;
-use crate::{error, value, warning, work};
+use crate::{columns, error, value, warning, work};
 
-/// A job that is run once.
-///
-/// The library's job cannot be told to stop. So after an exception it is told that each remaining
-/// input cannot be opened, and its outcome is dropped.
-#[pyclass(frozen, module = "symarc._native")]
-pub(crate) struct Job {
-    inner: symarc::Job,
-    /// What a signal's handler or `on_error` has raised between two inputs.
-    interruption: Arc<OnceLock<PyErr>>,
-}
+#[pyclass(frozen, from_py_object, module = "symarc._native")]
+#[derive(Clone)]
+pub(crate) struct Job(pub(crate) symarc::Job);
 
 #[pymethods]
 impl Job {
     #[new]
     fn new(
-        loader: &Loader,
-        paths: Vec<Vec<u8>>,
+        loader: Loader,
+        paths: Vec<FilePath>,
         on_error: Option<Py<PyAny>>,
         symbols_only: bool,
     ) -> Self {
-        let interruption = Arc::new(OnceLock::new());
-        let mut inner = symarc::Job::new(loader.inner.clone(), paths.iter().map(|it| path_of(it)))
+        let job = symarc::Job::new(loader.inner.clone(), paths.iter().map(|path| &path.0))
             .threads(loader.threads)
-            .symbols_only(symbols_only);
-
-        let raised = interruption.clone();
-        inner = inner.on_progress(move |_, _| {
-            if let Err(exception) = Python::attach(|py| py.check_signals()) {
-                raised.get_or_init(|| exception);
-            }
-        });
-        let (raised, loader) = (interruption.clone(), loader.clone());
-        inner = inner.open_with(move |path| match raised.get() {
-            None => loader.open(path, None),
-            Some(_) => Err(io::Error::from(io::ErrorKind::Interrupted).into()),
-        });
-        if let Some(on_error) = on_error {
-            let raised = interruption.clone();
-            inner = inner.keep_going(move |error| {
-                if raised.get().is_some() {
-                    return;
-                }
-                Python::attach(|py| {
-                    let outcome = error::exception(py, error)
-                        .and_then(|it| warning::set_aside(|| on_error.call1(py, (it,))));
-                    if let Err(exception) = outcome {
-                        raised.get_or_init(|| exception);
-                    }
-                });
+            .symbols_only(symbols_only)
+            .open_with(move |path| loader.open(Input::at(path)));
+        let Some(on_error) = on_error.map(Arc::new) else { return Self(job) };
+        Self(job.keep_going(move |error| {
+            let (on_error, error) = (on_error.clone(), error.clone());
+            work::ask_caller(move |py| {
+                on_error.call1(py, (error::exception(py, &error)?,)).map(drop)
             });
-        }
-        Self { inner, interruption }
+        }))
     }
 
     /// Saves a document that was made of this job's inputs.
-    fn save(&self, py: Python<'_>, document: &Document, output: &Output) -> PyResult<()> {
-        output.save_by(py, |buffer| match buffer {
-            Some(buffer) => output.inner.write(&output.path, buffer, &document.0),
-            None => self.inner.save(&output.path, &output.inner, &document.0),
+    fn save(&self, py: Python<'_>, document: Document, output: &Output) -> PyResult<()> {
+        let job = self.0.clone();
+        output.save_by(py, move |format, path, buffer| match buffer {
+            Some(buffer) => Ok(format.write(path, buffer, &document.0)?),
+            None => Ok(job.save(path, format, &document.0)?),
         })
     }
 
     fn columns<'py>(&self, py: Python<'py>, table: &str) -> PyResult<Bound<'py, PyDict>> {
         let table = arguments::flat_table(table)?;
-        let mut columns = Columns::new(table);
-        self.run(py, || self.inner.for_each_row(table, |row| columns.add_row(row)))?;
-        columns.into_python(py)
+        let filled = self.run(py, move |job| {
+            let mut columns = TableColumns::new(table);
+            job.for_each_row(table, |row| Stop::check().map(|()| columns.add_row(row)))?;
+            Ok(columns.finish().collect())
+        });
+        columns::of_table(py, filled?)
     }
 
     fn merge(&self, py: Python<'_>) -> PyResult<Document> {
-        self.run(py, || self.inner.merge()).map(Document)
+        self.run(py, |job| job.merge()).map(Document::of)
     }
 
     fn merge_tables(&self, py: Python<'_>) -> PyResult<Document> {
-        self.run(py, || self.inner.merge_tables()).map(|table| Document(table.into()))
+        self.run(py, |job| job.merge_tables()).map(Document::of)
     }
 
     fn merge_profiles(&self, py: Python<'_>) -> PyResult<Document> {
-        self.run(py, || self.inner.merge_profiles()).map(|profile| Document(profile.into()))
+        self.run(py, |job| job.merge_profiles()).map(Document::of)
     }
 
     /// Gives the output of each input that was converted, and the inputs that were salvaged.
-    fn convert<'py>(
+    fn write_each<'py>(
         &self,
         py: Python<'py>,
-        folder: &[u8],
+        folder: FilePath,
         output: &Output,
+        layout: Option<&str>,
+        of_binaries: bool,
     ) -> PyResult<(Bound<'py, PyDict>, Vec<Bound<'py, PyString>>)> {
-        let (written, salvaged) = self.run(py, || {
-            let written = self.inner.convert(path_of(folder), &output.inner)?;
+        let (layout, format) = (layout.map(arguments::layout).transpose()?, output.inner.clone());
+        let (written, salvaged) = self.run(py, move |job| {
+            let job = layout.into_iter().fold(job, symarc::Job::layout);
+            let written = if of_binaries {
+                job.extract(folder.0, &format)?
+            } else {
+                job.convert(folder.0, &format)?
+            };
             Ok((written, warning::take_paths(WarningKind::Salvaged)))
         })?;
         let outputs = PyDict::new(py);
@@ -115,15 +97,12 @@ impl Job {
 }
 
 impl Job {
-    fn run<T: Send>(
+    fn run<T: Send + 'static>(
         &self,
         py: Python<'_>,
-        work: impl FnOnce() -> Result<T, symarc::Error> + Send,
+        work: impl FnOnce(symarc::Job) -> Result<T, symarc::Error> + Send + 'static,
     ) -> PyResult<T> {
-        let outcome = work::run(py, work);
-        match self.interruption.get() {
-            Some(exception) => Err(exception.clone_ref(py)),
-            None => outcome,
-        }
+        let job = self.0.clone();
+        work::run(py, move || Ok(work(job)?))
     }
 }

@@ -6,24 +6,32 @@
 //!
 //! | files | their job |
 //! |---|---|
-//! | `index`, `process`, `document`, `job`, `generator` | One class each, behind a public one |
-//! | `loader`, `output`, `arguments` | Python's arguments → the library's |
+//! | `index`, `process`, `agent`, `document`, `job`, `profile`, `generator` | The class behind a public one |
+//! | `model`, `ranges`, `compare`, `report` | The operations behind the dataclasses, and functions |
+//! | `loader`, `output`, `arguments`, `given` | Python's arguments → the library's |
 //! | `frames`, `items`, `columns`, `value`, `distinct` | The library's answers → Python's objects |
-//! | `work`, `error`, `warning`, `trial` | The GIL, and what must wait for it |
+//! | `work`, `error`, `warning`, `trial` | The GIL and Ctrl-C, and what must wait for them |
 
+mod agent;
 mod arguments;
 mod columns;
+mod compare;
 mod distinct;
 mod document;
 mod error;
 mod frames;
 mod generator;
+mod given;
 mod index;
 mod items;
 mod job;
 mod loader;
+mod model;
 mod output;
 mod process;
+mod profile;
+mod ranges;
+mod report;
 mod trial;
 mod value;
 mod warning;
@@ -34,8 +42,20 @@ mod work;
 mod _native {
     #[pymodule_export]
     use crate::{
-        document::Document, generator::Generator, index::Index, job::Job, loader::Loader,
-        output::Output, process::Process,
+        agent::Agent,
+        columns::escaped,
+        compare::{check, diff},
+        document::Document,
+        generator::Generator,
+        index::Index,
+        job::Job,
+        loader::Loader,
+        model::{Filter, Inline, Row, Symbol, readable_name},
+        output::Output,
+        process::Process,
+        profile::{Naming, Profile},
+        ranges::{Multirange, Range},
+        report::{report, save_picture},
     };
 
     #[pymodule_export]

@@ -5,9 +5,10 @@ use std::path::{Path, PathBuf};
 
 use pyo3::exceptions::PyValueError;
 use pyo3::prelude::*;
-use symarc::{Compression, Convention, Document, Saved, WarningKind, WriteOptions, printable};
+use symarc::{Compression, Convention, Saved, WarningKind, WriteOptions, printable};
 
-use crate::arguments::{self, path_of};
+use crate::arguments::{self, FilePath};
+use crate::error::Failure;
 use crate::{warning, work};
 
 const FORMATS: &str =
@@ -18,7 +19,7 @@ const FORMATS: &str =
 pub(crate) struct Output {
     pub(crate) inner: symarc::Output,
     /// For an open file, this is only a name for messages.
-    pub(crate) path: PathBuf,
+    path: PathBuf,
     open_file: Option<Py<PyAny>>,
 }
 
@@ -27,7 +28,7 @@ impl Output {
     /// What `format` leaves open is told by the extensions of `path`.
     #[new]
     fn new(
-        path: &[u8],
+        path: FilePath,
         open_file: Option<Py<PyAny>>,
         format: Option<&str>,
         compact: bool,
@@ -35,10 +36,11 @@ impl Output {
         xml_root: &str,
         rocprof: bool,
     ) -> PyResult<Self> {
+        let path = path.0;
         let output = match format {
-            Some(format) => named(format, path_of(path))?,
-            None => symarc::Output::from_path(path_of(path)).ok_or_else(|| {
-                let path = printable(path);
+            Some(format) => named(format, &path)?,
+            None => symarc::Output::from_path(&path).ok_or_else(|| {
+                let path = printable(path.as_os_str().as_bytes());
                 PyValueError::new_err(format!(
                     "{path}: its extension names no format; give format= as {FORMATS}"
                 ))
@@ -49,35 +51,30 @@ impl Output {
         let convention = if rocprof { Convention::Rocprof } else { Convention::Symarc };
         let class_version = arguments::class_version(class_version)?;
         let inner = output.write_options(style).prepared_for(convention, class_version);
-        Ok(Self { inner, path: path_of(path).to_owned(), open_file })
+        Ok(Self { inner, path, open_file })
     }
 }
 
 impl Output {
-    pub(crate) fn save(&self, py: Python<'_>, document: &Document) -> PyResult<()> {
-        self.save_by(py, |buffer| match buffer {
-            Some(buffer) => self.inner.write(&self.path, buffer, document),
-            None => self.inner.save(&self.path, document),
-        })
-    }
-
-    /// `write` gets a buffer to fill if the file is an open one. Otherwise it saves to the path.
+    /// `write` gets the format and the path. If the file is an open one, it also gets a buffer to fill.
     pub(crate) fn save_by(
         &self,
         py: Python<'_>,
-        write: impl FnOnce(Option<&mut Vec<u8>>) -> Result<Saved, symarc::Error> + Send,
+        write: impl FnOnce(&symarc::Output, &Path, Option<&mut Vec<u8>>) -> Result<Saved, Failure>
+        + Send
+        + 'static,
     ) -> PyResult<()> {
-        work::run(py, || {
+        let (format, path) = (self.inner.clone(), self.path.clone());
+        let open_file = self.open_file.as_ref().map(|file| file.clone_ref(py));
+        work::run(py, move || {
             let mut buffer = Vec::new();
-            let saved = write(self.open_file.is_some().then_some(&mut buffer))?;
-            let written = match &self.open_file {
-                Some(file) => Python::attach(|py| {
-                    warning::set_aside(|| file.call_method1(py, "write", (buffer,)).map(drop))
-                }),
-                None => Ok(()),
-            };
-            Ok(written.inspect(|()| warn_of(&self.path, &saved)))
-        })?
+            let saved = write(&format, &path, open_file.is_some().then_some(&mut buffer))?;
+            if let Some(file) = open_file {
+                work::ask_caller(move |py| file.call_method1(py, "write", (buffer,)).map(drop));
+            }
+            warn_of(&path, &saved);
+            Ok(())
+        })
     }
 }
 

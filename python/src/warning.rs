@@ -1,6 +1,6 @@
 //! Keeps the library's warnings until the GIL is held again, and then gives them to `warnings`.
 //!
-//! The library warns on the thread that has called it. So each thread keeps its own, and threads
+//! The library warns on the thread that has called it. So each worker keeps its own, and threads
 //! that share an object do not get each other's.
 
 use std::cell::RefCell;
@@ -15,7 +15,7 @@ thread_local! {
     static KEPT: RefCell<Vec<Kept>> = const { RefCell::new(Vec::new()) };
 }
 
-struct Kept {
+pub(crate) struct Kept {
     message: String,
     kind: &'static str,
     path: PathBuf,
@@ -36,18 +36,13 @@ pub(crate) fn take_paths(kind: WarningKind) -> Vec<PathBuf> {
     KEPT.with_borrow_mut(|all| all.extract_if(.., is_taken).map(|kept| kept.path).collect())
 }
 
-/// Calls Python code in the midst of some work. If that uses this package too, its calls do not
-/// issue the warnings of this work.
-pub(crate) fn set_aside<T>(call: impl FnOnce() -> T) -> T {
-    let kept = KEPT.take();
-    let result = call();
-    KEPT.set(kept);
-    result
+pub(crate) fn take_all() -> Vec<Kept> {
+    KEPT.take()
 }
 
 /// Fails where a filter turns a warning into an exception. The later ones are then dropped.
-pub(crate) fn issue_kept(py: Python<'_>) -> PyResult<()> {
-    for Kept { message, kind, path } in KEPT.take() {
+pub(crate) fn issue(py: Python<'_>, warnings: Vec<Kept>) -> PyResult<()> {
+    for Kept { message, kind, path } in warnings {
         let path = value::path(py, &path);
         py.import("symarc._errors")?.call_method1("warn", (message, kind, path))?;
     }

@@ -4,8 +4,11 @@ import json
 import re
 from pathlib import Path
 
+import symarc
+
 ROOT = Path(__file__).resolve().parents[2]
 RECORDED = ROOT / "conformance/recorded"
+SAMPLES = ROOT / "conformance/samples"
 ARCHIVES = RECORDED / "archives"
 BINARIES = RECORDED / "binaries"
 
@@ -56,3 +59,16 @@ def as_llvm(frames):
 def of_rank(profile, rank):
     """The text of a recorded profile, with `rank` before the digits of its startup times."""
     return re.sub(rb'(startup_time": |<startup_time>)', rb"\g<1>%d" % rank, profile.read_bytes())
+
+
+def llvm_rows(answers):
+    """What `lookup_columns` should give for these frames of `llvm_frames`, as tuples."""
+    return [
+        (position, depth, symarc.readable_name(function), *place)
+        for position, frames in enumerate(answers)
+        for depth, (function, *place) in enumerate(frames)
+    ]
+
+
+def rows_of(columns):
+    return list(zip(*columns.values(), strict=True))

@@ -1,7 +1,5 @@
 import lzma
-import os
 import pickle
-import signal
 import threading
 from pathlib import Path
 
@@ -9,7 +7,16 @@ import pandas
 import pytest
 
 import symarc
-from recordings import ARCHIVES, MESH, PROFILE, of_rank, parsed, saved_records
+from recordings import (
+    ARCHIVES,
+    LEDGER,
+    LEDGER_BUILD_ID,
+    MESH,
+    PROFILE,
+    of_rank,
+    parsed,
+    saved_records,
+)
 
 RECORDS = saved_records(PROFILE)
 
@@ -200,28 +207,43 @@ def test_addresses_stay_exact_beside_missing_ones():
     Path("high.json").write_bytes(PROFILE.read_bytes().replace(old, b"%d" % (2**62 + 1)))
     columns = symarc.columns(["high.json", ARCHIVES / "causal-omnitrace-1.8.json"], "samples")
     addresses = pandas.DataFrame(columns)["address"]
-    assert (int(addresses.iloc[0]), addresses.iloc[-1]) == (2**62 + 1, None)
+    assert int(addresses.iloc[0]) == columns["address"][0] == 2**62 + 1
+    assert addresses.iloc[-1] is pandas.NA and columns["address"][-1] is None
 
 
-def test_ctrl_c_stops_a_job_between_inputs(run):
-    first = run / "rank-1/experiments.json"
-    first.unlink()
-    os.mkfifo(first)
+def test_on_error_is_called_on_the_callers_thread():
+    threads = []
+    symarc.merge([PROFILE, "gone.json"], on_error=lambda _: threads.append(threading.get_ident()))
+    assert threads == [threading.get_ident()]
 
-    def interrupt_and_feed():
-        with first.open("wb") as pipe:
-            signal.raise_signal(signal.SIGINT)
-            pipe.write(PROFILE.read_bytes())
 
-    # Python installs no handler if the tests are started in the background.
-    handler = signal.signal(signal.SIGINT, signal.default_int_handler)
-    threading.Thread(target=interrupt_and_feed, daemon=True).start()
-    inputs = [run / f"rank-{rank}/experiments.json" for rank in (1, 2, 10)]
-    with pytest.raises(KeyboardInterrupt):
-        symarc.convert_all(inputs, "out", format="bincode", threads=1, on_error=print)
-    signal.signal(signal.SIGINT, handler)
-    assert Path("out/rank-1").exists()
-    assert not Path("out/rank-10").exists()
+@pytest.mark.filterwarnings("ignore::symarc.SymarcWarning")
+def test_binaries_go_into_a_store_and_that_into_another():
+    # A debug id is the start of the build id, with its first three fields reversed, and an age.
+    place = "first/ledger-gcc-O2/E951C6D930688FC97BF7D0218C2C647B0/ledger-gcc-O2.sym"
+    made = symarc.extract_all(LEDGER, "first", format="sym", layout="breakpad")
+    assert made.written == {str(LEDGER): place}
+    made = symarc.convert_all("first", "second", format="gsym", layout="build-id")
+    assert made.written == {place: f"second/.build-id/d9/{LEDGER_BUILD_ID[2:]}.gsym"}
+    index = symarc.open_build_id(LEDGER_BUILD_ID, debug_dirs="second")
+    assert [frame.line for frame in index.lookup(0x21F0)] == [9, 13, 9]
+    with pytest.raises(ValueError, match="breakpad, build-id"):
+        symarc.convert_all("first", "third", format="sym", layout="flat")
+
+
+def test_lines_and_inlines_can_be_left_out():
+    table = symarc.load(LEDGER, lines=False, inlines=False)
+    assert len(table) > 0 and not any(symbol.rows or symbol.inlines for symbol in table)
+
+
+@pytest.mark.filterwarnings("ignore::symarc.SymarcWarning")
+def test_relative_addresses_get_their_base():
+    Path("app.sym").write_text("MODULE Linux x86 0 app\nFUNC 1000 20 0 main\n")
+    symarc.convert("app.sym", "app.symidx", base_address=0x400000)
+    for index in (symarc.open("app.symidx"), symarc.open("app.sym", base_address=0x400000)):
+        assert index.lookup(0x401010)[0].function == "main"
+    with pytest.raises(OverflowError, match="base_address"):
+        symarc.load("app.sym", base_address=-1)
 
 
 def test_speedups_are_of_all_documents_together():

@@ -88,7 +88,7 @@ def test_everything_public_has_a_docstring(module):
     [
         (symarc.Error, "kind", "formats/src/error.rs", set()),
         (symarc.SymarcWarning, "kind", "python/src/warning.rs", set()),
-        (symarc.Answer, "reason", "symarc/src/reason.rs", {"out-of-scope", "not-yet"}),
+        (symarc.Answer, "reason", "symarc/src/reason.rs", {"out-of-scope"}),
         (symarc.testkit.Finding, "problem", "testkit/src/trial/report.rs", {"hang"}),
     ],
 )
@@ -130,6 +130,8 @@ def test_the_manuals_examples_pass_a_type_checker():
             else:
                 parts += [each.source for each in doctest.DocTestParser().get_examples(code)]
         Path(f"page_{page.stem.replace('-', '_')}.py").write_text("".join(parts))
-    # pandas has no types of its own.
+    # pandas and pyarrow have no types of their own.
+    # Dask's would take longer to read than all else.
+    Path("mypy.ini").write_text("[mypy]\n[mypy-dask.*]\nfollow_imports = skip\n")
     flags = ["--strict", "--disable-error-code=import-untyped"]
     subprocess.run([sys.executable, "-m", "mypy", *flags, "."], check=True)

@@ -43,6 +43,11 @@ def encode_all(texts: Texts) -> list[bytes]:
     return [encode(text) for text in texts]
 
 
+def encode_optional(path: Path | None) -> bytes | None:
+    """A path that need not be given."""
+    return None if path is None else os.fsencode(path)
+
+
 def encode_paths(paths: Paths) -> list[bytes]:
     """One path, or any number of them."""
     if isinstance(paths, str | bytes | os.PathLike) or not isinstance(paths, Iterable):

@@ -1,54 +1,15 @@
-"""The plain values that lookups and documents give. The native module makes them by keyword.
+"""The plain values that lookups and documents give.
 
 A range of addresses runs from `low` up to but not including `high`. A name or a path that is
 not known is empty, and such a line or column is 0.
 """
 
 import dataclasses
-from typing import Any, Literal, TypeVar, dataclass_transform
+from typing import Literal
 
 from symarc._errors import Error
-
-T = TypeVar("T")
-
-HEX_FIELDS = {"address", "file_offset", "hash", "high", "load_address", "low", "symbol_address"}
-# A symbol may have thousands of rows, so a repr only counts the items of these.
-COUNTED_FIELDS = {
-    "calls",
-    "experiments",
-    "inlines",
-    "progress_points",
-    "rows",
-    "samples",
-    "written",
-}
-
-
-def counted(count: int, noun: str) -> str:
-    """Such as `1 record` or `2 records`."""
-    return f"{count} {noun}" if count == 1 else f"{count} {noun}s"
-
-
-def _show(value: Any) -> str:
-    shown = []
-    for field in dataclasses.fields(value):
-        item = getattr(value, field.name)
-        if field.name in COUNTED_FIELDS:
-            shown.append(f"{field.name}=<{len(item)}>")
-        elif field.name in HEX_FIELDS and item is not None:
-            shown.append(f"{field.name}={item:#x}")
-        elif field.repr:
-            shown.append(f"{field.name}={item!r}")
-    return f"{type(value).__name__}({', '.join(shown)})"
-
-
-@dataclass_transform(
-    frozen_default=True, kw_only_default=True, field_specifiers=(dataclasses.field,)
-)
-def value(cls: type[T]) -> type[T]:
-    """Makes a frozen dataclass, whose repr shows addresses in hex."""
-    setattr(cls, "__repr__", _show)  # noqa: B010 - mypy lets no method be assigned
-    return dataclasses.dataclass(frozen=True, slots=True, kw_only=True, repr=False)(cls)
+from symarc._model import InlinedSymbol, LineRow, Symbol
+from symarc._value import value
 
 
 @value
@@ -84,12 +45,12 @@ class Answer:
         address: The address, as it was given.
         frames: The frames, innermost first.
         reason: Why there are no frames, or None if there are some: `no-module`, `unreadable`
-            or `no-symbol`.
+            or `no-symbol`. Only `Agent.try_lookup` gives `not-yet`.
         error: Why the module is unreadable, if it is.
         module: The path of the binary that holds the address. JIT code has none.
         build_id: That binary's GNU build id in hex, if it has one.
         file_offset: The address's offset in that binary's file. With the build id, that is all
-            that another machine needs: see `open_build_id`. A return address has already been
+            that another machine needs: see `lookup_columns`. A return address has already been
             moved into its call here, so look this offset up as an instruction.
         symbol_address: Where the outermost frame's symbol starts in the process. The address
             less this is the `0x1c` in `main+0x1c`.
@@ -97,7 +58,7 @@ class Answer:
 
     address: int
     frames: tuple[Frame, ...]
-    reason: Literal["no-module", "unreadable", "no-symbol"] | None
+    reason: Literal["no-module", "unreadable", "no-symbol", "not-yet"] | None
     error: Error | None = dataclasses.field(compare=False)
     module: str | None
     build_id: str | None
@@ -118,6 +79,40 @@ class Location:
     module: str | None
     build_id: str | None
     file_offset: int | None
+
+
+@value
+class Module:
+    """A binary as a process has it, from `low` up to `high`.
+
+    `load_address` is what was added to its own addresses. That and its GNU `build_id` are None
+    while they are not known.
+    """
+
+    path: str
+    low: int
+    high: int
+    load_address: int | None
+    build_id: str | None
+
+
+@value
+class Counters:
+    """What an `Agent` has read and kept.
+
+    Attributes:
+        bytes_held: How much of its memory budget is in use now.
+        units_parsed: How often a unit of DWARF was parsed.
+        evictions: How often something was dropped to keep the budget.
+        cache_hits: How many indexes were taken from the cache on disk.
+        indexes_built: How many whole indexes were built from binaries.
+    """
+
+    bytes_held: int
+    units_parsed: int
+    evictions: int
+    cache_hits: int
+    indexes_built: int
 
 
 @value
@@ -159,102 +154,15 @@ class Binary:
         is_relative: Whether the symbols' addresses count from that base, which is not known.
     """
 
-    path: str
-    build_id: str | None
-    architecture: str
+    path: str = ""
+    build_id: str | None = None
+    architecture: str = ""
     name: str = ""
     system: str = "Linux"
     debug_id: str | None = None
     code_id: str | None = None
     base_address: int | None = None
     is_relative: bool = False
-
-
-@value
-class LineRow:
-    """One row of a line table: the code from `low` up to `high` is of this source place.
-
-    `discriminator` tells apart the blocks of one line. The `rows` table of `columns` also has
-    DWARF's flags.
-    """
-
-    low: int
-    high: int
-    file: str
-    line: int
-    column: int
-    discriminator: int
-
-
-@value
-class InlineCall:
-    """A stretch of an inlined function's code, from `low` up to `high`, and its call's place.
-
-    `depth` counts the inlined frames between this one and the symbol.
-    """
-
-    low: int
-    high: int
-    depth: int
-    file: str
-    line: int
-    column: int
-
-
-@value
-class InlinedSymbol:
-    """A function in a symbol's `inlines`.
-
-    Attributes:
-        function: Its name, demangled.
-        mangled: That name as it is stored.
-        file: The file that declares it. In the `rocprof` convention, that of the call it makes.
-        line: The line in that file.
-        calls: Where its code was inlined. The `rocprof` convention has none.
-    """
-
-    function: str
-    mangled: str
-    file: str
-    line: int
-    calls: tuple[InlineCall, ...]
-
-
-@value
-class Symbol:
-    """A function or a variable, as its table stores it.
-
-    The profiler's own files follow the `rocprof` convention. There `function`, `file` and `line`
-    are those of the innermost frame at the symbol's first byte, `inlines` are the callers of that
-    frame, and the range is one byte longer than the code.
-
-    Attributes:
-        low: Its first address in the binary.
-        high: One past its last address.
-        load_address: What the loader added to those, or 0.
-        function: The function's name, demangled.
-        mangled: That name as it is stored.
-        file: The source file.
-        line: The line in that file.
-        outermost_function: The function that the symbol is, demangled, in either convention.
-        name: The ELF symbol's name. The profiler does not save it.
-        kind: `function`, `data` or `unknown`.
-        inlines: Its inlined functions.
-        rows: Its line rows.
-    """
-
-    low: int
-    high: int
-    load_address: int
-    function: str
-    mangled: str
-    file: str
-    line: int
-    outermost_function: str = dataclasses.field(repr=False)
-    name: str = dataclasses.field(repr=False)
-    kind: Literal["function", "data", "unknown"]
-    inlines: tuple[InlinedSymbol, ...]
-    rows: tuple[LineRow, ...]
 
 
 @value
@@ -355,7 +263,7 @@ class Record:
 
 @value
 class Converted:
-    """What `convert_all` has made of its inputs.
+    """What `convert_all` or `extract_all` has made of its inputs.
 
     Attributes:
         written: For the path of each input that was converted, that of its output. Any other

@@ -2,18 +2,23 @@
 
 import io
 import os
+from collections.abc import Callable, Iterable
 from typing import Any, Literal, Self, TypeVar, Unpack, final, overload
 
 from symarc import _native
 from symarc._arguments import BinaryFile, Path, Texts, WritableFile, name_and_content
-from symarc._data import Binary, Record, Symbol, counted
+from symarc._data import Binary, Record
 from symarc._errors import make_error
 from symarc._items import Item_co, Items
+from symarc._model import Symbol
 from symarc._options import LoadOptions, make_loader, make_output
+from symarc._value import counted
+
+MERGED_NAME = b"<merged>"
 
 
 class Document(Items[Item_co]):
-    """What an archive holds: a `SymbolTable` or a `CausalProfile`. `load` and `merge` make one.
+    """What an archive holds: a `SymbolTable` or a `CausalProfile`.
 
     A document never changes. It can be indexed and looped over, and a slice of it is a plain
     list; `filter` gives a part that can be saved. Its items are made each time that they are
@@ -22,18 +27,26 @@ class Document(Items[Item_co]):
 
     __slots__ = ("_document", "_inputs", "_name")
 
-    def __init__(
-        self, document: _native.Document, name: bytes, inputs: list[bytes] | None = None, /
-    ) -> None:
-        if not isinstance(document, _native.Document):
-            raise TypeError("a document is made by symarc.load or symarc.merge")
-        self._document = document
-        self._name = name
-        # The files and folders that it was merged from, or None if it is no merge.
-        self._inputs = inputs
+    _document: _native.Document
+    _name: bytes
+    # The files and folders that it was merged from, or None if it is no merge.
+    _inputs: list[bytes] | None
+
+    def __init__(self) -> None:
+        raise TypeError(f"a {type(self).__name__} is made by symarc.load or symarc.merge")
+
+    @classmethod
+    def _of(cls, document: _native.Document, name: bytes, inputs: list[bytes] | None) -> Self:
+        made = cls.__new__(cls)
+        made._document, made._name, made._inputs = document, name, inputs
+        return made
+
+    def _with(self, document: _native.Document) -> Self:
+        return self._of(document, self._name, self._inputs)
 
     def filter(
         self,
+        predicate: Callable[[Item_co], object] | None = None,
         *,
         function_scope: Texts = (),
         source_scope: Texts = (),
@@ -49,6 +62,7 @@ class Document(Items[Item_co]):
         that are alternatives. It is searched for anywhere in a text.
 
         Args:
+            predicate: Keeps only the items for which it is true, of those that the filters leave.
             function_scope: Keeps only functions whose demangled name matches.
             source_scope: Keeps only source places whose `FILE` or `FILE:LINE` matches.
             binary_scope: Keeps only binaries whose path matches.
@@ -69,8 +83,26 @@ class Document(Items[Item_co]):
             binary_exclude=binary_exclude,
             rocprof=rocprof,
         )
-        filtered = self._document.filter(make_loader(options), self._name)
-        return type(self)(filtered, self._name, self._inputs)
+        if predicate is not None and not callable(predicate):
+            raise TypeError(f"predicate must be callable, not {type(predicate).__name__}")
+        scoped = self._with(self._document.filter(make_loader(options), self._name))
+        if predicate is None:
+            return scoped
+        return self._with(scoped._document.select([bool(predicate(item)) for item in scoped]))
+
+    def merge(self, other: Self) -> Self:
+        """This document with the other's items too. For many at once, `symarc.merge` is faster.
+
+        Tables must be of one binary. Their symbols are sorted, without exact duplicates, and
+        `join_pieces` is left to the caller. Of profiles, each run counts once.
+
+        Raises:
+            ValueError: They do not go together.
+        """
+        if type(other) is not type(self):
+            raise TypeError(f"expected a {type(self).__name__}, not {type(other).__name__}")
+        inputs = [*(self._inputs or []), *(other._inputs or [])]
+        return self._of(self._document.merge(other._document), MERGED_NAME, inputs)
 
     def save(
         self,
@@ -142,9 +174,50 @@ class Document(Items[Item_co]):
 
 @final
 class SymbolTable(Document[Symbol]):
-    """The symbols of one binary. Its items are of the class `Symbol`."""
+    """The symbols of one binary. Its items are of the class `Symbol`.
+
+    Args:
+        symbols: They stay in this order.
+        binary: The binary that they come from, if that is known.
+        convention: What their fields mean. The default is what they say themselves.
+
+    Raises:
+        ValueError: They follow different conventions, and none is given.
+    """
 
     __slots__ = ()
+
+    def __init__(
+        self,
+        symbols: Iterable[Symbol] = (),
+        *,
+        binary: Binary | None = None,
+        convention: Literal["symarc", "rocprof"] | None = None,
+    ) -> None:
+        symbols = list(symbols)
+        if convention is None:
+            said = {symbol.convention for symbol in symbols if isinstance(symbol, Symbol)}
+            if len(said) > 1:
+                raise ValueError("the symbols follow different conventions; give convention=")
+            convention = said.pop() if said else "symarc"
+        binary = Binary() if binary is None else binary
+        self._document = _native.Document.of_symbols(symbols, binary, convention)
+        self._name, self._inputs = b"<symbols>", None
+
+    def sorted(self, *, rocprof: bool = False) -> Self:
+        """The table in the order of `Symbol`'s `<`, without exact duplicates.
+
+        `rocprof=True` gives the C++'s `sort`, which also drops the symbols that are not valid, and
+        the neighbours that are `cpp_eq`.
+        """
+        return self._with(self._document.sorted(bool(rocprof)))
+
+    def join_pieces(self) -> Self:
+        """The table sorted, with one symbol for the contiguous pieces of each function.
+
+        So it has for copies that differ only in their rows and inlines, as filters leave them.
+        """
+        return self._with(self._document.join_pieces())
 
     @property
     def binary(self) -> Binary:
@@ -188,7 +261,7 @@ def wrap(
 ) -> SymbolTable | CausalProfile:
     """Gives a native document its class. `name` is for messages and for the column `input`."""
     kind = CausalProfile if document.is_profile() else SymbolTable
-    return kind(document, name, inputs)
+    return kind._of(document, name, inputs)
 
 
 def as_expected(
@@ -202,6 +275,13 @@ def as_expected(
     path = os.fsdecode(document._name)
     message = f"{path}: expected {NOUNS[expect]}, found {NOUNS[type(document)]}"
     raise make_error(message, None, {"kind": "unrecognized", "path": path})
+
+
+def as_input(source: Path | BinaryFile | Document[Any]) -> tuple[bytes, bytes | None]:
+    """As `name_and_content`. A document becomes an archive, and so is read as its file would be."""
+    if isinstance(source, Document):
+        return source._name, source.to_bytes("bincode")
+    return name_and_content(source)
 
 
 def unpickle(
@@ -254,5 +334,5 @@ def load(
     """
     loader = make_loader(options)
     name, content = name_and_content(source)
-    document = wrap(_native.Document.load(loader, name, content, symbols_only), name)
+    document = wrap(_native.Document.load(loader, (name, content), symbols_only), name)
     return as_expected(document, expect)

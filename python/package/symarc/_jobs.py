@@ -6,16 +6,22 @@ from typing import Any, Literal, TypeAlias, Unpack, overload
 
 from symarc import _native
 from symarc._arguments import BinaryFile, Path, Paths, WritableFile, encode_paths, name_and_content
-from symarc._columns import Columns, keep_exact
+from symarc._columns import Column
 from symarc._data import Converted
-from symarc._documents import CausalProfile, Document, Kind, SymbolTable, as_expected, wrap
+from symarc._documents import (
+    MERGED_NAME,
+    CausalProfile,
+    Document,
+    Kind,
+    SymbolTable,
+    as_expected,
+    wrap,
+)
 from symarc._errors import Error
 from symarc._options import LoadOptions, make_loader, make_output
 
 Inputs: TypeAlias = Paths | Document[Any] | Iterable[Document[Any]]
 OnError: TypeAlias = Callable[[Error], object]
-
-MERGED_NAME = b"<merged>"
 
 
 def make_job(
@@ -71,12 +77,12 @@ def columns(
     *,
     on_error: OnError | None = None,
     **options: Unpack[LoadOptions],
-) -> Columns:
-    """One flat table of all the inputs, as a dict of lists that `pandas.DataFrame` takes.
+) -> dict[str, Column]:
+    """One flat table of all the inputs, which `pandas.DataFrame` and `pyarrow.table` take.
 
-    The columns are those of `symarc export`. Addresses and hashes are integers, and a missing
-    value is None. pandas takes a column that has both as objects, so that it rounds none. Each
-    experiment and sample of a run counts once, and a warning says how many repeats were left out.
+    The columns are those of `symarc export`. Addresses and hashes are integers, and stay exact
+    beside missing values: see `Column`. Each experiment and sample of a run counts once, and a
+    warning says how many repeats were left out.
 
     Args:
         inputs: One path or several. A folder stands for the archives under it, in order of name.
@@ -93,8 +99,8 @@ def columns(
     """
     paths, documents = sort_out(inputs, on_error is not None or bool(options))
     if documents:
-        return keep_exact(_native.Document.columns(with_names(documents), table))
-    return keep_exact(make_job(paths, on_error, False, options).columns(table))
+        return _native.Document.columns(with_names(documents), table)
+    return make_job(paths, on_error, False, options).columns(table)
 
 
 @overload
@@ -151,7 +157,7 @@ def merge(
     """
     paths, documents = sort_out(inputs, on_error is not None or symbols_only or bool(options))
     if documents:
-        merged = _native.Document.merge(with_names(documents))
+        merged = _native.Document.merge_all(with_names(documents))
         files = [path for document in documents for path in document._inputs or []]
     else:
         job = make_job(paths, on_error, symbols_only, options)
@@ -191,7 +197,7 @@ def convert(
     """
     rocprof = bool(options.get("rocprof"))
     output = make_output(target, format, compact, class_version, xml_root, rocprof)
-    make_loader(options, force=force).convert(*name_and_content(source), output, symbols_only)
+    make_loader(options, force=force).convert(name_and_content(source), output, symbols_only)
 
 
 def convert_all(
@@ -199,6 +205,7 @@ def convert_all(
     folder: Path,
     *,
     format: str,
+    layout: Literal["breakpad", "build-id"] | None = None,
     on_error: OnError | None = None,
     symbols_only: bool = False,
     compact: bool = False,
@@ -209,10 +216,14 @@ def convert_all(
 ) -> Converted:
     """Writes each input to a file of its own under `folder`, with `format` as its extension.
 
-    The layout below the deepest folder that holds all the inputs is kept. Nothing is written if
-    two inputs would get one output, or if an output would replace another input. An input is bad
-    if `convert` would refuse to write its output. The other arguments are those of `merge` and
-    `Document.save`. Salvaged inputs are named in the result, and not in warnings.
+    `layout` makes the folder a symbol store: `breakpad` for `NAME/DEBUG_ID/NAME.EXT`, or `build-id`
+    for `.build-id/ab/cdef….EXT`. Without it, the layout below the deepest folder that holds all the
+    inputs is kept. An output that is current stays, so a job that was stopped goes on.
+
+    Nothing is written if two inputs would get one output, or if an output would replace another
+    input. An input is bad if `convert` would refuse to write its output. The other arguments are
+    those of `merge` and `Document.save`. Salvaged inputs are named in the result, and not in
+    warnings.
 
     Raises:
         Error: An input is bad, or with `on_error` all are. Those before it have been written.
@@ -221,7 +232,36 @@ def convert_all(
     output = make_output(b"", format, compact, class_version, xml_root, rocprof)
     left_out: list[Error] = []
     job = make_job(inputs, on_error, symbols_only, options, left_out, force)
-    written, salvaged = job.convert(os.fsencode(folder), output)
+    return as_converted(*job.write_each(os.fsencode(folder), output, layout, False), left_out)
+
+
+def extract_all(
+    inputs: Paths,
+    folder: Path,
+    *,
+    format: str,
+    layout: Literal["breakpad", "build-id"] | None = None,
+    on_error: OnError | None = None,
+    compact: bool = False,
+    class_version: Literal[0, 1] | None = None,
+    xml_root: Literal["timemory_xml", "cereal"] = "timemory_xml",
+    force: bool = False,
+    **options: Unpack[LoadOptions],
+) -> Converted:
+    """As `convert_all`, but a folder stands for the binaries and the debug files under it.
+
+    Each binary is read with its debug file, and a debug file without a binary stands for that.
+    With `format="symidx"` and `layout="build-id"`, it makes a store for `lookup_columns`.
+    """
+    rocprof = bool(options.get("rocprof"))
+    output = make_output(b"", format, compact, class_version, xml_root, rocprof)
+    left_out: list[Error] = []
+    job = make_job(inputs, on_error, False, options, left_out, force)
+    return as_converted(*job.write_each(os.fsencode(folder), output, layout, True), left_out)
+
+
+def as_converted(written: dict[str, str], salvaged: list[str], left_out: list[Error]) -> Converted:
+    """The result of a job that has written files. An input may be salvaged, and then be bad."""
     return Converted(
         written=written,
         salvaged=tuple(path for path in salvaged if path in written),

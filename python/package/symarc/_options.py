@@ -7,17 +7,29 @@ from collections.abc import Mapping
 from typing import TypedDict
 
 from symarc import _native
-from symarc._arguments import Path, Paths, Texts, WritableFile, encode_all, encode_paths
+from symarc._arguments import (
+    Path,
+    Paths,
+    Texts,
+    WritableFile,
+    encode_all,
+    encode_optional,
+    encode_paths,
+)
 
 # The library takes as many threads as it is told to, and more than these never help.
 MOST_THREADS = 255
+# How many bytes are kept of what is read of many binaries, unless the caller says otherwise.
+MEMORY_BUDGET = 1 << 30
 
 
 class LoadOptions(TypedDict, total=False):
-    """The keyword arguments of `load`, `merge`, `columns`, `convert` and `convert_all`.
+    """The keyword arguments of the functions that read whole files, such as `load` and `convert`.
 
-    `open` describes `gpu`, `debug_file`, `debug_dirs`, `debuginfod`, `remap`, `salvage` and
-    `threads`. `Document.filter` describes the six filters.
+    `open` describes `gpu`, `debug_file`, `debug_dirs`, `debuginfod`, `remap`, `sysroot`,
+    `base_address`, `salvage` and `threads`. `Document.filter` describes the six filters.
+
+    `lines=False` leaves out a binary's line rows, and `inlines=False` its inlined functions.
 
     `rocprof=True` gives the answers of rocprofiler-systems: a binary is read in its convention,
     filters are read as it reads them, and what is converted is what it can load.
@@ -28,6 +40,10 @@ class LoadOptions(TypedDict, total=False):
     debug_dirs: Paths
     debuginfod: bool
     remap: Mapping[str, str] | None
+    sysroot: Path | None
+    base_address: int | None
+    lines: bool
+    inlines: bool
     salvage: bool
     threads: int
     function_scope: Texts
@@ -64,22 +80,26 @@ def make_loader(
     gpu = options.get("gpu")
     if not isinstance(gpu, str | None):
         raise TypeError(f"gpu must be a str such as 'gfx90a', not {type(gpu).__name__}")
-    debug_file = options.get("debug_file")
+    base_address = options.get("base_address")
+    if base_address is not None and not 0 <= operator.index(base_address) < 2**64:
+        raise OverflowError("base_address must be from 0 to 2**64 - 1")
     remap = dict(options.get("remap") or {})
     return _native.Loader(
         {
             "gpu": gpu,
-            "debug_file": None if debug_file is None else os.fsencode(debug_file),
+            "debug_file": encode_optional(options.get("debug_file")),
             "debug_dirs": encode_paths(options.get("debug_dirs", ())),
             "debuginfod": bool(options.get("debuginfod")),
             "remaps": [(os.fsencode(old), os.fsencode(new)) for old, new in remap.items()],
+            "sysroot": encode_optional(options.get("sysroot")),
+            "base_address": base_address,
+            "lines": bool(options.get("lines", True)),
+            "inlines": bool(options.get("inlines", True)),
             "salvage": bool(options.get("salvage")),
             "force": bool(force),
             "threads": min(threads, MOST_THREADS),
             "uses_user_cache": cache is True,
-            "cache_folder": None
-            if cache is None or isinstance(cache, bool)
-            else os.fsencode(cache),
+            "cache_folder": None if isinstance(cache, bool) else encode_optional(cache),
             "function_scope": encode_filter(options.get("function_scope", ())),
             "source_scope": encode_filter(options.get("source_scope", ())),
             "binary_scope": encode_filter(options.get("binary_scope", ())),

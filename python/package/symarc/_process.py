@@ -6,10 +6,24 @@ from collections.abc import Iterable, Mapping
 from typing import Literal, Self, SupportsIndex, final
 
 from symarc import _native
-from symarc._arguments import BinaryFile, Path, Paths, name_and_content
+from symarc._arguments import BinaryFile, Path, Paths, Text, encode, name_and_content
+from symarc._arrays import as_addresses
+from symarc._columns import Column
 from symarc._data import Answer, Location
 from symarc._errors import Error, make_error
-from symarc._options import LoadOptions, make_loader
+from symarc._options import MEMORY_BUDGET, LoadOptions, make_loader
+
+
+def refresh_running(process: _native.Process, pid: SupportsIndex) -> None:
+    """Reads the maps of a process, which may have ended."""
+    try:
+        process.refresh()
+    except Error as error:
+        # The maps of a process that has ended are empty until it is reaped, and then gone.
+        if error.kind != "truncated" and not isinstance(error, FileNotFoundError):
+            raise
+        message = f"no program is running with the process id {pid}"
+        raise make_error(message, errno.ESRCH, {"kind": "io", "path": error.path}) from error
 
 
 @final
@@ -45,17 +59,18 @@ class Process:
         remap: Mapping[str, str] | None = None,
         cache: bool | Path = False,
     ) -> None:
-        options = LoadOptions(debug_dirs=debug_dirs, debuginfod=debuginfod, remap=remap)
+        options = LoadOptions(
+            debug_dirs=debug_dirs, debuginfod=debuginfod, remap=remap, sysroot=sysroot
+        )
         loader = make_loader(options, cache)
         self._pid = pid
         if sysroot is not None and maps is None:
             raise TypeError("sysroot applies only to maps")
         if pid is not None and maps is None:
-            self._process = _native.Process.running(loader, pid)
+            self._process = _native.Agent(loader, MEMORY_BUDGET, False).process(pid)
             self._origin = f"pid={pid}"
         elif maps is not None and pid is None:
-            root = None if sysroot is None else os.fsencode(sysroot)
-            self._process = _native.Process.saved(loader, os.fsencode(maps), root)
+            self._process = _native.Process.saved(loader, MEMORY_BUDGET, os.fsencode(maps))
             self._origin = f"maps={os.fsdecode(maps)!r}"
         else:
             raise TypeError("give either pid or maps")
@@ -67,15 +82,10 @@ class Process:
         Raises:
             Error: As for the constructor. Nothing changes then.
         """
-        try:
+        if self._pid is None:
             self._unless_closed().refresh()
-        except Error as error:
-            # The maps of a process that has ended are empty until it is reaped, and then gone.
-            has_no_maps = error.kind == "truncated" or isinstance(error, FileNotFoundError)
-            if self._pid is None or not has_no_maps:
-                raise
-            message = f"no program is running with the process id {self._pid}"
-            raise make_error(message, errno.ESRCH, {"kind": "io", "path": error.path}) from error
+        else:
+            refresh_running(self._unless_closed(), self._pid)
 
     def save_maps(self, path: Path) -> None:
         """Saves a running process's maps with its modules' build ids, for `Process(maps=…)`.
@@ -107,7 +117,22 @@ class Process:
             high: One past its last address.
             load_address: What was added to its own addresses, which ROCm calls the load delta.
         """
-        self._unless_closed().add_module(*name_and_content(source), low, high, load_address)
+        self._unless_closed().add_module(name_and_content(source), low, high, load_address)
+
+    def add_name(self, name: Text, *, low: SupportsIndex, high: SupportsIndex) -> None:
+        """Names the addresses from `low` up to `high`, such as a JIT compiler's function.
+
+        The name overrides earlier ones, the modules and the perf map.
+        """
+        self._unless_closed().add_name(encode(name), low, high)
+
+    def add_jit_file(self, source: Path | BinaryFile) -> None:
+        """Takes a saved perf map or jitdump, which names the addresses that no binary does."""
+        self._unless_closed().add_jit_file(name_and_content(source))
+
+    def provide(self, name: Path, source: Path | BinaryFile) -> None:
+        """Says which file saved maps mean by `name`: see `Agent.provide`."""
+        self._unless_closed().provide(os.fsencode(name), name_and_content(source))
 
     def lookup(
         self, address: SupportsIndex, *, kind: Literal["instruction", "return"] = "instruction"
@@ -125,14 +150,23 @@ class Process:
         kind: Literal["instruction", "return"] = "instruction",
     ) -> list[Answer]:
         """`lookup` for each of many addresses, such as a numpy array's, with the GIL released."""
-        return self._unless_closed().lookup_all(addresses, kind, kind)
+        return self._unless_closed().lookup_all(as_addresses(addresses), kind, kind)
+
+    def lookup_columns(
+        self,
+        addresses: Iterable[SupportsIndex],
+        *,
+        kind: Literal["instruction", "return"] = "instruction",
+    ) -> dict[str, Column]:
+        """The frames at many addresses, in the columns that `symarc.lookup_columns` gives."""
+        return self._unless_closed().lookup_columns(as_addresses(addresses), kind)
 
     def lookup_stack(self, addresses: Iterable[SupportsIndex]) -> list[Answer]:
         """`lookup` for each address of a call stack, which starts with the innermost.
 
         The first is taken for an instruction, and the others for return addresses.
         """
-        return self._unless_closed().lookup_all(addresses, "instruction", "return")
+        return self._unless_closed().lookup_all(as_addresses(addresses), "instruction", "return")
 
     def locate(
         self, address: SupportsIndex, *, kind: Literal["instruction", "return"] = "instruction"

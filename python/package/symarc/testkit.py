@@ -15,9 +15,9 @@ from collections.abc import Callable, Iterable
 from typing import Any, Literal, SupportsIndex, final
 
 from symarc import _native
-from symarc._data import counted, value
 from symarc._errors import Error
 from symarc._items import Items
+from symarc._value import counted, value
 
 __all__ = ["Case", "Finding", "Generator", "Report"]
 
