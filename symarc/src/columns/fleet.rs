@@ -4,9 +4,9 @@ use std::collections::BTreeMap;
 
 use symarc_formats::ErrorKind;
 
-use super::frames::{BATCH_SIZE, FrameColumns, FrameRows, KnownTexts, as_position};
+use super::frames::{BATCH_SIZE, FrameColumns, FrameColumnsBuilder, KnownTexts, Row, as_position};
 use crate::error::{Error, InFile, Result};
-use crate::{AddressKind, Answer, Loader, Reason, Resolver, Stop, Warning, WarningKind};
+use crate::{AddressKind, Loader, Reason, Resolver, Stop, Warning, WarningKind};
 
 /// One sample of a binary.
 struct Sample {
@@ -42,58 +42,40 @@ impl Loader {
             count += 1;
         }
 
-        let mut rows = FrameRows::with_reasons();
+        let mut columns = FrameColumnsBuilder::with_reasons();
         for (build_id, samples) in by_build {
             Stop::check()?;
-            let reason = match self.resolver_for_offsets(build_id) {
-                Ok(Some(resolver)) => {
-                    self.add_samples(&resolver, &samples, kind, &mut rows)?;
-                    continue;
-                }
-                Ok(None) => Reason::NoModule,
-                Err(error) => self.give_up_on(error)?,
+            let resolver = match build_id {
+                [] => Err(Reason::NoModule),
+                _ => match self.resolver_for_offsets(build_id) {
+                    Ok(resolver) => Ok(resolver),
+                    Err(error) => Err(self.give_up_on(error)?),
+                },
             };
-            samples.iter().for_each(|sample| rows.add_reason(sample.position, &reason));
+            for batch in samples.chunks(BATCH_SIZE) {
+                match &resolver {
+                    Ok(resolver) => add_samples(resolver, batch, kind, &mut columns)?,
+                    Err(reason) => {
+                        let rows = batch.iter().map(|it| Row::of_reason(it.position, reason));
+                        columns.add(&Vec::from_iter(rows), &mut KnownTexts::default());
+                    }
+                }
+            }
+            if let Some(error) = resolver.as_ref().ok().and_then(Resolver::error) {
+                self.give_up_on(error.clone())?;
+            }
         }
-        rows.sort(count);
-        rows.finish()
+        columns.sort(count);
+        columns.finish()
     }
 
-    fn resolver_for_offsets(&self, build_id: &[u8]) -> Result<Option<Resolver>> {
-        if build_id.is_empty() {
-            return Ok(None);
-        }
+    fn resolver_for_offsets(&self, build_id: &[u8]) -> Result<Resolver> {
         let resolver = self.lazy_index_by_build_id(build_id)?;
         resolver.require_segments()?;
         // Where the whole index is to be saved, reading windows first would only add to the work. A
         // failure shows again in each answer that it costs.
         _ = resolver.save();
-        Ok(Some(resolver))
-    }
-
-    fn add_samples(
-        &self,
-        resolver: &Resolver,
-        samples: &[Sample],
-        kind: AddressKind,
-        rows: &mut FrameRows,
-    ) -> Result<()> {
-        for batch in samples.chunks(BATCH_SIZE) {
-            Stop::check()?;
-            let (mut addresses, mut positions) = (Vec::new(), Vec::new());
-            for &Sample { position, file_offset } in batch {
-                let loaded = resolver.address_at_offset(file_offset);
-                match loaded.and_then(|at| kind.binary_address(at, 0, resolver.binary())) {
-                    Some(address) => {
-                        addresses.push(address);
-                        positions.push(position);
-                    }
-                    None => rows.add_reason(position, &Reason::NoSymbol),
-                }
-            }
-            add_answers(&resolver.lookup_all(&addresses), &positions, rows)?;
-        }
-        resolver.error().map_or(Ok(()), |error| self.give_up_on(error.clone()).map(drop))
+        Ok(resolver)
     }
 
     /// The reason for the samples of a binary that has failed so.
@@ -108,17 +90,35 @@ impl Loader {
     }
 }
 
-fn add_answers(answers: &[Answer], positions: &[u32], rows: &mut FrameRows) -> Result<()> {
-    let mut known = KnownTexts::default();
-    for (answer, &position) in answers.iter().zip(positions) {
+fn add_samples(
+    resolver: &Resolver,
+    samples: &[Sample],
+    kind: AddressKind,
+    columns: &mut FrameColumnsBuilder,
+) -> Result<()> {
+    Stop::check()?;
+    let (mut addresses, mut positions, mut rows) = (Vec::new(), Vec::new(), Vec::new());
+    for &Sample { position, file_offset } in samples {
+        let loaded = resolver.address_at_offset(file_offset);
+        match loaded.and_then(|at| kind.binary_address(at, 0, resolver.binary())) {
+            Some(address) => {
+                addresses.push(address);
+                positions.push(position);
+            }
+            None => rows.push(Row::of_reason(position, &Reason::NoSymbol)),
+        }
+    }
+    let answers = resolver.lookup_all(&addresses);
+    for (answer, position) in answers.iter().zip(positions) {
         match answer.reason() {
             Some(Reason::Unreadable(error)) if error.may_pass() => {
                 return Err(Error::clone(&error));
             }
-            Some(reason) => rows.add_reason(position, &reason),
-            None => rows.add_frames(position, answer.frames(), &mut known),
+            Some(reason) => rows.push(Row::of_reason(position, &reason)),
+            None => rows.extend(Row::of_frames(position, answer.frames())),
         }
     }
+    columns.add(&rows, &mut KnownTexts::default());
     Ok(())
 }
 

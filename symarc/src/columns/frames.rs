@@ -1,13 +1,16 @@
 //! The frames at many addresses, with a row for each frame.
 
+use std::marker::PhantomData;
+
 use foldhash::HashMap;
-use symarc_formats::{ErrorKind, Frame, Frames, Index};
+use symarc_formats::{ErrorKind, Frame, Frames};
 
 use super::text::{TextColumn, TextColumnBuilder};
 use crate::error::{Error, Result};
-use crate::{AddressKind, Reason, Stack, Stop};
+use crate::{Reason, Stop};
 
-/// So many addresses are looked up between two looks at a [`Stop`], and only their answers are held.
+/// Where lookups may read, so many are done at once. That is enough to see that a binary is best read
+/// whole, and only their answers are held.
 pub(super) const BATCH_SIZE: usize = 1 << 16;
 
 /// The frames at many addresses, in the order of those, and innermost first. All columns are equally long.
@@ -42,52 +45,31 @@ pub struct FrameColumns {
     pub reason: Option<TextColumn>,
 }
 
-impl FrameColumns {
-    /// The frames at addresses of one binary. It is an error if there are over 2^32 of those.
-    pub fn of_index(index: &Index, addresses: &[u64], kind: AddressKind) -> Result<Self, Error> {
-        let (mut rows, mut known) = (FrameRows::default(), KnownTexts::default());
-        for batch in batches(addresses) {
-            let (first, batch) = batch?;
-            let own = batch.iter().zip(first..).filter_map(|(&address, position)| {
-                Some((kind.binary_address(address, 0, index.binary())?, position))
-            });
-            let (own, positions): (Vec<_>, Vec<_>) = own.unzip();
-            for (frames, position) in index.lookup_all(&own).zip(positions) {
-                rows.add_frames(position, frames, &mut known);
-            }
-        }
-        rows.finish()
-    }
-
-    /// The frames at addresses of a process. `lookup_all` gets a batch of them at a time, and should be
-    /// that of an [`Agent`](crate::Agent) or a [`Symbolizer`](crate::Symbolizer).
-    pub fn of_process(
-        addresses: &[u64],
-        mut lookup_all: impl FnMut(&[u64]) -> Vec<Stack>,
-    ) -> Result<Self, Error> {
-        let mut rows = FrameRows::with_reasons();
-        for batch in batches(addresses) {
-            let (first, batch) = batch?;
-            let stacks = lookup_all(batch);
-            let mut known = KnownTexts::default();
-            for (stack, position) in stacks.iter().zip(first..) {
-                match stack.reason() {
-                    Some(reason) => rows.add_reason(position, &reason),
-                    None => rows.add_frames(position, stack.frames(), &mut known),
-                }
-            }
-        }
-        rows.finish()
-    }
+/// One frame, or an address that has none.
+pub(super) struct Row<'a> {
+    position: u32,
+    depth: u16,
+    line: u32,
+    column: u32,
+    /// Its mangled function and its file, or else the name of its reason.
+    texts: Result<(&'a [u8], &'a [u8]), &'static str>,
 }
 
-/// Each batch with the position of its first address, unless the work must end there.
-fn batches(addresses: &[u64]) -> impl Iterator<Item = Result<(u32, &[u64])>> {
-    addresses.chunks(BATCH_SIZE).enumerate().map(|(number, batch)| {
-        Stop::check()?;
-        as_position(addresses.len())?;
-        Ok((as_position(number * BATCH_SIZE)?, batch))
-    })
+impl<'a> Row<'a> {
+    #[inline]
+    pub(super) fn of_frames(position: u32, frames: Frames<'a>) -> impl Iterator<Item = Self> {
+        frames.zip(0..).map(move |(Frame { function, file, line, column, .. }, depth)| Self {
+            position,
+            depth,
+            line,
+            column,
+            texts: Ok((function, file)),
+        })
+    }
+
+    pub(super) fn of_reason(position: u32, reason: &Reason) -> Self {
+        Self { position, depth: 0, line: 0, column: 0, texts: Err(reason.name()) }
+    }
 }
 
 pub(super) fn as_position(number: usize) -> Result<u32> {
@@ -101,12 +83,12 @@ pub(super) fn as_position(number: usize) -> Result<u32> {
 pub(super) struct KnownTexts<'a> {
     functions: HashMap<*const [u8], i32>,
     files: HashMap<*const [u8], i32>,
-    texts: std::marker::PhantomData<&'a [u8]>,
+    texts: PhantomData<&'a [u8]>,
 }
 
 /// Columns that are being filled. The functions are still mangled.
 #[derive(Default)]
-pub(super) struct FrameRows {
+pub(super) struct FrameColumnsBuilder {
     position: Vec<u32>,
     depth: Vec<u16>,
     function: TextColumnBuilder,
@@ -116,42 +98,23 @@ pub(super) struct FrameRows {
     reason: Option<TextColumnBuilder>,
 }
 
-impl FrameRows {
+impl FrameColumnsBuilder {
     pub(super) fn with_reasons() -> Self {
         Self { reason: Some(TextColumnBuilder::default()), ..Self::default() }
     }
 
-    #[inline]
-    pub(super) fn add_frames<'a>(
-        &mut self,
-        position: u32,
-        frames: Frames<'a>,
-        known: &mut KnownTexts<'a>,
-    ) {
-        for (Frame { function, file, line, column, .. }, depth) in frames.zip(0..) {
-            let function =
-                known.functions.entry(function).or_insert_with(|| self.function.code_of(function));
-            self.function.codes.push(*function);
-            let file = known.files.entry(file).or_insert_with(|| self.file.code_of(file));
-            self.file.codes.push(*file);
-            self.add_rest(position, depth, (line, column), None);
-        }
-    }
-
-    pub(super) fn add_reason(&mut self, position: u32, reason: &Reason) {
-        self.function.push(None);
-        self.file.push(None);
-        self.add_rest(position, 0, (0, 0), Some(reason));
-    }
-
-    #[inline]
-    fn add_rest(&mut self, position: u32, depth: u16, place: (u32, u32), reason: Option<&Reason>) {
-        self.position.push(position);
-        self.depth.push(depth);
-        self.line.push(place.0);
-        self.column.push(place.1);
+    /// It fills one column after another. In such short loops, several lookups of texts wait for memory
+    /// at once.
+    pub(super) fn add<'a>(&mut self, rows: &[Row<'a>], known: &mut KnownTexts<'a>) {
+        self.position.extend(rows.iter().map(|row| row.position));
+        self.depth.extend(rows.iter().map(|row| row.depth));
+        self.line.extend(rows.iter().map(|row| row.line));
+        self.column.extend(rows.iter().map(|row| row.column));
+        let texts = || rows.iter().map(|row| row.texts.ok());
+        add_texts(&mut self.function, texts().map(|it| Some(it?.0)), &mut known.functions);
+        add_texts(&mut self.file, texts().map(|it| Some(it?.1)), &mut known.files);
         if let Some(reasons) = &mut self.reason {
-            reasons.push(reason.map(|reason| reason.name().as_bytes()));
+            rows.iter().for_each(|row| reasons.push(row.texts.err().map(str::as_bytes)));
         }
     }
 
@@ -183,6 +146,18 @@ impl FrameRows {
         let (function, file) = (function.demangled()?.finish(), file.finish());
         let reason = reason.map(TextColumnBuilder::finish);
         Ok(FrameColumns { position, depth, function, file, line, column, reason })
+    }
+}
+
+fn add_texts<'a>(
+    column: &mut TextColumnBuilder,
+    texts: impl Iterator<Item = Option<&'a [u8]>>,
+    known: &mut HashMap<*const [u8], i32>,
+) {
+    for text in texts {
+        let code_of = |text: &[u8]| *known.entry(text).or_insert_with(|| column.code_of(text));
+        let code = text.map_or(TextColumn::MISSING, code_of);
+        column.codes.push(code);
     }
 }
 

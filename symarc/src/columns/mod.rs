@@ -6,12 +6,14 @@
 //! | file | its job |
 //! |---|---|
 //! | `text` | Columns of texts |
-//! | `frames` | The frames at many addresses of one binary, or of a process |
+//! | `frames` | Columns of frames |
+//! | `lookups` | Those at many addresses of one binary, or of a process |
 //! | `fleet` | Those at pairs of build id and file offset, across many binaries |
 //! | `table` | The flat tables of `crate::export` |
 
 mod fleet;
 mod frames;
+mod lookups;
 #[cfg(feature = "export")]
 mod table;
 mod text;

@@ -7,8 +7,8 @@ use crate::Stop;
 use crate::error::Result;
 use crate::job::ordered;
 
-/// Demangling so many names takes milliseconds, which is worth a thread.
-const NAMES_PER_TASK: usize = 1024;
+/// Demangling so many names takes a millisecond, which is worth a thread.
+const NAMES_PER_TASK: usize = 256;
 
 /// A text for each row, or none. Texts need not be UTF-8.
 #[derive(Clone, Debug, Default)]
