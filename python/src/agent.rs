@@ -60,11 +60,11 @@ impl Agent {
     }
 
     fn fork(&self, py: Python<'_>, parent: u32, child: u32) -> PyResult<()> {
-        self.run(py, move |agent| agent.fork(parent, child))
+        work::briefly(py, || self.inner.fork(parent, child))
     }
 
     fn remove_process(&self, py: Python<'_>, pid: u32) -> PyResult<bool> {
-        self.run(py, move |agent| agent.remove_process(pid))
+        work::briefly(py, || self.inner.remove_process(pid))
     }
 
     fn prefetch(&self, py: Python<'_>, pid: u32) -> PyResult<()> {

@@ -155,10 +155,13 @@ impl Process {
 
     fn locate<'py>(&self, py: Python<'py>, address: Address, kind: &str) -> Object<'py> {
         let (address, kind) = (address.0, arguments::address_kind(kind)?);
-        let located = self.run(py, move |this| match this.target {
-            Target::OfAgent(agent, pid) => Ok(agent.locate(pid, address, kind)),
-            Target::Saved(symbolizer, _) => Ok(symbolizer.locate(address, kind)),
-        })?;
+        // It takes long only to find and open a module.
+        let known = self.target.try_lookup(address, kind);
+        let located = if known.module().and_then(Module::load_address).is_some() {
+            work::briefly(py, || self.target.locate(address, kind))?
+        } else {
+            self.run(py, move |this| Ok(this.target.locate(address, kind)))?
+        };
         let (location, reason) = (located.as_ref().ok(), located.as_ref().err());
         let module = location.map(Location::module);
         value!(
@@ -199,6 +202,13 @@ impl Target {
         match self {
             Self::OfAgent(agent, pid) => agent.try_lookup(*pid, address, kind),
             Self::Saved(symbolizer, _) => symbolizer.try_lookup(address, kind),
+        }
+    }
+
+    fn locate(&self, address: u64, kind: AddressKind) -> Result<Location, Reason> {
+        match self {
+            Self::OfAgent(agent, pid) => agent.locate(*pid, address, kind),
+            Self::Saved(symbolizer, _) => symbolizer.locate(address, kind),
         }
     }
 

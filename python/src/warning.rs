@@ -1,6 +1,6 @@
 //! Keeps the library's warnings until the GIL is held again, and then gives them to `warnings`.
 //!
-//! The library warns on the thread that has called it. So each worker keeps its own, and threads
+//! The library warns on the thread that has called it. So each thread keeps its own, and threads
 //! that share an object do not get each other's.
 
 use std::cell::RefCell;

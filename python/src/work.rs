@@ -62,6 +62,12 @@ pub(crate) fn run<T: Send + 'static>(
     warned.map(|()| result)
 }
 
+/// For work that reads nothing large, and so takes less time than a worker needs to start.
+pub(crate) fn briefly<T: Send>(py: Python<'_>, work: impl FnOnce() -> T + Send) -> PyResult<T> {
+    let result = py.detach(work);
+    warning::issue(py, warning::take_all()).map(|()| result)
+}
+
 /// Returns when the worker has ended, or with the exception of an errand or of a signal's handler.
 fn serve(py: Python<'_>, errands: &mut Receiver<Errand>, stop: &Stop) -> PyResult<()> {
     loop {
