@@ -14,7 +14,7 @@ use crate::{columns, error, value, warning, work};
 
 #[pyclass(frozen, from_py_object, module = "symarc._native")]
 #[derive(Clone)]
-pub(crate) struct Job(pub(crate) symarc::Job);
+pub(crate) struct Job(pub(crate) Arc<symarc::Job>);
 
 #[pymethods]
 impl Job {
@@ -29,13 +29,14 @@ impl Job {
             .threads(loader.threads)
             .symbols_only(symbols_only)
             .open_with(move |path| loader.open(Input::at(path)));
-        let Some(on_error) = on_error.map(Arc::new) else { return Self(job) };
-        Self(job.keep_going(move |error| {
+        let Some(on_error) = on_error.map(Arc::new) else { return Self(job.into()) };
+        let job = job.keep_going(move |error| {
             let (on_error, error) = (on_error.clone(), error.clone());
             work::ask_caller(move |py| {
                 on_error.call1(py, (error::exception(py, &error)?,)).map(drop)
             });
-        }))
+        });
+        Self(job.into())
     }
 
     /// Saves a document that was made of this job's inputs.
@@ -102,7 +103,7 @@ impl Job {
         py: Python<'_>,
         work: impl FnOnce(symarc::Job) -> Result<T, symarc::Error> + Send + 'static,
     ) -> PyResult<T> {
-        let job = self.0.clone();
+        let job = symarc::Job::clone(&self.0);
         work::run(py, move || Ok(work(job)?))
     }
 }

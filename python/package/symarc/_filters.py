@@ -7,8 +7,6 @@ from symarc import _native
 from symarc._arguments import Text, Texts, encode
 from symarc._options import encode_filter
 
-_Scope: TypeAlias = Literal["function", "source", "binary"]
-
 
 @final
 class ScopeFilter:
@@ -30,7 +28,8 @@ class ScopeFilter:
     def __init__(
         self,
         mode: Literal["include", "exclude"],
-        scopes: _Scope | Iterable[_Scope],
+        scopes: Literal["function", "source", "binary"]
+        | Iterable[Literal["function", "source", "binary"]],
         expressions: Texts,
     ) -> None:
         names: list[str] = [scopes] if isinstance(scopes, str) else list(scopes)
