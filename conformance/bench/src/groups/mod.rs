@@ -9,6 +9,7 @@ mod first_answer;
 mod lookups;
 mod process;
 mod profiles;
+mod python;
 mod store;
 
 use anyhow::Result;
@@ -22,7 +23,7 @@ pub struct Group {
     pub run: fn(&Bench, &mut Report) -> Result<()>,
 }
 
-pub const GROUPS: [Group; 10] = [
+pub const GROUPS: [Group; 11] = [
     Group { name: "building", run: building::run },
     Group { name: "lookups", run: lookups::run },
     Group { name: "first-answer", run: first_answer::run },
@@ -31,6 +32,7 @@ pub const GROUPS: [Group; 10] = [
     Group { name: "command", run: command::run },
     Group { name: "clients", run: clients::run },
     Group { name: "profiles", run: profiles::run },
+    Group { name: "python", run: python::run },
     Group { name: "archives", run: archives::run },
     Group { name: "store", run: store::run },
 ];
