@@ -9,6 +9,7 @@ mod drop_in;
 mod faults;
 mod interop;
 mod jobs;
+mod links;
 mod lookup;
 mod manual;
 mod printing;
