@@ -16,6 +16,7 @@ import distributed
 
 import symarc
 
+WORKERS = 3
 FATAL_CALL = 3
 LOOPBACK = "127.0.0.1"
 
@@ -60,11 +61,12 @@ def main(script):
     patient = {
         "distributed.comm.timeouts.connect": "10 minutes",
         "distributed.comm.timeouts.tcp": "10 minutes",
+        "distributed.deploy.lost-worker-timeout": "10 minutes",
         "distributed.scheduler.worker-ttl": None,
     }
     dask.config.set(patient)
     cluster = distributed.LocalCluster(
-        n_workers=3,
+        n_workers=WORKERS,
         threads_per_worker=1,
         memory_limit=0,
         host=LOOPBACK,
@@ -75,6 +77,8 @@ def main(script):
     with cluster, distributed.Client(cluster) as client:
         client.register_plugin(DieOnce())
         runpy.run_path(script, {"symarc": symarc}, "__main__")
+        # Closing would otherwise race with the start of the dead worker's successor.
+        client.wait_for_workers(WORKERS)
 
 
 if __name__ == "__main__":
