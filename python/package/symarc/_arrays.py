@@ -3,6 +3,7 @@
 None of those is imported here: whoever has one of their arrays has done that.
 """
 
+import math
 import sys
 from collections.abc import Iterable
 from typing import Any, SupportsIndex
@@ -22,7 +23,10 @@ def as_addresses(values: Iterable[SupportsIndex]) -> Iterable[SupportsIndex]:
     ):
         return values
     array = numpy.asarray(values)
-    if array.ndim != 1 or array.dtype.kind not in "iu" or array.min(initial=0) < 0:
+    # To loop over a data frame would give the labels of its columns.
+    if array.ndim != 1:
+        raise TypeError(f"expected an array of one dimension, not of {array.ndim}")
+    if array.dtype.kind not in "iu" or array.min(initial=0) < 0:
         return values
     return memoryview(numpy.require(array, numpy.uint64, ["C_CONTIGUOUS", "ALIGNED"]))
 
@@ -39,6 +43,14 @@ def factorized(values: Any) -> tuple[list[Any], Iterable[SupportsIndex]]:
     if hasattr(values, "factorize"):  # pandas, whose code for a missing value is -1
         codes, distinct = values.factorize()
         return [None, *distinct], codes + 1
+    if getattr(getattr(values, "dtype", None), "kind", None) == "S":
+        raise TypeError("numpy's bytes lose their final zeros; give build ids as hex or as objects")
     positions: dict[Any, int] = {}
     codes = [positions.setdefault(value, len(positions)) for value in values]
-    return list(positions), codes
+    return [None if is_missing(value) else value for value in positions], codes
+
+
+def is_missing(value: object) -> bool:
+    """pandas' marks for a gap stay in a list or a numpy array that is made of its column."""
+    pandas_mark = getattr(sys.modules.get("pandas"), "NA", None)
+    return value is pandas_mark or (isinstance(value, float) and math.isnan(value))
