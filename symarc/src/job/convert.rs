@@ -159,6 +159,7 @@ impl Job {
         // The stamp is taken before the file is opened, so that a write in between outdates it.
         let mark = Mark::of(&input.path, loader, output);
         let source = self.open(input)?;
+        let mark = mark.map(|mark| mark.opened_as(&source));
         let mark = match source.kind() {
             SourceKind::Listing if self.layout.is_none() => {
                 return converted_binaries(loader, source, path, output);

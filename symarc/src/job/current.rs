@@ -14,8 +14,8 @@ use std::time::{Duration, SystemTime};
 
 use twox_hash::XxHash3_64;
 
-use crate::source::Stamp;
-use crate::{Loader, Output};
+use crate::source::{Bytes, Stamp};
+use crate::{Loader, Output, Source};
 
 const NANOSECONDS: u64 = 1_000_000_000;
 
@@ -29,6 +29,14 @@ impl Mark {
         let stamp = Stamp::of(&file).on_any_machine();
         let text = format!("{input:?} {stamp:?} {} {output:?}", loader.recipe());
         stamp.is_settled().then(|| Self::hash(text))
+    }
+
+    /// What was taken out of the input, such as one GPU's code, is not told by the input's stamp.
+    pub(super) fn opened_as(self, source: &Source) -> Self {
+        match source.bytes() {
+            Ok(Bytes::Memory(bytes)) => Self(XxHash3_64::oneshot_with_seed(self.0, bytes)),
+            _ => self,
+        }
     }
 
     /// For a binary that is read with these debug files.

@@ -1,6 +1,6 @@
 //! What a job tells its caller of each input.
 
-use symarc::{Document, Job, Loader, Output};
+use symarc::{Document, Job, Loader, Output, Source};
 use symarc_conformance::{Scratch, bytes_of, recorded};
 
 #[test]
@@ -34,4 +34,17 @@ fn a_merge_of_one_kind_leaves_out_the_other_wherever_it_stands() {
         assert_eq!(Document::from(job.merge_profiles().unwrap()), alone(&profile));
         assert_eq!(Document::from(job.merge_tables().unwrap()), alone(&table));
     }
+}
+
+#[test]
+fn the_output_for_one_gpu_is_not_current_for_another() {
+    let (scratch, library) = (Scratch::default(), recorded("gpu/libsaxpy-compressed.so"));
+    let extract = |target: &'static str, folder: &str| {
+        let job = Job::new(Loader::new(), [&library])
+            .open_with(move |path| Source::open(path)?.code_object(target));
+        job.extract(scratch.path(folder), &Output::from_extension("sym").unwrap()).unwrap();
+        scratch.read(&format!("{folder}/libsaxpy-compressed.so.sym"))
+    };
+    let (first, second) = (extract("gfx1030", "used"), extract("gfx90a", "used"));
+    assert!(first != second && second == extract("gfx90a", "fresh"));
 }
