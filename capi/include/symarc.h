@@ -91,7 +91,7 @@
 // Setting, may repeat: a folder to look for debug files in.
 #define SYMARC_SETTING_DEBUG_DIR 1003
 
-// Setting: the target whose embedded GPU code `symarc_open` and `symarc_convert` read.
+// Setting: the target whose embedded GPU code is opened, converted or extracted.
 #define SYMARC_SETTING_GPU 1004
 
 // Setting, may repeat: a binary's path must match one of these regexes.

@@ -56,7 +56,7 @@ pub const SYMARC_SETTING_CACHE_DIR: u32 = 1001;
 pub const SYMARC_SETTING_DEBUG_FILE: u32 = 1002;
 /// Setting, may repeat: a folder to look for debug files in.
 pub const SYMARC_SETTING_DEBUG_DIR: u32 = 1003;
-/// Setting: the target whose embedded GPU code `symarc_open` and `symarc_convert` read.
+/// Setting: the target whose embedded GPU code is opened, converted or extracted.
 pub const SYMARC_SETTING_GPU: u32 = 1004;
 /// Setting, may repeat: a binary's path must match one of these regexes.
 pub const SYMARC_SETTING_BINARY_SCOPE: u32 = 1005;
@@ -101,7 +101,11 @@ impl symarc_options {
     pub(crate) fn job(options: Option<&Self>, input: &Path) -> Job {
         let job = Job::new(Self::loader(options), [input]);
         let Some(options) = options else { return job };
-        options.layout.into_iter().fold(job.threads(options.threads), Job::layout)
+        let job = options.layout.into_iter().fold(job.threads(options.threads), Job::layout);
+        match options.gpu.clone() {
+            Some(target) => job.open_with(move |path| Source::open(path)?.code_object(&target)),
+            None => job,
+        }
     }
 
     pub(crate) fn output(options: Option<&Self>, output: Output) -> Output {

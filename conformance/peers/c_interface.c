@@ -147,6 +147,12 @@ static void gpu_code_and_names(void) {
     assert(symarc_demangle(kernel.function, name, sizeof name, &count) == SYMARC_OK);
     assert(strcmp(name, "saxpy") == 0 && count == strlen("saxpy(float, float const*, float*, int)"));
     symarc_close(index);
+
+    const uint64_t start = kernel.low;
+    assert(symarc_extract_all(join(recorded, "gpu/libsaxpy-compressed.so"), join(scratch, "gpu"), "symidx", options) == SYMARC_OK);
+    assert(symarc_open(join(scratch, "gpu/libsaxpy-compressed.so.symidx"), NULL, &index) == SYMARC_OK);
+    assert(symarc_find_function(index, "_Z5saxpyfPKfPfi", &kernel, 1, &count) == SYMARC_OK && count && kernel.low == start);
+    symarc_close(index);
     symarc_options_free(options);
 }
 
