@@ -27,6 +27,11 @@ static FRAME: LazyLock<Regex> = LazyLock::new(|| {
     pattern(&format!(r"{path}{symbol}\[(?<address>0x[0-9a-f]+)\]\s*$"))
 });
 
+/// Whether it has a frame's form.
+pub(super) fn is_frame(line: &[u8]) -> bool {
+    FRAME.is_match(line)
+}
+
 /// Says whether it has written the line.
 pub(super) fn rewrite(line: Line<'_>, namer: &mut Namer<'_>, out: &mut Vec<u8>) -> bool {
     name(line, namer, out).is_some()

@@ -56,7 +56,11 @@ pub fn symbolize_log(input: Input, options: &Options, out: impl Write) -> Result
         Namer::new(options, input.modified, &spell).map_err(|error| error.in_file(&input.name))?;
     let (mut markup, mut report) = (Markup::default(), Report::default());
     let text = options.watch(input.bytes, input.size);
-    copy(&input.name, text, out, sanitizer::is_frame_without_id, |lines, out| {
+    // No line follows one of glibc's stacks, so a live log would be held up for ever.
+    let is_whole = input.modified.is_some();
+    let needs_next =
+        |line: &[u8]| sanitizer::is_frame_without_id(line) || is_whole && backtrace::is_frame(line);
+    copy(&input.name, text, out, needs_next, |lines, out| {
         namer.rehearse(|namer| {
             let (mut report, mut unused) = (Report::default(), Vec::new());
             for &line in lines {

@@ -4,7 +4,7 @@ use std::io::{Cursor, Read};
 
 use rstest::rstest;
 use symarc_conformance::profiles::options;
-use symarc_conformance::{recorded, recorded_answers, utf16};
+use symarc_conformance::{Scratch, recorded, recorded_answers, utf16};
 use symarc_profiles::{Input, Lack, Options, Summary, symbolize_log};
 
 use super::function;
@@ -160,4 +160,15 @@ fn a_frame_waits_for_its_callers_when_the_input_pauses() {
     let (input, mut out) = (Input::from_reader("log", log).unwrap(), Vec::new());
     symbolize_log(input, &Options::new(symarc::Loader::new()), &mut out).unwrap();
     assert!(out == (first + &second).as_bytes());
+}
+
+#[test]
+fn a_files_stack_is_judged_whole_however_it_is_read() {
+    let (scratch, path) = (Scratch::default(), recorded("binaries/ledger-gcc-O2"));
+    let frame = |offset| format!("{}(+{offset:#x}) [0x1]\n", path.display());
+    let log = frame(0x1057).repeat(2000) + &frame(0x1058);
+    let (input, mut out) = (Input::open(scratch.write("log", &log)).unwrap(), Vec::new());
+    let summary = symbolize_log(input, &Options::new(symarc::Loader::new()), &mut out).unwrap();
+    assert!(out == log.as_bytes());
+    assert!(summary.gaps[0].cause.ends_with("another build"), "{summary:#?}");
 }
