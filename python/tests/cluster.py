@@ -7,9 +7,9 @@ Each worker's call of `symarc.lookup_columns` leaves a numbered file in the fold
 
 import itertools
 import os
-import runpy
 import signal
 import sys
+from pathlib import Path
 
 import dask
 import distributed
@@ -76,7 +76,8 @@ def main(script):
     )
     with cluster, distributed.Client(cluster) as client:
         client.register_plugin(DieOnce())
-        runpy.run_path(script, {"symarc": symarc}, "__main__")
+        # runpy would make the script the main module, which a worker that starts later then runs.
+        exec(Path(script).read_text(), {"__name__": "__main__", "symarc": symarc})  # noqa: S102
         # Closing would otherwise race with the start of the dead worker's successor.
         client.wait_for_workers(WORKERS)
 
