@@ -1,4 +1,4 @@
-//! Finds a record's run among many that share a `startup_time`, as the salvaged profiles of a large job do.
+//! Finds a record's run among many that share a `startup_time`.
 //!
 //! To compare each record with each of those runs would take quadratic time. So a record meets the first
 //! [`FEW`], and of the rest, the *crowd*, those that its own items lead to.
