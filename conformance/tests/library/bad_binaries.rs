@@ -71,6 +71,16 @@ fn a_variable_beside_code_has_its_own_file() {
 }
 
 #[test]
+fn units_that_claim_to_inflate_to_nothing_are_damaged() {
+    let path = tree().join("fuzz/findings/relocatable/units-of-no-size");
+    let error = symarc::open(path).unwrap_err().to_string();
+    assert!(
+        error.ends_with(".debug_info does not inflate to the 0 bytes that it claims"),
+        "{error}"
+    );
+}
+
+#[test]
 fn a_binary_outside_the_scope_is_not_parsed() {
     let cut_off = |name| Source::from_bytes(name, bytes_of("binaries/plugin.so")[..100].to_vec());
     let filters = vec![ScopeFilter::new(FilterMode::Exclude, Scope::BINARY, "^/usr/").unwrap()];

@@ -149,6 +149,8 @@ impl DwarfFile {
 
     fn units(&self, limits: &Limits) -> &Units {
         self.units.get_or_init(|| {
+            // A section that claims no bytes has no unit to read, and may be damaged all the same.
+            self.sections.info.inflate();
             let listed = headers::list(&self.sections, limits);
             let sound = listed.iter().flatten().map(|&header| (header, OnceBox::new()));
             let by_offset = Vec::from_iter(sound);
