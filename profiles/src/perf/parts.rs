@@ -130,6 +130,8 @@ impl Parts {
     ) {
         let record = self.record(number).build_id(build_id);
         let (part, state) = self.parts.get_index_mut(number).expect("no part is ever removed");
+        // The kernel's parts go by build ids alone, and a change would wait for its list.
+        let mapped_before = mapped_before.filter(|_| part.start_in_kernel.is_none());
         let record = mapped_before.into_iter().fold(record, MappingRecord::mapped_before);
         if let Some(process) =
             part.start_in_kernel.map(|_| Agent::KERNEL).or(state.mapping_id.map(process_of))

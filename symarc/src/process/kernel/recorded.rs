@@ -63,7 +63,10 @@ impl RecordedKernel {
                 let id = &record.build_id;
                 let is_another = !id.is_empty() && Some(id) != running_kernel_id().as_ref();
                 self.is_another.fetch_or(is_another, Ordering::Relaxed);
-                (facts.image, facts.found_list) = (Some(record), None);
+                if facts.image.as_ref().is_none_or(|earlier| earlier.build_id != *id) {
+                    facts.found_list = None;
+                }
+                facts.image = Some(record);
             } else if record.address.is_range() && record.address.low >= FIRST_ADDRESS {
                 facts.modules.insert(record.address.into(), Arc::new(record));
             }
