@@ -6,7 +6,7 @@
 //! | file | its job |
 //! |---|---|
 //! | `header`, `event` | Know the events, the machine and the build ids |
-//! | `stream`, `queue` | Cut the bytes into records, and put them in order of time |
+//! | `stream`, `intake`, `queue` | Cut the bytes into records, and put them in order of time |
 //! | `record`, `sample`, `owner`, `fields` | Parse one |
 //! | `recording`, `tasks` | Follow the processes, and count each sample under its stack |
 //! | `unwind` | Finds the callers in a copy of the stack |
@@ -16,6 +16,7 @@ mod clock;
 mod event;
 mod fields;
 mod header;
+mod intake;
 mod jit;
 mod machine;
 mod owner;
@@ -46,6 +47,7 @@ use crate::profile::Draft;
 use crate::signature::{BIG_ENDIAN_MAGIC, MAGIC};
 use fields::Fields;
 use header::{Header, PIPE_HEADER_SIZE};
+use intake::Intake;
 use places::Places;
 use recording::Recording;
 
@@ -71,9 +73,9 @@ pub(crate) fn read(mut input: Input, options: &Options) -> Result<Draft> {
 
 fn read_pipe(input: Input, options: &Options) -> Result<Draft> {
     let bytes = options.watch(input.bytes, input.size);
-    follow(Header::default(), input.file.as_ref(), input.modified, options, |recording| {
+    follow(Header::default(), input.file.as_ref(), input.modified, options, |intake| {
         options.forgive(stream::for_each_record(bytes, (PIPE_HEADER_SIZE, None), |header, body| {
-            recording.receive(header, body)
+            intake.receive(header, body)
         }))
     })
 }
@@ -101,9 +103,9 @@ fn read_file(
 
     let length = end.saturating_sub(file.seek(SeekFrom::Start(records.start.min(size)))?);
     let bytes = options.watch(file.take(length), Some(length));
-    follow(header, Some(file), saved_at, options, |recording| {
+    follow(header, Some(file), saved_at, options, |intake| {
         let read = stream::for_each_record(bytes, (records.start, Some(end)), |header, body| {
-            recording.receive(header, body)
+            intake.receive(header, body)
         });
         Ok(options.forgive(read)?.or(damage))
     })
@@ -115,7 +117,7 @@ fn follow(
     file: Option<&File>,
     saved_at: Option<SystemTime>,
     options: &Options,
-    feed: impl FnOnce(&mut Recording<'_>) -> Result<Option<Error>>,
+    feed: impl FnOnce(&mut Intake<'_>) -> Result<Option<Error>>,
 ) -> Result<Draft> {
     let of_home = || Some(std::env::home_dir()?.join(".debug"));
     let store = std::env::var_os("PERF_BUILDID_DIR").map(PathBuf::from).or_else(of_home);
@@ -129,8 +131,8 @@ fn follow(
         };
         let mut places = Places::new(header, agent, &read_kernel_list, saved_at, options);
         places.started_at = file.and_then(|file| file.metadata().and_then(|it| it.created()).ok());
-        let mut recording = Recording::new(places);
-        let damage = feed(&mut recording)?;
-        recording.finish(damage)
+        let mut intake = Intake::new(Recording::new(places))?;
+        let damage = feed(&mut intake)?;
+        intake.finish(damage)
     })
 }

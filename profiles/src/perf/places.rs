@@ -171,14 +171,20 @@ impl<'a> Places<'a> {
         })
     }
 
+    /// Starts to read the kernel's list, now that it is known to be needed.
+    pub(super) fn expect_in_kernel(&mut self, address: u64) {
+        if self.kernel.image.is_some()
+            && let Some(read_list) = self.read_kernel_list.take()
+        {
+            self.tell_agent_of([]);
+            read_list(address);
+        }
+    }
+
     pub(super) fn in_kernel(&mut self, address: u64) -> u64 {
         let module = self.kernel.modules.get(&address).copied();
         let part = module.unwrap_or_else(|| self.kernel_image());
         let mapping_id = self.mapping_id(part);
-        if let Some(read_list) = self.read_kernel_list.take() {
-            self.tell_agent_of([]);
-            read_list(address);
-        }
         match self.kernel.compiled.get(&address) {
             Some(&name) => self.draft.named_location(
                 (mapping_id, address),

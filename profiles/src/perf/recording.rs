@@ -3,33 +3,21 @@
 use foldhash::HashMap;
 
 use super::event::{Event, field};
-use super::fields::Fields;
 use super::owner::Mode;
 use super::places::Places;
-use super::queue::{Queue, Waiting};
-use super::record::{Record, RecordHeader};
+use super::record::Record;
 use super::sample::{Link, Sample};
-use super::stream::HARDWARE_TRACE;
 use super::tasks::Tasks;
 use super::unwind::{Unwinder, Walk};
 use crate::error::{Error, Result};
-use crate::profile::{Draft, text_of};
+use crate::profile::Draft;
 use crate::summary::{Cause, Lack, Supply};
-
-/// The records that perf itself adds, and that are read.
-const ATTR: u32 = 64;
-const BUILD_ID: u32 = 67;
-const FINISHED_ROUND: u32 = 68;
-const EVENT_UPDATE: u32 = 78;
-const FEATURE: u32 = 80;
-const NAME_UPDATE: u64 = 2;
 
 /// The key of the label that has a thread's name.
 const COMMAND: &str = "comm";
 
 pub(super) struct Recording<'a> {
-    places: Places<'a>,
-    queue: Queue,
+    pub(super) places: Places<'a>,
     tasks: Tasks,
     unwinder: Unwinder,
     /// What each counter last stood at, by its id and by its thread if it has one for each.
@@ -37,7 +25,7 @@ pub(super) struct Recording<'a> {
     /// How many events there are up to the last that has a sample.
     sampled_events: usize,
     first_and_last_time: Option<(u64, u64)>,
-    omissions: Omissions,
+    pub(super) omissions: Omissions,
     /// These are kept for their memory.
     links: Vec<Link>,
     stack: Vec<u64>,
@@ -46,11 +34,12 @@ pub(super) struct Recording<'a> {
 
 /// What the profile lacks, besides names.
 #[derive(Default)]
-struct Omissions {
+pub(super) struct Omissions {
     lost_records: u64,
     lost_samples: u64,
     deferred_stacks: u64,
-    has_hardware_trace: bool,
+    pub(super) late_records: u64,
+    pub(super) has_hardware_trace: bool,
 }
 
 /// Each event has two columns: its number of samples, and the sum of their periods.
@@ -62,7 +51,6 @@ impl<'a> Recording<'a> {
     pub(super) fn new(places: Places<'a>) -> Self {
         Self {
             places,
-            queue: Queue::default(),
             tasks: Tasks::default(),
             unwinder: Unwinder::default(),
             counters: HashMap::default(),
@@ -75,59 +63,8 @@ impl<'a> Recording<'a> {
         }
     }
 
-    /// Takes the file's next record. An error is about that one, so all before it still count.
-    pub(super) fn receive(&mut self, header: RecordHeader, body: &[u8]) -> Result<()> {
-        if header.kind >= ATTR {
-            return self.receive_from_perf(header, Fields(body));
-        }
-        match Record::parse(header, body, &self.places.header.events)? {
-            (Record::Other, _) => {}
-            (record, 0 | u64::MAX) => self.apply(record, 0),
-            (_, time) => {
-                let due = self.queue.push(Waiting { time, header, body: body.into() });
-                self.apply_all(&due)?;
-            }
-        }
-        Ok(())
-    }
-
-    fn receive_from_perf(&mut self, header: RecordHeader, mut fields: Fields<'_>) -> Result<()> {
-        if matches!(header.kind, ATTR | FINISHED_ROUND) {
-            // A further event would change how the waiting records are parsed.
-            let due = if header.kind == ATTR {
-                self.queue.take_until(u64::MAX)
-            } else {
-                self.queue.end_round()
-            };
-            self.apply_all(&due)?;
-        }
-        let known = &mut self.places.header;
-        match header.kind {
-            ATTR => known.events.add(Event::parse(&mut fields)?, fields.last_words())?,
-            BUILD_ID => known.add_build_id(header, fields)?,
-            FEATURE => known.add_feature(fields.u64()?, fields)?,
-            EVENT_UPDATE => {
-                if let (NAME_UPDATE, Some(event)) =
-                    (fields.u64()?, known.events.with_id(fields.u64()?))
-                {
-                    known.events.list[event].name = text_of(fields.last_text()).into_owned();
-                }
-            }
-            HARDWARE_TRACE => self.omissions.has_hardware_trace = true,
-            _ => {}
-        }
-        Ok(())
-    }
-
-    fn apply_all(&mut self, records: &[Waiting]) -> Result<()> {
-        for Waiting { time, header, body } in records {
-            self.apply(Record::parse(*header, body, &self.places.header.events)?.0, *time);
-        }
-        Ok(())
-    }
-
     /// `time` is 0 if the record has none.
-    fn apply(&mut self, record: Record<'_>, time: u64) {
+    pub(super) fn apply(&mut self, record: Record<'_>, time: u64) {
         let Self { places, tasks, omissions, .. } = self;
         match record {
             Record::Sample(sample) => self.add_sample(&sample),
@@ -226,8 +163,6 @@ impl<'a> Recording<'a> {
 
     /// `damage` is what has ended the reading.
     pub(super) fn finish(mut self, damage: Option<Error>) -> Result<Draft> {
-        let due = self.queue.take_until(u64::MAX);
-        self.apply_all(&due)?;
         let (events, draft) = (&self.places.header.events.list, &mut self.places.draft);
         if events.is_empty() {
             return Err(damage.unwrap_or_else(|| Error::truncated("it describes no event")));
@@ -242,7 +177,7 @@ impl<'a> Recording<'a> {
         let (first, last) = self.first_and_last_time.unwrap_or_default();
         draft.proto.duration_nanos = last.saturating_sub(first).try_into().unwrap_or(0);
         draft.summary.damage = damage;
-        draft.summary.notes = self.omissions.notes(self.queue.late);
+        draft.summary.notes = self.omissions.notes();
         self.places.finish()
     }
 }
@@ -264,7 +199,7 @@ fn add_columns(draft: &mut Draft, events: &[Event]) {
 }
 
 impl Omissions {
-    fn notes(&self, late_records: u64) -> Vec<String> {
+    fn notes(&self) -> Vec<String> {
         // Newer releases of perf count the same losses both ways.
         let lost = self.lost_records.max(self.lost_samples);
         let counted = [
@@ -277,8 +212,8 @@ impl Omissions {
                 "samples lack the user's frames, which `--call-graph fp,defer` saves apart",
             ),
             (
-                late_records,
-                "records were over 256 MiB out of order, so they may have met the wrong mappings",
+                self.late_records,
+                "records were over 128 MiB out of order, so they may have met the wrong mappings",
             ),
         ];
         let counted = counted.into_iter().filter(|&(count, _)| count > 0);

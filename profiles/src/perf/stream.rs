@@ -57,6 +57,15 @@ impl<R: Read> Stream<R> {
         let mut header = [0; RecordHeader::SIZE as usize];
         self.bytes.read_exact(&mut header).map_err(of_reading)?;
         let header = RecordHeader::parse(&mut Fields(&header))?;
+        let size = u64::from(RecordHeader::SIZE + header.body_size);
+        // Nearly all are the kernel's and lie whole in the buffer, so they need no copy.
+        if header.kind < TRACING_DATA
+            && let Some(body) = self.bytes.buffer().get(..header.body_size.into())
+        {
+            take(header, body)?;
+            self.bytes.consume(header.body_size.into());
+            return Ok(Some(size));
+        }
         self.body.resize(header.body_size.into(), 0);
         self.bytes.read_exact(&mut self.body).map_err(of_reading)?;
 
@@ -82,7 +91,7 @@ impl<R: Read> Stream<R> {
         } else {
             take(header, &self.body)?;
         }
-        Ok(Some(u64::from(RecordHeader::SIZE + header.body_size) + extra_size))
+        Ok(Some(size + extra_size))
     }
 }
 
