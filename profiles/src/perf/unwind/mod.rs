@@ -27,7 +27,7 @@ use super::sample::{Link, Sample};
 use super::tasks::{Code, Process};
 use crate::summary::{Cause, Lack, Supply};
 use architecture::Architecture;
-use step::{Frame, StackCopy};
+use step::{Frame, StackCopy, Step};
 use stop::Stop;
 use tables::{Rule, Tables};
 
@@ -120,13 +120,14 @@ impl Unwinder {
             if copy.is_empty() {
                 return Err(Stop::NoCopy);
             }
-            let caller = match self.method(walk, place, architecture) {
-                Method::ByRule(rule, tables) => frame.caller_by_rule(rule, tables, &copy)?,
-                Method::ByFramePointer => frame.caller_by_frame_pointer(&copy)?,
+            let step = match self.method(walk, place, architecture) {
+                Method::ByRule(rule, tables) => frame.return_by_rule(rule, tables, &copy)?,
+                Method::ByFramePointer => frame.return_by_frame_pointer(&copy)?,
                 &Method::Impossible(stop) => return Err(stop),
             };
-            let Some(caller) = caller else { return Ok(()) };
-            frame = caller;
+            if step == Step::WasOutermost {
+                return Ok(());
+            }
             (frame.address, place) = if frame.is_interrupted {
                 (frame.address, walk.place(frame.address))
             } else {

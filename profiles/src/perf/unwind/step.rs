@@ -29,6 +29,13 @@ pub(super) struct Frame {
     known: u64,
 }
 
+/// What has become of a frame that was to return. It changes in place, since it is large.
+#[derive(PartialEq)]
+pub(super) enum Step {
+    IsCaller,
+    WasOutermost,
+}
+
 impl<'a> StackCopy<'a> {
     pub(super) fn of(user: &UserState<'a>, sampled: &Frame) -> Self {
         let start = sampled.get(sampled.architecture.stack_pointer()).unwrap_or(0);
@@ -77,39 +84,39 @@ impl Frame {
         }
     }
 
-    /// `None` if it is the outermost.
-    pub(super) fn caller_by_rule(
-        &self,
+    pub(super) fn return_by_rule(
+        &mut self,
         rule: &Rule,
         tables: &Tables,
         copy: &StackCopy<'_>,
-    ) -> Result<Option<Self>, Stop> {
+    ) -> Result<Step, Stop> {
         let has_link_register = self.is_interrupted && self.architecture.link_register().is_some();
         if rule.of_return_address() == Some(&RegisterRule::Undefined)
             || (rule.leaves_return_address() && !has_link_register)
         {
-            return Ok(None);
+            return Ok(Step::WasOutermost);
         }
-        let evaluate = |expression, first| self.evaluate(rule, tables, expression, first, copy);
+        let callee = *self;
+        let evaluate = |expression, first| callee.evaluate(rule, tables, expression, first, copy);
         let frame_address = match &rule.frame_address {
             CfaRule::RegisterAndOffset { register, offset } => {
-                self.get(register.0)?.wrapping_add_signed(*offset)
+                callee.get(register.0)?.wrapping_add_signed(*offset)
             }
             CfaRule::Expression(expression) => evaluate(expression, None)?,
         };
 
-        let mut caller = Self { is_interrupted: rule.is_signal_frame, ..*self };
-        caller.set(self.architecture.stack_pointer(), Some(frame_address));
+        self.is_interrupted = rule.is_signal_frame;
+        self.set(self.architecture.stack_pointer(), Some(frame_address));
         for (register, way) in &rule.registers {
             // An epilogue may have popped the register while its rule still stands.
             let load = |address| {
-                if address < copy.start { self.get(register.0) } else { copy.read(address) }
+                if address < copy.start { callee.get(register.0) } else { copy.read(address) }
             };
             let value = match way {
                 RegisterRule::SameValue => continue,
                 RegisterRule::Offset(offset) => load(frame_address.wrapping_add_signed(*offset)),
                 RegisterRule::ValOffset(offset) => Ok(frame_address.wrapping_add_signed(*offset)),
-                RegisterRule::Register(other) => self.get(other.0),
+                RegisterRule::Register(other) => callee.get(other.0),
                 RegisterRule::Expression(place) => {
                     evaluate(place, Some(frame_address)).and_then(load)
                 }
@@ -120,38 +127,36 @@ impl Frame {
             if *register == rule.return_register {
                 value?;
             }
-            caller.set(register.0, value.ok());
+            self.set(register.0, value.ok());
         }
-        caller.address = caller.get(rule.return_register.0)?;
-        self.leave_for(caller)
+        self.address = self.get(rule.return_register.0)?;
+        self.arrive_from(&callee)
     }
 
     /// On both architectures the frame pointer leads to the caller's, and the return address follows that.
-    pub(super) fn caller_by_frame_pointer(
-        &self,
-        copy: &StackCopy<'_>,
-    ) -> Result<Option<Self>, Stop> {
+    pub(super) fn return_by_frame_pointer(&mut self, copy: &StackCopy<'_>) -> Result<Step, Stop> {
         let record = self.get(self.architecture.frame_pointer())?;
         if record == 0 {
-            return Ok(None);
+            return Ok(Step::WasOutermost);
         }
         let (frame_pointer, address) = (copy.read(record)?, copy.read(record.wrapping_add(8))?);
-        let mut caller = Self { address, is_interrupted: false, known: 0, ..*self };
-        caller.set(self.architecture.frame_pointer(), Some(frame_pointer));
-        caller.set(self.architecture.stack_pointer(), Some(record.wrapping_add(16)));
-        self.leave_for(caller)
+        let callee = *self;
+        (self.address, self.is_interrupted, self.known) = (address, false, 0);
+        self.set(self.architecture.frame_pointer(), Some(frame_pointer));
+        self.set(self.architecture.stack_pointer(), Some(record.wrapping_add(16)));
+        self.arrive_from(&callee)
     }
 
     /// A caller's frame lies above its callee's, unless that has put nothing on the stack yet.
-    fn leave_for(&self, mut caller: Self) -> Result<Option<Self>, Stop> {
+    fn arrive_from(&mut self, callee: &Self) -> Result<Step, Stop> {
         let stack_pointer = self.architecture.stack_pointer();
-        let (own, callers) = (self.get(stack_pointer)?, caller.get(stack_pointer)?);
-        let is_above = callers > own
-            || (callers == own && self.is_interrupted && caller.address != self.address);
-        caller.set(self.architecture.program_counter(), Some(caller.address));
-        match caller.address {
-            0 => Ok(None),
-            _ if is_above || caller.is_interrupted => Ok(Some(caller)),
+        let (own, callees) = (self.get(stack_pointer)?, callee.get(stack_pointer)?);
+        let is_above = own > callees
+            || (own == callees && callee.is_interrupted && self.address != callee.address);
+        self.set(self.architecture.program_counter(), Some(self.address));
+        match self.address {
+            0 => Ok(Step::WasOutermost),
+            _ if is_above || self.is_interrupted => Ok(Step::IsCaller),
             _ => Err(Stop::NoWayOn),
         }
     }
