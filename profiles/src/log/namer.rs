@@ -1,7 +1,7 @@
 //! Looks up the frames of a log, and counts what they lack.
 
 use std::ffi::OsStr;
-use std::mem::{replace, take};
+use std::mem::replace;
 use std::os::unix::ffi::OsStrExt;
 use std::path::Path;
 use std::time::SystemTime;
@@ -63,6 +63,7 @@ pub(super) struct Namer<'a> {
     /// The provided binaries that the log has named.
     used: HashSet<&'a Path>,
     was_signal_return: bool,
+    is_rehearsing: bool,
     summary: Summary,
     gaps: Gaps,
 }
@@ -95,6 +96,7 @@ impl<'a> Namer<'a> {
             open,
             used,
             was_signal_return: false,
+            is_rehearsing: false,
             summary,
             gaps,
         })
@@ -121,15 +123,16 @@ impl<'a> Namer<'a> {
         // AArch64's handlers return into the vdso, which is no file.
         let is_vdso = binary.path.starts_with(b"linux-vdso.");
         let was_interrupted = replace(&mut self.was_signal_return, is_vdso);
-        let answer = self.open(binary).and_then(|opened| {
+        let found = self.open(binary).and_then(|opened| {
             let address = address_in(&opened.resolver)?;
             if role == Role::Caller && !was_interrupted {
                 self.require_call(binary, &opened, address)?;
             }
-            Ok(opened.resolver.lookup(address))
+            Ok((opened.resolver, address))
         });
-        let answer = match answer {
-            Ok(answer) => answer,
+        let answer = match found {
+            _ if self.is_rehearsing => return None,
+            Ok((resolver, address)) => resolver.lookup(address),
             Err(cause) => {
                 self.count(binary, Lack::Name, cause);
                 return None;
@@ -151,12 +154,14 @@ impl<'a> Namer<'a> {
         Some(frames)
     }
 
-    /// Has `pass` look up the frames that are to come, and counts none of them. A binary that a later
+    /// Has `pass` check the frames that are to come, and names and counts none. A binary that a later
     /// frame shows to be another build then names no earlier one either.
     pub(super) fn rehearse(&mut self, pass: impl FnOnce(&mut Self)) {
-        let before = (take(&mut self.summary), take(&mut self.gaps), self.was_signal_return);
+        let before = (self.summary.total, self.was_signal_return);
+        self.is_rehearsing = true;
         pass(self);
-        (self.summary, self.gaps, self.was_signal_return) = before;
+        self.is_rehearsing = false;
+        (self.summary.total, self.was_signal_return) = before;
     }
 
     /// Counts a frame whose binary the log does not tell.
