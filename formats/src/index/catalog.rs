@@ -55,6 +55,17 @@ impl Catalog {
         *number
     }
 
+    /// It takes time for what was numbered, and not for all the strings of a long stream.
+    pub(super) fn clear(&mut self) {
+        for file in self.files.drain(1..) {
+            self.file_numbers[file.position()] = 0;
+        }
+        for function in self.functions.drain(..) {
+            self.first_functions[function.name.position()] = NO_FUNCTION;
+        }
+        self.other_functions.clear();
+    }
+
     pub(super) fn function(&mut self, name: StringId, start: stream::Place) -> u32 {
         let start = self.place(start).source_line();
         self.number(Function { name, start })

@@ -39,6 +39,8 @@ pub struct IndexPartBuilder(PartBuilder);
 #[derive(Default)]
 pub struct IndexWriter {
     writer: Writer,
+    /// Those of all parts.
+    strings: Strings,
     is_out_of_order: bool,
 }
 
@@ -59,13 +61,13 @@ impl IndexWriter {
     pub fn add(&mut self, part: &IndexPart) {
         self.is_out_of_order |= !self.writer.has_room_for(&part.part);
         if !self.is_out_of_order {
-            self.writer.add(&part.part, &part.strings);
+            self.writer.add(&part.part, |id| self.strings.intern(part.strings.get(id)));
         }
     }
 
     /// About how many bytes of memory it takes. The index will take fewer.
     pub fn memory(&self) -> usize {
-        self.writer.memory()
+        self.writer.memory(&self.strings)
     }
 
     /// The index of all parts, as that of the binary which `provenance` describes.
@@ -73,7 +75,7 @@ impl IndexWriter {
         if self.is_out_of_order {
             return Err(Error::malformed("the parts of the index overlap or are out of order"));
         }
-        Index::from_bytes_unverified(self.writer.finish(provenance)?)
+        Index::from_bytes_unverified(self.writer.finish(provenance, &self.strings)?)
     }
 }
 

@@ -39,6 +39,17 @@ pub(super) struct ListedSymbol {
 }
 
 impl Part {
+    /// Makes it the next part of its stream.
+    pub(super) fn clear(&mut self) {
+        let Self { surplus: _, catalog, instances, spans, end, hidden_rows, symbols } = self;
+        catalog.clear();
+        instances.clear();
+        spans.clear();
+        *end = None;
+        hidden_rows.clear();
+        symbols.clear();
+    }
+
     /// Returns its number.
     #[inline]
     pub(super) fn add_instance(&mut self, instance: PartInstance) -> u32 {

@@ -107,6 +107,11 @@ impl Strings {
         self.edges.len() - 1
     }
 
+    /// How many bytes they have together.
+    pub fn size(&self) -> usize {
+        self.bytes.len()
+    }
+
     #[inline]
     fn find_by(&self, hash: u32, string: &[u8]) -> Option<StringId> {
         if string.is_empty() {

@@ -49,6 +49,15 @@ impl Answers {
         let own_function = part.catalog.function(function.name, function.start);
         let root = part
             .add_instance(PartInstance::Root { function: own_function, symbol: function.address });
+        // So are all symbols of a list, such as the kernel's.
+        if function.calls.is_empty()
+            && function.inlines.is_empty()
+            && start_stands_for_rows(function)
+        {
+            let position = Position::new(root, part.catalog.place(function.start));
+            let steps = vec![Step { address: function.address.low, position }];
+            return Ok(Self { steps, hidden: Vec::new() });
+        }
         let calls = sorted_calls(function, part);
         let changes = add_calls(root, &calls, part)?;
 

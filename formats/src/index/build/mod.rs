@@ -15,6 +15,7 @@ pub(super) mod overlay;
 pub(super) mod owners;
 mod spans;
 
+use std::convert::identity;
 use std::mem;
 
 use symarc_model::stream::{Function, FunctionSink, FunctionSource, Provenance, Strings};
@@ -73,13 +74,12 @@ impl PartBuilder {
 
     pub(super) fn finish(mut self, strings: &Strings) -> Result<Part> {
         self.advance_to(u64::MAX)?;
-        Ok(self.take_part(strings))
+        self.sort_symbols(strings);
+        Ok(self.part)
     }
 
-    fn take_part(&mut self, strings: &Strings) -> Part {
+    fn sort_symbols(&mut self, strings: &Strings) {
         self.part.symbols.sort_by_key(|symbol| (symbol.address, strings.get(symbol.name)));
-        let next = Part { surplus: self.part.surplus, ..Part::default() };
-        mem::replace(&mut self.part, next)
     }
 
     /// Adds the spans below `address`, which no function that is still to come can change.
@@ -118,13 +118,15 @@ impl FunctionSink for WholeBuilder {
         let starts_later = function.address.low > parts.latest_start;
         parts.advance_to(function.address.low)?;
         if starts_later && parts.overlay.is_empty() && parts.part.spans.len() >= SPANS_PER_PART {
-            writer.add(&parts.take_part(strings), strings);
+            parts.sort_symbols(strings);
+            writer.add(&parts.part, identity);
+            parts.part.clear();
         }
         parts.add(function, strings)
     }
 
     fn finish(mut self, provenance: Provenance, strings: &Strings) -> Result<Vec<u8>> {
-        self.writer.add(&self.parts.finish(strings)?, strings);
-        self.writer.finish(&provenance)
+        self.writer.add(&self.parts.finish(strings)?, identity);
+        self.writer.finish(&provenance, strings)
     }
 }

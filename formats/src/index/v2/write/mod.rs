@@ -5,7 +5,7 @@ mod texts;
 
 use foldhash::HashMap;
 use symarc_model::AddressRange;
-use symarc_model::stream::{self, Provenance, Strings};
+use symarc_model::stream::{self, Provenance, StringId, Strings};
 
 use super::TABLE_COUNT;
 use super::hidden::HiddenWriter;
@@ -22,8 +22,6 @@ use blocks::BlockWriter;
 /// A count that does not fit in 32 bits is refused in [`finish`](Self::finish).
 #[derive(Default)]
 pub(in crate::index) struct Writer {
-    strings: Strings,
-    text_size: usize,
     catalog: Catalog,
     /// The places that a [`PlaceCode`] does not hold itself, and their rows.
     places: Vec<Place>,
@@ -62,9 +60,13 @@ impl Writer {
         part.spans.first().is_none_or(|first| self.end <= Some(first.start))
     }
 
-    /// `strings` are those of the part's ids.
-    pub(in crate::index) fn add(&mut self, part: &Part, strings: &Strings) {
-        let mut numbers = self.numbers_for(part, strings);
+    /// `common_id` turns the part's ids into those of the strings that [`finish`](Self::finish) gets.
+    pub(in crate::index) fn add(
+        &mut self,
+        part: &Part,
+        mut common_id: impl FnMut(StringId) -> StringId,
+    ) {
+        let mut numbers = self.numbers_for(part, &mut common_id);
         if let Some(first) = part.spans.first()
             && let Some(end) =
                 std::mem::replace(&mut self.end, part.end).filter(|&end| end != first.start)
@@ -90,32 +92,25 @@ impl Writer {
         self.span_count += part.spans.len();
 
         for symbol in &part.symbols {
-            let start =
-                stream::Place { file: self.intern(strings.get(symbol.start.file)), ..symbol.start };
-            let name = self.intern(strings.get(symbol.name));
-            self.symbols.push(ListedSymbol { name, start, ..*symbol });
+            let start = stream::Place { file: common_id(symbol.start.file), ..symbol.start };
+            self.symbols.push(ListedSymbol { name: common_id(symbol.name), start, ..*symbol });
         }
     }
 
-    fn numbers_for(&mut self, part: &Part, strings: &Strings) -> Numbers {
-        let files = Vec::from_iter(part.catalog.files.iter().map(|&path| {
-            let path = self.intern(strings.get(path));
-            self.catalog.file(path)
-        }));
+    fn numbers_for(
+        &mut self,
+        part: &Part,
+        mut common_id: impl FnMut(StringId) -> StringId,
+    ) -> Numbers {
+        let files = Vec::from_iter(
+            part.catalog.files.iter().map(|&path| self.catalog.file(common_id(path))),
+        );
         let functions = Vec::from_iter(part.catalog.functions.iter().map(|function| {
             let start = SourceLine { file: files[function.start.file as usize], ..function.start };
-            let name = self.intern(strings.get(function.name));
-            self.catalog.number(Function { name, start })
+            self.catalog.number(Function { name: common_id(function.name), start })
         }));
         let starts = Vec::with_capacity(part.instances.len());
         Numbers { files, functions, first_instance: self.instances.len() as u32, starts }
-    }
-
-    fn intern(&mut self, text: &[u8]) -> stream::StringId {
-        let count = self.strings.count();
-        let id = self.strings.intern(text);
-        self.text_size += if self.strings.count() > count { text.len() } else { 0 };
-        id
     }
 
     /// Adds the part's next root with all that is inlined into it. That is due at the root's first
@@ -159,12 +154,13 @@ impl Writer {
         }
     }
 
-    pub(in crate::index) fn memory(&self) -> usize {
+    /// With that of the `strings`.
+    pub(in crate::index) fn memory(&self, strings: &Strings) -> usize {
         /// A string, a function or a place, with its entry in a hash table.
         const PER_NUMBERED: usize = 48;
-        let numbered = self.strings.count() + self.catalog.functions.len() + self.places.len();
+        let numbered = strings.count() + self.catalog.functions.len() + self.places.len();
         let lists = size_of_val(&*self.instances) + size_of_val(&*self.symbols);
-        self.text_size
+        strings.size()
             + numbered * PER_NUMBERED
             + lists
             + self.blocks.size()
@@ -172,7 +168,11 @@ impl Writer {
     }
 
     /// The whole file.
-    pub(in crate::index) fn finish(mut self, provenance: &Provenance) -> Result<Vec<u8>> {
+    pub(in crate::index) fn finish(
+        mut self,
+        provenance: &Provenance,
+        strings: &Strings,
+    ) -> Result<Vec<u8>> {
         if let Some(end) = self.end {
             self.blocks.add_span(end, None);
         }
@@ -182,7 +182,8 @@ impl Writer {
         let symbols = self.link_roots_to_symbols();
 
         let version = about::version_for(provenance);
-        let mut tables = TableWriter::new(about::table_count(version) + TABLE_COUNT, self.memory());
+        let mut tables =
+            TableWriter::new(about::table_count(version) + TABLE_COUNT, self.memory(strings));
         about::write(&mut tables, provenance, version)?;
         tables.table(provenance.segments.iter().map(|segment| {
             let ([a, b, c, d], [e, f]) =
@@ -198,7 +199,7 @@ impl Writer {
             let [a, b, c, d] = start_and_size(address);
             [a, b, c, d, function, kind.into()]
         }))?;
-        texts::write(&mut tables, &self.catalog, &self.strings)?;
+        texts::write(&mut tables, &self.catalog, strings)?;
 
         let mut file = tables.finish();
         ENVELOPE.seal(&mut file, version);
