@@ -184,7 +184,7 @@ impl<'a> Line<'a> {
     }
 
     /// Moves past `length` bytes, and the spaces after them.
-    fn advance(&mut self, length: usize) {
+    pub(crate) fn advance(&mut self, length: usize) {
         self.offset = self.text.len() - self.rest()[length..].trim_ascii_start().len();
     }
 }

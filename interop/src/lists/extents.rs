@@ -24,16 +24,16 @@ pub(super) struct Listed {
     pub(super) may_precede_unlisted: bool,
 }
 
-/// Those of one file's symbols that name something, in order and with their ends.
+/// Gives `place` those of one file's symbols that name something, in order and with their ends.
 pub(super) fn set_extents(
     listed: &mut [Listed],
     has_sizes: bool,
     strings: &Strings,
-) -> Vec<Listed> {
+    mut place: impl FnMut(Listed),
+) {
     listed.sort_by_key(|symbol| symbol.address.low);
     let listed = without_per_cpu_offsets(listed, strings);
 
-    let mut placed = Vec::with_capacity(listed.len());
     let mut sized_code_end = 0;
     let mut groups = listed.chunk_by(|a, b| a.address.low == b.address.low).peekable();
     while let Some(aliases) = groups.next() {
@@ -71,10 +71,9 @@ pub(super) fn set_extents(
             if !is_sized && !is_label && strings.get(symbol.name) != b"_init" {
                 symbol.address.high = stated_end.unwrap_or(guessed_end);
             }
-            placed.push(symbol);
+            place(symbol);
         }
     }
-    placed
 }
 
 /// The aliases at one address, without markers, and without stand-ins if any other name is left.

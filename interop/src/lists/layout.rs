@@ -56,23 +56,24 @@ impl Fields<'_> {
 }
 
 fn split_bsd(mut line: Line<'_>) -> Result<Fields<'_>> {
-    let mut fields = Fields::default();
-    if !letter_of(line.peek()).is_some_and(is_undefined) {
-        fields.address = match line.peek() {
+    let (mut fields, mut word) = (Fields::default(), line.peek());
+    if !letter_of(word).is_some_and(is_undefined) {
+        fields.address = match word {
             // Some kernels spell an address of 0 so.
             b"(null)" => b"00000000",
             word if is_number(word) => word,
             _ => return Err(line.expected("an address in hex")),
         };
-        line.word();
-        if line.peek().len() >= PADDED_WIDTH && is_number(line.peek()) {
-            fields.size = line.word();
+        line.advance(word.len());
+        word = line.peek();
+        if word.len() >= PADDED_WIDTH && is_number(word) {
+            (fields.size, word) = (line.word(), line.peek());
         }
     }
-    let Some(letter) = letter_of(line.peek()) else {
+    let Some(letter) = letter_of(word) else {
         return Err(line.expected("a letter for the symbol's type"));
     };
-    line.word();
+    line.advance(word.len());
     if fields.address.is_empty() && line.rest().is_empty() {
         return Err(line.expected("a name"));
     }
@@ -141,7 +142,8 @@ fn split_tab(text: &[u8]) -> (&[u8], &[u8]) {
 fn split_module(text: &[u8]) -> (&[u8], &[u8]) {
     // A terminal or an editor turns the tab before a module into spaces. A demangled name may end in
     // `[clone .cold]` or `[abi:cxx11]`, but neither is one word after a name of one word.
-    if let Some((name, rest)) = text.split_once_str(" ")
+    if text.ends_with(b"]")
+        && let Some((name, rest)) = text.split_once_str(" ")
         && let module @ [b'[', inside @ .., b']'] = rest.trim_ascii_start()
         && inside.find_byteset(" :\t").is_none()
         && name.find_byteset("(\t").is_none()

@@ -187,8 +187,9 @@ impl Reader {
             for symbol in listed.iter_mut().filter(|_| !self.is_complete) {
                 symbol.may_precede_unlisted = true;
             }
-            let placed = set_extents(listed, self.has_sizes, &self.strings);
-            symbols.functions.extend(placed.iter().map(function));
+            symbols.functions.reserve(listed.len());
+            let place = |symbol| symbols.functions.push(function(&symbol));
+            set_extents(listed, self.has_sizes, &self.strings, place);
         }
         if self.file_ends.len() > 1 {
             symbols.caveats.push(Caveat::SeveralFiles);

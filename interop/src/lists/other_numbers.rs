@@ -25,9 +25,10 @@ pub(super) fn refuse_other_numbers(listed: &[Listed], strings: &Strings) -> Resu
             "it has sizes in the place of addresses, as from `nm --size-sort`; list it with `nm -S`",
         ));
     }
-    let Some(in_hex) = complexity(listed, 16) else { return Ok(()) };
-    let is_simpler =
-        |radix| complexity(listed, radix).is_some_and(|it| it + MIN_ADVANTAGE < in_hex);
+    let is_simpler = |radix| {
+        let Some(in_other) = complexity(listed, radix) else { return false };
+        complexity(listed, 16).is_some_and(|in_hex| in_other + MIN_ADVANTAGE < in_hex)
+    };
     if is_simpler(10) || is_simpler(8) || has_many_octal_addresses(listed) {
         return Err(other_radix());
     }
