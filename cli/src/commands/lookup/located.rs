@@ -1,26 +1,18 @@
 //! `--file-offset` with no SOURCE: names the lines that `--locate` has printed on another machine.
-//!
-//! Each line is `buildid:HEX OFFSET`, or `?? ??` for an address that could not be located.
 
 use std::collections::HashSet;
 use std::io::{self, Write};
 
-use bstr::ByteSlice;
 use symarc::{AddressKind, BinaryName, Error, Loader, Reason, Resolvers};
 
 use super::answer::{Answer, Holder};
+use super::located_line::{Located, parse_line};
 use super::printer::Printer;
 use super::tally::Tally;
 use super::target::{Binary, save};
-use crate::address::parse_address;
 use crate::failure::Outcome;
 use crate::lines::Lines;
 use crate::terminal;
-
-struct Located {
-    build_id: Vec<u8>,
-    file_offset: u64,
-}
 
 pub(super) fn answer_all(
     loader: Loader,
@@ -73,24 +65,4 @@ pub(super) fn answer_all(
     }
     resolvers.iter().for_each(save);
     Ok(tally)
-}
-
-/// A blank line counts for nothing.
-fn parse_line(line: &[u8], number: u64) -> Option<Result<Option<Located>, String>> {
-    let words = Vec::from_iter(line.split(u8::is_ascii_whitespace).filter(|word| !word.is_empty()));
-    let located = match words[..] {
-        [] => return None,
-        [b"??", b"??"] => Ok(None),
-        [source, offset] if let Some(hex) = source.strip_prefix(b"buildid:") => {
-            parse_located(hex, offset).map(Some)
-        }
-        _ => Err("expected `buildid:HEX OFFSET`, as --locate prints it".to_owned()),
-    };
-    Some(located.map_err(|reason| format!("<stdin>:{number}: {reason}")))
-}
-
-fn parse_located(hex: &[u8], offset: &[u8]) -> Result<Located, String> {
-    let build_id =
-        symarc::parse_build_id(&hex.to_str_lossy()).map_err(|error| error.to_string())?;
-    Ok(Located { build_id, file_offset: parse_address(offset)? })
 }

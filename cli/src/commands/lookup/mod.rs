@@ -6,6 +6,7 @@ mod answer;
 mod beside;
 mod locate;
 mod located;
+mod located_line;
 mod piece_text;
 mod printer;
 mod speller;

@@ -11,6 +11,7 @@
 //! machine's kernel, and `recorded` puts one together from what the caller says of another.
 
 mod layout;
+mod module_line;
 mod recorded;
 mod running;
 

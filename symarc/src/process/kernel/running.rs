@@ -13,6 +13,7 @@ use symarc_model::AddressRange;
 use twox_hash::XxHash3_128;
 
 use super::layout::{IMAGE_NAME, Layout, PlacedList};
+use super::module_line::parse_module;
 use crate::error::{Error, InFile, Result};
 use crate::loader::{KernelList, RUNNING_LIST, running_kernel_id};
 use crate::per_process::PerProcess;
@@ -129,24 +130,4 @@ fn layout_of(text: &[u8], earlier: Option<&Layout>) -> Result<Arc<Layout>> {
         parts.insert(&module);
     }
     Ok(Arc::new(Layout::new(parts, Ok(placed))))
-}
-
-/// A line is `NAME SIZE USERS DEPENDENTS STATE ADDRESS`, and then its taints.
-fn parse_module(line: &str) -> Option<(&str, AddressRange)> {
-    let fields = Vec::from_iter(line.split_whitespace());
-    let [name, size, _, _, _, address, ..] = fields[..] else { return None };
-    let low = u64::from_str_radix(address.strip_prefix("0x")?, 16).ok()?;
-    Some((name, AddressRange { low, high: low.checked_add(size.parse().ok()?)? }))
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn a_line_of_proc_modules_gives_the_name_and_the_addresses() {
-        let line = "libcrc32c 12288 1 xfs, Live 0xffffffffc0492000 (E)";
-        let address = AddressRange { low: 0xffff_ffff_c049_2000, high: 0xffff_ffff_c049_5000 };
-        assert_eq!(parse_module(line), Some(("libcrc32c", address)));
-    }
 }

@@ -32,13 +32,17 @@ impl Identity {
     /// `None` if there is no such process.
     pub(crate) fn of(pid: u32) -> Option<Self> {
         let stat = fs::read(format!("/proc/{pid}/stat")).ok()?;
+        let status = fs::read(format!("/proc/{pid}/status")).ok()?;
+        Self::parse(pid, &stat, &status)
+    }
+
+    pub(crate) fn parse(pid: u32, stat: &[u8], status: &[u8]) -> Option<Self> {
         // The program's name may hold spaces and parentheses.
         let (_, after_name) = stat.rsplit_once_str(")")?;
         let fields = Vec::from_iter(after_name.to_str().ok()?.split_whitespace());
         let number = |position: usize| fields.get(position)?.parse::<u64>().ok();
         let layout = LAYOUT_FIELDS.map(|position| number(position).unwrap_or(0));
 
-        let status = fs::read(format!("/proc/{pid}/status")).ok()?;
         let last_number_of = |key: &[u8]| -> Option<u32> {
             let values = status.lines().find_map(|line| line.strip_prefix(key))?;
             values.to_str().ok()?.split_whitespace().next_back()?.parse().ok()

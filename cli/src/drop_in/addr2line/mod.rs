@@ -1,10 +1,11 @@
 //! GNU `addr2line`, as its manual in binutils describes it.
 
+mod request;
+
 use std::ffi::OsString;
 use std::io::{self, Write};
 use std::path::PathBuf;
 
-use bstr::ByteSlice;
 use symarc::{AddressRange, BinaryName, ExtractOptions, Frame, NameCache, Source};
 
 use super::client::{base_name, serve, write_text};
@@ -12,6 +13,7 @@ use super::clones::name_in_dwarf;
 use super::modules::{Code, Modules, Prepared};
 use crate::budgets::{NAME_BUDGET, SYMBOL_BUDGET};
 use crate::failure::{Failure, Outcome};
+use request::Request;
 
 pub(super) const NAME: &str = "addr2line";
 
@@ -75,11 +77,6 @@ pub(crate) struct Args {
     version: (),
 }
 
-enum Request {
-    Address(u64),
-    Symbol { name: Vec<u8>, offset: u64 },
-}
-
 struct Printer<'a> {
     args: &'a Args,
     /// What the addresses are offsets in.
@@ -116,43 +113,6 @@ fn elf_format(name: &str) -> Result<String, &'static str> {
     let is_elf =
         name.starts_with("elf32-") || name.starts_with("elf64-") || name.contains("-linux");
     if is_elf || name == "default" { Ok(name.to_owned()) } else { Err("only ELF formats are read") }
-}
-
-impl Request {
-    /// A word that could be either is an address, unless it has a `+`.
-    fn parse(line: &[u8]) -> Self {
-        let line = line.trim_ascii();
-        let (name, offset) = line.split_once_str("+").unwrap_or((line, b""));
-        let is_hex = line.iter().all(u8::is_ascii_hexdigit);
-        if is_hex || line.first().is_some_and(u8::is_ascii_digit) {
-            return Self::Address(leading_number(line, 16));
-        }
-        Self::Symbol {
-            name: name.trim_ascii().to_vec(),
-            offset: leading_number(offset.trim_ascii(), 10),
-        }
-    }
-
-    /// The sanitizers and pprof end each request with the last address there is, where nothing lies.
-    fn address_to_read(&self) -> Option<u64> {
-        match *self {
-            Self::Address(u64::MAX) | Self::Symbol { .. } => None,
-            Self::Address(address) => Some(address),
-        }
-    }
-}
-
-/// The number that `text` starts with, as `strtoul` reads it: 0 if there is none.
-fn leading_number(text: &[u8], radix: u32) -> u64 {
-    let (digits, radix) = match text {
-        [b'0', b'x' | b'X', digits @ ..] => (digits, 16),
-        [b'0', ..] if radix == 10 => (text, 8),
-        _ => (text, radix),
-    };
-    let digits = digits.iter().map_while(|&byte| char::from(byte).to_digit(radix));
-    digits.fold(0, |number: u64, digit| {
-        number.saturating_mul(radix.into()).saturating_add(digit.into())
-    })
 }
 
 impl Printer<'_> {
