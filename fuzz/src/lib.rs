@@ -10,7 +10,7 @@ macro_rules! target {
     ($check:path) => {
         libfuzzer_sys::fuzz_target!(|input: &[u8]| {
             $crate::confine();
-            $check(input)
+            $check(input);
         });
     };
     // The test kit knows the archives' structure, and mends their checksums.

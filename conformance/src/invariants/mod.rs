@@ -2,6 +2,7 @@
 
 mod archives;
 mod binaries;
+mod cache;
 mod gpu;
 mod indexes;
 mod texts;
@@ -10,6 +11,7 @@ use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
 
 pub use archives::{archive, bincode, document, generated, reseal, salvage};
 pub use binaries::{extract, lazy, line_program, relocatable};
+pub use cache::cache_notes;
 pub use gpu::{bundle, code_objects, kpack};
 pub use indexes::index;
 pub use texts::{demangle, filter, kallsyms, maps, query};

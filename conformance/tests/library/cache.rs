@@ -285,3 +285,12 @@ fn a_builder_that_has_stopped_is_not_waited_for() {
     assert!(meanwhile.read_dwarf);
     assert_answers(&meanwhile.index, &recorded_answers("plugin.so"), "plugin");
 }
+
+#[rstest]
+#[case::sound(b"dwo_search\x001f\0\0", true)]
+#[case::cut(b"dwo_search\x001f\0", false)]
+#[case::no_hex(b"dwo_search\0xy\0\0", false)]
+#[case::unknown_label(b"colour\x001f\0\0", false)]
+fn an_entry_serves_only_with_sound_notes(#[case] records: &[u8], #[case] serves: bool) {
+    assert_eq!(symarc_conformance::invariants::cache_notes(records), serves);
+}
