@@ -49,7 +49,7 @@ impl Answers {
         let own_function = part.catalog.function(function.name, function.start);
         let root = part
             .add_instance(PartInstance::Root { function: own_function, symbol: function.address });
-        // So are all symbols of a list, such as the kernel's.
+        // A short cut for a symbol with only one place, as all in a kernel's list are.
         if function.calls.is_empty()
             && function.inlines.is_empty()
             && start_stands_for_rows(function)
