@@ -10,7 +10,6 @@ pub(crate) type Result<T, E = Error> = std::result::Result<T, E>;
 /// Why bytes could not be read or written, and where.
 ///
 /// It prints as `12:9: symbols[3].line: invalid type: …`.
-#[derive(Debug)]
 pub struct Error(Box<Details>);
 
 #[derive(Debug)]
@@ -146,6 +145,13 @@ pub(crate) fn abridged(text: &str) -> String {
     let start = &text[..text.floor_char_boundary(MAX_QUOTED_LENGTH / 2)];
     let end = &text[text.ceil_char_boundary(text.len() - MAX_QUOTED_LENGTH / 2)..];
     format!("{}…{}", printable(start.as_bytes()), printable(end.as_bytes()))
+}
+
+/// `main` prints its error so, and people read that. `{:#?}` gives the fields.
+impl fmt::Debug for Error {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        if f.alternate() { self.0.fmt(f) } else { write!(f, "{self}") }
+    }
 }
 
 impl fmt::Display for Error {

@@ -10,7 +10,6 @@ pub(crate) type Result<T, E = Error> = std::result::Result<T, E>;
 /// Why a file could not be read or written, and where.
 ///
 /// It prints as ``3:10: expected a size in hex, found `zz` ``.
-#[derive(Debug)]
 pub struct Error(Box<Details>);
 
 #[derive(Debug)]
@@ -73,6 +72,13 @@ impl Error {
     /// Where in the input it was noticed.
     pub fn position(&self) -> Option<Position> {
         self.0.position
+    }
+}
+
+/// `main` prints its error so, and people read that. `{:#?}` gives the fields.
+impl fmt::Debug for Error {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        if f.alternate() { self.0.fmt(f) } else { write!(f, "{self}") }
     }
 }
 

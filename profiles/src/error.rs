@@ -11,7 +11,7 @@ pub(crate) type Result<T, E = Error> = std::result::Result<T, E>;
 /// [`Gap`](crate::Gap).
 ///
 /// It prints as `perf.data: byte 4096: the file ends inside a record`.
-#[derive(Clone, Debug)]
+#[derive(Clone)]
 pub struct Error(Box<Details>);
 
 #[derive(Clone, Debug)]
@@ -79,6 +79,13 @@ impl Error {
     /// Whether the input is cut off or damaged, so that [salvage](crate::Options::salvage) may help.
     pub fn is_damage(&self) -> bool {
         matches!(self.kind(), ErrorKind::Truncated | ErrorKind::Malformed | ErrorKind::Checksum)
+    }
+}
+
+/// `main` prints its error so, and people read that. `{:#?}` gives the fields.
+impl fmt::Debug for Error {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        if f.alternate() { self.0.fmt(f) } else { write!(f, "{self}") }
     }
 }
 

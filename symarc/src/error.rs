@@ -23,7 +23,7 @@ pub(crate) type Result<T, E = Error> = std::result::Result<T, E>;
 /// assert_eq!(error.kind(), ErrorKind::Malformed);
 /// assert_eq!(error.field(), Some("symbols[0].line"));
 /// ```
-#[derive(Clone, Debug)]
+#[derive(Clone)]
 pub struct Error(Box<Details>);
 
 #[derive(Clone, Debug)]
@@ -174,6 +174,13 @@ pub(crate) fn is_shortage(error: &io::Error) -> bool {
 
 pub(crate) fn path_bytes(path: &Path) -> &[u8] {
     path.as_os_str().as_encoded_bytes()
+}
+
+/// `main` prints its error so, and people read that. `{:#?}` gives the fields.
+impl fmt::Debug for Error {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        if f.alternate() { self.0.fmt(f) } else { write!(f, "{self}") }
+    }
 }
 
 impl fmt::Display for Error {

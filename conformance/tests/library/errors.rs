@@ -66,3 +66,10 @@ fn a_reason_has_its_documented_name() {
     let names = ["no-module", "no-module", "out-of-scope", "unreadable", "no-symbol"];
     assert_eq!(reasons.map(|reason| reason.name()), names);
 }
+
+#[test]
+fn an_error_that_leaves_main_prints_as_its_message() {
+    let error = symarc::open("missing.json").unwrap_err();
+    assert_eq!(format!("{error:?}"), "missing.json: No such file or directory (os error 2)");
+    assert!(format!("{error:#?}").contains("NotFound"));
+}
