@@ -51,6 +51,7 @@ pub(crate) fn with_advice(error: &symarc::Error) -> String {
         Some(Remedy::PickCodeObject) => format!("{error} (give --gpu)"),
         Some(Remedy::PickBinary) => format!("{error} (give --binary-scope)"),
         Some(Remedy::Force) => format!("{error} (--force writes it all the same)"),
+        Some(Remedy::Symbolize) => format!("{error} (`symarc symbolize` names them)"),
         _ => error.to_string(),
     }
 }

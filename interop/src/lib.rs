@@ -69,7 +69,9 @@ pub use lines::MAX_LINE_LENGTH;
 pub use listing::{Listing, is_listing, read_listing};
 #[cfg(feature = "lists")]
 pub use lists::{PerfMapEntry, is_list, read_list, read_name_list, read_perf_map};
-pub use magic::{is_breakpad, is_coz, is_gsym, is_jitdump, is_symcache};
+pub use magic::{
+    is_breakpad, is_coz, is_gsym, is_jitdump, is_perf_data, is_rocprofv3, is_symcache,
+};
 pub use symarc_model::is_same_build;
 pub use symbols::Symbols;
 #[cfg(feature = "symcache")]

@@ -32,13 +32,14 @@ pub(crate) struct Line<'a> {
     pub(crate) has_ending: bool,
 }
 
+/// Only UTF-16 is transcoded: names and paths that are not UTF-8 must survive.
+pub(crate) fn as_utf8(bytes: &[u8]) -> DecodeReaderBytes<&[u8], Vec<u8>> {
+    DecodeReaderBytesBuilder::new().utf8_passthru(true).strip_bom(true).build(bytes)
+}
+
 impl<'a> Lines<'a> {
     pub(crate) fn new(bytes: &'a [u8]) -> Self {
-        // Only UTF-16 is transcoded: names and paths that are not UTF-8 must survive.
-        let decoder =
-            DecodeReaderBytesBuilder::new().utf8_passthru(true).strip_bom(true).build(bytes);
-        let reader = BufReader::new(decoder);
-        Self { reader, buffer: Vec::new(), number: 0 }
+        Self { reader: BufReader::new(as_utf8(bytes)), buffer: Vec::new(), number: 0 }
     }
 
     pub(crate) fn next(&mut self) -> Result<Option<Line<'_>>> {

@@ -6,7 +6,7 @@ use std::io::{self, Cursor, Read, Seek};
 use std::path::{Path, PathBuf};
 use std::time::SystemTime;
 
-use symarc::{Compression, ErrorKind};
+use symarc::{Compression, ErrorKind, interop};
 
 use crate::error::{Error, Result};
 use crate::{pprof, signature};
@@ -133,17 +133,17 @@ fn refuse_stub(name: &Path, head: &[u8]) -> Result<()> {
 }
 
 fn kind_of(head: &[u8]) -> Result<InputKind> {
-    if signature::has_magic(head) {
+    if interop::is_perf_data(head) {
         return Ok(InputKind::Perf);
     }
     if pprof::starts_like(head) {
         return Ok(InputKind::Pprof);
     }
-    let mut text = Vec::new();
-    as_utf8(head).read_to_end(&mut text)?;
-    if signature::has_root_key(&text) {
+    if interop::is_rocprofv3(head) {
         return Ok(InputKind::Rocprofv3);
     }
+    let mut text = Vec::new();
+    as_utf8(head).read_to_end(&mut text)?;
     signature::refuse_other_output(&text)?;
     let is_utf8 = str::from_utf8(&text).err().is_none_or(|error| error.error_len().is_none());
     if text.contains(&0) && !is_utf8 {

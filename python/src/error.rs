@@ -52,6 +52,7 @@ pub(crate) fn exception<'py>(py: Python<'py>, error: &Error) -> PyResult<Bound<'
     let message = match error.remedy() {
         Some(Remedy::PickCodeObject) => format!("{error} (give gpu=)"),
         Some(Remedy::PickBinary) => format!("{error} (give binary_scope=)"),
+        Some(Remedy::Symbolize) => format!("{error} (symarc.symbolize names them)"),
         Some(Remedy::Force) => format!("{error} (force=True writes it all the same)"),
         _ => error.to_string(),
     };

@@ -60,6 +60,8 @@ pub enum Remedy {
     PickBinary,
     /// Let the output replace the file all the same, with [`Loader::force`](crate::Loader::force).
     Force,
+    /// Give the file to the crate `symarc-profiles`, which names its samples.
+    Symbolize,
 }
 
 impl Error {

@@ -57,6 +57,7 @@ impl Loader {
 }
 
 fn salvage(source: Source) -> Result<Salvaged, Error> {
+    source.refuse_samples()?;
     let is_compressed = source.compression().is_some();
     let memory_limit = source.memory_limit.clone();
     let mut reader = Stoppable(source.into_reader()?);

@@ -13,7 +13,7 @@ pub struct ReportFile(PathBuf);
 
 impl Loader {
     /// Settles where a report on `inputs` goes, so that a refusal comes before the work. Without
-    /// [`force`](Self::force), it replaces no input, causal profile or binary.
+    /// [`force`](Self::force), it replaces no input, causal profile, recording or binary.
     ///
     /// ```no_run
     /// let file = symarc::Loader::new().report_file("hot.txt.gz", ["perf.data"])?;

@@ -24,7 +24,7 @@ use symarc_formats::{Archive, ErrorKind, MemoryLimit};
 pub(crate) use self::bytes::{Buffer, Bytes};
 use crate::error::{Error, InFile, Result, path_bytes};
 use crate::stop::Stoppable;
-use crate::{Stop, Warning};
+use crate::{Remedy, Stop, Warning};
 pub use compression::Compression;
 pub use kind::SourceKind;
 pub(crate) use open_file::{open_regular_file, require_regular, rewritten};
@@ -65,6 +65,7 @@ pub struct Source {
     pub(crate) load_address: Option<u64>,
     pub(crate) memory_limit: MemoryLimit,
     kind: SourceKind,
+    holds_samples: bool,
     compression: Option<Compression>,
     content: Content,
 }
@@ -162,6 +163,7 @@ impl Source {
 
     /// Reads it as an archive: the document, with its format, its version and what was skipped.
     pub fn read_archive(self) -> Result<Archive, Error> {
+        self.refuse_samples()?;
         let mut reader = match self.content {
             Content::InPlace(bytes) => {
                 return symarc_formats::from_slice(&bytes.load().in_file(&self.name)?)
@@ -179,6 +181,15 @@ impl Source {
         archive.in_file(&self.name)
     }
 
+    pub(crate) fn refuse_samples(&self) -> Result<()> {
+        if !self.holds_samples {
+            return Ok(());
+        }
+        let error =
+            Error::new(ErrorKind::Unrecognized, "it holds a profiler's samples, and no symbols");
+        Err(error.with(Remedy::Symbolize)).in_file(&self.name)
+    }
+
     /// Its bytes, decompressed. If that stream is cut off, they end in `UnexpectedEof`.
     pub(crate) fn into_reader(self) -> Result<Box<dyn Read + Send>> {
         match self.content {
@@ -190,7 +201,10 @@ impl Source {
 
     pub(crate) fn in_place(name: &Path, bytes: Bytes) -> Self {
         match read_head(&mut bytes.clone().into_reader()).in_file(name) {
-            Ok(head) => Self::new(name, SourceKind::of(&head), Content::InPlace(bytes)),
+            Ok(head) => Self {
+                holds_samples: kind::holds_samples(&head),
+                ..Self::new(name, SourceKind::of(&head), Content::InPlace(bytes))
+            },
             Err(error) => Self::new(name, SourceKind::Archive, Content::Unreadable(error)),
         }
     }
@@ -227,6 +241,7 @@ impl Source {
             load_address: None,
             memory_limit: MemoryLimit::for_size(stored_size),
             kind,
+            holds_samples: false,
             compression: None,
             content,
         }
@@ -235,9 +250,11 @@ impl Source {
     /// Keeps an archive as a stream, and reads any other kind to its end.
     fn from_stream(name: &Path, stream: Stream) -> Result<Self> {
         let (kind, memory_limit) = (stream.kind(), stream.memory_limit.clone());
+        let holds_samples = stream.holds_samples();
         let reader = stream.into_reader();
         if kind == SourceKind::Archive {
-            return Ok(Self::new(name, kind, Content::Stream(Box::new(reader))));
+            let content = Content::Stream(Box::new(reader));
+            return Ok(Self { holds_samples, ..Self::new(name, kind, content) });
         }
         let bytes = memory_limit.read_to_end(reader);
         // The error of the limit has come inside an `io::Error`, as the decoder's own do.

@@ -4,7 +4,7 @@ use std::io::{Cursor, Read};
 
 use symarc_formats::MemoryLimit;
 
-use super::kind::HEAD_SIZE;
+use super::kind::{HEAD_SIZE, holds_samples};
 use super::{Compression, SourceKind};
 use crate::error::Result;
 
@@ -33,6 +33,10 @@ impl Stream {
 
     pub(crate) fn kind(&self) -> SourceKind {
         SourceKind::of(&self.head)
+    }
+
+    pub(crate) fn holds_samples(&self) -> bool {
+        holds_samples(&self.head)
     }
 
     /// All its bytes, from the first.

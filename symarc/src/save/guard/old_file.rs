@@ -30,6 +30,8 @@ pub(super) struct OldFile<'a> {
     /// `None` if it is no binary and holds no symbols.
     pub(super) format: Option<FileFormat>,
     pub(super) is_profile: bool,
+    /// Whether a sampling profiler or a JIT compiler has written it as a program ran.
+    pub(super) is_recording: bool,
 }
 
 pub(super) struct Content {
@@ -43,11 +45,13 @@ impl<'a> OldFile<'a> {
     /// Tells what it is by its start.
     pub(super) fn open(path: &'a Path) -> Result<Self> {
         let stream = Stream::open(open_regular_file(path)?)?;
+        let is_recording = stream.holds_samples() || stream.kind() == SourceKind::Jitdump;
         if stream.kind() != SourceKind::Archive {
             return Ok(Self {
                 path,
                 format: Some(FileFormat::Other(stream.kind())),
                 is_profile: stream.kind() == SourceKind::Coz,
+                is_recording,
             });
         }
         let heading = Heading::of(stream.into_reader());
@@ -55,6 +59,7 @@ impl<'a> OldFile<'a> {
             path,
             format: heading.map(|heading| FileFormat::Archive(heading.format)),
             is_profile: heading.is_some_and(|heading| heading.is_profile),
+            is_recording,
         })
     }
 
