@@ -34,15 +34,40 @@ pub(crate) fn agent(loader: Loader, options: &Options) -> Result<Agent> {
     Ok(agent)
 }
 
-/// A note for each provided binary that the input does not `have`, since its name may be mistyped.
-pub(crate) fn notes_of_unused(options: &Options, has: impl Fn(&Path) -> bool) -> Vec<String> {
+/// What an input has of a binary that the caller has provided.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) enum Mention {
+    WithBuildId,
+    WithoutBuildId,
+}
+
+/// A note for each provided binary that may be the wrong one, or whose name may be mistyped.
+pub(crate) fn notes_of_provided(
+    options: &Options,
+    mention_of: impl Fn(&Path) -> Option<Mention>,
+) -> Vec<String> {
     let names = options.provided.iter().map(|(name, _)| name);
-    let unused = names.filter(|name| name.as_os_str() != KERNEL && !has(name));
-    let note = |name: &PathBuf| {
-        let name = printable(name.as_os_str().as_encoded_bytes());
-        format!("no frame lies in {name}, so the file that is given for it is not used")
+    let note = |path: &PathBuf| {
+        let name = printable(path.as_os_str().as_encoded_bytes());
+        match mention_of(path) {
+            Some(Mention::WithBuildId) => None,
+            Some(Mention::WithoutBuildId) => Some(format!(
+                "no build id was recorded for {name}, so the file that is given for it is taken \
+                 unchecked; another build gives wrong names"
+            )),
+            None => Some(format!(
+                "no frame lies in {name}, so the file that is given for it is not used; a binary \
+                 goes by its whole path, as it was recorded"
+            )),
+        }
     };
-    unused.map(note).collect()
+    names.filter(|name| name.as_os_str() != KERNEL).filter_map(note).collect()
+}
+
+impl Mention {
+    pub(crate) fn of(build_id: &[u8]) -> Self {
+        if build_id.is_empty() { Self::WithoutBuildId } else { Self::WithBuildId }
+    }
 }
 
 /// The agent's process for a mapping of the draft.
@@ -61,11 +86,12 @@ struct Unnamed {
 /// Names each location that has no frames, unless its mapping has a cause for that already.
 pub(crate) fn name_locations(draft: &mut Draft, agent: &Agent, options: &Options) -> Result<()> {
     let proto = &draft.proto;
-    let has = |name: &Path| {
+    let mention_of = |name: &Path| {
         let name = text_of(name.as_os_str().as_encoded_bytes());
-        proto.mappings.iter().any(|mapping| proto.text(mapping.path) == name)
+        let own = proto.mappings.iter().filter(|mapping| proto.text(mapping.path) == name);
+        own.map(|mapping| Mention::of(proto.text(mapping.build_id).as_bytes())).max()
     };
-    draft.summary.notes.extend(notes_of_unused(options, has));
+    draft.summary.notes.extend(notes_of_provided(options, mention_of));
 
     let mut mappings = unnamed_in(draft);
     // Another thread may still be reading the kernel's list.

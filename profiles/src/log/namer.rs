@@ -6,12 +6,12 @@ use std::os::unix::ffi::OsStrExt;
 use std::path::Path;
 use std::time::SystemTime;
 
-use foldhash::{HashMap, HashSet};
+use foldhash::HashMap;
 use symarc::{Agent, MappingRecord, ModuleFile, Resolver, printable};
 
 use super::call::{Site, site_at};
 use crate::error::Result;
-use crate::naming::{self, cause_of};
+use crate::naming::{self, Mention, cause_of};
 use crate::options::Options;
 use crate::profile::text_of;
 use crate::summary::{Cause, Gaps, Lack, Summary, Supply};
@@ -61,7 +61,7 @@ pub(super) struct Namer<'a> {
     spell: &'a dyn Fn(&[u8]) -> Vec<u8>,
     open: HashMap<Binary, Result<Opened, Cause>>,
     /// The provided binaries that the log has named.
-    used: HashSet<&'a Path>,
+    used: HashMap<&'a Path, Mention>,
     was_signal_return: bool,
     is_rehearsing: bool,
     summary: Summary,
@@ -198,8 +198,10 @@ impl<'a> Namer<'a> {
             self.open.clear();
         }
         let path = Path::new(OsStr::from_bytes(&binary.path));
-        let provided = self.options.provided.iter().map(|(name, _)| name.as_path());
-        self.used.extend(provided.filter(|name| *name == path));
+        if let Some((name, _)) = self.options.provided.iter().find(|(name, _)| name == path) {
+            let mention = Mention::of(&binary.build_id);
+            self.used.entry(name).and_modify(|it| *it = mention.max(*it)).or_insert(mention);
+        }
         let record = MappingRecord::new(path, 0, 0, 0).build_id(&binary.build_id);
         let record = self.saved_at.into_iter().fold(record, MappingRecord::mapped_before);
         let opened = match self.agent.resolver_for(record.clone()) {
@@ -221,7 +223,7 @@ impl<'a> Namer<'a> {
     }
 
     pub(super) fn summary(self) -> Summary {
-        let notes = naming::notes_of_unused(self.options, |name| self.used.contains(name));
+        let notes = naming::notes_of_provided(self.options, |name| self.used.get(name).copied());
         Summary { gaps: self.gaps.sorted(), notes, ..self.summary }
     }
 }

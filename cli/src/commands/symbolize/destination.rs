@@ -59,7 +59,7 @@ impl Destination {
         let format = args.format.or(by_name).ok_or_else(|| {
             let names = if cfg!(feature = "flamegraph") { ".folded or .svg" } else { "or .folded" };
             let path = shown(path);
-            Failure::Usage(format!("{path}: its extension names no format; use .pb.gz, .pprof, {names}, or give --format"))
+            Failure::Usage(format!("{path}: its extension names no format; use .pb.gz, .pprof, {names}, or give --format (a log takes no --output)"))
         })?;
         if format == Format::Pprof && terminal_at(path)?.is_some() {
             return Err(Failure::Usage(

@@ -73,7 +73,7 @@ pub(crate) struct Args {
 #[derive(clap::Args)]
 #[command(next_help_heading = "The recorded machine's files")]
 struct RecordedFiles {
-    /// What the profile calls NAME, such as a path or [vdso], is this file
+    /// What the profile calls NAME, such as a whole path or [vdso], is this file
     #[arg(long, value_name = "NAME=FILE", value_parser = OsStringValueParser::new().try_map(name_and_file))]
     binary: Vec<(PathBuf, PathBuf)>,
     /// Its /proc/kallsyms

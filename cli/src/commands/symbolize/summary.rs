@@ -58,14 +58,15 @@ fn describe(gap: &Gap, counted: Counted) -> String {
         text += &format!(" ({} innermost)", gap.innermost);
     }
     text += &format!(" in {}: {}", gap.binary, gap.cause);
-    if let Some(supply) = gap.supply {
-        text += &format!("; {}", advice(supply));
+    if let Some(advice) = advice(gap) {
+        text += &format!("; {advice}");
     }
     text
 }
 
-fn advice(supply: Supply) -> &'static str {
-    match supply {
+fn advice(gap: &Gap) -> Option<&'static str> {
+    Some(match gap.supply? {
+        Supply::Binary if gap.build_id.is_empty() => "give that build with --binary or --sysroot",
         Supply::Binary => "give that build with --binary, --sysroot or --debug-dir",
         Supply::DebugFile => "build it with -g, or give its debug file with --debug-dir",
         Supply::Kallsyms => "give --kallsyms or --vmlinux",
@@ -73,7 +74,7 @@ fn advice(supply: Supply) -> &'static str {
         Supply::JitNames => "have the runtime write one, or give --jit-dir",
         Supply::BetterUnwinding => "build with frame pointers, or record with --call-graph dwarf",
         Supply::LargerStack => "record with --call-graph dwarf,65528",
-    }
+    })
 }
 
 fn word_for(lack: Lack) -> &'static str {
@@ -93,7 +94,7 @@ pub(super) fn as_json(summary: &Summary) -> Value {
             "samples": gap.count,
             "innermost": gap.innermost,
             "cause": gap.cause,
-            "advice": gap.supply.map(advice),
+            "advice": advice(gap),
         })
     }));
     json!({

@@ -87,6 +87,53 @@ fn the_last_words_name_the_binary_that_is_missing() {
     );
 }
 
+/// A pipe has no build ids.
+#[test]
+fn a_binary_without_a_build_id_is_said_to_go_unchecked() {
+    let shell = shell_with("x86_64-pipe");
+    let lacking = shell.run("symarc symbolize perf.data").err;
+    assert!(lacking.ends_with("give that build with --binary or --sysroot\n"), "{lacking}");
+    shell.fails(&format!("symarc symbolize perf.data {WALK}"), 0, "is taken unchecked");
+
+    let with_id = shell_with("x86_64-fp").run(&format!("symarc symbolize perf.data {WALK}"));
+    assert_eq!(with_id.err.lines().count(), 1, "{}", with_id.err);
+}
+
+#[rstest]
+fn no_output_replaces_a_recording(
+    #[values(
+        "cp perf.data old",
+        "gzip <perf.data >old",
+        "cp conformance/samples/rocprofv3.json old",
+        "iconv -t UTF-16 conformance/samples/rocprofv3.json >old",
+        "cp conformance/recorded/kernel/lli.dump old"
+    )]
+    making: &str,
+    #[values(
+        "extract binaries/plugin.so old --format json",
+        "symbolize perf.data -o old --format folded"
+    )]
+    command: &str,
+) {
+    let shell = shell_with("x86_64-fp");
+    shell.ok(making);
+    let before = shell.0.read("old");
+    shell.fails(&format!("symarc {command}"), 1, "old: replacing it would lose a recording");
+    assert_eq!(shell.0.read("old"), before);
+    assert_eq!(shell.run(&format!("symarc {command} --force")).status, 0);
+    assert_ne!(shell.0.read("old"), before);
+}
+
+#[rstest]
+fn other_commands_send_a_recording_here(
+    #[values("report {}", "convert {} a.xml", "convert --salvage - a.xml <{}", "lookup {} 0x10")]
+    command: &str,
+    #[values("perf.data", "conformance/samples/rocprofv3.json")] recording: &str,
+) {
+    let line = format!("symarc {}", command.replace("{}", recording));
+    shell_with("x86_64-fp").fails(&line, 1, "and no symbols (`symarc symbolize` names them)");
+}
+
 #[test]
 fn perfs_store_is_searched_by_default() {
     let shell = shell_with("x86_64-dwarf");
@@ -158,6 +205,8 @@ fn a_cut_profile_needs_salvage() {
 #[case("<(head -c 6 perf.data)", 1, "byte 6: the file ends inside its header")]
 #[case("missing.data", 1, "missing.data: No such file")]
 #[case("binaries/plugin.so", 1, "it is neither perf.data, pprof, rocprofv3's JSON nor text")]
+#[case("archives/mesh.txt -o named.log", 2, "a log takes no --output")]
+#[case("archives/causal-rocprofsys.json", 1, "it is a causal profile")]
 #[case("archives/mesh.txt -o a.svg", 1, "a log goes to standard output")]
 #[case("- <<<'\"Sample_Timestamp\",\"Exec_Mask\",\"Dispatch_Id\"'", 1, "CSV has no addresses")]
 fn a_mistake_is_named(#[case] arguments: &str, #[case] status: i32, #[case] message: &str) {
