@@ -1,11 +1,13 @@
 use std::ffi::c_char;
 use std::path::Path;
 
-use symarc::{Job, Output};
+use symarc::{Job, Output, printable};
 
 use crate::options::symarc_options;
 use crate::pointers::{bytes, path};
 use crate::status::{Result, bad_argument, guarded, symarc_status};
+
+const FORMATS: &str = "json, xml, bincode, msgpack, symidx, gsym, sym, coz";
 
 /// Saves an archive or a binary's symbols in the format that the extension of `to` names: .json,
 /// .xml, .bincode, .msgpack, .symidx, .gsym or .sym. A further .gz, .zst or .xz compresses it. The
@@ -23,8 +25,10 @@ pub unsafe extern "C" fn symarc_convert(
     guarded(|| {
         // SAFETY: by the header's rules, both are C strings.
         let (from, to) = unsafe { (path(from, "from")?, path(to, "to")?) };
-        let output = Output::from_path(to)
-            .ok_or_else(|| bad_argument("the extension of `to` names no format"))?;
+        let output = Output::from_path(to).ok_or_else(|| {
+            let to = printable(to.as_os_str().as_encoded_bytes());
+            bad_argument(format!("{to}: its extension names no format; use one of {FORMATS}"))
+        })?;
         let loader = symarc_options::loader(options);
         let source = symarc_options::pick(options, loader.open(from)?)?;
         let saved = loader.convert(source, to, &symarc_options::output(options, output))?;
@@ -77,7 +81,7 @@ unsafe fn fill_folder<T>(
     let (from, folder, format) =
         unsafe { (path(from, "from")?, path(folder, "folder")?, bytes(format, "format")?) };
     let output = Output::from_extension(&String::from_utf8_lossy(format))
-        .ok_or_else(|| bad_argument("`format` names no format"))?;
+        .ok_or_else(|| bad_argument(format!("`format` must be one of {FORMATS}")))?;
     write(&symarc_options::job(options, from), folder, &symarc_options::output(options, output))?;
     Ok(())
 }

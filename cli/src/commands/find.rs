@@ -1,6 +1,6 @@
 use std::ffi::OsString;
 use std::io::Write;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use bstr::ByteSlice;
 use serde_json::{Value, json};
@@ -49,6 +49,12 @@ pub(crate) fn run(args: Args, out: &mut dyn Write) -> Outcome {
             let printed = if args.json { as_json(found, gpu) } else { as_text(found, gpu).into() };
             hits.push(Hit { is_gpu_code: gpu.is_some(), printed });
         }
+    })
+    .map_err(|failure| match failure {
+        Failure::Failed(message) if !args.source.exists() && Path::new(&args.query).is_file() => {
+            Failure::Failed(format!("{message} (the file comes first, and then the name)"))
+        }
+        other => other,
     })?;
     hits.sort_by_key(|hit| hit.is_gpu_code);
 

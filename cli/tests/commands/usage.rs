@@ -27,6 +27,7 @@ fn every_help_has_examples_and_every_command_completes() {
 
 #[rstest]
 #[case("convert archives/mesh.json a.txt", 2, "a.txt: its extension names no format")]
+#[case("find main binaries/plugin.so", 1, "the file comes first, and then the name")]
 #[case("convert missing.json a.xml", 1, "missing.json: No such file")]
 #[case("convert archives/mesh.json missing/a.xml", 1, "missing/a.xml: No such file")]
 #[case("convert archives a.xml", 1, "archives: Is a directory")]
