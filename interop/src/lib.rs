@@ -68,7 +68,7 @@ pub use jitdump::{JitCode, JitEvent, JitdumpReader, read_jit_code, read_jitdump}
 pub use lines::MAX_LINE_LENGTH;
 pub use listing::{Listing, is_listing, read_listing};
 #[cfg(feature = "lists")]
-pub use lists::{PerfMapEntry, is_list, read_list, read_name_list, read_perf_map};
+pub use lists::{NameList, PerfMapEntry, is_list, read_list, read_name_list, read_perf_map};
 pub use magic::{
     is_breakpad, is_coz, is_gsym, is_jitdump, is_perf_data, is_rocprofv3, is_symcache,
 };
@@ -91,6 +91,8 @@ pub mod within {
     #[cfg(feature = "lists")]
     pub use crate::jitdump::read_within as read_jitdump;
     pub use crate::listing::read_within as read_listing;
+    #[cfg(feature = "lists")]
+    pub use crate::lists::name_list::read_within as read_name_list;
     #[cfg(feature = "lists")]
     pub use crate::lists::read_within as read_list;
     #[cfg(feature = "symcache")]

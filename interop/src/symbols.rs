@@ -3,7 +3,7 @@
 use std::fmt;
 
 use symarc_model::AddressRange;
-use symarc_model::stream::{Function, FunctionSink, FunctionSource, Provenance, StringId, Strings};
+use symarc_model::stream::{Function, FunctionSink, FunctionSource, Provenance, Strings};
 
 use crate::Caveat;
 
@@ -18,8 +18,6 @@ pub struct Symbols {
     pub(crate) strings: Strings,
     pub(crate) provenance: Provenance,
     pub(crate) caveats: Vec<Caveat>,
-    /// The symbols of a list that only mark the edge of a section, with their addresses.
-    pub(crate) markers: Vec<(StringId, u64)>,
 }
 
 impl Symbols {
@@ -31,18 +29,6 @@ impl Symbols {
     /// What the file says of its binary, for a caller who knows more.
     pub fn provenance_mut(&mut self) -> &mut Provenance {
         &mut self.provenance
-    }
-
-    /// The address of a name list's symbol that only marks the edge of a section, such as `_stext`.
-    pub fn marker(&self, name: &[u8]) -> Option<u64> {
-        let name = self.strings.find(name)?;
-        self.markers.iter().find(|(marker, _)| *marker == name).map(|&(_, address)| address)
-    }
-
-    /// Where each symbol of a kernel's list ends that belongs to none of its modules.
-    pub fn ends_outside_modules(&self) -> impl Iterator<Item = u64> {
-        let own = self.functions.iter().filter(|each| each.start.file == StringId::EMPTY);
-        own.map(|function| function.address.high)
     }
 
     /// Its symbols.

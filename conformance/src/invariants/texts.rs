@@ -4,6 +4,7 @@ use std::ffi::OsStr;
 use std::os::unix::ffi::OsStrExt;
 use std::sync::LazyLock;
 
+use symarc::interop::{Symbols, read_name_list};
 use symarc::{
     AddressKind, AddressRange, Agent, FilterMode, Index, Loader, MappingRecord, Scope, ScopeFilter,
     Source, Symbolizer, Text, readable_name,
@@ -80,6 +81,25 @@ pub fn kallsyms(list: &[u8]) {
             let stack = agent.lookup(Agent::KERNEL, address, AddressKind::Instruction);
             assert_eq!(stack.frames().next().is_none(), stack.reason().is_some(), "{address:#x}");
             assert!(stack.symbol().is_none_or(|symbol| symbol.contains(address)), "{address:#x}");
+        }
+    }
+    assert_kernel_has_whole_lists_names(list);
+}
+
+/// An agent indexes only a window of the list at a time.
+fn assert_kernel_has_whole_lists_names(list: &[u8]) {
+    let Ok(names) = read_name_list(list) else { return };
+    let whole = Index::from_source(Symbols::from(names)).unwrap();
+    let agent = Agent::for_recording(Loader::new(), 1 << 20);
+    agent.provide(KERNEL, Source::from_bytes("kallsyms", list.to_vec())).unwrap();
+    let edges = whole.symbols().flat_map(|symbol| [symbol.address.low, symbol.address.high]);
+    let in_kernel = edges.filter(|&edge| edge > 1 << 63).flat_map(|edge| [edge - 1, edge]);
+    for address in in_kernel {
+        let expected = whole.lookup(address).next();
+        // The end of a function's padding stands for that function.
+        if !expected.is_some_and(|frame| frame.function.starts_with(b"__pfx_")) {
+            let stack = agent.lookup(Agent::KERNEL, address, AddressKind::Instruction);
+            assert_eq!(stack.frames().next(), expected, "{address:#x}");
         }
     }
 }

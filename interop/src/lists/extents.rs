@@ -24,12 +24,12 @@ pub(super) struct Listed {
     pub(super) may_precede_unlisted: bool,
 }
 
-/// Gives `place` those of one file's symbols that name something, in order and with their ends.
+/// Adds to `placed` those of one file's symbols that name something, in order and with their ends.
 pub(super) fn set_extents(
     listed: &mut [Listed],
     has_sizes: bool,
     strings: &Strings,
-    mut place: impl FnMut(Listed),
+    placed: &mut Vec<Listed>,
 ) {
     listed.sort_by_key(|symbol| symbol.address.low);
     let listed = without_per_cpu_offsets(listed, strings);
@@ -71,7 +71,7 @@ pub(super) fn set_extents(
             if !is_sized && !is_label && strings.get(symbol.name) != b"_init" {
                 symbol.address.high = stated_end.unwrap_or(guessed_end);
             }
-            place(symbol);
+            placed.push(symbol);
         }
     }
 }

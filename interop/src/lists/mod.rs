@@ -14,9 +14,10 @@ mod extents;
 mod kind;
 mod layout;
 mod name_line;
-mod name_list;
+pub(crate) mod name_list;
 mod other_numbers;
 mod perf_map;
+mod placed;
 mod special_names;
 
 use symarc_formats::MemoryLimit;
@@ -25,6 +26,7 @@ use crate::{Error, Symbols};
 use kind::{ListKind, kind_of};
 pub use name_list::read_name_list;
 pub use perf_map::{PerfMapEntry, read_perf_map};
+pub use placed::NameList;
 
 /// Whether `head`, a file's first kilobyte or more, starts a name list or a perf map.
 pub fn is_list(head: &[u8]) -> bool {
@@ -48,6 +50,6 @@ pub fn read_list(bytes: &[u8]) -> Result<Symbols, Error> {
 pub fn read_within(bytes: &[u8], limit: &MemoryLimit) -> Result<Symbols, Error> {
     match kind_of(bytes) {
         Some(ListKind::PerfMap) => perf_map::read_within(bytes, limit),
-        Some(ListKind::Names(_)) | None => name_list::read_within(bytes, limit),
+        Some(ListKind::Names(_)) | None => name_list::read_within(bytes, limit).map(Symbols::from),
     }
 }

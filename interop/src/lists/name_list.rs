@@ -2,19 +2,20 @@
 
 use bstr::ByteSlice;
 use symarc_formats::MemoryLimit;
-use symarc_model::stream::{Function, Place, Row, StringId, Strings};
-use symarc_model::{AddressRange, Binding, SymbolKind};
+use symarc_model::stream::{Place, StringId, Strings};
+use symarc_model::{AddressRange, Binding};
 
 use super::extents::{Listed, set_extents};
 use super::kind::{ListKind, kind_of};
 use super::layout::Layout;
 use super::name_line::{Defined, NameLine};
 use super::other_numbers::{other_radix, refuse_other_numbers};
+use super::placed::NameList;
 use super::special_names;
 use crate::error::Result;
 use crate::lines::{Line, Lines, number};
 use crate::odd_lines::OddLines;
-use crate::{Caveat, Error, Symbols};
+use crate::{Caveat, Error};
 
 /// Reads the output of `nm` in any of its layouts, a `System.map` or kallsyms. A list in another
 /// radix than hex is refused, and so is one of sizes without addresses.
@@ -24,19 +25,20 @@ use crate::{Caveat, Error, Symbols};
 ///
 /// ```
 /// use symarc_formats::Index;
+/// use symarc_interop::{Symbols, read_name_list};
 ///
 /// let kallsyms = b"ffffffffc0001000 t ext4_iget\t[ext4]\nffffffffc0001200 t ext4_sync\t[ext4]\n";
-/// let index = Index::from_source(symarc_interop::read_name_list(kallsyms)?)?;
+/// let index = Index::from_source(Symbols::from(read_name_list(kallsyms)?))?;
 /// let frame = index.lookup(0xffffffffc00011ff).next().unwrap();
 /// assert_eq!((frame.function, frame.file), (&b"ext4_iget"[..], &b"[ext4]"[..]));
 /// # Ok::<(), Box<dyn std::error::Error>>(())
 /// ```
-pub fn read_name_list(bytes: &[u8]) -> Result<Symbols, Error> {
+pub fn read_name_list(bytes: &[u8]) -> Result<NameList, Error> {
     read_within(bytes, &MemoryLimit::for_size(bytes.len()))
 }
 
 /// [`read_name_list`], within this limit.
-pub(super) fn read_within(bytes: &[u8], limit: &MemoryLimit) -> Result<Symbols, Error> {
+pub fn read_within(bytes: &[u8], limit: &MemoryLimit) -> Result<NameList, Error> {
     let layout = match kind_of(bytes) {
         Some(ListKind::Names(layout)) => layout,
         Some(ListKind::PerfMap) | None => Layout::Bsd,
@@ -58,9 +60,9 @@ pub(super) fn read_within(bytes: &[u8], limit: &MemoryLimit) -> Result<Symbols, 
         };
         odd_lines.note(line, outcome)?;
     }
-    let mut symbols = reader.finish()?;
-    symbols.caveats.extend(odd_lines.finish(!symbols.functions.is_empty())?);
-    Ok(symbols)
+    let mut list = reader.finish()?;
+    list.caveats.extend(odd_lines.finish(!list.placed.is_empty())?);
+    Ok(list)
 }
 
 #[derive(Default)]
@@ -158,11 +160,11 @@ impl Reader {
         Ok(fault)
     }
 
-    fn finish(mut self) -> Result<Symbols> {
+    fn finish(mut self) -> Result<NameList> {
         let is_like_kallsyms = !self.is_from_nm && !self.has_sizes && self.file == StringId::EMPTY;
         let are_all_zero = self.listed.iter().all(|symbol| symbol.address.low == 0);
         if is_like_kallsyms && are_all_zero && !self.listed.is_empty() {
-            return Ok(Symbols { caveats: vec![Caveat::HiddenAddresses], ..Symbols::default() });
+            return Ok(NameList { caveats: vec![Caveat::HiddenAddresses], ..NameList::default() });
         }
         // In a list by name, the lost symbol's code could get the name of any other.
         let outside_modules = self.listed.iter().filter(|each| each.module == StringId::EMPTY);
@@ -174,10 +176,10 @@ impl Reader {
         }
 
         self.end_file();
-        let mut symbols = Symbols::default();
+        let mut list = NameList::default();
         for symbol in self.listed.iter().filter(|each| each.module == StringId::EMPTY) {
             if special_names::is_marker(self.strings.get(symbol.name), symbol.kind) {
-                symbols.markers.push((symbol.name, symbol.address.low));
+                list.markers.push((symbol.name, symbol.address.low));
             }
         }
         let mut start = 0;
@@ -187,16 +189,16 @@ impl Reader {
             for symbol in listed.iter_mut().filter(|_| !self.is_complete) {
                 symbol.may_precede_unlisted = true;
             }
-            symbols.functions.reserve(listed.len());
-            let place = |symbol| symbols.functions.push(function(&symbol));
-            set_extents(listed, self.has_sizes, &self.strings, place);
+            list.placed.reserve(listed.len());
+            set_extents(listed, self.has_sizes, &self.strings, &mut list.placed);
         }
+        list.placed.sort_by_key(|symbol| symbol.address.low);
         if self.file_ends.len() > 1 {
-            symbols.caveats.push(Caveat::SeveralFiles);
+            list.caveats.push(Caveat::SeveralFiles);
         } else if !self.listed.is_empty() && !self.has_sizes && !self.is_complete {
-            symbols.caveats.push(Caveat::OnlyExported);
+            list.caveats.push(Caveat::OnlyExported);
         }
-        Ok(Symbols { strings: self.strings, ..symbols })
+        Ok(NameList { strings: self.strings, ..list })
     }
 }
 
@@ -213,16 +215,4 @@ fn source_place(text: &[u8], strings: &mut Strings) -> Place {
     let (file, line) = text.rsplit_once_str(":").unwrap_or((text, b""));
     let line = number(line, 10).and_then(|line| line.try_into().ok());
     Place::on_line(strings.intern(file), line.unwrap_or(0))
-}
-
-fn function(symbol: &Listed) -> Function {
-    let mut function = Function::new(symbol.name, symbol.address);
-    function.kind = symbol.kind;
-    function.binding = symbol.binding;
-    function.start = symbol.start;
-    if symbol.start.line != 0 && symbol.kind != SymbolKind::Data {
-        // With no row at all, the line where it starts would be taken for that of every byte.
-        function.rows.push(Row::new(symbol.address, Place::on_line(symbol.start.file, 0)));
-    }
-    function
 }

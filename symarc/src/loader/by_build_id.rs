@@ -65,7 +65,8 @@ impl Loader {
         let name = Build::new(build_id, &self.options).name();
         let of_list = || {
             let list = self.kernel_list_by_build_id(build_id)?;
-            Some(list.map(|list| Source::from_bytes(name, IndexBytes(list.index))))
+            let index = list.and_then(|list| list.index(build_id));
+            Some(index.map(|index| Source::from_bytes(name, IndexBytes(index))))
         };
         let image = self.kernel_image_by_build_id(build_id).map(Ok);
         image.or_else(of_list).or_else(|| self.kernel_module_by_build_id(build_id).map(Ok))

@@ -205,3 +205,19 @@ fn the_running_kernel_names_a_recording_only_with_its_build_id() {
     assert!(!is_named(super::new_agent(), Some(&IMAGE_ID), 0));
     assert!(!is_named(Agent::new(Loader::new().sysroot("/"), 1 << 20), None, 0));
 }
+
+/// It has aliases, labels, gaps, and symbols that hold others.
+#[test]
+fn a_long_list_gives_the_names_of_its_whole_index() {
+    let (mut random, mut address) = (fastrand::Rng::with_seed(1), 0xffff_ffff_8100_0000_u64);
+    let mut list = format!("{address:x} T _stext\n");
+    for number in 0..2000 {
+        address += 16 * random.u64(..4);
+        let size = random.choice([0, 8, 16, 16, 32, 200]).unwrap();
+        let kind = random.choice(['T', 't', 'D']).unwrap();
+        list += &format!("{address:x} {size:016x} {kind} name_{number}\n");
+    }
+    let source = Source::from_bytes("list", list.clone());
+    Agent::for_recording(Loader::new(), 1 << 20).provide(KERNEL, source).unwrap();
+    symarc_conformance::invariants::kallsyms(list.as_bytes());
+}

@@ -10,7 +10,7 @@ use crate::process::location::Location;
 use crate::process::module::{Binaries, Module, ModuleList};
 use crate::process::stack::Stack;
 use crate::resolver::Call;
-use crate::{Answer, Reason, Resolver};
+use crate::{Answer, Reason};
 
 /// A 64-bit kernel has the upper half of every process's addresses.
 pub(crate) const FIRST_ADDRESS: u64 = 1 << 63;
@@ -26,7 +26,7 @@ pub(crate) struct Layout {
 
 /// A list, and how it applies to this boot.
 pub(super) struct PlacedList {
-    pub(super) symbols: Resolver,
+    symbols: Arc<KernelList>,
     /// What must be added to the addresses of its image.
     shift: u64,
     /// Otherwise it may list other modules than were loaded, and in other places.
@@ -34,9 +34,8 @@ pub(super) struct PlacedList {
 }
 
 impl PlacedList {
-    pub(super) fn new(list: &KernelList, shift: u64, is_of_this_boot: bool) -> Self {
-        let symbols = Resolver::of_kept_index(IMAGE_NAME.into(), list.index.clone());
-        Self { symbols, shift, is_of_this_boot }
+    pub(super) fn new(list: &Arc<KernelList>, shift: u64, is_of_this_boot: bool) -> Self {
+        Self { symbols: Arc::clone(list), shift, is_of_this_boot }
     }
 }
 
@@ -153,18 +152,17 @@ impl Layout {
 
 impl PlacedList {
     fn in_image(&self, address: u64) -> Option<Listed> {
-        let answer = self.symbols.try_lookup(address.wrapping_sub(self.shift));
+        let answer = self.symbols.lookup(address.wrapping_sub(self.shift))?;
         answer.symbol()?.file.is_empty().then_some(Listed { answer, shift: self.shift })
     }
 
     fn outside_image(&self, address: u64, part: Option<&Arc<Module>>) -> Option<Listed> {
-        let answer = self.symbols.try_lookup(address);
+        let answer = self.symbols.lookup(address)?;
         let owner = answer.symbol().map(|symbol| symbol.file).filter(|file| !file.is_empty())?;
         let starts_alike = |part: &Arc<Module>| {
             let (low, is_owner) = (part.address().low, |file| file == owner);
-            let owner_at = |address| {
-                self.symbols.try_lookup(address).symbol().map(|symbol| symbol.file.to_vec())
-            };
+            let owner_at =
+                |address| self.symbols.lookup(address)?.symbol().map(|symbol| symbol.file.to_vec());
             part.name_in_kernel() == Some(owner)
                 && owner_at(low).is_some_and(is_owner)
                 && !owner_at(low - 1).is_some_and(is_owner)

@@ -21,7 +21,6 @@ use std::sync::Arc;
 use super::module::Binaries;
 use super::names::RegisteredNames;
 use crate::error::{Error, InFile};
-use crate::loader::KernelList;
 use crate::{Loader, Reason, Source, SourceKind};
 use layout::IMAGE_NAME;
 pub(super) use layout::{FIRST_ADDRESS, Layout};
@@ -54,8 +53,7 @@ impl Kernel {
         if path != Path::new(IMAGE_NAME) || source.kind() != SourceKind::NameList {
             return binaries.given.add(path, source);
         }
-        let list = KernelList::new(binaries.loader.foreign_symbols(source)?, &[]);
-        self.recorded.set_list(list.in_file(source.name())?);
+        self.recorded.set_list(binaries.loader.kernel_list_in(source).in_file(source.name())?);
         Ok(())
     }
 

@@ -31,9 +31,9 @@ pub(crate) struct RecordedKernel {
 struct Facts {
     image: Option<MappingRecord>,
     modules: RangeMap<u64, Arc<MappingRecord>>,
-    given_list: Option<KernelList>,
+    given_list: Option<Arc<KernelList>>,
     /// The list that the image's build id has led to, once that was sought.
-    found_list: Option<Result<KernelList, Reason>>,
+    found_list: Option<Result<Arc<KernelList>, Reason>>,
 }
 
 /// A symbol of the image, and the address that it had.
@@ -80,7 +80,7 @@ impl RecordedKernel {
         }
     }
 
-    pub(crate) fn set_list(&self, list: KernelList) {
+    pub(crate) fn set_list(&self, list: Arc<KernelList>) {
         self.is_another.store(true, Ordering::Relaxed);
         self.change(|facts| facts.given_list = Some(list));
     }
@@ -114,7 +114,7 @@ impl Facts {
     fn layout(&mut self, loader: &Loader) -> Layout {
         let is_given = self.given_list.is_some();
         let list = match &self.given_list {
-            Some(given) => Ok(given.clone()),
+            Some(given) => Ok(Arc::clone(given)),
             None => self
                 .found_list
                 .get_or_insert_with(|| find_list(self.image.as_ref(), loader))
@@ -144,8 +144,8 @@ impl Facts {
         }
         for (address, record) in self.modules.iter() {
             let mut part = KernelPart::module(&record.path, &record.build_id, record.address.low);
-            if let Some((list, ..)) = placed.as_ref().ok().filter(|(it, ..)| it.is_of_this_boot) {
-                part = part.listed_in(&list.symbols);
+            if let Some((_, list, _)) = placed.as_ref().ok().filter(|(it, ..)| it.is_of_this_boot) {
+                part = part.listed_in(list);
             }
             // Older releases of perf let the image run to the end of all addresses.
             parts.unmap(address.clone().into());
@@ -155,7 +155,7 @@ impl Facts {
     }
 }
 
-fn find_list(image: Option<&MappingRecord>, loader: &Loader) -> Result<KernelList, Reason> {
+fn find_list(image: Option<&MappingRecord>, loader: &Loader) -> Result<Arc<KernelList>, Reason> {
     let image = image.filter(|image| !image.build_id.is_empty());
     let found = image.and_then(|image| loader.kernel_list_by_build_id(&image.build_id));
     Ok(found.ok_or(Reason::NoModule)??)

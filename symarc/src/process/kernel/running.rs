@@ -102,7 +102,7 @@ fn read_list(loader: &Loader) -> Result<Option<Vec<u8>>> {
 /// The parts that `earlier` has too stay as they are, with all that was read of them.
 fn layout_of(text: &[u8], earlier: Option<&Layout>) -> Result<Arc<Layout>> {
     let build_id = running_kernel_id().unwrap_or_default();
-    let list = KernelList::new(symarc_interop::read_name_list(text)?, &build_id)?;
+    let list = KernelList::new(symarc_interop::read_name_list(text)?)?;
     let placed = PlacedList::new(&list, 0, true);
 
     let mut found = Vec::from_iter(list.stext.map(|low| {
@@ -122,9 +122,7 @@ fn layout_of(text: &[u8], earlier: Option<&Layout>) -> Result<Arc<Layout>> {
         let known = earlier.and_then(|earlier| earlier.parts.at(address.low));
         let module = match known.filter(|known| known.is_kernel_part(&part)) {
             Some(known) => known.retried(),
-            None => {
-                Arc::new(Module::in_kernel(IMAGE_NAME, address, part.listed_in(&placed.symbols)))
-            }
+            None => Arc::new(Module::in_kernel(IMAGE_NAME, address, part.listed_in(&list))),
         };
         parts.unmap(module.address());
         parts.insert(&module);

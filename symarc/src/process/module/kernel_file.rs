@@ -16,6 +16,7 @@ use symarc_model::SymbolKind;
 
 use super::binary::{Binaries, HeldBinary, LoadedBinary};
 use crate::error::{Error, Result, path_bytes};
+use crate::loader::KernelList;
 use crate::{Loader, Resolver, Source, Warning, WarningKind};
 
 /// All that is known of the image, or of one loadable module.
@@ -49,7 +50,7 @@ impl KernelPart {
     }
 
     /// Takes note of what a list of this very boot says of it.
-    pub(crate) fn listed_in(self, list: &Resolver) -> Self {
+    pub(crate) fn listed_in(self, list: &KernelList) -> Self {
         const MAX_LANDMARKS: usize = 8;
         // Code that the loader makes may come first, and has no symbols.
         const MAX_GAP: u64 = 64 << 10;
@@ -59,7 +60,7 @@ impl KernelPart {
             if self.name.is_empty() || landmarks.len() == MAX_LANDMARKS {
                 break;
             }
-            let answer = list.try_lookup(address);
+            let Some(answer) = list.lookup(address) else { continue };
             let own = answer.symbol().filter(|symbol| symbol.file == self.name);
             let function = own.filter(|symbol| symbol.kind == SymbolKind::Function);
             landmarks.extend(function.map(|it| (it.function.to_vec(), it.address.low)));
