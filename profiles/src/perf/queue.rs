@@ -46,6 +46,8 @@ pub(super) struct Queue {
 
 impl Queue {
     pub(super) fn new() -> io::Result<Self> {
+        // Pages cost nothing until they are written, and a buffer that grew would be copied.
+        let room_for_a_round = || MmapMut::map_anon(MAX_ROUND_SIZE + usize::from(u16::MAX));
         Ok(Self {
             records: Vec::new(),
             buffers: [room_for_a_round()?, room_for_a_round()?],
@@ -91,15 +93,6 @@ impl Queue {
             Due { time, header, body }
         })
     }
-}
-
-/// Pages cost nothing until they are written.
-fn room_for_a_round() -> io::Result<MmapMut> {
-    let pages = MmapMut::map_anon(MAX_ROUND_SIZE + usize::from(u16::MAX))?;
-    // Only a hint. A sample with a copy of its stack spans three small pages.
-    #[cfg(target_os = "linux")]
-    let _ = pages.advise(memmap2::Advice::HugePage);
-    Ok(pages)
 }
 
 #[cfg(test)]
