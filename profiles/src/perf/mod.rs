@@ -6,7 +6,7 @@
 //! | file | its job |
 //! |---|---|
 //! | `header`, `event` | Know the events, the machine and the build ids |
-//! | `stream`, `intake`, `queue` | Cut the bytes into records, and put them in order of time |
+//! | `stream`, `intake`, `queue`, `round_buffer` | Cut the bytes into records, and put them in order of time |
 //! | `record`, `sample`, `owner`, `fields` | Parse one |
 //! | `recording`, `tasks` | Follow the processes, and count each sample under its stack |
 //! | `unwind` | Finds the callers in a copy of the stack |
@@ -25,6 +25,7 @@ mod places;
 mod queue;
 mod record;
 mod recording;
+mod round_buffer;
 mod sample;
 mod stream;
 mod tasks;

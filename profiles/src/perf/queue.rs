@@ -6,9 +6,8 @@
 
 use std::io;
 
-use memmap2::MmapMut;
-
 use super::record::RecordHeader;
+use super::round_buffer::RoundBuffer;
 
 /// A longer round is cut, so that a file with no rounds does not fill the memory.
 const MAX_ROUND_SIZE: usize = 128 << 20;
@@ -31,7 +30,7 @@ struct Waiting {
 pub(super) struct Queue {
     records: Vec<Waiting>,
     /// The bodies of the present round and of the last one, end to end. The two change roles.
-    buffers: [MmapMut; 2],
+    buffers: [RoundBuffer; 2],
     present: usize,
     /// How much of the present buffer is taken. Each record also counts for its place in `records`.
     round_size: usize,
@@ -46,8 +45,7 @@ pub(super) struct Queue {
 
 impl Queue {
     pub(super) fn new() -> io::Result<Self> {
-        // Pages cost nothing until they are written, and a buffer that grew would be copied.
-        let room_for_a_round = || MmapMut::map_anon(MAX_ROUND_SIZE + usize::from(u16::MAX));
+        let room_for_a_round = || RoundBuffer::new(MAX_ROUND_SIZE + usize::from(u16::MAX));
         Ok(Self {
             records: Vec::new(),
             buffers: [room_for_a_round()?, room_for_a_round()?],
@@ -64,7 +62,7 @@ impl Queue {
     /// It must not be [full](Self::is_full).
     pub(super) fn push(&mut self, time: u64, header: RecordHeader, body: &[u8]) {
         let (buffer, start) = (self.present, self.round_size);
-        self.buffers[buffer][start..][..body.len()].copy_from_slice(body);
+        self.buffers[buffer].write(start, body);
         self.records.push(Waiting { time, header, buffer, start });
         self.round_size += size_of::<Waiting>() + body.len();
         self.latest = self.latest.max(time);
@@ -89,7 +87,7 @@ impl Queue {
         self.records.sort_by_key(|record| record.time);
         let count = self.records.partition_point(|record| record.time <= time);
         self.records.drain(..count).map(|Waiting { time, header, buffer, start }| {
-            let body = &self.buffers[buffer][start..][..header.body_size.into()];
+            let body = self.buffers[buffer].read(start..start + usize::from(header.body_size));
             Due { time, header, body }
         })
     }
