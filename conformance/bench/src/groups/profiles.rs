@@ -23,8 +23,9 @@ pub fn run(bench: &Bench, report: &mut Report) -> Result<()> {
         (&by_frame_pointers, "frame-pointer", "--no-inline", "plain `perf script`"),
     ] {
         let mut by_perf = || process(&[&"perf", &"script", &flag, &"-i", recording], None);
+        // One run may take half as long again as the next, so this row takes more rounds.
         let [ours, theirs] =
-            medians(bench.slow_rounds(), [&mut || fold(bench, recording), &mut by_perf])?;
+            medians(bench.rounds * 3, [&mut || fold(bench, recording), &mut by_perf])?;
         let work = format!(
             "`symarc symbolize`: 10 s of {stacks} stacks to folded ones with inlined frames"
         );
