@@ -5,6 +5,10 @@ use rstest::rstest;
 use super::shell_with_links;
 use crate::shell::Shell;
 
+/// A sample may fall on any instruction. In DWARF 5, addr2line 2.40 takes the first row of a sequence for
+/// one of the main file, and so has `busy.cpp:217` for `basic_string.tcc:217`.
+const BUILD_BUSY: &str = "g++ -gdwarf-4 -O2 conformance/peers/sampled/busy.cpp -o busy";
+
 /// Makes `ours/` log each start, so that a client which did not use us cannot pass. `real/` has the
 /// real tools under the same names.
 fn shell_with_both() -> Shell {
@@ -64,8 +68,9 @@ fn a_sanitizers_report_is_the_same(
 #[ignore = "needs perf, g++ and binutils"]
 fn perfs_source_lines_are_the_same() {
     let shell = shell_with_both();
-    shell.ok("g++ -g -O2 conformance/peers/sampled/busy.cpp -o busy
-        perf record -q -N -B -e cpu-clock:u -F 2000 -o perf.data ./busy </dev/null");
+    shell.ok(&format!(
+        "{BUILD_BUSY}; perf record -q -N -B -e cpu-clock:u -F 2000 -o perf.data ./busy </dev/null"
+    ));
     let line =
         "PATH=$tools:$PATH perf report -i perf.data --stdio --dsos busy -s srcline | grep -v Tip:";
     assert_same_through_both(&shell, line, "busy.cpp:");
@@ -81,10 +86,10 @@ fn perfs_source_lines_are_the_same() {
 #[ignore = "needs google-perftools, go, g++, llvm-22 and binutils"]
 fn pprofs_listing_is_the_same(#[case] line: &str) {
     let shell = shell_with_both();
-    let ran = shell.run(
-        "g++ -g -O2 conformance/peers/sampled/busy.cpp -Wl,--no-as-needed -l:libprofiler.so.0 -o busy
-        CPUPROFILE=profile CPUPROFILE_FREQUENCY=1000 ./busy </dev/null",
-    );
+    let ran = shell.run(&format!(
+        "{BUILD_BUSY} -Wl,--no-as-needed -l:libprofiler.so.0
+        CPUPROFILE=profile CPUPROFILE_FREQUENCY=1000 ./busy </dev/null"
+    ));
     assert_eq!(ran.status, 0, "{ran:?}");
     // The C library's functions have aliases, so their lines are left out, with the running total.
     let own_lines = "awk '/busy.cpp|include/ { $3 = \"\"; print }' | sort";
