@@ -42,6 +42,10 @@ pub fn maps(text: &[u8]) {
         // could do harm: with it, `/dev/zero` stands for anonymous memory.
         let needs_mark = listed.ends_with(b" (deleted)") || listed.trim_ascii_end() != listed;
         listed.extend(if needs_mark { &b" (deleted)\n"[..] } else { b"\n" });
+        // It has no file, and is a module only by its build id.
+        if path.as_os_str() == "[vdso]" {
+            listed.extend(format!("build-id {low:x} {low:x} d9c651e9\n").bytes());
+        }
     }
     assert_eq!(modules(&listed), Some(found));
 }
@@ -63,6 +67,9 @@ pub fn filter(input: &[u8]) {
     assert_ne!(either.and_then(|either| either.passes(text)), Ok(false));
 }
 
+/// How the name of the padding before a kernel's function starts. Its last byte stands for that function.
+const PADDING: &[u8] = b"__pfx_";
+
 /// With any list of its symbols, each address of a recorded kernel has either a name or a reason. A name
 /// is of a symbol that holds the address.
 pub fn kallsyms(list: &[u8]) {
@@ -80,7 +87,11 @@ pub fn kallsyms(list: &[u8]) {
         for address in [0, 0xff, 0x100, 0x200, 0x1f00, 0x3000].map(|offset| start + offset) {
             let stack = agent.lookup(Agent::KERNEL, address, AddressKind::Instruction);
             assert_eq!(stack.frames().next().is_none(), stack.reason().is_some(), "{address:#x}");
-            assert!(stack.symbol().is_none_or(|symbol| symbol.contains(address)), "{address:#x}");
+            let may_be_padding = list.windows(PADDING.len()).any(|word| word == PADDING);
+            let holds_it = |symbol: AddressRange| {
+                symbol.contains(address) || (may_be_padding && symbol.low == address + 1)
+            };
+            assert!(stack.symbol().is_none_or(holds_it), "{address:#x}");
         }
     }
     assert_kernel_has_whole_lists_names(list);
@@ -96,8 +107,7 @@ fn assert_kernel_has_whole_lists_names(list: &[u8]) {
     let in_kernel = edges.filter(|&edge| edge > 1 << 63).flat_map(|edge| [edge - 1, edge]);
     for address in in_kernel {
         let expected = whole.lookup(address).next();
-        // The end of a function's padding stands for that function.
-        if !expected.is_some_and(|frame| frame.function.starts_with(b"__pfx_")) {
+        if !expected.is_some_and(|frame| frame.function.starts_with(PADDING)) {
             let stack = agent.lookup(Agent::KERNEL, address, AddressKind::Instruction);
             assert_eq!(stack.frames().next(), expected, "{address:#x}");
         }
