@@ -198,6 +198,7 @@ fn a_cut_profile_needs_salvage() {
 #[case("- -o perf.data --format folded <perf.data", 1, "replacing it would lose an input")]
 #[case("perf.data --event cycles", 2, "has no event `cycles`, only cpu-clock:u")]
 #[case("perf.data --kallsyms missing", 1, "missing: No such file")]
+#[case("perf.data --kallsyms empty 3>empty", 1, "empty: it is neither an ELF file nor a list of")]
 #[case("perf.data --jit-dir missing", 1, "missing: No such file")]
 #[case("perf.data --binary /typo=binaries/plugin.so", 0, "no frame lies in /typo")]
 #[case("- --binary /typo=binaries/plugin.so <<<text", 0, "no frame lies in /typo")]

@@ -21,7 +21,7 @@ use std::sync::Arc;
 use super::module::Binaries;
 use super::names::RegisteredNames;
 use crate::error::{Error, InFile};
-use crate::{Loader, Reason, Source, SourceKind};
+use crate::{ErrorKind, Loader, Reason, Source, SourceKind};
 use layout::IMAGE_NAME;
 pub(super) use layout::{FIRST_ADDRESS, Layout};
 use recorded::RecordedKernel;
@@ -50,8 +50,14 @@ impl Kernel {
         source: &Source,
         binaries: &Binaries,
     ) -> Result<(), Error> {
-        if path != Path::new(IMAGE_NAME) || source.kind() != SourceKind::NameList {
+        if path != Path::new(IMAGE_NAME) || source.kind() == SourceKind::Elf {
             return binaries.given.add(path, source);
+        }
+        if source.kind() != SourceKind::NameList {
+            // `/proc/kallsyms` has the size 0, so scp and tar make an empty copy.
+            let message =
+                "it is neither an ELF file nor a list of symbols; copy kallsyms with `cat`";
+            return Err(Error::new(ErrorKind::Unrecognized, message)).in_file(source.name());
         }
         self.recorded.set_list(binaries.loader.kernel_list_in(source).in_file(source.name())?);
         Ok(())
