@@ -50,6 +50,8 @@ mod memory;
 mod module_records;
 mod odd_lines;
 mod pieces;
+#[doc(hidden)]
+pub mod recording;
 mod symbols;
 #[cfg(feature = "symcache")]
 mod symcache;
@@ -69,9 +71,7 @@ pub use lines::MAX_LINE_LENGTH;
 pub use listing::{Listing, is_listing, read_listing};
 #[cfg(feature = "lists")]
 pub use lists::{NameList, PerfMapEntry, is_list, read_list, read_name_list, read_perf_map};
-pub use magic::{
-    is_breakpad, is_coz, is_gsym, is_jitdump, is_perf_data, is_rocprofv3, is_symcache,
-};
+pub use magic::{is_breakpad, is_coz, is_gsym, is_jitdump, is_symcache};
 pub use symarc_model::is_same_build;
 pub use symbols::Symbols;
 #[cfg(feature = "symcache")]

@@ -1,10 +1,8 @@
 //! Tells the formats by how they start, even those that this build cannot read.
 
-use std::io::{BufReader, Read};
-
 use bstr::ByteSlice;
 
-use crate::lines::{Lines, as_utf8};
+use crate::lines::Lines;
 
 /// GSYM's magic is one number, which spells this in a big-endian file.
 pub(crate) const GSYM_BIG_ENDIAN: &[u8] = b"GSYM";
@@ -54,16 +52,4 @@ pub fn is_coz(head: &[u8]) -> bool {
         return kinds.iter().any(|kind| object.contains_str(kind));
     }
     matches!(line.word(), b"startup" | b"experiment") && line.peek().contains(&b'=')
-}
-
-/// Whether `head` starts what `perf record` writes, in either byte order.
-pub fn is_perf_data(head: &[u8]) -> bool {
-    head.starts_with(b"PERFILE2") || head.starts_with(b"2ELIFREP")
-}
-
-/// Whether `head` starts rocprofv3's JSON.
-pub fn is_rocprofv3(head: &[u8]) -> bool {
-    let text = BufReader::new(as_utf8(head)).bytes().map_while(Result::ok);
-    let start = br#"{"rocprofiler-sdk-tool"#;
-    text.filter(|byte| !byte.is_ascii_whitespace()).take(start.len()).eq(start.iter().copied())
 }

@@ -6,10 +6,11 @@ use std::io::{self, Cursor, Read, Seek};
 use std::path::{Path, PathBuf};
 use std::time::SystemTime;
 
-use symarc::{Compression, ErrorKind, interop};
+use symarc::interop::recording;
+use symarc::{Compression, ErrorKind};
 
 use crate::error::{Error, Result};
-use crate::{pprof, signature};
+use crate::signature;
 
 /// So many bytes tell any kind.
 const HEAD_SIZE: usize = 4096;
@@ -116,7 +117,9 @@ fn read_head(reader: &mut impl Read, head: &mut Vec<u8>) -> io::Result<()> {
 
 fn starts_with_line_of_log(head: &[u8]) -> bool {
     let text = head.trim_ascii_start();
-    text.contains(&b'\n') && !signature::may_have_root_key(text) && !pprof::has_binary_bytes(text)
+    text.contains(&b'\n')
+        && !signature::may_have_root_key(text)
+        && !recording::has_binary_bytes(text)
 }
 
 /// Too little of a profile would pass for a log. Of an empty file, only the name tells what it was to be.
@@ -133,13 +136,13 @@ fn refuse_stub(name: &Path, head: &[u8]) -> Result<()> {
 }
 
 fn kind_of(head: &[u8]) -> Result<InputKind> {
-    if interop::is_perf_data(head) {
+    if recording::is_perf_data(head) {
         return Ok(InputKind::Perf);
     }
-    if pprof::starts_like(head) {
+    if recording::is_pprof(head) {
         return Ok(InputKind::Pprof);
     }
-    if interop::is_rocprofv3(head) {
+    if recording::is_rocprofv3(head) {
         return Ok(InputKind::Rocprofv3);
     }
     let mut text = Vec::new();

@@ -2,21 +2,18 @@
 
 use bstr::ByteSlice;
 use symarc::formats::Heading;
+use symarc::interop::recording::{PERF_MAGIC, ROCPROFV3_KEY};
 
 use crate::error::{Error, Result};
 
-pub(crate) const MAGIC: &[u8] = b"PERFILE2";
-pub(crate) const BIG_ENDIAN_MAGIC: &[u8] = b"2ELIFREP";
-pub(crate) const ROOT_KEY: &str = "rocprofiler-sdk-tool";
-
 pub(crate) fn is_cut_in_magic(whole: &[u8]) -> bool {
-    whole.starts_with(b"PERF") && whole.len() < MAGIC.len() && MAGIC.starts_with(whole)
+    whole.starts_with(b"PERF") && whole.len() < PERF_MAGIC.len() && PERF_MAGIC.starts_with(whole)
 }
 
 /// Whether the text has rocprofv3's first key, or may get it as it goes on.
 pub(crate) fn may_have_root_key(head: &[u8]) -> bool {
     let Some(rest) = head.trim_ascii_start().strip_prefix(b"{") else { return false };
-    let key = format!("\"{ROOT_KEY}");
+    let key = format!("\"{ROCPROFV3_KEY}");
     rest.trim_ascii_start().iter().zip(key.as_bytes()).all(|(byte, wanted)| byte == wanted)
 }
 

@@ -38,6 +38,7 @@ use std::thread;
 use std::time::SystemTime;
 
 use symarc::extract::spawn_without_signals;
+use symarc::interop::recording::{PERF_MAGIC, PERF_MAGIC_BIG_ENDIAN};
 use symarc::{AddressKind, Agent};
 
 use crate::error::{Error, Result};
@@ -45,7 +46,6 @@ use crate::input::Input;
 use crate::naming;
 use crate::options::Options;
 use crate::profile::Draft;
-use crate::signature::{BIG_ENDIAN_MAGIC, MAGIC};
 use fields::Fields;
 use header::{Header, PIPE_HEADER_SIZE};
 use intake::Intake;
@@ -55,10 +55,10 @@ use recording::Recording;
 pub(crate) fn read(mut input: Input, options: &Options) -> Result<Draft> {
     let mut start = Vec::new();
     (&mut input.bytes).take(PIPE_HEADER_SIZE).read_to_end(&mut start)?;
-    if start.starts_with(BIG_ENDIAN_MAGIC) {
+    if start.starts_with(PERF_MAGIC_BIG_ENDIAN) {
         return Err(Error::unsupported("it was recorded on a big-endian machine"));
     }
-    if Fields(&start[MAGIC.len()..]).u64().is_ok_and(|size| size == PIPE_HEADER_SIZE) {
+    if Fields(&start[PERF_MAGIC.len()..]).u64().is_ok_and(|size| size == PIPE_HEADER_SIZE) {
         return read_pipe(input, options);
     }
     if let Some(file) = input.file {

@@ -19,32 +19,6 @@ const STRING_TABLE: u64 = 6;
 const MAX_FIELD_SIZE: u64 = 16 << 20;
 const MAX_MEMORY: usize = 4 << 30;
 
-/// Whether there are bytes that no text has. Each of pprof's messages starts with such a one.
-pub(crate) fn has_binary_bytes(bytes: &[u8]) -> bool {
-    bytes.iter().any(|&byte| byte < b'\t')
-}
-
-/// pprof has no magic number, so this goes by the numbers and the types of the first fields.
-pub(crate) fn starts_like(head: &[u8]) -> bool {
-    let (mut rest, mut whole_fields) = (head, 0);
-    while whole_fields < 8
-        && let Ok(Some(key)) = read_key(&mut rest)
-    {
-        let is_known = matches!(
-            (key >> 3, key & 7),
-            (1..=6 | 11 | 13, DELIMITED) | (7..=10 | 12..=15, VARINT)
-        );
-        if !is_known {
-            return false;
-        }
-        if read_value(&mut rest, key, &mut Vec::new()).is_err() {
-            break;
-        }
-        whole_fields += 1;
-    }
-    whole_fields > 0 && has_binary_bytes(head)
-}
-
 pub(super) fn read_fields(bytes: impl Read, profile: &mut proto::Profile) -> Result<()> {
     let (mut bytes, mut field) = (BufReader::with_capacity(256 << 10, bytes), Vec::new());
     let (mut offset, mut memory) = (0, 0);

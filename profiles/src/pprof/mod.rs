@@ -15,7 +15,6 @@ use crate::options::Options;
 use crate::profile::{Draft, proto};
 use crate::summary::{Cause, Lack};
 use fields::read_fields;
-pub(crate) use fields::{has_binary_bytes, starts_like};
 use mend::Mender;
 
 pub(crate) fn read(input: Input, options: &Options) -> Result<Draft> {

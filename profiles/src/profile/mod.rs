@@ -24,6 +24,7 @@ use std::fmt;
 use std::io::{self, Write};
 
 use prost::Message;
+use symarc::interop::recording::PPROF_MARK;
 
 use crate::summary::Summary;
 pub(crate) use draft::{Draft, frame_named, text_of};
@@ -57,9 +58,15 @@ impl Profile {
         &self.summary
     }
 
-    /// Writes it as pprof, with all its events. pprof reads that as it is, or under gzip.
+    /// Writes it as pprof, with all its events. pprof reads that as it is, or under gzip. It is
+    /// marked as symarc's, so that a later output may [replace](symarc::Loader::force) it.
     pub fn write_pprof(&self, mut out: impl Write) -> io::Result<()> {
-        out.write_all(&self.proto.encode_to_vec())
+        // The mark is looked for near the start, but some viewers tell pprof by its first field.
+        let sample_types = self.proto.sample_types.clone();
+        let start = proto::Profile { sample_types, ..Default::default() }.encoded_len();
+        let fields = self.proto.encode_to_vec();
+        let (sample_types, rest) = fields.split_at(start);
+        [sample_types, PPROF_MARK, rest].iter().try_for_each(|part| out.write_all(part))
     }
 }
 

@@ -7,8 +7,7 @@ use foldhash::fast::RandomState;
 use indexmap::IndexMap;
 use serde::Deserialize;
 use serde::de::{DeserializeSeed, Deserializer, IgnoredAny, MapAccess, SeqAccess, Visitor};
-
-use crate::signature::ROOT_KEY;
+use symarc::interop::recording::ROCPROFV3_KEY;
 
 /// What is read of one process.
 #[derive(Default)]
@@ -204,7 +203,7 @@ impl<'de> Visitor<'de> for Reader<'_> {
         }
         while let Some(key) = map.next_key::<String>()? {
             match (self.level, key.as_str()) {
-                (Level::Root, ROOT_KEY) => map.next_value_seed(self.at(Level::Processes))?,
+                (Level::Root, ROCPROFV3_KEY) => map.next_value_seed(self.at(Level::Processes))?,
                 (Level::Process, "code_objects") => {
                     self.process().code_objects = map.next_value()?
                 }

@@ -36,11 +36,6 @@ pub enum SourceKind {
     Jitdump,
 }
 
-/// Whether it is a sampling profiler's file. That holds no symbols, and so has no kind.
-pub(super) fn holds_samples(head: &[u8]) -> bool {
-    symarc_interop::is_perf_data(head) || symarc_interop::is_rocprofv3(head)
-}
-
 impl SourceKind {
     /// Whether it is another tool's symbol file.
     pub(crate) fn is_foreign(self) -> bool {

@@ -20,6 +20,7 @@ use std::path::{Path, PathBuf};
 
 use symarc_extract::ReadAt;
 use symarc_formats::{Archive, ErrorKind, MemoryLimit};
+use symarc_interop::recording::holds_samples;
 
 pub(crate) use self::bytes::{Buffer, Bytes};
 use crate::error::{Error, InFile, Result, path_bytes};
@@ -65,6 +66,7 @@ pub struct Source {
     pub(crate) load_address: Option<u64>,
     pub(crate) memory_limit: MemoryLimit,
     kind: SourceKind,
+    /// A sampling profiler's file has no symbols, and so has no kind of its own.
     holds_samples: bool,
     compression: Option<Compression>,
     content: Content,
@@ -201,10 +203,11 @@ impl Source {
 
     pub(crate) fn in_place(name: &Path, bytes: Bytes) -> Self {
         match read_head(&mut bytes.clone().into_reader()).in_file(name) {
-            Ok(head) => Self {
-                holds_samples: kind::holds_samples(&head),
-                ..Self::new(name, SourceKind::of(&head), Content::InPlace(bytes))
-            },
+            Ok(head) => {
+                let kind = SourceKind::of(&head);
+                let holds_samples = kind == SourceKind::Archive && holds_samples(&head);
+                Self { holds_samples, ..Self::new(name, kind, Content::InPlace(bytes)) }
+            }
             Err(error) => Self::new(name, SourceKind::Archive, Content::Unreadable(error)),
         }
     }
@@ -250,13 +253,12 @@ impl Source {
     /// Keeps an archive as a stream, and reads any other kind to its end.
     fn from_stream(name: &Path, stream: Stream) -> Result<Self> {
         let (kind, memory_limit) = (stream.kind(), stream.memory_limit.clone());
-        let holds_samples = stream.holds_samples();
-        let reader = stream.into_reader();
         if kind == SourceKind::Archive {
-            let content = Content::Stream(Box::new(reader));
+            let holds_samples = holds_samples(stream.head());
+            let content = Content::Stream(Box::new(stream.into_reader()));
             return Ok(Self { holds_samples, ..Self::new(name, kind, content) });
         }
-        let bytes = memory_limit.read_to_end(reader);
+        let bytes = memory_limit.read_to_end(stream.into_reader());
         // The error of the limit has come inside an `io::Error`, as the decoder's own do.
         memory_limit.check()?;
         Ok(Self::in_place(name, Bytes::new(bytes?)))

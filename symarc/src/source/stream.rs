@@ -4,7 +4,7 @@ use std::io::{Cursor, Read};
 
 use symarc_formats::MemoryLimit;
 
-use super::kind::{HEAD_SIZE, holds_samples};
+use super::kind::HEAD_SIZE;
 use super::{Compression, SourceKind};
 use crate::error::Result;
 
@@ -35,8 +35,8 @@ impl Stream {
         SourceKind::of(&self.head)
     }
 
-    pub(crate) fn holds_samples(&self) -> bool {
-        holds_samples(&self.head)
+    pub(crate) fn head(&self) -> &[u8] {
+        &self.head
     }
 
     /// All its bytes, from the first.

@@ -8,6 +8,8 @@ use rstest::rstest;
 use crate::shell::Shell;
 
 pub(super) const WALK: &str = "--binary /mnt/walk-x86_64=conformance/recorded/profiles/walk-x86_64";
+/// Prints a pprof file with a sample type and its texts, and no samples.
+const PPROF: &str = r"printf '\n\x04\x08\x01\x10\x02\x32\x00\x32\x07samples\x32\x05count'";
 
 /// It has the recording as `perf.data`.
 pub(super) fn shell_with(recording: &str) -> Shell {
@@ -106,7 +108,9 @@ fn no_output_replaces_a_recording(
         "gzip <perf.data >old",
         "cp conformance/samples/rocprofv3.json old",
         "iconv -t UTF-16 conformance/samples/rocprofv3.json >old",
-        "cp conformance/recorded/kernel/lli.dump old"
+        "cp conformance/recorded/kernel/lli.dump old",
+        &format!("{PPROF} >old"),
+        &format!("{PPROF} | gzip >old")
     )]
     making: &str,
     #[values(
@@ -125,13 +129,23 @@ fn no_output_replaces_a_recording(
 }
 
 #[rstest]
+fn our_own_pprof_is_no_recording(#[values("a.pb", "a.pb.gz")] output: &str) {
+    let shell = shell_with("x86_64-fp");
+    shell.fails(&format!("symarc symbolize perf.data -o {output}"), 0, "named 0 of");
+    shell.fails(&format!("symarc symbolize perf.data {WALK} -o {output}"), 0, "named");
+    assert!(shell.run(&format!("symarc symbolize {output} -o -")).out.contains("leaf;mix "));
+}
+
+#[rstest]
 fn other_commands_send_a_recording_here(
     #[values("report {}", "convert {} a.xml", "convert --salvage - a.xml <{}", "lookup {} 0x10")]
     command: &str,
-    #[values("perf.data", "conformance/samples/rocprofv3.json")] recording: &str,
+    #[values("perf.data", "conformance/samples/rocprofv3.json", "cpu.pprof")] recording: &str,
 ) {
     let line = format!("symarc {}", command.replace("{}", recording));
-    shell_with("x86_64-fp").fails(&line, 1, "and no symbols (`symarc symbolize` names them)");
+    let shell = shell_with("x86_64-fp");
+    shell.ok(&format!("{PPROF} >cpu.pprof"));
+    shell.fails(&line, 1, "and no symbols (`symarc symbolize` names them)");
 }
 
 #[test]

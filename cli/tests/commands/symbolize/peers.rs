@@ -25,6 +25,7 @@ fn pprof_reads_ours_with_no_binary_and_we_read_its() {
     let [ours, its] =
         ["ours", "its"].map(|name| shell.run(&format!("symarc symbolize {name}.pb.gz -o -")).out);
     assert!(ours == its && ours.contains("leaf;mix"));
+    shell.fails("symarc symbolize perf.data -o its.pb.gz", 1, "would lose a recording");
 }
 
 #[test]

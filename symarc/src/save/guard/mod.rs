@@ -6,7 +6,7 @@
 //! | the old file is | it may be replaced if |
 //! |---|---|
 //! | one that the user may not write | never |
-//! | a recording: perf.data, rocprofv3's JSON or a jitdump | never |
+//! | a recording: perf.data, pprof that is not ours, rocprofv3's JSON or a jitdump | never |
 //! | a binary | its successor is a code object for the same machine, taken from another file |
 //! | an input | its successor has all of it |
 //! | a causal profile | its successor has each of its runs, and what that lacks of them is in the inputs |
@@ -62,7 +62,7 @@ impl Loader {
     /// - symbols in an input's own format that are not [of the same binary](SymbolTable::likeness);
     /// - a file in a [symbol store](crate::StoreLayout), with one that lacks its functions, its lines or
     ///   its unwind records, or is of another binary;
-    /// - a binary, perf.data, rocprofv3's JSON or a jitdump;
+    /// - a binary, perf.data, a pprof file that symarc has not written, rocprofv3's JSON or a jitdump;
     /// - a file that the user may not write.
     #[must_use]
     pub fn force(mut self, force: bool) -> Self {

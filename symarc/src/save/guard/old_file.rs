@@ -4,7 +4,7 @@ use std::path::Path;
 use std::sync::mpsc;
 
 use symarc_formats::{Format, Heading};
-use symarc_interop::UNWIND_RECORDS;
+use symarc_interop::{UNWIND_RECORDS, recording};
 use symarc_model::{Convention, Document, SymbolTable};
 
 use crate::error::Result;
@@ -45,15 +45,15 @@ impl<'a> OldFile<'a> {
     /// Tells what it is by its start.
     pub(super) fn open(path: &'a Path) -> Result<Self> {
         let stream = Stream::open(open_regular_file(path)?)?;
-        let is_recording = stream.holds_samples() || stream.kind() == SourceKind::Jitdump;
         if stream.kind() != SourceKind::Archive {
             return Ok(Self {
                 path,
                 format: Some(FileFormat::Other(stream.kind())),
                 is_profile: stream.kind() == SourceKind::Coz,
-                is_recording,
+                is_recording: stream.kind() == SourceKind::Jitdump,
             });
         }
+        let is_recording = recording::is_original(stream.head());
         let heading = Heading::of(stream.into_reader());
         Ok(Self {
             path,
