@@ -7,8 +7,6 @@ use crate::options::symarc_options;
 use crate::pointers::{bytes, path};
 use crate::status::{Result, bad_argument, guarded, symarc_status};
 
-const FORMATS: &str = "json, xml, bincode, msgpack, symidx, gsym, sym, coz";
-
 /// Saves an archive or a binary's symbols in the format that the extension of `to` names: .json,
 /// .xml, .bincode, .msgpack, .symidx, .gsym or .sym. A further .gz, .zst or .xz compresses it. The
 /// file appears whole or not at all.
@@ -27,7 +25,7 @@ pub unsafe extern "C" fn symarc_convert(
         let (from, to) = unsafe { (path(from, "from")?, path(to, "to")?) };
         let output = Output::from_path(to).ok_or_else(|| {
             let to = printable(to.as_os_str().as_encoded_bytes());
-            bad_argument(format!("{to}: its extension names no format; use one of {FORMATS}"))
+            bad_argument(format!("{to}: its extension names no format; use {}", Output::EXTENSIONS))
         })?;
         let loader = symarc_options::loader(options);
         let source = symarc_options::pick(options, loader.open(from)?)?;
@@ -81,7 +79,7 @@ unsafe fn fill_folder<T>(
     let (from, folder, format) =
         unsafe { (path(from, "from")?, path(folder, "folder")?, bytes(format, "format")?) };
     let output = Output::from_extension(&String::from_utf8_lossy(format))
-        .ok_or_else(|| bad_argument(format!("`format` must be one of {FORMATS}")))?;
+        .ok_or_else(|| bad_argument(format!("`format` must be {}", Output::EXTENSIONS)))?;
     write(&symarc_options::job(options, from), folder, &symarc_options::output(options, output))?;
     Ok(())
 }

@@ -16,7 +16,6 @@ use crate::failure::{Failure, Outcome};
 use crate::input::is_standard_stream;
 use crate::terminal::{self, shown};
 
-const FORMATS: [&str; 8] = ["json", "xml", "bincode", "msgpack", "symidx", "gsym", "sym", "coz"];
 const STANDARD_OUTPUT: &str = "<stdout>";
 
 #[derive(clap::Args)]
@@ -61,7 +60,7 @@ enum Root {
 
 fn format_named(name: &str) -> Result<symarc::Output, String> {
     symarc::Output::from_extension(name)
-        .ok_or_else(|| format!("expected {}, perhaps with .gz, .zst or .xz", FORMATS.join(", ")))
+        .ok_or_else(|| format!("expected {}", symarc::Output::EXTENSIONS))
 }
 
 /// Settled before any input is read, so that a wrong name costs no waiting.
@@ -106,9 +105,9 @@ impl Output {
             return Ok(symarc::Output::new(Format::Json));
         }
         symarc::Output::from_path(path).ok_or_else(|| {
-            let (path, names) = (shown(path), FORMATS.join(", ."));
+            let (path, names) = (shown(path), symarc::Output::EXTENSIONS);
             Failure::Usage(format!(
-                "{path}: its extension names no format; use .{names}, or give --format \
+                "{path}: its extension names no format; use {names}, or give --format \
                  (`symarc export` writes CSV)"
             ))
         })

@@ -11,9 +11,6 @@ use crate::arguments::{self, FilePath};
 use crate::error::Failure;
 use crate::{warning, work};
 
-const FORMATS: &str =
-    "json, xml, bincode, msgpack, symidx, gsym, sym or coz, perhaps with .gz, .zst or .xz";
-
 /// A format, and the file to write it to.
 #[pyclass(frozen, module = "symarc._native")]
 pub(crate) struct Output {
@@ -42,7 +39,8 @@ impl Output {
             None => symarc::Output::from_path(&path).ok_or_else(|| {
                 let path = printable(path.as_os_str().as_bytes());
                 PyValueError::new_err(format!(
-                    "{path}: its extension names no format; give format= as {FORMATS}"
+                    "{path}: its extension names no format; give format= as {}",
+                    symarc::Output::EXTENSIONS
                 ))
             })?,
         };
@@ -81,7 +79,8 @@ impl Output {
 fn named(format: &str, path: &Path) -> PyResult<symarc::Output> {
     let Some(output) = symarc::Output::from_extension(format) else {
         return Err(PyValueError::new_err(format!(
-            "unknown format {format:?}; expected {FORMATS}"
+            "unknown format {format:?}; expected {}",
+            symarc::Output::EXTENSIONS
         )));
     };
     let compression = output.compression().or(Compression::from_path(path));

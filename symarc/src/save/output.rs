@@ -52,6 +52,10 @@ impl Output {
         }
     }
 
+    /// What [`from_extension`](Self::from_extension) takes, in words for a message.
+    pub const EXTENSIONS: &str =
+        "json, xml, bincode, msgpack, symidx, gsym, sym or coz, perhaps with .gz, .zst or .xz";
+
     /// The output that these extensions name, such as `gsym` or `json.zst`.
     pub fn from_extension(extensions: &str) -> Option<Self> {
         let (format, compression) = match extensions.split_once('.') {
