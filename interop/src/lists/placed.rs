@@ -9,7 +9,7 @@ use symarc_model::{AddressRange, SymbolKind};
 use super::extents::Listed;
 use crate::{Caveat, Symbols};
 
-/// The symbols of a name list, in order of address. They take a third of the memory of [`Symbols`], into
+/// The symbols of a name list, in order of address. They take less memory than [`Symbols`], into
 /// which all or some of them can be turned.
 #[derive(Clone, Default)]
 pub struct NameList {
