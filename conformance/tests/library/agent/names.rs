@@ -6,8 +6,9 @@ use std::sync::mpsc;
 use std::time::{Duration, SystemTime};
 
 use symarc::AddressKind::{Instruction, Return};
-use symarc::{AddressRange, Agent, Loader, MappingRecord, Symbolizer, WarningKind};
-use symarc_conformance::{Jitdump, Scratch, recorded};
+use symarc::interop::read_perf_map;
+use symarc::{AddressRange, Agent, Index, Loader, MappingRecord, Symbolizer, WarningKind};
+use symarc_conformance::{Jitdump, Scratch, for_each_mutation, recorded};
 
 use super::{BASE, ENDED, Idle, RESERVE, ledger_record, name_at, name_of, new_agent};
 
@@ -118,6 +119,33 @@ fn a_live_map_and_a_saved_one_give_the_same_names() {
         let function = saved.symbol_at(address).map_or(NONE.as_bytes(), |symbol| symbol.function);
         assert_eq!(function, name.as_bytes());
     }
+}
+
+#[test]
+fn a_damaged_map_that_grows_in_pieces_gives_the_saved_ones_names() {
+    let process = Idle::start();
+    let text = b"100 30 outer\n110 10 a b\r\n\n0x128 0x10 c\rd\n108 4 \n130 8 last\n";
+    for_each_mutation(text, 1000, |text| {
+        let mut map = File::create(map_of(&process)).unwrap();
+        let agent = Agent::new(Loader::new(), 1 << 20);
+        agent.set_process(process.pid()).unwrap();
+        let text = [text, b"\n"].concat();
+        for piece in text.chunks(usize::from(text[text.len() / 2] % 16) + 1) {
+            map.write_all(piece).unwrap();
+            name_at(&agent, process.pid(), 0x100);
+        }
+        // A saved file without any entry is refused.
+        let saved = read_perf_map(&text).ok().map(|saved| Index::from_source(saved).unwrap());
+        for address in (0xfc..0x140).step_by(4) {
+            let live = agent.lookup(process.pid(), address, Instruction);
+            assert_eq!(
+                live.frames().next().map(|frame| frame.function),
+                saved.as_ref().and_then(|saved| Some(saved.symbol_at(address)?.function)),
+                "{address:#x} of {}",
+                text.escape_ascii()
+            );
+        }
+    });
 }
 
 #[test]
