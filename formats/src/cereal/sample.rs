@@ -190,6 +190,12 @@ impl<'de> Visitor<'de> for EitherAddressVisitor {
         Ok(EitherAddress::Single(address))
     }
 
+    /// MessagePack may have any number in a signed type.
+    fn visit_i64<E: de::Error>(self, address: i64) -> Result<EitherAddress, E> {
+        let negative = |_| E::invalid_value(Unexpected::Signed(address), &self);
+        u64::try_from(address).map(EitherAddress::Single).map_err(negative)
+    }
+
     fn visit_str<E: de::Error>(self, text: &str) -> Result<EitherAddress, E> {
         let address = text.trim_ascii().parse();
         address
