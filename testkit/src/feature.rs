@@ -156,7 +156,7 @@ features! {
         UnknownTag "unknown-tag" in &[Bincode], "a tag is neither 0 nor 1";
         Underflow "underflow" in ANY, "a signed number is too low for its field";
         BadNumber "bad-number" in &[Json, Bincode, MessagePack], "a number breaks the format's syntax";
-        BadSyntax "bad-syntax" in CEREAL, "an object or a list breaks the format's syntax";
+        BadSyntax "bad-syntax" in KEYED, "an object or a list breaks the format's syntax";
         BadEncoding "bad-encoding" in CEREAL, "UTF-16 has no byte-order mark, or an odd byte";
         BadKey "bad-key" in KEYED, "a key is not a string in UTF-8";
         RepeatedUnknownKey "repeated-unknown-key" in KEYED, "an unknown key is given twice";
@@ -164,6 +164,8 @@ features! {
         MixedSample "mixed-sample" in KEYED, "a sample has the keys of two layouts";
         WrongMagic "wrong-magic" in SEALED, "the bytes that name the format are wrong";
         WrongEnvelope "wrong-envelope" in &[Json, MessagePack], "the outermost value is not the one specified";
+        EmptyValue "empty-value" in KEYED, "a value that may be left out is there, but empty";
+        TooWide "too-wide" in &[Bincode], "an integer has more bytes than its type";
         FirstString "first-string" in &[Bincode], "the list's first string is not the empty one";
     }
 }

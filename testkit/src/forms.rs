@@ -87,7 +87,18 @@ forms! {
         /// No `xml:space` protects its white space.
         UnmarkedLowerCase,
     }
-    PaddedValues => Padding { Spaces, Lines, }
+    PaddedValues => Padding {
+        Spaces,
+        Lines,
+        /// A number has `xml:space="preserve"`, and a string `xml:space="default"`.
+        Marked,
+    }
+    ItemGaps => Gaps {
+        /// They go from one digit to two, which as text would be backwards.
+        Small,
+        /// The numbers are equal in their low 32 bits.
+        Huge,
+    }
     WideNumbers => Width {
         Widest,
         /// At least two bytes follow a marker.
@@ -103,7 +114,7 @@ forms! {
         Integer,
         /// `5E-1`, or 32 bits if they hold it.
         Short,
-        /// Thirty digits, and an exponent with a sign.
+        /// Thirty digits, and an exponent with a sign and leading zeros.
         Long,
         /// A whole one has all its digits, though no 64 bits hold them.
         LongInteger,
@@ -111,15 +122,16 @@ forms! {
     OtherIntegers => Integers { Plus, Zeros, }
     OtherMarkup => Markup {
         NoDeclaration,
+        /// The declaration is longer too.
         SingleQuotes,
         /// `<x/>` for an empty string, `<x></x>` for an empty list, and no `size`.
         OtherEmptyElements,
-        /// Only `<` and `&` are escaped, and the `>` of `]]>`.
+        /// Only `<` and `&` are escaped, and the `>` of `]]>`. The declaration has no encoding.
         FewEscapes,
     }
     OneStringType => StringType { Bin, Str, }
     SpareStrings => Spare {
-        /// So many come first that a position takes three bytes.
+        /// So many come first that a position takes three bytes, and others come last.
         Unused,
         /// Each use has a string of its own.
         Repeated,

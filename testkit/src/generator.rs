@@ -153,15 +153,18 @@ impl Generator {
     fn toured(&self, number: u64, dice: &mut Dice<'_>) -> Option<Plan> {
         let lap_length = LAP * self.formats.len() as u64;
         let position = (number % lap_length).checked_sub(OPENING)?;
-        let stops = self.tour.get_or_init(|| {
+        // The forms of any feature have all had their turn long before this wraps.
+        let lap = usize::from((number / lap_length) as u8);
+        let plan = self.stops().get(position as usize)?.plan(lap, &self.left_out, dice)?;
+        Some(Plan { xml_root: self.xml_root, ..plan })
+    }
+
+    fn stops(&self) -> &[Stop] {
+        self.tour.get_or_init(|| {
             let features =
                 self.kinds.iter().flat_map(|&kind| self.features_of(kind, &self.formats));
             tour::stops(features, &self.formats, &self.layouts, &self.left_out)
-        });
-        // The forms of any feature have all had their turn long before this wraps.
-        let lap = usize::from((number / lap_length) as u8);
-        let plan = stops.get(position as usize)?.plan(lap, &self.left_out, dice)?;
-        Some(Plan { xml_root: self.xml_root, ..plan })
+        })
     }
 
     /// The kinds take turns, and so do the features within a kind. So all of them turn up early.
@@ -224,5 +227,18 @@ impl Generator {
         let mut document = make::realistic(layout, dice);
         make::remove_features(&mut document, &self.left_out);
         Plan { xml_root: self.xml_root, ..Plan::new(Kind::Realistic, layout, format, document) }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn each_formats_tour_fits_into_a_lap() {
+        for &format in Format::ARCHIVES {
+            let files = OPENING + Generator::new(0).formats(&[format]).stops().len() as u64;
+            assert!(files <= LAP, "{format} takes {files} files");
+        }
     }
 }

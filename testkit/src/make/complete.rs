@@ -27,13 +27,12 @@ impl Counter<'_, '_> {
             Type::Integer { most: ..=255, .. } => (1 + number % 100).into(),
             Type::Integer { .. } => number.into(),
             Type::Numbered { most, .. } => self.dice.between(0, most.into()).into(),
-            // Every second one is whole.
             Type::Double => {
                 self.doubles += 1;
                 Value::Double(f64::from(self.doubles) / 2.0)
             }
             Type::Text if key == Some("func") => self.dice.pick(FUNCTIONS).0.into(),
-            Type::Text => format!("{}-{number}", key.unwrap_or_default()).as_str().into(),
+            Type::Text => format!("{}-No{number}", key.unwrap_or_default()).as_str().into(),
             Type::Id => format!("ab{number:06x}").as_str().into(),
             Type::List(&item) => {
                 Value::Children(vec![self.node(None, item), self.node(None, item)])

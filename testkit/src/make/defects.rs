@@ -45,6 +45,10 @@ pub(crate) fn defect_fits(
         Feature::MissingKey => {
             field().is_some_and(|field| field.presence == Presence::Required && !field.is_optional)
         }
+        Feature::EmptyValue => {
+            let is_added = field().is_some_and(|field| field.presence == Presence::Version1);
+            is_optional() || (is_added && class.is_some())
+        }
         Feature::Null => parent.is_some() && !is_optional(),
         Feature::RepeatedKey => node.key.is_some(),
         Feature::WrongType => parent.is_some(),
@@ -55,12 +59,14 @@ pub(crate) fn defect_fits(
         Feature::Overflow => is_integer && can_pass_its_end(node.holds, format),
         Feature::Underflow => is_signed && can_go_below(node.holds, format),
         Feature::UnknownNumber => matches!(node.holds, Type::Numbered { .. }),
+        Feature::TooWide => matches!(node.holds, Type::Integer { most: 0x100..=0xffff_ffff, .. }),
         Feature::NotFinite => node.holds == Type::Double,
         Feature::BadNumber => {
             node.holds == U64 || (node.holds == Type::Double && format == Format::Json)
         }
         Feature::DeepNesting | Feature::BadKey | Feature::RepeatedUnknownKey => class.is_some(),
         Feature::BadEscape | Feature::RawControl | Feature::UnknownString => is_string,
+        Feature::BadSyntax if format == Format::MessagePack => class.is_some(),
         Feature::MissingComma | Feature::BadSyntax => node.children().len() > 1,
         Feature::ItemsOutOfOrder => is_list && node.children().len() > 1,
         // In bincode, the root's length is that of the list of strings.

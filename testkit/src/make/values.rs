@@ -80,7 +80,9 @@ pub(crate) fn can_have(node: &Node, feature: Feature) -> bool {
             matches!(feature, Feature::LongString | Feature::Boundary)
                 || !strings_with(feature).is_empty()
         }
-        Type::Id => matches!(feature, Feature::UnusualId | Feature::EmptyString),
+        Type::Id => {
+            matches!(feature, Feature::UnusualId | Feature::EmptyString | Feature::LongString)
+        }
         Type::List(Type::Object(class)) if feature == Feature::MixedLayouts => {
             class.twin().is_some()
         }
@@ -100,7 +102,7 @@ pub(crate) fn can_have(node: &Node, feature: Feature) -> bool {
 
 /// The lengths of long lists. Only one of numbers can pass 16 bits without making a huge file.
 pub(crate) fn list_lengths(item: Type) -> &'static [u32] {
-    if item == U64 { &[300, 65_536] } else { &[11, 16, 251, 256] }
+    if item == U64 { &[65_535, 65_536] } else { &[11, 15, 16, 251, 256] }
 }
 
 /// A new value for a node that [`can_have`] the feature. `choose` picks one of so many examples.
@@ -121,15 +123,16 @@ pub(crate) fn value_with(
         (Type::Numbered { .. }, _) => Value::Integer(0),
         (Type::Double, _) => Value::Double(pick(DOUBLES, choose)),
         // A binary format's prefix grows at these lengths.
-        (_, Feature::Boundary) => Value::Text(vec![b'w'; pick(&[31, 32, 250], choose)]),
+        (_, Feature::Boundary) => Value::Text(vec![b'e'; pick(&[31, 32, 250, 251, 255], choose)]),
         (_, Feature::LongString) => {
-            Value::Text(vec![b'w'; pick(&[251, 255, 256, 5000, 65_535, 65_536], choose)])
+            Value::Text(vec![b'e'; pick(&[256, 5000, 65_535, 65_536], choose)])
         }
         (_, Feature::UnusualId) => Value::Text(pick(IDS, choose).to_vec()),
         (Type::Text | Type::Id, _) => Value::Text(pick(strings_with(feature), choose).to_vec()),
         (Type::List(&item), Feature::LongList) => {
             let length = pick(list_lengths(item), choose);
-            Value::list(item, (1..=length).map(|ordinal| Value::plain(item, ordinal)))
+            // The first two are equal, which a reader may take for a repeat.
+            Value::list(item, (1..=length).map(|ordinal| Value::plain(item, ordinal.max(2))))
         }
         (Type::List(Type::Object(class)), Feature::MixedLayouts) => {
             let twin = Type::Object(class.twin().expect("only such a list can have the feature"));
@@ -234,7 +237,7 @@ fn strings_with(feature: Feature) -> &'static [&'static [u8]] {
         }
         // Latin-1, bytes that UTF-8 never has, a cut character, two surrogates, and an overlong one.
         Feature::NotUtf8 => {
-            &[b"caf\xe9.c", b"\xff\xfe", b"cut\xe2\x82", b"\xed\xb0\x80\xed\xa0\x80A", b"\xc0\xaf"]
+            &[b"caf\xe9.c", b"\xff\xfe", b"cut\xe2\x82", b"\xed\xb2\x80\xed\xa0\x80A", b"\xc0\xaf"]
         }
         _ => &[],
     }

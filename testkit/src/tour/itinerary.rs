@@ -4,13 +4,14 @@ use std::mem::{Discriminant, discriminant};
 
 use symarc_formats::Format;
 
+use super::sharing::shared;
 use super::sites::{Site, add_derived_members, fits};
-use super::stop::{Reach, Stop, passes};
+use super::stop::{Part, Reach, Stop, passes};
 use crate::classes::{Type, U64};
 use crate::dice::Dice;
 use crate::feature::{Features, Group};
-use crate::make::{can_have, complete, list_lengths, remove_features};
-use crate::node::{Node, Value};
+use crate::make::{complete, list_lengths, remove_features};
+use crate::node::Node;
 use crate::write::form_count;
 use crate::{Feature, Layout};
 
@@ -19,7 +20,7 @@ use crate::{Feature, Layout};
 enum Deal {
     /// Each site gets a form, and each form comes to each family.
     InTurn,
-    /// The first form is just past a limit, so each site gets that. The others come to each family.
+    /// The first form is the likeliest to pass, so each site gets that. The others come to each family.
     FirstToAll,
     /// Each site gets each form.
     AllToAll,
@@ -30,10 +31,10 @@ enum Deal {
 fn deal(feature: Feature) -> Deal {
     use Feature::*;
     match feature {
+        WrongType => Deal::FirstToAll,
         Overflow | Underflow | NegativeUnsigned | UnknownNumber | UnknownString => Deal::FirstToAll,
         UnknownTag | NotOneDocument | SomeAddedKeys => Deal::AllToAll,
-        DeepNesting | MissingComma | WrongClosingTag | BadNumber | BadSyntax | BadKey
-        | RepeatedUnknownKey => Deal::Once,
+        DeepNesting | MissingComma | WrongClosingTag | BadNumber | BadSyntax | BadKey => Deal::Once,
         _ => Deal::InTurn,
     }
 }
@@ -42,6 +43,13 @@ fn deal(feature: Feature) -> Deal {
 fn family(feature: Feature, holds: Type) -> (Discriminant<Type>, bool) {
     match holds {
         Type::Id => family(feature, Type::Text),
+        // These are found before a number's own type matters.
+        Type::Integer { .. } | Type::Numbered { .. } | Type::Double
+            if feature == Feature::WrongType =>
+        {
+            (discriminant(&U64), false)
+        }
+        Type::Numbered { .. } if feature == Feature::NotANumber => family(feature, U64),
         // Flags have wrong values of their own.
         Type::Numbered { most, .. } => {
             (discriminant(&holds), feature == Feature::UnknownNumber && most == 31)
@@ -66,33 +74,7 @@ pub(crate) fn stops(
         surveys.rotate_left(first);
         take_turns(surveys.into_iter().map(|survey| survey.stops(feature)))
     }));
-    paired(stops)
-}
-
-/// Lets a value of strings share its file with one of numbers or ranges, since they have no node in
-/// common.
-fn paired(stops: Vec<Stop>) -> Vec<Stop> {
-    let fits = |holds, feature| can_have(&Node::new(None, holds, Value::plain(holds, 1)), feature);
-    let is_of_strings = |feature| fits(Type::Text, feature) || fits(Type::Id, feature);
-    let can_share = |stop: &Stop| {
-        // One of these is of both, and the other takes fields away.
-        stop.reach == Reach::AllNodes
-            && !matches!(stop.feature, Feature::Boundary | Feature::Version1)
-    };
-    let mut kept = Vec::<Stop>::new();
-    for stop in stops {
-        let is_partner = |earlier: &&mut Stop| {
-            can_share(earlier)
-                && earlier.partner.is_none()
-                && (earlier.format, &earlier.layouts) == (stop.format, &stop.layouts)
-                && is_of_strings(earlier.feature) != is_of_strings(stop.feature)
-        };
-        match can_share(&stop).then(|| kept.iter_mut().find(is_partner)).flatten() {
-            Some(earlier) => earlier.partner = Some((stop.feature, stop.form)),
-            None => kept.push(stop),
-        }
-    }
-    kept
+    shared(stops)
 }
 
 /// The first stop of each list, then the second of each, and so on.
@@ -119,7 +101,9 @@ struct Example {
 /// A site that can take a feature.
 struct Candidate<'a> {
     site: Site,
+    /// Its node in the first of the layouts, and the route to that.
     node: &'a Node,
+    route: &'a [usize],
     /// Those that have the site.
     layouts: Vec<Layout>,
 }
@@ -130,8 +114,9 @@ impl Survey {
             let mut document = complete(layout, &mut Dice::Seeded(0));
             remove_features(&mut document, left_out);
             add_derived_members(&mut document, format);
-            // A list's later items are like its first.
+            // A list's last item stands for all, and shows what a reader keeps of the one before.
             let mut routes = document.routes_where(|_, _| true);
+            routes.reverse();
             let mut sites = Vec::new();
             routes.retain(|route| {
                 let site = Site::of(Feature::WrongType, &document, route);
@@ -139,6 +124,7 @@ impl Survey {
                 sites.extend(is_new.then_some(site));
                 is_new
             });
+            routes.reverse();
             Example { layout, document, routes }
         };
         Self { format, examples: layouts.iter().map(example).collect() }
@@ -159,7 +145,11 @@ impl Survey {
     }
 
     fn stop(&self, feature: Feature, reach: Reach, layouts: &[Layout], form: usize) -> Stop {
-        Stop { format: self.format, layouts: layouts.to_vec(), feature, reach, form, partner: None }
+        Stop {
+            format: self.format,
+            layouts: layouts.to_vec(),
+            parts: vec![Part { feature, reach, form }],
+        }
     }
 
     /// Sets of layouts, such that any one of each set leaves out no class. The two later layouts of a
@@ -180,7 +170,13 @@ impl Survey {
             // They are the same for any field.
             sets.truncate(1);
         }
-        let count = form_count(feature, Type::Text, self.format).max(sets.len());
+        let forms = form_count(feature, Type::Text, self.format);
+        // A field's width is its own, so each field meets each form.
+        let count = if feature == Feature::WideNumbers {
+            forms * sets.len()
+        } else {
+            forms.max(sets.len())
+        };
         let turns = sets.iter().cycle().take(count).enumerate();
         turns.map(|(form, layouts)| self.stop(feature, Reach::Spelling, layouts, form)).collect()
     }
@@ -231,8 +227,12 @@ impl Survey {
             Deal::Once => (0..forms_at(0)).map(|form| (form, form)).collect(),
         };
         let stop = |(member, form): (usize, usize)| {
-            let Candidate { site, layouts, .. } = &members[member % members.len()];
-            self.stop(feature, Reach::OneNode(*site), layouts, form)
+            let Candidate { site, route, layouts, .. } = &members[member % members.len()];
+            if feature.is_defect() {
+                return self.stop(feature, Reach::Site(*site), layouts, form);
+            }
+            let alike = self.distinct_layouts().into_iter().find(|set| set.contains(&layouts[0]));
+            self.stop(feature, Reach::Route(route.to_vec()), &alike.unwrap_or_default(), form)
         };
         dealt.into_iter().map(stop).collect()
     }
@@ -256,6 +256,7 @@ impl Survey {
                     None => candidates.push(Candidate {
                         site,
                         node: document.at(route),
+                        route,
                         layouts: vec![*layout],
                     }),
                 }

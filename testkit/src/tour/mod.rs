@@ -8,9 +8,13 @@
 //! |---|---|
 //! | `sites` | Tells the fields of a document apart |
 //! | `itinerary` | Lists the stops |
+//! | `sharing` | Joins valid stops that can be one file |
 //! | `stop` | Makes the plan of one |
+//! | `showing` | Gives its document the values on which mistakes show |
 
 mod itinerary;
+mod sharing;
+mod showing;
 mod sites;
 mod stop;
 

@@ -26,8 +26,10 @@ impl Site {
         let name_of = |node: &Node| node.class().map_or("", |class| class.specified_name());
         let node = document.at(route);
         let is_table = node.class() == Some(&TABLE);
-        if matches!(feature, Feature::MixedSample | Feature::SomeAddedKeys)
-            || (feature == Feature::NotOneDocument && is_table)
+        if matches!(
+            feature,
+            Feature::MixedSample | Feature::SomeAddedKeys | Feature::RepeatedUnknownKey
+        ) || (feature == Feature::NotOneDocument && is_table)
         {
             // These are about an object's keys, wherever it stands.
             return Self { held: name_of(node), ..Self::default() };

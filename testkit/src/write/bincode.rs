@@ -19,16 +19,17 @@ const NEW_FILE: u8 = 0x40;
 const RARE_FIELDS: u8 = 0x80;
 
 pub(super) fn write(plan: &Plan) -> Vec<u8> {
+    if plan.document.defect.and_then(Defect::form) == Some(FirstString::NoStrings) {
+        // A profile without records is the one document that needs none.
+        return vec![0, 1, 0, 0];
+    }
     let mut writer = Writer::of(plan, 0);
     if plan.defect().is_some_and(|(defect, _)| defect.feature == Feature::UnknownString) {
         // Only now is it known where the list ends.
         writer = Writer::of(plan, writer.strings.len());
     }
     let document = mem::take(&mut writer.out);
-    let mut strings = mem::take(&mut writer.strings);
-    if plan.document.defect.and_then(Defect::form) == Some(FirstString::NoStrings) {
-        strings.clear();
-    }
+    let strings = mem::take(&mut writer.strings);
     writer.length(strings.len(), plan.document.defect);
     for (text, defect) in strings {
         writer.length(text.len(), defect);
@@ -87,6 +88,11 @@ impl<'a> Writer<'a> {
         writer.strings.resize(1 + unused, (b"u".to_vec(), None));
         writer.tag(&plan.document, plan.layout != Layout::Table);
         writer.value(&plan.document);
+        if plan.spelling() == Some(Spare::Unused) {
+            let used = writer.strings[1 + unused..].iter();
+            let likes = Vec::from_iter(used.map(|(text, _)| ([text, &b"u"[..]].concat(), None)));
+            writer.strings.extend(likes);
+        }
         writer
     }
 

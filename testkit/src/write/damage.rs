@@ -33,6 +33,8 @@ pub(super) fn damages(feature: Feature, format: Format) -> Vec<Damage> {
             |file| file.extend(b"x"),
             |file| file.extend(b"</cereal>"),
             |file| file.extend_from_within(..),
+            |file| file.extend(b"<!-- "),
+            |file| file.extend(b"<?note "),
             |file| file.extend([0; 8]),
         ],
         (Feature::TrailingBytes, MessagePack) => &[
@@ -49,6 +51,7 @@ pub(super) fn damages(feature: Feature, format: Format) -> Vec<Damage> {
             |file| *file = utf16(file, Utf16::Little),
             |file| *file = utf16(file, Utf16::Big),
             |file| *file = [b"\xff\xfe", &utf16(file, Utf16::Little)[..], b" "].concat(),
+            |file| *file = [b"\xfe\xff", &utf16(file, Utf16::Big)[..], b"\0"].concat(),
         ],
 
         (Feature::BadChecksum, Bincode) => &[
@@ -136,6 +139,9 @@ pub(super) fn damages(feature: Feature, format: Format) -> Vec<Damage> {
                     b"\xa7version\x01\xa6format\xa6symarc",
                 )
             },
+            // The map and a key have longer encodings.
+            |file| replace(file, b"\x84", b"\xde\0\x04"),
+            |file| replace(file, b"\xa8document", b"\xd9\x08document"),
             // The version is `true`, 1.0 or a longer 1.
             |file| set_version(file, b"\xc3"),
             |file| set_version(file, b"\xca\x3f\x80\0\0"),

@@ -98,10 +98,13 @@ impl Writer {
     }
 
     fn double(&mut self, number: f64) {
-        let (whole, single) = (number as i32, number as f32);
+        let (whole, single) =
+            ((number as i128).clamp(i64::MIN.into(), u64::MAX.into()), number as f32);
         match self.doubles {
-            Some(Doubles::Integer) if f64::from(whole).to_bits() == number.to_bits() => {
-                self.integer(whole.into())
+            Some(Doubles::Integer)
+                if number as i128 == whole && (whole as f64).to_bits() == number.to_bits() =>
+            {
+                self.integer(whole)
             }
             Some(Doubles::Short | Doubles::Long) if f64::from(single) == number => {
                 self.marked(FLOAT_32, single.to_bits().into(), 4);

@@ -46,7 +46,11 @@ impl<'a> Page<'a> {
                 (number.fract() == 0.0 && number != 0.0).then(|| format!("{number:.0}"))
             }
             Doubles::Short => Some(format!("{number:E}")),
-            Doubles::Long => Some(format!("{number:.30e}").replace('e', "e+").replace("+-", "-")),
+            Doubles::Long => {
+                let usual = format!("{number:.30e}");
+                let (mantissa, exponent) = usual.split_once('e')?;
+                Some(format!("{mantissa}e{:+04}", exponent.parse::<i32>().ok()?))
+            }
         }
     }
 

@@ -27,6 +27,8 @@ pub(super) fn wrong_values(feature: Feature, holds: Type, format: Format) -> Vec
     let words = |words: &[&str]| Vec::from_iter(words.iter().map(raw));
     match (feature, holds, format) {
         (Feature::Null, ..) => vec![Spelled::Null],
+        (Feature::EmptyValue, _, Xml) => words(&[""]),
+        (Feature::EmptyValue, ..) => vec![object([])],
         (Feature::WrongType, ..) => of_other_types(holds, format),
 
         (Feature::NotANumber, _, MessagePack) => texts(&["1"]),
@@ -37,8 +39,8 @@ pub(super) fn wrong_values(feature: Feature, holds: Type, format: Format) -> Vec
         (Feature::Fraction, ..) => {
             let mut forms = vec![Double(if is_numbered { 0.5 } else { 16.5 })];
             forms.extend(match format {
-                Json => words(&["1.0", "\"1.0\"", "1e0"]),
-                Xml => words(&["1.0", "1e0"]),
+                Json => words(&["1.0", "\"1.0\"", "1e0", "1E0"]),
+                Xml => words(&["1.0", "1e0", "1E0"]),
                 _ => vec![Double(1.0)],
             });
             forms
@@ -61,6 +63,8 @@ pub(super) fn wrong_values(feature: Feature, holds: Type, format: Format) -> Vec
             forms
         }
 
+        (Feature::TooWide, ..) => vec![raw([253, 2, 0, 0, 0, 0, 0, 0, 0])],
+
         (Feature::NotFinite, _, Json) => words(&[
             "NaN",
             "Infinity",
@@ -79,7 +83,7 @@ pub(super) fn wrong_values(feature: Feature, holds: Type, format: Format) -> Vec
             forms
         }
 
-        (Feature::BadNumber, Type::Double, _) => words(&["1.", ".5", "1e", "+0.5", "00.5"]),
+        (Feature::BadNumber, Type::Double, _) => words(&["1.", ".5", "1e", "+0.5", "00.5", "-01"]),
         (Feature::BadNumber, _, Json) => words(&["01", "+1", "0x1", "1_0", "-"]),
         // The marker that MessagePack never uses.
         (Feature::BadNumber, _, MessagePack) => vec![raw(b"\xc1")],
@@ -104,6 +108,8 @@ fn out_of_range(numbers: &[i128], format: Format) -> Vec<Spelled<'static>> {
     forms
 }
 
+/// The first is empty or false, so it passes both where a type is not checked and where a reader takes
+/// such a value for none.
 fn of_other_types(holds: Type, format: Format) -> Vec<Spelled<'static>> {
     let (one, list) = (Integer(1), List(vec![Integer(1)]));
     // In XML any scalar is a string, and an empty element is an empty one of anything.
@@ -117,10 +123,10 @@ fn of_other_types(holds: Type, format: Format) -> Vec<Spelled<'static>> {
         };
     }
     let mut forms = match holds {
-        Type::List(_) => vec![one, object([]), Text(b""), Bool(false)],
-        Type::Object(_) => vec![one, List(Vec::new()), Text(b""), Bool(false)],
-        Type::Text | Type::Id => vec![one, list, Bool(true), object([]), Double(0.5)],
-        _ => vec![list, Bool(true), Bool(false), object([])],
+        Type::List(_) => vec![object([]), one, Text(b""), Bool(false)],
+        Type::Object(_) => vec![List(Vec::new()), one, Text(b""), Bool(false)],
+        Type::Text | Type::Id => vec![Integer(0), list, Bool(true), object([]), Double(0.5)],
+        _ => vec![Bool(false), Bool(true), list, object([])],
     };
     if format == MessagePack {
         // An extension, and a `bin` where that is no string.

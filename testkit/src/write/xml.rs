@@ -4,15 +4,16 @@ use symarc_formats::XmlRoot;
 
 use super::page::{Page, with_plus, with_zeros};
 use super::spelled::Spelled;
-use super::xml_strings::{Strings, padding};
+use super::xml_strings::{INSIDE_A_VALUE, Strings, padding};
 use crate::Feature;
-use crate::forms::{ClosingTag, Comments, Integers, Markup, Order, Root, Utf16};
+use crate::forms::{ClosingTag, Comments, Gaps, Integers, Markup, Order, Padding, Root, Utf16};
 use crate::node::Defect;
 use crate::plan::Plan;
-use Place::{AfterContent, BeforeContent, InStartTag};
+use Place::{AfterContent, BeforeContent, BeforeElement, InStartTag};
 
 #[derive(Clone, Copy, PartialEq)]
 pub(super) enum Place {
+    BeforeElement,
     InStartTag,
     BeforeContent,
     AfterContent,
@@ -25,6 +26,7 @@ type Flaw = (Place, &'static str);
 pub(super) fn flaws(feature: Feature) -> &'static [Flaw] {
     match feature {
         Feature::BadSyntax => &[
+            (BeforeElement, "text"),
             (BeforeContent, "text"),
             (AfterContent, "text"),
             (AfterContent, "<![CDATA[text]]>"),
@@ -32,14 +34,19 @@ pub(super) fn flaws(feature: Feature) -> &'static [Flaw] {
             (AfterContent, "\x0c"),
             (AfterContent, "<!-- "),
             (AfterContent, "<!--\0-->"),
+            (AfterContent, "<?note \0?>"),
             (AfterContent, "</later>"),
             (AfterContent, "<!DOCTYPE later>"),
             (InStartTag, " a=b"),
             (InStartTag, " a"),
             (InStartTag, " a=\"b"),
+            (InStartTag, " a=\"\0\""),
             // A value that is skipped must be well-formed too.
             (AfterContent, "<later>"),
             (AfterContent, "<later></other>"),
+            (AfterContent, "< later/>"),
+            (AfterContent, "<later></later a>"),
+            (AfterContent, "<later>a<b/></later>"),
             (AfterContent, "<later>&bogus;</later>"),
             (AfterContent, "<later>\0</later>"),
         ],
@@ -86,8 +93,17 @@ pub(super) fn write(document: &Spelled<'_>, plan: &Plan) -> Vec<u8> {
         markup: plan.spelling(),
         comments: plan.spelling(),
     };
-    if writer.markup != Some(Markup::NoDeclaration) {
-        writer.with_quotes(&format!(r#"<?xml version="1.0" encoding="{encoding}"?>"#));
+    match writer.markup {
+        // The first line then ends in CRLF, which tells nothing without a declaration.
+        Some(Markup::NoDeclaration) => writer.page.put("\r"),
+        Some(Markup::FewEscapes) => writer.page.put(r#"<?xml version="1.0"?>"#),
+        Some(Markup::SingleQuotes) => {
+            let encoding = encoding.to_uppercase();
+            writer
+                .page
+                .put(format!("<?xml version='1.0' encoding='{encoding}' standalone='yes'?>"));
+        }
+        _ => writer.page.put(format!(r#"<?xml version="1.0" encoding="{encoding}"?>"#)),
     }
     writer.element(root.as_bytes(), document, 0);
     writer.comment();
@@ -109,9 +125,12 @@ impl Writer<'_> {
         let (value, defect) = value.split();
         self.page.new_line(depth);
         self.comment();
+        self.flaw(BeforeElement, defect);
         self.page.put("<");
         self.page.put(name);
-        self.attributes(value, depth);
+        // A name ends at any white space.
+        self.page.put(self.page.gap.trim_start_matches(' '));
+        self.attributes(value);
         self.flaw(InStartTag, defect);
         self.page.put(self.page.gap);
 
@@ -148,8 +167,12 @@ impl Writer<'_> {
 
     fn comment(&mut self) {
         match self.comments {
-            Some(Comments::BetweenElements) => self.page.put("<!-- <line>9</line> & -->"),
-            Some(Comments::Instructions) => self.page.put("<?note <line>9</line> ?>"),
+            Some(Comments::BetweenElements) => {
+                self.page.put("<!-- <line>9</line> & --><!----><!--> it's\na-b -->")
+            }
+            Some(Comments::Instructions) => {
+                self.page.put("<?note <line>9?</line> ?><?xml-model a?>")
+            }
             _ => {}
         }
     }
@@ -172,12 +195,13 @@ impl Writer<'_> {
             }
             Spelled::List(items) => {
                 for (position, item) in items.iter().enumerate() {
-                    let number = match defect.and_then(Defect::form) {
-                        Some(Order::Backwards) => items.len() - 1 - position,
-                        Some(Order::Repeated) => position.saturating_sub(1),
-                        // They go from one digit to two, which as text would be backwards.
-                        None if self.plan.spells(Feature::ItemGaps) => 8 + 3 * position,
-                        None => position,
+                    let (position, last) = (position as u64, items.len() as u64 - 1);
+                    let number = match (defect.and_then(Defect::form), self.plan.spelling()) {
+                        (Some(Order::Backwards), _) => last - position,
+                        (Some(Order::Repeated), _) => position.saturating_sub(1),
+                        (None, Some(Gaps::Small)) => 8 + 3 * position,
+                        (None, Some(Gaps::Huge)) => position << 32,
+                        (None, None) => position,
                     };
                     self.element(format!("value{number}").as_bytes(), item, depth + 1);
                 }
@@ -199,8 +223,8 @@ impl Writer<'_> {
         }
     }
 
-    fn attributes(&mut self, value: &Spelled<'_>, depth: usize) {
-        if depth > 0 && self.plan.spells(Feature::TypeAttributes) {
+    fn attributes(&mut self, value: &Spelled<'_>) {
+        if self.plan.spells(Feature::TypeAttributes) {
             self.with_quotes(match value {
                 Spelled::Integer(_) => r#" type="unsigned long""#,
                 Spelled::Double(_) => r#" type="double""#,
@@ -211,12 +235,20 @@ impl Writer<'_> {
         }
         let has_sizes =
             !self.plan.spells(Feature::Compact) && self.markup != Some(Markup::OtherEmptyElements);
+        let is_padding_marked = self.plan.spelling() == Some(Padding::Marked);
         match value {
             Spelled::List(_) if has_sizes => self.with_quotes(r#" size="dynamic""#),
             Spelled::Text(text) if self.strings.is_marked(text) => {
                 self.with_quotes(r#" xml:space="preserve""#)
             }
+            Spelled::Text(_) if is_padding_marked => self.with_quotes(r#" xml:space="default""#),
+            Spelled::Integer(_) | Spelled::Double(_) if is_padding_marked => {
+                self.with_quotes(r#" xml:space="preserve""#)
+            }
             _ => {}
+        }
+        if self.plan.spells(Feature::TypeAttributes) {
+            self.page.put("\tnote = \"it's />\" space='preserve' quote='\"'");
         }
     }
 
@@ -230,7 +262,7 @@ impl Writer<'_> {
 
     fn word(&mut self, word: &str) {
         let padding = padding(self.plan);
-        let comment = if self.comments == Some(Comments::InValues) { "<!--9-->" } else { "" };
+        let comment = if self.comments == Some(Comments::InValues) { INSIDE_A_VALUE } else { "" };
         let (first, rest) = word.split_at(1);
         for piece in [padding, first, comment, rest, padding] {
             self.page.put(piece);

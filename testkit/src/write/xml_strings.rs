@@ -8,10 +8,13 @@ use crate::forms::{Cdata, Comments, Markup, Padding, References};
 use crate::inspect::has_outer_space;
 use crate::plan::Plan;
 
+/// A comment and an instruction, which are no part of the value that they interrupt.
+pub(super) const INSIDE_A_VALUE: &str = "<!--9--><?note 9?>";
+
 /// What stands around a value, for a reader to trim.
 pub(super) fn padding(plan: &Plan) -> &'static str {
     match plan.spelling() {
-        Some(Padding::Spaces) => "  ",
+        Some(Padding::Spaces | Padding::Marked) => "  ",
         Some(Padding::Lines) => "\r\n\t",
         None => "",
     }
@@ -41,7 +44,7 @@ impl Strings {
 
     /// A CDATA section can escape nothing, and these need it in some files.
     fn cdata_for(&self, text: &[u8]) -> Option<Cdata> {
-        self.cdata.filter(|_| text.find_byteset(b"\0\r\n").is_none() && !text.contains_str("]]>"))
+        self.cdata.filter(|_| text.find_byteset(b"\0\r").is_none())
     }
 
     /// Whether the string's element has `xml:space`.
@@ -57,15 +60,22 @@ impl Strings {
             text.split_at(usize::from(text.first().is_some_and(u8::is_ascii_alphabetic)));
         page.put(padding);
         match self.cdata_for(text) {
-            Some(Cdata::AfterText) => page.put([first, b"<![CDATA[", rest, b"]]>"].concat()),
-            Some(_) => page.put([b"<![CDATA[", text, b"]]>"].concat()),
+            Some(Cdata::AfterText) => page.put([first, &self.in_cdata(rest)].concat()),
+            Some(_) => page.put(self.in_cdata(text)),
             None if self.has_comments => {
-                page.put([first, b"<!--9-->"].concat());
+                page.put([first, INSIDE_A_VALUE.as_bytes()].concat());
                 self.escaped(rest, page);
             }
             None => self.escaped(text, page),
         }
         page.put(padding);
+    }
+
+    /// It takes two sections to hold the end of one.
+    fn in_cdata(&self, text: &[u8]) -> Vec<u8> {
+        let line_end = if self.has_crlf { "\r\n" } else { "\n" };
+        let text = text.replace("]]>", "]]]]><![CDATA[>").replace("\n", line_end);
+        [b"<![CDATA[", &text[..], b"]]>"].concat()
     }
 
     fn escaped(&self, text: &[u8], page: &mut Page<'_>) {
@@ -76,6 +86,7 @@ impl Strings {
             for (position, character) in chunk.valid().chars().enumerate() {
                 let code = u32::from(character);
                 match (character, self.references) {
+                    (_, Some(_)) if position % 4 == 3 => page.put(format!("&#0{code};")),
                     (_, Some(_)) if position % 2 == 1 => page.put(format!("&#{code};")),
                     (_, Some(References::UpperCase)) => page.put(format!("&#x{code:X};")),
                     (_, Some(_)) => page.put(format!("&#x{code:08x};")),

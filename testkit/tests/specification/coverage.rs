@@ -110,8 +110,10 @@ fn can_have(field: Field, feature: &str, format: Format) -> bool {
     match feature {
         "missing-key" => key.is_required(),
         "null" => !key.is_optional,
+        "empty-value" => key.is_optional || (key.is_added && !keys_of(key.holds).is_empty()),
         "other-nulls" => key.is_optional,
         "some-added-keys" => keys_of(key.owner).iter().filter(|it| it.is_added).count() > 1,
+        "too-wide" => matches!(key.holds, "u32" | "i32"),
         "negative-unsigned" => least == 0,
         "negative" | "smallest" => least < 0,
         // These formats cannot spell such a number.
@@ -210,19 +212,19 @@ fn top_type(case: &Case) -> &'static str {
     if case.layout == Layout::Table { "table" } else { "profile" }
 }
 
+fn type_at(case: &Case, field: Field) -> &'static str {
+    let name = match field {
+        Field::Member(key) | Field::Item(key) => key.holds,
+        Field::Object(owner) => owner,
+    };
+    if name == "sample" && case.layout == Layout::Omnitrace1_8 { "early_sample" } else { name }
+}
+
 /// The field that a path such as `symbols[3].line` leads to.
 fn field_at(case: &Case, path: &str) -> Field {
     let mut field = Field::Object(top_type(case));
-    for step in path.split('.') {
-        let owner = match field {
-            Field::Member(key) | Field::Item(key) => key.holds,
-            Field::Object(owner) => owner,
-        };
-        let owner = if owner == "sample" && case.layout == Layout::Omnitrace1_8 {
-            "early_sample"
-        } else {
-            owner
-        };
+    for step in path.split_terminator('.') {
+        let owner = type_at(case, field);
         let name = step.split('[').next().unwrap();
         let key =
             *keys_of(owner).iter().chain([&VERSION_KEY]).find(|key| key.name == name).expect(path);
@@ -261,8 +263,10 @@ fn the_default_files_have_each_rule_at_each_field(
                             _ => _ = unseen.remove(&field),
                         })
                     }
-                    (None, Some(path)) if rule.is_refusal => {
-                        _ = unseen.remove(&field_at(case, path))
+                    (None, path) if rule.is_refusal => {
+                        let field = field_at(case, path.as_deref().unwrap_or_default());
+                        unseen.remove(&field);
+                        unseen.remove(&Field::Object(type_at(case, field)));
                     }
                     _ => {}
                 }

@@ -6,8 +6,15 @@ use crate::text::{Key, keys_of};
 pub(super) fn read(file: &[u8], bugs: &Bugs) -> Parsed {
     let mut input = Input(file);
     let version = header(&mut input, bugs)?;
-    let mut reader =
-        Reader { input, bugs, version, strings: Vec::new(), previous_low: 0, row_file: 0 };
+    let mut reader = Reader {
+        input,
+        bugs,
+        version,
+        strings: Vec::new(),
+        previous_low: 0,
+        row_file: 0,
+        row_had_last_three: false,
+    };
     for _ in 0..reader.length()? {
         let length = reader.length()?;
         let text = reader.input.take(length as usize)?;
@@ -19,8 +26,9 @@ pub(super) fn read(file: &[u8], bugs: &Bugs) -> Parsed {
         }
         reader.strings.push(text);
     }
+    bugs.require(!reader.strings.is_empty(), "bincode: there may be no strings")?;
     bugs.require(
-        reader.strings.first().is_some_and(|first| first.is_empty()),
+        reader.strings.first().is_none_or(|first| first.is_empty()),
         "bincode: the first string is not checked",
     )?;
 
@@ -94,6 +102,7 @@ struct Reader<'a> {
     previous_low: u64,
     /// The position of the previous row's file.
     row_file: u128,
+    row_had_last_three: bool,
 }
 
 impl Reader<'_> {
@@ -163,6 +172,10 @@ impl Reader<'_> {
             let items = (0..self.length()?).map(|_| self.value(&item));
             return values::list(items.collect::<Parsed<_>>()?, key, bugs);
         }
+        // A number that needs those bytes is past the field's bounds, which has a bug of its own.
+        let is_too_wide = matches!(key.holds, "u32" | "i32")
+            && matches!(self.input.0, [253, _, _, _, _, 0, 0, 0, 0, ..]);
+        bugs.require_at(key, !is_too_wide, "bincode: a field may have more bytes than its type")?;
         match key.holds {
             "string" | "id" => self.unsigned().and_then(|position| self.string(position, key)),
             "double" => {
@@ -287,7 +300,10 @@ impl Reader<'_> {
         if first & 0x40 != 0 {
             let position = self.unsigned()?;
             bugs.allow(position == self.row_file, "bincode: a row's file must be a new one")?;
-            self.row_file = position;
+            if position != 0 || self.row_file == 0 || !bugs.has("bincode: string 0 is no new file")
+            {
+                self.row_file = position;
+            }
         } else if self.row_file != 0 && bugs.has("bincode: a row without a file has none") {
             self.row_file = 0;
         }
@@ -300,8 +316,14 @@ impl Reader<'_> {
             )?;
             members.extend(self.fields("row", &["discriminator", "vliw_op_index", "isa"])?);
         } else {
+            bugs.allow(
+                self.row_had_last_three,
+                "bincode: a row keeps the last three of the one before",
+            )?;
             members.push((key("row", "discriminator"), Tree::Integer(0)));
         }
+        self.row_had_last_three =
+            members.iter().any(|(key, value)| key.name == "isa" && *value != Tree::Integer(0));
         values::object("row", members, bugs)
     }
 }

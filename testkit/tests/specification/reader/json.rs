@@ -1,11 +1,11 @@
 //! The syntax of JSON.
 
 use super::keys::check_depth;
-use super::{Bugs, Input, Parsed, Tree, is_space};
+use super::{Bugs, Input, Parsed, Tree, is_space, is_unknown};
 
 pub(super) fn parse(text: &[u8], bugs: &Bugs) -> Parsed {
     bugs.allow(text.first().copied().is_some_and(is_space), "json: it must start with its brace")?;
-    let mut parser = Parser { input: Input(text), bugs };
+    let mut parser = Parser { input: Input(text), bugs, is_skipping: false };
     let tree = parser.value(1)?;
     parser.skip_space()?;
     let tree = match tree {
@@ -27,9 +27,15 @@ pub(super) fn parse(text: &[u8], bugs: &Bugs) -> Parsed {
 struct Parser<'a> {
     input: Input<'a>,
     bugs: &'a Bugs,
+    is_skipping: bool,
 }
 
 impl Parser<'_> {
+    /// A check, which one bug leaves out everywhere, and the other in skipped values.
+    fn require(&self, holds: bool, bug: &'static str, of_skipping: &'static str) -> Parsed<()> {
+        self.bugs.require(holds || (self.is_skipping && self.bugs.has(of_skipping)), bug)
+    }
+
     fn skip_space(&mut self) -> Parsed<()> {
         let bugs = self.bugs;
         loop {
@@ -41,6 +47,12 @@ impl Parser<'_> {
                 [b'\r', ..] if !bugs.has("json: CR is no white space") => _ = self.input.byte()?,
                 [0x0c, ..] if bugs.has("json: a form feed is white space") => {
                     _ = self.input.byte()?
+                }
+                [0x0b, ..] if bugs.has("json: a vertical tab is white space") => {
+                    _ = self.input.byte()?
+                }
+                [0xef, 0xbb, 0xbf, ..] if bugs.has("json: a byte-order mark is white space") => {
+                    _ = self.input.take(3)?
                 }
                 [0, ..] if bugs.has("json: NUL is white space") => _ = self.input.byte()?,
                 [0xc2, 0xa0, ..] if bugs.has("json: Unicode's spaces are white space") => {
@@ -101,12 +113,28 @@ impl Parser<'_> {
             };
             match (commas, has_ended, items.is_empty(), is_list) {
                 (0, true, ..) | (0, _, true, _) | (1, false, false, _) => {}
-                (0, _, _, true) => bugs.require(false, "json: a list needs no commas")?,
+                (0, _, _, true) => self.require(
+                    false,
+                    "json: a list needs no commas",
+                    "json: a skipped list needs no commas",
+                )?,
                 (0, ..) => bugs.require(false, "json: an object needs no commas")?,
-                (1, true, _, true) => bugs.require(false, "json: a list may end in a comma")?,
+                (1, true, _, true) => self.require(
+                    false,
+                    "json: a list may end in a comma",
+                    "json: a skipped list may end in a comma",
+                )?,
                 (1, true, ..) => bugs.require(false, "json: an object may end in a comma")?,
-                (1, ..) => bugs.require(false, "json: a comma may come first")?,
-                _ => bugs.require(false, "json: commas may be repeated")?,
+                (1, ..) => self.require(
+                    false,
+                    "json: a comma may come first",
+                    "json: a skipped comma may come first",
+                )?,
+                _ => self.require(
+                    false,
+                    "json: commas may be repeated",
+                    "json: skipped commas may be repeated",
+                )?,
             }
             if has_ended {
                 return Ok(items);
@@ -130,7 +158,11 @@ impl Parser<'_> {
             bugs.require(false, "json: a key may be in single quotes")?;
             self.input.until(b"'")?.to_vec()
         } else if self.input.0.first().is_some_and(u8::is_ascii_alphanumeric) {
-            bugs.require(false, "json: a key needs no quotes")?;
+            self.require(
+                false,
+                "json: a key needs no quotes",
+                "json: a skipped key needs no quotes",
+            )?;
             self.input.take_while(|byte| byte != b':').to_vec()
         } else {
             return Err("not a key");
@@ -140,9 +172,17 @@ impl Parser<'_> {
             "json: a colon must follow at once",
         )?;
         if !self.eat(b':')? {
-            bugs.require(false, "json: a colon may be missing")?;
+            self.require(
+                false,
+                "json: a colon may be missing",
+                "json: a skipped colon may be missing",
+            )?;
         }
-        Ok((key, self.value(depth)?))
+        let was_skipping = self.is_skipping;
+        self.is_skipping |= is_unknown(&key);
+        let value = self.value(depth)?;
+        self.is_skipping = was_skipping;
+        Ok((key, value))
     }
 
     fn word(&mut self, word: &str) -> Parsed {
@@ -152,6 +192,16 @@ impl Parser<'_> {
             "true" | "false" => return Ok(Tree::Bool(word == "true")),
             "NaN" | "Infinity" | "-Infinity" => {
                 return bugs.require(false, "json: it has NaN").map(|()| Tree::Double(0.5));
+            }
+            "True" => {
+                return bugs
+                    .require(false, "json: a word's case is ignored")
+                    .map(|()| Tree::Bool(true));
+            }
+            "" if self.is_skipping => {
+                return bugs
+                    .require(false, "json: a skipped value may be missing")
+                    .map(|()| Tree::Null);
             }
             _ if word.starts_with('t') => {
                 return bugs
@@ -165,8 +215,11 @@ impl Parser<'_> {
         bugs.require(digits[0] != b'+', "json: a number may have a plus")?;
         bugs.require(digits[0] != b'.', "json: a number may start with its point")?;
         bugs.require(!word.ends_with('.'), "json: a number may end in its point")?;
+        bugs.allow(word.contains("e-0"), "json: an exponent cannot have leading zeros")?;
         bugs.require(
-            !matches!(digits, [b'0', b'0'..=b'9', ..]),
+            !matches!(digits, [b'0', b'0'..=b'9', ..])
+                || (word.starts_with('-')
+                    && bugs.has("json: a negative number may have leading zeros")),
             "json: a number may have leading zeros",
         )?;
         bugs.allow(word.contains("e+"), "json: an exponent cannot have a plus")?;
@@ -197,6 +250,17 @@ impl Parser<'_> {
             );
             let byte = self.input.byte()?;
             match byte {
+                b'"' if self.is_skipping => {
+                    self.bugs.allow(
+                        str::from_utf8(&text).is_err(),
+                        "json: a skipped string must be UTF-8",
+                    )?;
+                    self.bugs.allow(
+                        text.ends_with(b"\\"),
+                        "json: a skipped string cannot end in a backslash",
+                    )?;
+                    return Ok(text);
+                }
                 b'"' => return Ok(text),
                 b'\\' => {
                     self.escape(&mut text)?;
@@ -207,9 +271,11 @@ impl Parser<'_> {
                 b'\t' => self.bugs.require(false, "json: a string may have a raw tab")?,
                 b'\n' => self.bugs.require(false, "json: a string may have a raw newline")?,
                 0x1f => self.bugs.require(false, "json: control characters end at 0x1e")?,
-                _ => {
-                    self.bugs.require(false, "json: a string may have other control characters")?
-                }
+                _ => self.require(
+                    false,
+                    "json: a string may have other control characters",
+                    "json: a skipped string may have control characters",
+                )?,
             }
             text.push(byte);
         }
@@ -229,7 +295,13 @@ impl Parser<'_> {
             b't' => b'\t',
             byte @ (b'"' | b'\\' | b'/') => byte,
             b'\'' => bugs.require(false, "json: an apostrophe can be escaped").map(|()| b'\'')?,
-            byte => bugs.require(false, "json: any byte can be escaped").map(|()| byte)?,
+            byte => self
+                .require(
+                    false,
+                    "json: any byte can be escaped",
+                    "json: a skipped escape is not checked",
+                )
+                .map(|()| byte)?,
         });
         Ok(())
     }
@@ -252,6 +324,11 @@ impl Parser<'_> {
             Some(character) => text.extend(character.to_string().bytes()),
             None if self.bugs.has("json: an unpaired surrogate is U+FFFD") => {
                 text.extend("\u{fffd}".bytes())
+            }
+            None if (0xdc80..0xdd00).contains(&code)
+                && self.bugs.has("json: a surrogate is Python's byte") =>
+            {
+                text.push(code as u8)
             }
             None => text.extend([0xed, 0x80 | (code >> 6 & 63) as u8, 0x80 | (code & 63) as u8]),
         }

@@ -18,6 +18,12 @@ pub(super) fn check_depth(depth: usize, bugs: &Bugs) -> Parsed<()> {
     }
 }
 
+/// Whether it is an empty object or element, where that is not valid.
+fn is_empty(value: &Tree, key: &Key) -> bool {
+    let is_empty = [Tree::Object(Vec::new()), Tree::Text(Vec::new())].contains(value);
+    is_empty && (key.is_optional || !keys_of(key.holds).is_empty())
+}
+
 pub(super) struct Reader<'a> {
     pub(super) format: Format,
     pub(super) bugs: &'a Bugs,
@@ -48,6 +54,7 @@ impl Reader<'_> {
             Tree::Text(text) if text.is_empty() && self.format == Format::Xml => &[],
             _ => return Err("not an object"),
         };
+        bugs.allow(members.len() > 255, "keys: an object has 255 members")?;
         let has_version = has_class_version(owner) && self.format != Format::MessagePack;
         self.check_keys(members, keys, has_version)?;
         if let Some(version) = tree.member(CLASS_VERSION).filter(|_| has_version) {
@@ -78,6 +85,10 @@ impl Reader<'_> {
                     if key.is_added
                         && says_version_0
                         && bugs.has("text: version 0 hides the added keys") => {}
+                Some(value)
+                    if !key.is_required()
+                        && is_empty(value, key)
+                        && bugs.has_at(key, "keys: an empty value is taken for none") => {}
                 Some(value) => read.push((key, self.value(value, key)?)),
                 None if key.is_required() => {
                     bugs.require_at(key, false, "keys: a required key may be missing")?
@@ -112,8 +123,23 @@ impl Reader<'_> {
                 .chain(has_version.then_some(&VERSION_KEY))
                 .find(|key| key.name.as_bytes() == name);
             let Some(key) = known else {
-                bugs.require(str::from_utf8(name).is_ok(), "keys: a key need not be UTF-8")?;
-                bugs.require(is_new, "keys: an unknown key may be repeated")?;
+                let is_excused = match name[..] {
+                    [_, 0xed, 0xa0..=0xbf, _] => bugs.has("keys: a key may have a surrogate"),
+                    [_, 0xc0, _] => bugs.has("keys: a key may have an overlong character"),
+                    _ => false,
+                };
+                bugs.require(
+                    is_excused || str::from_utf8(name).is_ok(),
+                    "keys: a key need not be UTF-8",
+                )?;
+                let is_excused = !is_new
+                    && members[at - 1].0 != *name
+                    && bugs.has("keys: only an adjacent unknown repeat is noticed");
+                bugs.require_at(
+                    &keys[0],
+                    is_new || is_excused,
+                    "keys: an unknown key may be repeated",
+                )?;
                 bugs.allow(true, "keys: an unknown key is refused")?;
                 bugs.allow(at == 0, "keys: an unknown key cannot come first")?;
                 bugs.allow(at + 1 == members.len(), "keys: an unknown key cannot come last")?;
@@ -232,19 +258,19 @@ impl Reader<'_> {
                 self.bugs.has("json: a boolean is an enum")
             }
             (Tree::Bool(_), Format::Json, Some(_)) => {
-                self.bugs.has("json: a boolean is an integer")
+                self.bugs.has_at(key, "json: a boolean is an integer")
             }
             (Tree::Bool(_), Format::Json, _) if key.holds == "double" => {
                 self.bugs.has("json: a boolean is a double")
             }
             (Tree::Bool(_), Format::MessagePack, Some(_)) => {
-                self.bugs.has("msgpack: a boolean is an integer")
+                self.bugs.has_at(key, "msgpack: a boolean is an integer")
             }
             (Tree::Integer(_), Format::Json, _) if key.holds == "string" => {
-                self.bugs.has("json: a number is a string")
+                self.bugs.has_at(key, "json: a number is a string")
             }
             (Tree::Object(_), Format::Json, _) if key.item().is_some() => {
-                self.bugs.has("json: an object is a list")
+                self.bugs.has_at(key, "json: an object is a list")
             }
             (Tree::Text(_), Format::Json, _) if key.item().is_some() => {
                 self.bugs.has("json: a string is a list")
@@ -299,6 +325,10 @@ impl Reader<'_> {
                     Format::Json => self.bugs.allow(true, "json: an integer is no double")?,
                     _ => self.bugs.allow(true, "msgpack: an integer is no double")?,
                 }
+                self.bugs.allow(
+                    *number < 0 && self.format == Format::MessagePack,
+                    "msgpack: a negative integer is no double",
+                )?;
                 self.bugs.allow(number >> 64 > 0, "json: a whole double has 64 bits")?;
                 Ok(*number as f64)
             }

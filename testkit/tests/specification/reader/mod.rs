@@ -16,7 +16,7 @@ use std::collections::BTreeSet;
 
 use symarc_testkit::Format;
 
-use crate::text::Key;
+use crate::text::{CLASS_VERSION, KEYS, Key};
 
 pub(crate) const SOURCES: &[&str] = &[
     include_str!("bincode.rs"),
@@ -158,6 +158,16 @@ impl Tree {
             }
         }
     }
+}
+
+/// Whether a value of this key is skipped. A reader often has other code for that, with bugs of its own.
+fn is_unknown(key: &[u8]) -> bool {
+    let is_item = key
+        .strip_prefix(b"value")
+        .is_some_and(|number| number.first().is_some_and(u8::is_ascii_digit));
+    !is_item
+        && key != CLASS_VERSION.as_bytes()
+        && KEYS.iter().all(|known| known.name.as_bytes() != key)
 }
 
 /// The bytes that are left to read.

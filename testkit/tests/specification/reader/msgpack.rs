@@ -1,10 +1,10 @@
 //! The syntax of MessagePack, and the map around the document.
 
 use super::keys::check_depth;
-use super::{Bugs, Input, Parsed, Tree};
+use super::{Bugs, Input, Parsed, Tree, is_unknown};
 
 pub(super) fn parse(file: &[u8], bugs: &Bugs) -> Parsed {
-    let mut parser = Parser { input: Input(file), bugs };
+    let mut parser = Parser { input: Input(file), bugs, is_skipping: false };
     bugs.require(parser.input.byte()? == 0x84, "msgpack: the outer map's size is not checked")?;
     bugs.require(
         parser.value(1)? == text("format"),
@@ -32,6 +32,7 @@ pub(super) fn parse(file: &[u8], bugs: &Bugs) -> Parsed {
         Tree::Bool(true) => bugs.require(false, "msgpack: true is version 1")?,
         _ => bugs.require(false, "msgpack: the version is not checked")?,
     }
+    bugs.require(parser.input.0.first() != Some(&0xd9), "msgpack: an outer key may be longer")?;
     bugs.require(
         parser.value(1)? == text("document"),
         "msgpack: the key of the document is not checked",
@@ -58,6 +59,7 @@ fn text(text: &str) -> Tree {
 struct Parser<'a> {
     input: Input<'a>,
     bugs: &'a Bugs,
+    is_skipping: bool,
 }
 
 impl Parser<'_> {
@@ -108,7 +110,27 @@ impl Parser<'_> {
             _ => None,
         };
         unknown.map_or(Ok(()), |name| bugs.allow(true, name))?;
+        if self.is_skipping {
+            bugs.allow(matches!(marker, 0xc5 | 0xc6), "msgpack: a long bin cannot be skipped")?;
+            bugs.allow(
+                matches!(marker, 0xc8 | 0xc9),
+                "msgpack: a long extension cannot be skipped",
+            )?;
+            bugs.allow(marker == 0xd8, "msgpack: fixext 16 cannot be skipped")?;
+            bugs.allow(
+                matches!(marker, 0xd0..=0xd3),
+                "msgpack: a signed number cannot be skipped",
+            )?;
+            bugs.allow(
+                matches!(marker, 0xdc..=0xdf),
+                "msgpack: a long list or map cannot be skipped",
+            )?;
+        }
         Ok(match marker {
+            0x9f if bugs.has("msgpack: fixarray ends at 14") => return Err("marker"),
+            0xc1 if self.is_skipping && bugs.has("msgpack: the unused marker is skipped") => {
+                Tree::Null
+            }
             0x7f if bugs.has("msgpack: fixint ends at 126") => return Err("marker"),
             0xe0 if bugs.has("msgpack: fixint starts at -31") => return Err("marker"),
             0xbf if bugs.has("msgpack: fixstr ends at 30") => return Err("marker"),
@@ -156,6 +178,10 @@ impl Parser<'_> {
 
     fn string(&mut self, length: u64, is_str: bool) -> Parsed {
         let text = self.input.take(length as usize)?;
+        self.bugs.allow(
+            !is_str && !self.is_skipping && (0x8000..0x1_0000).contains(&length),
+            "msgpack: the length of a bin 16 is signed",
+        )?;
         match (is_str, str::from_utf8(text).is_ok()) {
             (true, false) => self.bugs.allow(true, "msgpack: a str must be UTF-8")?,
             (false, true) => self.bugs.allow(true, "msgpack: a bin cannot be UTF-8")?,
@@ -173,7 +199,11 @@ impl Parser<'_> {
         check_depth(depth, self.bugs)?;
         let mut members = Vec::new();
         for _ in 0..length {
-            match (self.value(depth + 1)?, self.value(depth + 1)?) {
+            let (key, was_skipping) = (self.value(depth + 1)?, self.is_skipping);
+            self.is_skipping |= matches!(&key, Tree::Text(key) if is_unknown(key));
+            let value = self.value(depth + 1)?;
+            self.is_skipping = was_skipping;
+            match (key, value) {
                 (Tree::Text(key), value) => members.push((key, value)),
                 _ => self.bugs.require(false, "msgpack: a key may be of any type")?,
             }

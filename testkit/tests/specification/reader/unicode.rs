@@ -7,6 +7,10 @@ pub(super) fn decode(file: &[u8], bugs: &Bugs) -> Parsed<Vec<u8>> {
     match file {
         [0xef, 0xbb, 0xbf, rest @ ..] => {
             bugs.allow(true, "text: a byte-order mark is refused")?;
+            bugs.allow(
+                str::from_utf8(rest).is_err(),
+                "text: after a byte-order mark all must be UTF-8",
+            )?;
             Ok(rest.to_vec())
         }
         [0xff, 0xfe, rest @ ..] => {
@@ -15,7 +19,9 @@ pub(super) fn decode(file: &[u8], bugs: &Bugs) -> Parsed<Vec<u8>> {
         }
         [0xfe, 0xff, rest @ ..] => {
             bugs.allow(true, "text: big-endian UTF-16 is refused")?;
-            utf16(rest, u16::from_be_bytes, bugs)
+            let is_odd = rest.len() % 2 == 1
+                && bugs.has("text: an odd byte of big-endian UTF-16 is dropped");
+            utf16(&rest[..rest.len() - usize::from(is_odd)], u16::from_be_bytes, bugs)
         }
         [1..=255, 0, _, 0, ..] if bugs.has("text: little-endian UTF-16 is guessed") => {
             utf16(file, u16::from_le_bytes, bugs)

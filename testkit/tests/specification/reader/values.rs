@@ -71,11 +71,6 @@ pub(super) fn string(text: &[u8], key: &Key, bugs: &Bugs) -> Parsed {
         if is_hex && text.len() % 2 == 1 && bugs.has_at(key, "values: an id must be whole bytes") {
             return Err("odd");
         }
-        if text.iter().any(u8::is_ascii_uppercase)
-            && bugs.has_at(key, "values: an id is put in lower case")
-        {
-            return Ok(Tree::Text(text.to_ascii_lowercase()));
-        }
     }
     let has = |name| bugs.has_at(key, name);
     Ok(Tree::Text(match text {
@@ -95,7 +90,12 @@ pub(super) fn string(text: &[u8], key: &Key, bugs: &Bugs) -> Parsed {
         _ if !text.is_ascii() && has("values: a string is taken for Latin-1") => {
             String::from_iter(text.iter().map(|&byte| char::from(byte))).into()
         }
-        _ if text.len() > 255 && bugs.has("values: a string has 255 bytes") => text[..255].to_vec(),
+        _ if text.iter().any(u8::is_ascii_uppercase)
+            && has("values: a string is put in lower case") =>
+        {
+            text.to_ascii_lowercase()
+        }
+        _ if text.len() > 255 && has("values: a string has 255 bytes") => text[..255].to_vec(),
         _ if text.len() > 65_535 && bugs.has("values: a string has 65,535 bytes") => {
             text[..65_535].to_vec()
         }
@@ -109,6 +109,9 @@ pub(super) fn list(mut items: Vec<Tree>, key: &Key, bugs: &Bugs) -> Parsed {
         11.. if bugs.has_at(key, "values: a list has ten items") => items.truncate(10),
         256.. if bugs.has("values: a list has 255 items") => items.truncate(255),
         65_536.. if bugs.has("values: a list has 65,535 items") => items.truncate(65_535),
+        2.. if items[0] == items[1] && bugs.has_at(key, "values: equal items are merged") => {
+            items.dedup()
+        }
         2.. if items[0] != items[1] && bugs.has_at(key, "values: a list is reversed") => {
             items.reverse()
         }

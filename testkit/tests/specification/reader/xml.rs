@@ -3,24 +3,32 @@
 use bstr::ByteSlice;
 
 use super::keys::check_depth;
-use super::{Bugs, Input, Parsed, Tree, is_space};
+use super::{Bugs, Input, Parsed, Tree, is_space, is_unknown};
 use crate::text::Key;
 
 pub(super) fn parse(text: &[u8], bugs: &Bugs) -> Parsed {
-    let mut parser = Parser { input: Input(text), bugs, has_crlf_lines: false };
+    let mut parser = Parser { input: Input(text), bugs, has_crlf_lines: false, is_skipping: false };
     if parser.input.eat(b"<?xml") {
         let declaration = parser.input.until(b"?>")?;
         bugs.allow(declaration.contains_str("utf-16"), "xml: the declaration must say UTF-8")?;
+        bugs.allow(declaration.contains_str("UTF-8"), "xml: the encoding must be in lower case")?;
+        bugs.allow(
+            !declaration.contains_str("encoding"),
+            "xml: the declaration needs an encoding",
+        )?;
         parser.has_crlf_lines = parser.input.0.starts_with(b"\r\n")
             && !(declaration.contains_str("utf-16")
                 && bugs.has("xml: CRLF is looked for before decoding"));
     } else {
-        bugs.allow(
-            text.starts_with(b"<") || text.starts_with(b"\n"),
-            "xml: a declaration is required",
-        )?;
+        bugs.allow(text.trim_ascii_start().starts_with(b"<"), "xml: a declaration is required")?;
+        parser.has_crlf_lines =
+            text.starts_with(b"\r\n") && bugs.has("xml: the first line tells of CRLF");
     }
     parser.skip_between()?;
+    if parser.input.0.first().is_some_and(u8::is_ascii_alphabetic) {
+        bugs.require(false, "xml: text may come before the root")?;
+        parser.input.take_while(|byte| byte != b'<');
+    }
     let (root, tree) = parser.element(1)?;
     match &root[..] {
         b"timemory_xml" => {}
@@ -59,6 +67,7 @@ pub(super) fn items<'t>(tree: &'t Tree, key: &Key, bugs: &Bugs) -> Parsed<Option
         let is_in_order =
             one_number < next_number || (one == next && bugs.has("xml: items may share a number"));
         bugs.require_at(key, is_in_order, "xml: items may come in any order")?;
+        bugs.allow(next_number >> 32 > 0, "xml: an item's number has 32 bits")?;
         bugs.allow(one_number + 1 < next_number, "xml: items' numbers cannot have gaps")?;
         bugs.allow(
             one_number < next_number && one > next,
@@ -72,6 +81,7 @@ struct Parser<'a> {
     input: Input<'a>,
     bugs: &'a Bugs,
     has_crlf_lines: bool,
+    is_skipping: bool,
 }
 
 /// An element's string, and the part of it that is not to be trimmed.
@@ -114,10 +124,29 @@ impl Parser<'_> {
             } else {
                 b"-->"
             };
+            self.bugs.allow(
+                self.input.0.starts_with(b">"),
+                "xml: a comment's end may overlap its start",
+            )?;
+            self.bugs.allow(self.input.0.starts_with(b"-->"), "xml: a comment cannot be empty")?;
+            if !self.input.0.contains_str("-->")
+                && self.bugs.has("xml: the file's end closes a comment")
+            {
+                self.input.0 = b"-->";
+            }
             self.input.until(end)?
         } else if self.input.eat(b"<?") {
             self.bugs.allow(true, "xml: a processing instruction is refused")?;
-            self.input.until(b"?>")?
+            let instruction = self.input.until(b"?>")?;
+            self.bugs.allow(
+                instruction.contains(&b'?'),
+                "xml: an instruction ends at a question mark",
+            )?;
+            self.bugs.allow(
+                instruction.starts_with(b"xml"),
+                "xml: an instruction is taken for a declaration",
+            )?;
+            instruction
         } else {
             return Ok(false);
         };
@@ -132,6 +161,8 @@ impl Parser<'_> {
             str::from_utf8(name).is_ok_and(|name| !name.is_ascii()),
             "xml: a name must be ASCII",
         )?;
+        self.bugs
+            .allow(name.contains(&b'-'), "xml: a name has only letters, digits and underscores")?;
         if name.is_empty() { Err("no name") } else { Ok(name.to_vec()) }
     }
 
@@ -146,10 +177,14 @@ impl Parser<'_> {
                     .map(|()| preserves);
             }
             let name = self.name()?;
+            bugs.allow(gap.starts_with(b"\t"), "xml: only a space comes before an attribute")?;
+            let before = self.input.take_while(is_space);
             if !self.input.eat(b"=") {
                 bugs.require(false, "xml: an attribute needs no value")?;
                 continue;
             }
+            bugs.allow(!before.is_empty(), "xml: an equals sign cannot have white space")?;
+            self.input.take_while(is_space);
             let quote = self.input.byte()?;
             if !matches!(quote, b'"' | b'\'') {
                 bugs.require(false, "xml: an attribute needs no quotes")?;
@@ -159,13 +194,23 @@ impl Parser<'_> {
             if value.contains(&b'<') {
                 return Err("a bracket in an attribute");
             }
+            bugs.require(!value.contains(&0), "xml: an attribute may have a NUL")?;
+            bugs.allow(
+                value.find_byteset(b"'\"").is_some(),
+                "xml: either quote ends an attribute",
+            )?;
+            if preserves && bugs.has("xml: only the last attribute preserves") {
+                preserves = false;
+            }
             bugs.allow(value.contains(&b'>'), "xml: a tag ends within an attribute")?;
             match &name[..] {
                 b"xml:space" if quote == b'\'' && bugs.has("xml: only double quotes preserve") => {}
-                b"xml:space" => {
-                    preserves = value == b"preserve" && !bugs.has("xml: nothing is preserved")
+                b"xml:space" if value != b"preserve" => {
+                    preserves = bugs.has("xml: any xml:space preserves")
                 }
+                b"xml:space" => preserves = !bugs.has("xml: nothing is preserved"),
                 b"size" | b"type" => {}
+                b"space" if bugs.has("xml: an attribute's prefix is ignored") => preserves = true,
                 _ => bugs.allow(true, "xml: an unknown attribute is refused")?,
             }
         }
@@ -185,11 +230,16 @@ impl Parser<'_> {
         }
         self.input.until(b">")?;
         let (mut content, mut children) = (Content::default(), Vec::new());
+        let was_skipping = self.is_skipping;
+        self.is_skipping |= depth > 1 && is_unknown(&name);
         loop {
             match self.input.0 {
                 [] => break bugs.require(false, "xml: the file's end closes all")?,
                 [b'<', b'/', ..] => break self.end_tag(&name)?,
-                [b'<', b'!', b'[', ..] => self.cdata(&mut content)?,
+                [b'<', b'!', b'[', ..] => {
+                    bugs.allow(self.is_skipping, "xml: a skipped value cannot have CDATA")?;
+                    self.cdata(&mut content)?
+                }
                 [b'<', b'?', ..] | [b'<', b'!', b'-', b'-', ..] => {
                     self.skip_comment()?;
                     if !content.trimmed().is_empty()
@@ -203,8 +253,13 @@ impl Parser<'_> {
                 _ => self.characters(&mut content)?,
             }
         }
+        let is_skipped = std::mem::replace(&mut self.is_skipping, was_skipping);
         if !children.is_empty() {
-            bugs.require(content.trimmed().is_empty(), "xml: text among elements is ignored")?;
+            bugs.require(
+                content.trimmed().is_empty()
+                    || (is_skipped && bugs.has("xml: text among skipped elements is ignored")),
+                "xml: text among elements is ignored",
+            )?;
             return Ok((name, Tree::Object(children)));
         }
         let text = content.trimmed();
@@ -222,6 +277,12 @@ impl Parser<'_> {
                 &content.text
             }
             _ if preserves => &content.text,
+            _ if is_padded
+                && content.protected.is_some()
+                && bugs.has("xml: what is protected protects all") =>
+            {
+                &content.text
+            }
             [_, ..] if is_padded && bugs.has("xml: nothing is trimmed") => &content.text,
             [0xc2, 0xa0, ..] if bugs.has("xml: Unicode's spaces are trimmed") => &text[2..],
             [0x0b | 0x0c, ..] if bugs.has("xml: C's spaces are trimmed") => &text[1..],
@@ -286,7 +347,11 @@ impl Parser<'_> {
         bugs.allow(text.ends_with(b"]"), "xml: CDATA cannot end in a bracket")?;
         bugs.require(!text.contains(&0), "xml: CDATA may have a NUL")?;
         bugs.allow(!content.trimmed().is_empty(), "xml: CDATA cannot follow text")?;
-        if text.contains_str("&amp;") && bugs.has("xml: CDATA is unescaped") {
+        bugs.allow(content.protected.is_some(), "xml: a string has one CDATA section")?;
+        let has_line_ends = self.has_crlf_lines && text.contains_str("\r\n");
+        if has_line_ends && !bugs.has("xml: CRLF in CDATA is data") {
+            content.protect(&text.replace("\r\n", "\n"));
+        } else if text.contains_str("&amp;") && bugs.has("xml: CDATA is unescaped") {
             content.protect(&text.replace("&amp;", "&"));
         } else if text.trim_ascii() != text && bugs.has("xml: CDATA is trimmed") {
             content.text.extend(text);
@@ -343,8 +408,15 @@ impl Parser<'_> {
             number.strip_prefix(['x', 'X']).map_or((number, 10), |digits| (digits, 16));
         bugs.require(!digits.starts_with('+'), "xml: a reference may have a sign")?;
         bugs.allow(digits.contains(char::is_lowercase), "xml: a reference must be in upper case")?;
+        bugs.allow(
+            radix == 10 && digits.starts_with('0') && digits != "0",
+            "xml: a reference cannot have leading zeros",
+        )?;
         match u64::from_str_radix(digits, radix).map_err(|_| "not a reference")? {
             0 => bugs.allow(true, "xml: NUL has no reference").map(|()| '\0'),
+            code @ 1..9 => bugs
+                .allow(true, "xml: a control character has no reference")
+                .map(|()| char::from(code as u8)),
             0xd800..0xe000 => bugs.require(false, "xml: a surrogate has a reference").map(|()| '?'),
             0x1_0000_0000.. => bugs.require(false, "xml: a reference wraps").map(|()| '?'),
             0x11_0000.. => bugs.require(false, "xml: a reference has no bound").map(|()| '?'),
