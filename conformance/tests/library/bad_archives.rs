@@ -278,3 +278,15 @@ fn a_binary_format_explains_itself_in_its_own_terms(#[case] bytes: Vec<u8>, #[ca
     let error = refusal(bytes).to_string();
     assert!(error.contains(message), "{error}");
 }
+
+/// A frame has no place for it, so it would be lost without a word.
+#[rstest]
+fn a_frame_with_a_symbols_key_is_refused(
+    #[values(r#""breakpoints": [1]"#, r#""binding": 3"#, r#""name": "text""#)] member: &str,
+) {
+    let profile = bytes_of("archives/causal-rocprofsys.json");
+    let samples = profile.find(r#""samples": ["#).unwrap();
+    let info = profile[samples..].replacen(r#""info": {"#, format!(r#""info": {{{member},"#), 1);
+    let error = refusal([&profile[..samples], &info].concat()).to_string();
+    assert!(error.contains("samples[0]: the sample mixes the keys"), "{error}");
+}

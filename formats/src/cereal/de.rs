@@ -49,6 +49,12 @@ pub(super) fn not_null<'de, T: Deserialize<'de>, D: Deserializer<'de>>(
     T::deserialize(format).map(Some)
 }
 
+/// Unlike `trim_ascii`, it leaves a form feed, which is no white space in JSON or XML.
+#[inline]
+pub(super) fn trim_space(text: &str) -> &str {
+    text.trim_matches([' ', '\t', '\r', '\n'])
+}
+
 /// Wraps a format's deserializer. It also wraps a seed, so as to wrap the deserializer that the
 /// seed is later given.
 struct Layer<'r, T> {
@@ -229,7 +235,7 @@ impl<'de, V: Visitor<'de>> Visitor<'de> for Wanting<'_, V> {
     /// All of XML's scalars arrive here, and so do JSON's numbers in quotes.
     #[inline]
     fn visit_str<E: Error>(self, text: &str) -> Result<V::Value, E> {
-        let word = text.trim_ascii();
+        let word = trim_space(text);
         match self.want {
             Want::Integer | Want::Float | Want::Anything if self.reading.is_messagepack => {
                 Err(E::invalid_type(Unexpected::Str(text), &self))

@@ -12,7 +12,7 @@ use symarc_model::{
 };
 
 use super::CLASS_VERSION;
-use super::de::not_null;
+use super::de::{not_null, trim_space};
 
 pub(super) struct SampleOut<'a>(pub(super) &'a Sample);
 
@@ -109,18 +109,18 @@ struct EitherInfo {
     dwarf_info: Vec<LineRow>,
     #[serde(default, deserialize_with = "not_null")]
     dfunc: Option<Text>,
-    #[serde(default)]
-    name: Text,
-    #[serde(default)]
-    binding: Binding,
-    #[serde(default)]
-    visibility: Visibility,
-    #[serde(default)]
-    kind: SymbolKind,
-    #[serde(default)]
-    section: Section,
-    #[serde(default)]
-    breakpoints: Vec<u64>,
+    #[serde(default, deserialize_with = "not_null")]
+    name: Option<Text>,
+    #[serde(default, deserialize_with = "not_null")]
+    binding: Option<Binding>,
+    #[serde(default, deserialize_with = "not_null")]
+    visibility: Option<Visibility>,
+    #[serde(default, deserialize_with = "not_null")]
+    kind: Option<SymbolKind>,
+    #[serde(default, deserialize_with = "not_null")]
+    section: Option<Section>,
+    #[serde(default, deserialize_with = "not_null")]
+    breakpoints: Option<Vec<u64>>,
 }
 
 impl TryFrom<EitherSample> for SampleIn {
@@ -128,23 +128,31 @@ impl TryFrom<EitherSample> for SampleIn {
 
     fn try_from(wire: EitherSample) -> Result<Self, Self::Error> {
         let EitherSample { count, location, info, dlinfo, .. } = wire;
+        let has_symbols_keys = info.name.is_some()
+            || info.binding.is_some()
+            || info.visibility.is_some()
+            || info.kind.is_some()
+            || info.section.is_some()
+            || info.breakpoints.is_some();
         let function = info.dfunc.iter().fold(info.func, Text::with_demangled);
-        let mut symbol = Symbol::default();
-        (symbol.name, symbol.binding, symbol.visibility) =
-            (info.name, info.binding, info.visibility);
-        (symbol.kind, symbol.section, symbol.breakpoints) =
-            (info.kind, info.section, info.breakpoints);
 
         let mut sample = Sample::default();
         (sample.count, sample.location) = (count, location);
         sample.info = match (info.address, info.load_address, dlinfo) {
             (EitherAddress::Range(address), Some(load_address), None) => {
+                let mut symbol = Symbol::default();
+                symbol.name = info.name.unwrap_or_default();
+                symbol.binding = info.binding.unwrap_or_default();
+                symbol.visibility = info.visibility.unwrap_or_default();
+                symbol.kind = info.kind.unwrap_or_default();
+                symbol.section = info.section.unwrap_or_default();
+                symbol.breakpoints = info.breakpoints.unwrap_or_default();
                 (symbol.address, symbol.load_address) = (address, load_address);
                 (symbol.function, symbol.file, symbol.line) = (function, info.file, info.line);
                 (symbol.inlines, symbol.rows) = (info.inlines, info.dwarf_info);
                 SampleInfo::Symbol(symbol)
             }
-            (EitherAddress::Single(address), None, Some(dlinfo)) if symbol == Symbol::default() => {
+            (EitherAddress::Single(address), None, Some(dlinfo)) if !has_symbols_keys => {
                 let mut frame = SampledFrame::default();
                 (frame.address, frame.module, frame.symbol) =
                     (address, dlinfo.location, dlinfo.symbol);
@@ -197,7 +205,7 @@ impl<'de> Visitor<'de> for EitherAddressVisitor {
     }
 
     fn visit_str<E: de::Error>(self, text: &str) -> Result<EitherAddress, E> {
-        let address = text.trim_ascii().parse();
+        let address = trim_space(text).parse();
         address
             .map(EitherAddress::Single)
             .map_err(|_| E::invalid_value(Unexpected::Str(text), &self))

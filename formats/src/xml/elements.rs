@@ -86,7 +86,9 @@ impl<'a> Elements<'a> {
             match event {
                 Event::Text(gap) if gap.as_bytes().iter().all(is_space) => {
                     self.is_pretty |= is_first_gap;
-                    self.has_crlf_lines |= is_first_gap && gap.contains("\r\n");
+                    let has_crlf =
+                        gap.split_once('\n').is_some_and(|(line, _)| line.ends_with('\r'));
+                    self.has_crlf_lines |= is_first_gap && has_crlf;
                 }
                 Event::Decl(_) | Event::Comment(_) | Event::PI(_) => {}
                 Event::Start(ref root) | Event::Empty(ref root) => {
@@ -125,9 +127,13 @@ impl<'a> Elements<'a> {
 
     /// Reads past the end of the element just opened.
     pub(super) fn skip(&mut self) -> Result<()> {
-        let depth = self.depth;
+        let (depth, mut follows_child) = (self.depth, false);
         while self.depth >= depth {
-            self.content(false)?;
+            let has_ended = matches!(self.content(false)?, Content::End);
+            if has_ended && follows_child && !self.text.is_empty() {
+                return Err(self.stray_text());
+            }
+            follows_child = has_ended;
         }
         Ok(())
     }
