@@ -150,7 +150,12 @@ forms! {
     DeepNesting => Nesting { JustPast, Thousands, TensOfThousands, JustPastInObjects, Deepest, }
     WrongClosingTag => ClosingTag { Other, UpperCase, Longer, Shorter, }
     WrongRoot => Root { Other, UpperCase, Longer, Shorter, }
-    ItemsOutOfOrder => Order { Backwards, Repeated, }
+    ItemsOutOfOrder => Order {
+        Backwards,
+        Repeated,
+        /// Three items, whose numbers rise and then fall.
+        Falling,
+    }
     UnknownString => Position {
         JustPast,
         Huge,

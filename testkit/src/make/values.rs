@@ -235,10 +235,16 @@ fn strings_with(feature: Feature) -> &'static [&'static [u8]] {
             ];
             STRINGS
         }
-        // Latin-1, bytes that UTF-8 never has, a cut character, two surrogates, and an overlong one.
-        Feature::NotUtf8 => {
-            &[b"caf\xe9.c", b"\xff\xfe", b"cut\xe2\x82", b"\xed\xb2\x80\xed\xa0\x80A", b"\xc0\xaf"]
-        }
+        // Latin-1, bytes that UTF-8 never has, a cut character, surrogates before all that is no partner of
+        // theirs, and an overlong character.
+        Feature::NotUtf8 => &[
+            b"caf\xe9.c",
+            b"\xff\xfe",
+            b"cut\xe2\x82",
+            b"\xed\xb2\x80\xed\xa0\x80A",
+            b"\xed\xb0\x80\xed\xb0\x80\xed\xa0\x80\xf0\x9f\xa6\x80\xed\xa0\x80\\",
+            b"\xc0\xaf",
+        ],
         _ => &[],
     }
 }

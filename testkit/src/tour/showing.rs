@@ -21,6 +21,8 @@ pub(super) fn companion(spelling: Feature, form: usize) -> Option<(Feature, usiz
         OneStringType | UnicodeEscapes if is_odd => {
             Some((UnknownKeys, Unknown::EveryType as usize))
         }
+        WideNumbers if is_odd => Some((OneStringType, StringType::Str as usize)),
+        Comments if is_odd => Some((PaddedValues, 0)),
         Cdata | CharacterReferences if form % 3 == 2 => Some((PaddedValues, 0)),
         _ => None,
     }
@@ -43,7 +45,9 @@ pub(super) fn values_that_show(plan: &Plan, spelling: Feature) -> &'static [Feat
         PaddedValues => &[Markup, OuterSpace, NonAscii, EmptyString],
         CharacterReferences => &[Markup, OuterSpace, NonAscii, Nul, Control],
         OtherMarkup => &[Markup, OuterSpace, Quote, EmptyString, CarriageReturn],
-        QuotedNumbers | OtherIntegers => &[Largest, Negative, Above53Bits, Zero, Smallest],
+        QuotedNumbers | OtherIntegers => {
+            &[Largest, Negative, Above53Bits, Zero, Smallest, ExtremeDouble]
+        }
         WideNumbers => &[Boundary, Negative, Largest, NotUtf8],
         FullRows => &[Zero, EmptyString],
         _ => &[],

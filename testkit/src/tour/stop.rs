@@ -106,8 +106,10 @@ impl Stop {
 
 fn spell(plan: &mut Plan, spelling: Feature, form: usize, left_out: &Features) {
     plan.spellings.insert(spelling, form);
-    let companion = companion(spelling, form);
-    plan.spellings.extend(companion.filter(|(feature, _)| !left_out.contains(feature)));
+    let may_have =
+        |feature: &Feature| feature.applies_to(plan.format) && !left_out.contains(feature);
+    let companion = companion(spelling, form).filter(|(feature, _)| may_have(feature));
+    plan.spellings.extend(companion);
     let mut values = values_that_show(plan, spelling).to_vec();
     values.retain(|value| !left_out.contains(value));
     give_to_all(&mut plan.document, &values, form, 1);

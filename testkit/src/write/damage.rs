@@ -33,6 +33,7 @@ pub(super) fn damages(feature: Feature, format: Format) -> Vec<Damage> {
             |file| file.extend(b"x"),
             |file| file.extend(b"</cereal>"),
             |file| file.extend_from_within(..),
+            |file| file.extend(b"\x0c"),
             |file| file.extend(b"<!-- "),
             |file| file.extend(b"<?note "),
             |file| file.extend([0; 8]),

@@ -81,11 +81,13 @@ impl Writer {
                     self.value(member);
                 }
             }
-            // Arrays of one item or maps of one pair, around an empty one.
+            // Arrays of one item or maps of one pair, around an empty one. Their markers take turns.
             &Spelled::Nested { levels, of_objects } => {
-                let (outer, innermost): (&[u8], u8) =
-                    if of_objects { (b"\x81\xa1a", 0x80) } else { (b"\x91", 0x90) };
-                self.out.extend(outer.repeat(levels - 1));
+                let (outer, innermost): ([&[u8]; 2], u8) = match of_objects {
+                    true => ([b"\x81\xa1a", b"\xde\0\x01\xa1a"], 0x80),
+                    false => ([b"\x91", b"\xdc\0\x01"], 0x90),
+                };
+                self.out.extend(outer.into_iter().cycle().take(levels - 1).flatten());
                 self.out.push(innermost);
             }
         }

@@ -6,12 +6,13 @@ use symarc_formats::Format::{self, Bincode, Json, MessagePack, Xml};
 use super::spelled::Spelled::{self, Bool, Double, Integer, List, Text};
 use super::spelled::{object, raw};
 use crate::Feature;
-use crate::classes::Type;
+use crate::classes::{RANGE, Type};
 use crate::node::Node;
 
 /// Parsers that are in wide use take each of these, or its start, for 0 or 1.
-const NOT_INTEGERS: &[&str] =
-    &["1A4", "0x1", "", "0_1", "0,1", "0 1", "+", "++1", "+ 1", "\u{661}", "1\u{a0}"];
+const NOT_INTEGERS: &[&str] = &[
+    "1A4", "0x1", "", "0_1", "0,1", "0 1", "+", "++1", "+ 1", "\u{661}", "1\u{a0}", "\x0c1", "+-1",
+];
 const NOT_DOUBLES: &[&str] = &["0.5x", "0x1p-1", "", "0_1.5", "0,5", "1e"];
 
 /// What stands in the node's place, if its defect replaces it.
@@ -124,6 +125,10 @@ fn of_other_types(holds: Type, format: Format) -> Vec<Spelled<'static>> {
     }
     let mut forms = match holds {
         Type::List(_) => vec![object([]), one, Text(b""), Bool(false)],
+        // Some libraries take a list of a struct's fields for the struct.
+        Type::Object(class) if *class == RANGE => {
+            vec![List(vec![one.clone(), Integer(2)]), one, Text(b""), Bool(false)]
+        }
         Type::Object(_) => vec![List(Vec::new()), one, Text(b""), Bool(false)],
         Type::Text | Type::Id => vec![Integer(0), list, Bool(true), object([]), Double(0.5)],
         _ => vec![Bool(false), Bool(true), list, object([])],
@@ -143,7 +148,7 @@ pub(super) fn false_lengths(length: usize, holds_items: bool, format: Format) ->
     match format {
         Bincode => lengths.extend([(1 << 32) + length, u64::MAX]),
         // The document then lacks a value, however the rest is read.
-        _ if holds_items => lengths.push(length + 1),
+        _ if holds_items => lengths.extend([length + 1, (1 << 31) + length]),
         _ => {}
     }
     lengths

@@ -40,13 +40,16 @@ pub(super) fn flaws(feature: Feature) -> &'static [Flaw] {
             (InStartTag, " a=b"),
             (InStartTag, " a"),
             (InStartTag, " a=\"b"),
+            (InStartTag, " a=\"b'"),
             (InStartTag, " a=\"\0\""),
+            (InStartTag, " a=\"b\"\x0c"),
             // A value that is skipped must be well-formed too.
             (AfterContent, "<later>"),
             (AfterContent, "<later></other>"),
             (AfterContent, "< later/>"),
             (AfterContent, "<later></later a>"),
             (AfterContent, "<later>a<b/></later>"),
+            (AfterContent, "<later><b/>a</later>"),
             (AfterContent, "<later>&bogus;</later>"),
             (AfterContent, "<later>\0</later>"),
         ],
@@ -62,7 +65,9 @@ pub(super) fn flaws(feature: Feature) -> &'static [Flaw] {
             (AfterContent, "&#+65;"),
             (AfterContent, "&#6_5;"),
             (AfterContent, "&#65x;"),
+            (AfterContent, "&#65a;"),
             (AfterContent, "&#X41;"),
+            (AfterContent, "&#xDC00;"),
             (AfterContent, "&#xD800;"),
             (AfterContent, "&#x110000;"),
             (AfterContent, "&#x100000041;"),
@@ -96,7 +101,8 @@ pub(super) fn write(document: &Spelled<'_>, plan: &Plan) -> Vec<u8> {
     match writer.markup {
         // The first line then ends in CRLF, which tells nothing without a declaration.
         Some(Markup::NoDeclaration) => writer.page.put("\r"),
-        Some(Markup::FewEscapes) => writer.page.put(r#"<?xml version="1.0"?>"#),
+        // Nor does a later one.
+        Some(Markup::FewEscapes) => writer.page.put("<?xml version=\"1.0\"?>\n\r"),
         Some(Markup::SingleQuotes) => {
             let encoding = encoding.to_uppercase();
             writer
@@ -190,15 +196,22 @@ impl Writer<'_> {
             }
             Spelled::Text(text) => self.strings.write(text, &mut self.page),
             // The element that holds them is the first level.
+            Spelled::Nested { levels: levels @ 2.., of_objects: true } => {
+                self.page.put("<a>".repeat(levels - 2) + "<a/>" + &"</a>".repeat(levels - 2));
+            }
             Spelled::Nested { levels, .. } => {
                 self.page.put("<a>".repeat(levels - 1) + &"</a>".repeat(levels - 1));
             }
             Spelled::List(items) => {
-                for (position, item) in items.iter().enumerate() {
+                let order = defect.and_then(Defect::form);
+                let one_more = items.last().filter(|_| order == Some(Order::Falling));
+                for (position, item) in items.iter().chain(one_more).enumerate() {
                     let (position, last) = (position as u64, items.len() as u64 - 1);
-                    let number = match (defect.and_then(Defect::form), self.plan.spelling()) {
+                    let number = match (order, self.plan.spelling()) {
                         (Some(Order::Backwards), _) => last - position,
                         (Some(Order::Repeated), _) => position.saturating_sub(1),
+                        (Some(Order::Falling), _) if position > last => 5 * last - 1,
+                        (Some(Order::Falling), _) => 5 * position,
                         (None, Some(Gaps::Small)) => 8 + 3 * position,
                         (None, Some(Gaps::Huge)) => position << 32,
                         (None, None) => position,

@@ -63,6 +63,7 @@ impl Strings {
             Some(Cdata::AfterText) => page.put([first, &self.in_cdata(rest)].concat()),
             Some(_) => page.put(self.in_cdata(text)),
             None if self.has_comments => {
+                page.put([INSIDE_A_VALUE, padding].concat());
                 page.put([first, INSIDE_A_VALUE.as_bytes()].concat());
                 self.escaped(rest, page);
             }

@@ -8,7 +8,7 @@ fn is_beyond_a_schema(case: &Case) -> bool {
     let text = String::from_utf8_lossy(&case.bytes);
     let has = |feature| case.features.contains(&feature);
     let has_quoted_number = text.split('"').any(|piece| piece.parse::<i128>().is_ok());
-    (has(Feature::Fraction) && (text.contains(" 1.0") || text.contains(" 1e0")))
+    (has(Feature::Fraction) && [" 1.0", " 1e0", " 1E0"].iter().any(|it| text.contains(it)))
         || ((has(Feature::Overflow) || has(Feature::Underflow)) && has_quoted_number)
 }
 

@@ -278,6 +278,11 @@ impl Reader<'_> {
             (Tree::List(_), Format::MessagePack, _) if key.holds == "string" => {
                 self.bugs.has("msgpack: a list of bytes is a string")
             }
+            (Tree::List(items), Format::MessagePack, _)
+                if key.holds == "range" && items.len() == 2 =>
+            {
+                self.bugs.has_at(key, "msgpack: a list is a struct")
+            }
             (Tree::Extension, ..) if key.holds == "string" => {
                 self.bugs.has("msgpack: an extension is a string")
             }
@@ -361,6 +366,8 @@ impl Reader<'_> {
         }
         let is_excused = match word {
             "" => bugs.has("text: an empty number is 0"),
+            "+-1" => bugs.has("text: a plus may come before a minus"),
+            _ if word.starts_with('\x0c') => bugs.has("text: a form feed is trimmed from a number"),
             "+" => bugs.has("text: a sign alone is 0"),
             _ if word.starts_with("++") => bugs.has("text: all signs are stripped"),
             _ if word.starts_with("0x") => bugs.has("text: a number may be hex"),

@@ -162,7 +162,13 @@ impl Parser<'_> {
                 Tree::Integer(number.into())
             }
             0xd4..=0xd8 => self.extension(size(0xd4) as u64)?,
-            0xd9..=0xdb => self.number(size(0xd9)).and_then(|length| self.string(length, true))?,
+            0xd9..=0xdb => {
+                let length = self.number(size(0xd9))?;
+                let is_utf8 =
+                    self.input.0.get(..length as usize).is_none_or(|it| str::from_utf8(it).is_ok());
+                bugs.allow(!is_utf8, "msgpack: a long str must be UTF-8")?;
+                self.string(length, true)?
+            }
             0xdc | 0xdd => {
                 self.number(2 * size(0xdc)).and_then(|length| self.array(length, depth))?
             }

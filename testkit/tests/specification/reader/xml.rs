@@ -19,6 +19,8 @@ pub(super) fn parse(text: &[u8], bugs: &Bugs) -> Parsed {
         parser.has_crlf_lines = parser.input.0.starts_with(b"\r\n")
             && !(declaration.contains_str("utf-16")
                 && bugs.has("xml: CRLF is looked for before decoding"));
+        parser.has_crlf_lines |= parser.input.0.starts_with(b"\n\r\n")
+            && bugs.has("xml: any line before the root tells of CRLF");
     } else {
         bugs.allow(text.trim_ascii_start().starts_with(b"<"), "xml: a declaration is required")?;
         parser.has_crlf_lines =
@@ -60,12 +62,13 @@ pub(super) fn items<'t>(tree: &'t Tree, key: &Key, bugs: &Bugs) -> Parsed<Option
         Tree::Object(children) => children,
         _ => return Ok((*tree == Tree::Text(Vec::new())).then(Vec::new)),
     };
-    for pair in children.windows(2) {
+    for (at, pair) in children.windows(2).enumerate() {
         let (one, next) = (&pair[0].0, &pair[1].0);
         let number = |name: &[u8]| name.strip_prefix(b"value")?.to_str().ok()?.parse::<u64>().ok();
         let (Some(one_number), Some(next_number)) = (number(one), number(next)) else { continue };
-        let is_in_order =
-            one_number < next_number || (one == next && bugs.has("xml: items may share a number"));
+        let is_in_order = one_number < next_number
+            || (at > 0 && bugs.has("xml: only the first two items are compared"))
+            || (one == next && bugs.has("xml: items may share a number"));
         bugs.require_at(key, is_in_order, "xml: items may come in any order")?;
         bugs.allow(next_number >> 32 > 0, "xml: an item's number has 32 bits")?;
         bugs.allow(one_number + 1 < next_number, "xml: items' numbers cannot have gaps")?;
