@@ -32,6 +32,7 @@ impl Counter<'_, '_> {
                 Value::Double(f64::from(self.doubles) / 2.0)
             }
             Type::Text if key == Some("func") => self.dice.pick(FUNCTIONS).0.into(),
+            // It has letters of both cases.
             Type::Text => format!("{}-No{number}", key.unwrap_or_default()).as_str().into(),
             Type::Id => format!("ab{number:06x}").as_str().into(),
             Type::List(&item) => {

@@ -235,8 +235,7 @@ fn strings_with(feature: Feature) -> &'static [&'static [u8]] {
             ];
             STRINGS
         }
-        // Latin-1, bytes that UTF-8 never has, a cut character, surrogates before all that is no partner of
-        // theirs, and an overlong character.
+        // Latin-1, bytes that UTF-8 never has, a cut character, unpaired surrogates, and an overlong one.
         Feature::NotUtf8 => &[
             b"caf\xe9.c",
             b"\xff\xfe",

@@ -2,8 +2,9 @@
 
 use symarc_formats::Format;
 
-use super::other_keys::{add_unknown, too_deep, wrong_members};
 use super::spelled::{Member, Spelled, member, raw};
+use super::unknown_keys::add_unknown;
+use super::wrong_members::{too_deep, wrong_members};
 use super::wrong_values::wrong_value;
 use crate::Feature;
 use crate::classes::{CLASS_VERSION, Class, Field, Presence, Type};

@@ -8,9 +8,10 @@ mod damage;
 mod json;
 mod keyed;
 mod msgpack;
-mod other_keys;
 mod page;
 mod spelled;
+mod unknown_keys;
+mod wrong_members;
 mod wrong_values;
 mod xml;
 mod xml_strings;
@@ -84,7 +85,7 @@ pub(crate) fn form_count(feature: Feature, holds: Type, format: Format) -> usize
         wrong_values::wrong_values(feature, holds, format).len(),
         damages(feature, format).len(),
         match holds {
-            Type::Object(class) => other_keys::wrong_members(feature, class, format).len(),
+            Type::Object(class) => wrong_members::wrong_members(feature, class, format).len(),
             _ => 0,
         },
         match format {

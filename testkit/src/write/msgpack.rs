@@ -10,11 +10,15 @@ use crate::plan::Plan;
 
 const NIL: u8 = 0xc0;
 const FALSE: u8 = 0xc2;
+const NEVER_USED: u8 = 0xc1;
 const FLOAT_32: u8 = 0xca;
 const FLOAT_64: u8 = 0xcb;
 /// The markers of the 16-, 32- and 64-bit forms follow each of these two.
 const UINT_8: u8 = 0xcc;
 const INT_8: u8 = 0xd0;
+/// Those of the longer forms follow these two.
+const EXT_8: u8 = 0xc7;
+const FIXEXT_1: u8 = 0xd4;
 
 /// The markers that can start a string, a list or a map.
 struct Family {
@@ -39,6 +43,31 @@ pub(super) fn write(document: &Spelled<'_>, plan: &Plan) -> Vec<u8> {
     };
     writer.value(document);
     writer.out
+}
+
+/// A value for each marker that has bytes after it. Those are the marker that is never used wherever they
+/// can be, so that a reader which skips too few fails.
+pub(super) fn every_marker() -> Vec<Vec<u8>> {
+    let filled = |head: &[u8], size: usize| [head, &vec![NEVER_USED; size]].concat();
+    let not_a_number = [&[FLOAT_32], &0x7fc0_0000u32.to_be_bytes()[..]].concat();
+    // An extension's type comes before its bytes.
+    let mut values = vec![not_a_number, filled(&[EXT_8, 0], 1)];
+    for step in 0..5 {
+        values.push(filled(&[FIXEXT_1 + step], 1 + (1 << step)));
+    }
+    for step in 0..4 {
+        values.extend([UINT_8, INT_8].map(|marker| filled(&[marker + step], 1 << step)));
+    }
+    for (step, length) in [(0, &[128][..]), (1, &[0, 128]), (2, &[0, 0, 0, 128])] {
+        let head = |with_8_bits: u8| [&[with_8_bits + step], length].concat();
+        values.extend([filled(&head(BIN.with_16_bits - 1), 128), filled(&head(EXT_8), 129)]);
+        values.push([head(STR.with_16_bits - 1), vec![b'e'; 128]].concat());
+    }
+    for (step, count) in [(0, &[0, 1][..]), (1, &[0, 0, 0, 1])] {
+        values.push([&[ARRAY.with_16_bits + step], count, b"\x01"].concat());
+        values.push([&[MAP.with_16_bits + step], count, b"\xa1a\x01"].concat());
+    }
+    values
 }
 
 struct Writer {
@@ -100,14 +129,11 @@ impl Writer {
     }
 
     fn double(&mut self, number: f64) {
-        let (whole, single) =
-            ((number as i128).clamp(i64::MIN.into(), u64::MAX.into()), number as f32);
+        let (whole, single) = (number as i128, number as f32);
+        let is_whole = (whole as f64).to_bits() == number.to_bits();
+        let has_64_bits = (i64::MIN.into()..=u64::MAX.into()).contains(&whole);
         match self.doubles {
-            Some(Doubles::Integer)
-                if number as i128 == whole && (whole as f64).to_bits() == number.to_bits() =>
-            {
-                self.integer(whole)
-            }
+            Some(Doubles::Integer) if is_whole && has_64_bits => self.integer(whole),
             Some(Doubles::Short | Doubles::Long) if f64::from(single) == number => {
                 self.marked(FLOAT_32, single.to_bits().into(), 4);
             }

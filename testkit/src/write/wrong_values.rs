@@ -109,8 +109,7 @@ fn out_of_range(numbers: &[i128], format: Format) -> Vec<Spelled<'static>> {
     forms
 }
 
-/// The first is empty or false, so it passes both where a type is not checked and where a reader takes
-/// such a value for none.
+/// The first is the likeliest to pass. As a rule it is empty or false, which a reader may also take for none.
 fn of_other_types(holds: Type, format: Format) -> Vec<Spelled<'static>> {
     let (one, list) = (Integer(1), List(vec![Integer(1)]));
     // In XML any scalar is a string, and an empty element is an empty one of anything.

@@ -104,10 +104,8 @@ pub(super) fn write(document: &Spelled<'_>, plan: &Plan) -> Vec<u8> {
         // Nor does a later one.
         Some(Markup::FewEscapes) => writer.page.put("<?xml version=\"1.0\"?>\n\r"),
         Some(Markup::SingleQuotes) => {
-            let encoding = encoding.to_uppercase();
-            writer
-                .page
-                .put(format!("<?xml version='1.0' encoding='{encoding}' standalone='yes'?>"));
+            let name = encoding.to_uppercase();
+            writer.page.put(format!("<?xml version='1.0' encoding='{name}' standalone='yes'?>"));
         }
         _ => writer.page.put(format!(r#"<?xml version="1.0" encoding="{encoding}"?>"#)),
     }
@@ -196,6 +194,7 @@ impl Writer<'_> {
             }
             Spelled::Text(text) => self.strings.write(text, &mut self.page),
             // The element that holds them is the first level.
+            // XML has no other kind of nesting, so this one ends in `<a/>`.
             Spelled::Nested { levels: levels @ 2.., of_objects: true } => {
                 self.page.put("<a>".repeat(levels - 2) + "<a/>" + &"</a>".repeat(levels - 2));
             }
