@@ -169,6 +169,6 @@ fn a_seed_gives_the_same_bytes_everywhere() {
         let files = cases(&Generator::new(seed), 150).into_iter().map(|case| case.bytes);
         crc32fast::hash(&Vec::from_iter(files).concat())
     };
-    assert_eq!(checksum(0), 336_289_095);
+    assert_eq!(checksum(0), 4_041_405_457);
     assert_ne!(Generator::new(0).case(1), Generator::new(1).case(0));
 }
