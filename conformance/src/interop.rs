@@ -29,23 +29,31 @@ pub fn symcache(bytes: &[u8]) {
 pub fn list(bytes: &[u8]) {
     read(interop::read_list(bytes));
     if let Ok(symbols) = interop::read_perf_map(bytes) {
+        assert!(symbols.reused().is_sorted_by(|a, b| a.high < b.low));
         let symbols = SymbolTable::from_source(symbols).symbols;
         assert!(symbols.is_sorted_by(|a, b| a.address.high <= b.address.low));
     }
 }
 
-/// The same, for a jitdump. Its symbols have the frames of the last code that lay at each address.
+/// The same, for a jitdump. Its symbols have the frames of the last code that lay at each address, and
+/// an address that is not reused has had no others.
 pub fn jitdump(bytes: &[u8]) {
     read(interop::read_jitdump(bytes));
     let (Ok(symbols), Ok(all)) = (interop::read_jitdump(bytes), interop::read_jit_code(bytes))
     else {
         return;
     };
+    let reused = symbols.reused().to_vec();
     let Ok(index) = Index::from_source(symbols) else { return };
     let ranges = all.iter().map(|code| code.address).filter(|range| range.is_range());
     for address in ranges.take(64).flat_map(|range| [range.low, range.high - 1]) {
-        let last =
-            all.iter().rfind(|code| code.address.is_range() && code.address.contains(address));
+        let mut there =
+            all.iter().filter(|code| code.address.is_range() && code.address.contains(address));
+        let last = there.next_back();
+        if !reused.iter().any(|range| range.contains(address)) {
+            let frame = last.map(|code| code.frame_at(address));
+            assert!(there.all(|code| Some(code.frame_at(address)) == frame), "{address:#x}");
+        }
         let expected = last.filter(|code| !code.name.is_empty()).map(|code| code.frame_at(address));
         let [ours, expected] = [index.lookup(address).next(), expected]
             .map(|frame| frame.map(|frame| (frame.function, frame.line)));

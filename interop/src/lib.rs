@@ -48,6 +48,8 @@ mod lists;
 mod magic;
 mod memory;
 mod module_records;
+#[cfg(feature = "lists")]
+mod occupants;
 mod odd_lines;
 mod pieces;
 #[doc(hidden)]

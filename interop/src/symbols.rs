@@ -18,6 +18,7 @@ pub struct Symbols {
     pub(crate) strings: Strings,
     pub(crate) provenance: Provenance,
     pub(crate) caveats: Vec<Caveat>,
+    pub(crate) reused: Vec<AddressRange>,
 }
 
 impl Symbols {
@@ -34,6 +35,12 @@ impl Symbols {
     /// Its symbols.
     pub fn functions(&self) -> &[Function] {
         &self.functions
+    }
+
+    /// The addresses that a perf map or a jitdump has given to different code, in order. Its symbols are
+    /// the last code, which need not be the one that a sample fell in.
+    pub fn reused(&self) -> &[AddressRange] {
+        &self.reused
     }
 
     /// Whether the file has no symbols.

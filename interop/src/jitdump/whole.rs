@@ -3,7 +3,6 @@
 use std::ops::Range;
 
 use foldhash::HashMap;
-use rangemap::RangeMap;
 use symarc_formats::{ErrorKind, MemoryLimit};
 use symarc_model::SymbolKind;
 use symarc_model::stream::{Function, Place, Row, Strings};
@@ -12,6 +11,7 @@ use super::code::JitCode;
 use super::reader::{JitEvent, JitdumpReader};
 use crate::error::Result;
 use crate::memory::intern;
+use crate::occupants::Occupants;
 use crate::symbols::set_start;
 use crate::{Caveat, Error, Symbols};
 
@@ -31,12 +31,14 @@ pub fn read_jitdump(bytes: &[u8]) -> Result<Symbols, Error> {
 /// [`read_jitdump`], within this limit.
 pub fn read_within(bytes: &[u8], limit: &MemoryLimit) -> Result<Symbols, Error> {
     let (all, end) = read_all(bytes)?;
-    let mut owners = RangeMap::new();
+    let mut occupants = Occupants::new();
     for (position, code) in all.iter().enumerate().filter(|(_, code)| code.address.is_range()) {
-        owners.insert(code.address.into(), position);
+        let is_repeated = |&earlier: &usize| has_same_frames(&all[earlier], code, limit);
+        occupants.put(code.address.into(), position, is_repeated)?;
     }
-    let mut symbols = Symbols::default();
-    for (piece, position) in owners.into_iter().filter(|&(_, each)| !all[each].name.is_empty()) {
+    let mut symbols = Symbols { reused: occupants.reused(), ..Symbols::default() };
+    for (piece, position) in occupants.into_pieces().filter(|&(_, each)| !all[each].name.is_empty())
+    {
         symbols.functions.push(function(&all[position], piece, &mut symbols.strings, limit)?);
     }
     symbols.caveats.extend((end < bytes.len() as u64).then_some(Caveat::CutRecord { offset: end }));
@@ -63,6 +65,17 @@ fn read_all(mut bytes: &[u8]) -> Result<(Vec<JitCode>, u64)> {
         return Err(Error::new(ErrorKind::Truncated, message).at_byte(size));
     }
     Ok((all, reader.offset()))
+}
+
+fn has_same_frames(earlier: &JitCode, later: &JitCode, limit: &MemoryLimit) -> Result<bool> {
+    // Moves let one long function be compared again and again, so that work is paid for.
+    limit.spend(later.name.len())?;
+    if earlier.name != later.name || earlier.lines.len() != later.lines.len() {
+        return Ok(false);
+    }
+    limit.spend(later.lines.iter().map(|line| 1 + line.file.len()).sum())?;
+    let has_same_start = earlier.address.low == later.address.low;
+    Ok(later.lines.is_empty() || (has_same_start && earlier.lines == later.lines))
 }
 
 /// The `piece` of `code` that no later function has replaced.

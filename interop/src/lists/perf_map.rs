@@ -1,6 +1,5 @@
 //! Reads the `/tmp/perf-PID.map` of a JIT compiler.
 
-use rangemap::RangeMap;
 use symarc_formats::MemoryLimit;
 use symarc_model::stream::{Function, StringId};
 use symarc_model::{AddressRange, SymbolKind};
@@ -8,6 +7,7 @@ use symarc_model::{AddressRange, SymbolKind};
 use crate::error::Result;
 use crate::lines::{Line, Lines};
 use crate::memory::intern;
+use crate::occupants::Occupants;
 use crate::odd_lines::OddLines;
 use crate::{Error, Symbols};
 
@@ -65,14 +65,14 @@ pub(super) fn read_within(bytes: &[u8], limit: &MemoryLimit) -> Result<Symbols, 
     let mut symbols = Symbols::default();
     let mut odd_lines = OddLines::new(limit);
     // With its range beside its name, an entry is not joined to a neighbour of the same name.
-    let (mut entries, mut most) = (RangeMap::new(), 0);
+    let (mut entries, mut most) = (Occupants::new(), 0);
     let mut lines = Lines::new(bytes);
     while let Some(line) = lines.next()? {
         let outcome = PerfMapEntry::from_line(line).and_then(|PerfMapEntry { address, name }| {
             if address.is_range() {
+                let name = intern(&mut symbols.strings, name, limit)?;
+                entries.put(address.into(), (name, address), |earlier| Ok(earlier.0 == name))?;
                 // A JIT compiler names the same memory again and again, so only growth is paid for.
-                entries
-                    .insert(address.into(), (intern(&mut symbols.strings, name, limit)?, address));
                 limit.spend(entries.len().saturating_sub(most) * MemoryLimit::FUNCTION)?;
                 most = most.max(entries.len());
             }
@@ -80,7 +80,8 @@ pub(super) fn read_within(bytes: &[u8], limit: &MemoryLimit) -> Result<Symbols, 
         });
         odd_lines.note(line, outcome)?;
     }
-    for (code, (name, _)) in entries {
+    symbols.reused = entries.reused();
+    for (code, (name, _)) in entries.into_pieces() {
         if name != StringId::EMPTY {
             let mut function = Function::new(name, code.into());
             function.kind = SymbolKind::Function;

@@ -1,8 +1,8 @@
 //! perf's jitdump, as a source.
 
 use rstest::rstest;
-use symarc::interop::read_jit_code;
-use symarc::{ErrorKind, Index, Position, WarningKind};
+use symarc::interop::{read_jit_code, read_jitdump};
+use symarc::{AddressRange, ErrorKind, Index, Position, WarningKind};
 use symarc_conformance::{Jitdump, bytes_of};
 
 use super::load;
@@ -34,6 +34,24 @@ fn a_later_function_replaces_an_earlier_one_and_a_moved_one_keeps_its_lines(
     assert_eq!(Vec::from_iter(in_time.iter().map(|it| it.address.low)), [0x1000, 0x2000, 0x1010]);
     assert!(in_time.is_sorted_by_key(|code| code.timestamp));
     assert_eq!(in_time[0].frame_at(0x1010).to_string(), "old at a.js:7");
+}
+
+#[test]
+fn an_address_is_reused_if_it_has_had_another_name_or_other_lines() {
+    let with_line = |file: Jitdump, address, line| {
+        file.lines(address, &[(address, line, b"a.js")]).load(address, 0x20, "f")
+    };
+    let mut file = Jitdump::new(false, 0).load(0x100, 0x20, "old").load(0x110, 0x20, "new");
+    file = file.load(0x200, 0x20, "twice").load(0x210, 0x20, "twice");
+    for (address, line) in [(0x300, 1), (0x300, 1), (0x400, 1), (0x400, 2), (0x500, 1), (0x510, 1)]
+    {
+        file = with_line(file, address, line);
+    }
+    file = file.load(0x600, 0x20, "collected").moved(0x200, 0x608);
+    assert_eq!(
+        read_jitdump(&file.bytes).unwrap().reused(),
+        [0x110..0x120, 0x400..0x420, 0x510..0x520, 0x608..0x620].map(AddressRange::from)
+    );
 }
 
 /// LLVM has added 0x40 to each line's address, which lies past the end of this function.
