@@ -157,6 +157,8 @@ typedef enum symarc_reason {
   SYMARC_REASON_NO_SYMBOL = 5,
   // With `SYMARC_NEVER_WAIT`: what the address needs has not been read yet.
   SYMARC_REASON_NOT_YET = 6,
+  // A saved perf map or jitdump has given the address to different code at different times.
+  SYMARC_REASON_REUSED = 7,
 } symarc_reason;
 
 // Any number of this machine's processes, in bounded memory. It takes hold of each binary as soon

@@ -27,6 +27,8 @@ pub enum symarc_reason {
     SYMARC_REASON_NO_SYMBOL = 5,
     /// With `SYMARC_NEVER_WAIT`: what the address needs has not been read yet.
     SYMARC_REASON_NOT_YET = 6,
+    /// A saved perf map or jitdump has given the address to different code at different times.
+    SYMARC_REASON_REUSED = 7,
 }
 
 /// One function that an address is in, and the place in it.
@@ -124,6 +126,7 @@ impl From<&Reason> for symarc_reason {
             Reason::OutOfScope => Self::SYMARC_REASON_OUT_OF_SCOPE,
             Reason::NoSymbol => Self::SYMARC_REASON_NO_SYMBOL,
             Reason::NotYet => Self::SYMARC_REASON_NOT_YET,
+            Reason::Reused => Self::SYMARC_REASON_REUSED,
             // `Reason` may grow. The message then says more.
             _ => Self::SYMARC_REASON_UNREADABLE,
         }

@@ -135,8 +135,12 @@ impl Unnamed {
                 stack = signal_return(agent, *mapping_id, address).unwrap_or(stack);
             }
             draft.name(location, stack.frames());
-            if let Some(reason) = stack.reason() {
-                self.note(&reason, draft);
+            match stack.reason() {
+                None => {}
+                Some(reason @ Reason::Reused) => {
+                    draft.own_causes.insert(location, Cause::new(reason, Supply::JitTimes));
+                }
+                Some(reason) => self.note(&reason, draft),
             }
         }
     }

@@ -67,6 +67,8 @@ pub enum Supply {
     Vmlinux,
     /// The process's perf map or jitdump file.
     JitNames,
+    /// A recording in a file, with a jitdump of the same clock, so that each sample has the code of its moment.
+    JitTimes,
     /// A recording that unwinds by DWARF, or a build with frame pointers.
     BetterUnwinding,
     /// A recording that copies more of each stack.

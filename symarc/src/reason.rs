@@ -29,6 +29,8 @@ pub enum Reason {
     /// A lookup that must not wait needs something that has not been read yet. Ask again with one
     /// that may wait, or after a prefetch.
     NotYet,
+    /// A saved perf map or jitdump has given the address to different code at different times.
+    Reused,
 }
 
 impl Reason {
@@ -41,6 +43,7 @@ impl Reason {
             Self::Unreadable(_) => "unreadable",
             Self::NoSymbol => "no-symbol",
             Self::NotYet => "not-yet",
+            Self::Reused => "reused",
         }
     }
 }
@@ -54,6 +57,7 @@ impl fmt::Display for Reason {
             Self::Unreadable(error) => error.fmt(f),
             Self::NoSymbol => f.write_str("no symbol holds the address"),
             Self::NotYet => f.write_str("what the address needs has not been read yet"),
+            Self::Reused => f.write_str("a JIT compiler has put different code at the address"),
         }
     }
 }

@@ -2,7 +2,7 @@
 //!
 //! Its runtime lists them in a *perf map*, or with lines and times in a *jitdump* file, which it maps
 //! so that the recording has its path. A runtime may use an address again. Where the jitdump's times
-//! are the recording's, each sample gets the code of its moment, and otherwise the last.
+//! are the recording's, each sample gets the code of its moment. Otherwise such an address has no name.
 
 use std::ffi::OsStr;
 use std::os::unix::ffi::OsStrExt;

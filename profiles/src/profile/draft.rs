@@ -21,6 +21,8 @@ pub(crate) struct Draft {
     pub(crate) gaps: Gaps,
     /// Why a mapping's frames lack something, by its id.
     pub(crate) causes: HashMap<(u64, Lack), Cause>,
+    /// The ids of the locations that have no name for another cause than their mapping's.
+    pub(crate) own_causes: HashMap<u64, Cause>,
     /// The mappings whose locations have their binary's own addresses, by their ids.
     pub(crate) unplaced: HashMap<u64, MappingRecord>,
     events: Vec<Event>,
@@ -65,6 +67,7 @@ impl Draft {
             summary: Summary::default(),
             gaps: Gaps::default(),
             causes: HashMap::default(),
+            own_causes: HashMap::default(),
             unplaced: HashMap::default(),
             events: Vec::new(),
             functions: HashMap::default(),
@@ -216,13 +219,7 @@ impl Draft {
             event.total = values.fold(0, i64::saturating_add);
         }
         self.events.sort_by_key(|event| event.total == 0);
-        gaps::count(
-            &self.proto,
-            &self.count_columns,
-            &self.causes,
-            &mut self.summary,
-            &mut self.gaps,
-        );
+        gaps::count(&mut self);
 
         let Self { proto, events, root_label, summary, gaps, .. } = self;
         let damage = summary.damage.map(|error| error.in_file(input));

@@ -1,10 +1,8 @@
 //! Counts the samples that lack a name or a line, by the binary that is the cause.
 
-use foldhash::HashMap;
-
-use super::proto;
 use super::sample::frames_at;
-use crate::summary::{Cause, Gaps, Lack, Summary};
+use super::{Draft, proto};
+use crate::summary::{Cause, Lack};
 
 /// What one location lacks.
 #[derive(Clone, Copy)]
@@ -15,15 +13,10 @@ struct Fault {
     counts_for_callers: bool,
 }
 
-/// `causes` say why a mapping's frames lack something, by its id.
-pub(super) fn count(
-    proto: &proto::Profile,
-    count_columns: &[usize],
-    causes: &HashMap<(u64, Lack), Cause>,
-    summary: &mut Summary,
-    gaps: &mut Gaps,
-) {
-    let faults = faults(proto, causes, gaps);
+/// Fills in the draft's summary and gaps.
+pub(super) fn count(draft: &mut Draft) {
+    let faults = faults(draft);
+    let Draft { proto, count_columns, summary, gaps, .. } = draft;
     let mut counted = Vec::new();
     for sample in &proto.samples {
         let counts = count_columns.iter().map(|&column| sample.values[column].unsigned_abs());
@@ -49,11 +42,8 @@ pub(super) fn count(
 }
 
 /// One for each location.
-fn faults(
-    proto: &proto::Profile,
-    causes: &HashMap<(u64, Lack), Cause>,
-    gaps: &mut Gaps,
-) -> Vec<Option<Fault>> {
+fn faults(draft: &mut Draft) -> Vec<Option<Fault>> {
+    let Draft { proto, causes, own_causes, gaps, .. } = draft;
     let fault_of = |location: &proto::Location| {
         let frame = frames_at(proto, location).next()?;
         let lack = match (frame.function, frame.file) {
@@ -64,7 +54,8 @@ fn faults(
         let mapping = proto.mapping(location.mapping_id).copied().unwrap_or_default();
         // A program with debug information still has none for `_start`, which is on all its stacks.
         let is_exception = lack == Lack::Line && mapping.has_line_numbers;
-        let cause = match (causes.get(&(mapping.id, lack)), lack) {
+        let known = own_causes.get(&location.id).or_else(|| causes.get(&(mapping.id, lack)));
+        let cause = match (known, lack) {
             (Some(cause), _) => cause.clone(),
             (None, Lack::Name) if mapping.id == 0 => Cause::no_mapping(None),
             (None, Lack::Name) => Cause::no_symbol(),

@@ -45,7 +45,8 @@ class Answer:
         address: The address, as it was given.
         frames: The frames, innermost first.
         reason: Why there are no frames, or None if there are some: `no-module`, `unreadable`
-            or `no-symbol`. Only `Agent.try_lookup` gives `not-yet`.
+            or `no-symbol`. Only `Agent.try_lookup` gives `not-yet`, and only a file of
+            `add_jit_file` gives `reused`.
         error: Why the module is unreadable, if it is.
         module: The path of the binary that holds the address. JIT code has none.
         build_id: That binary's GNU build id in hex, if it has one.
@@ -58,7 +59,7 @@ class Answer:
 
     address: int
     frames: tuple[Frame, ...]
-    reason: Literal["no-module", "unreadable", "no-symbol", "not-yet"] | None
+    reason: Literal["no-module", "unreadable", "no-symbol", "not-yet", "reused"] | None
     error: Error | None = dataclasses.field(compare=False)
     module: str | None
     build_id: str | None

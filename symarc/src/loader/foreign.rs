@@ -4,7 +4,7 @@ use std::path::Path;
 
 use symarc_formats::Index;
 use symarc_interop::{Caveat, Symbols, within};
-use symarc_model::{Binary, SymbolTable};
+use symarc_model::{AddressRange, Binary, SymbolTable};
 
 use crate::error::{Error, InFile, Result};
 use crate::{Loader, Source, SourceKind, Warning, WarningKind};
@@ -19,6 +19,17 @@ impl Loader {
 
     pub(super) fn foreign_index(&self, source: Source) -> Result<Index> {
         Ok(Index::from_source(self.foreign_symbols(&source)?)?)
+    }
+
+    /// The index of any source, and the addresses that it has [reused](Symbols::reused).
+    pub(crate) fn index_and_reused(&self, source: Source) -> Result<(Index, Vec<AddressRange>)> {
+        if !source.kind().is_foreign() {
+            return Ok((self.index(source)?, Vec::new()));
+        }
+        let symbols = self.foreign_symbols(&source)?;
+        let reused = symbols.reused().to_vec();
+        let table = self.remapped(SymbolTable::from_source(symbols).into()).into_table();
+        Ok((Index::build(&table).in_file(source.name())?, reused))
     }
 
     pub(crate) fn foreign_symbols(&self, source: &Source) -> Result<Symbols> {

@@ -305,9 +305,12 @@ impl<'a> Batch<'a> {
         let in_perf_map =
             || self.space.running.load().as_ref()?.perf_map.at(address, must_not_wait);
         let files = &self.space.jit_files;
-        match files.in_mapped(address, must_not_wait).or_else(in_perf_map) {
-            Some(range) => Some(Stack::named(range, address)),
-            None => Some(Stack::answered(None, files.in_saved(address)?, 0)),
+        if let Some(range) = files.in_mapped(address, must_not_wait).or_else(in_perf_map) {
+            return Some(Stack::named(range, address));
         }
+        Some(match files.in_saved(address)? {
+            Ok(answer) => Stack::answered(None, answer, 0),
+            Err(reason) => Stack::outside_modules(reason),
+        })
     }
 }

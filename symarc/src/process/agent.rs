@@ -153,8 +153,8 @@ impl Agent {
         self.kernel.provide(path.as_ref(), &source, &self.binaries)
     }
 
-    /// Takes a saved perf map or jitdump of a process. It names the addresses that no binary does, by the
-    /// last code that lay there, and overrides earlier files.
+    /// Takes a saved perf map or jitdump of a process. It names the addresses that no binary does, and
+    /// overrides earlier files. An address that it has given to different code gets [`Reason::Reused`].
     pub fn add_jit_file(&self, pid: u32, source: Source) -> Result<(), Error> {
         self.space_of(pid).jit_files.add_saved(source, &self.binaries.loader)
     }

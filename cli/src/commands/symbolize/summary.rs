@@ -72,6 +72,7 @@ fn advice(gap: &Gap) -> Option<&'static str> {
         Supply::Kallsyms => "give --kallsyms or --vmlinux",
         Supply::Vmlinux => "give --vmlinux",
         Supply::JitNames => "have the runtime write one, or give --jit-dir",
+        Supply::JitTimes => "have the runtime write a jitdump, and record to a file with -k mono",
         Supply::BetterUnwinding => "build with frame pointers, or record with --call-graph dwarf",
         Supply::LargerStack => "record with --call-graph dwarf,65528",
     })

@@ -173,6 +173,19 @@ fn a_running_process_with_a_recorded_id_lends_it_nothing() {
 }
 
 #[test]
+fn a_saved_perf_map_names_no_address_that_it_has_given_to_different_code() {
+    let agent = offline(Loader::new());
+    let map = "100 30 old\n110 10 new\n200 10 twice\n200 10 twice\n300 10 a\n300 10 b\n300 10 a\n";
+    agent.add_jit_file(ENDED, Source::from_bytes("earlier", "110 10 overridden\n")).unwrap();
+    agent.add_jit_file(ENDED, Source::from_bytes("saved", map)).unwrap();
+    let reused = "a JIT compiler has put different code at the address";
+    assert_eq!(
+        [0x10f, 0x110, 0x11f, 0x120, 0x200, 0x300].map(|address| name_at(&agent, ENDED, address)),
+        ["old", reused, reused, "old", "twice", reused]
+    );
+}
+
+#[test]
 fn a_file_is_sought_once_for_processes_that_follow_one_another() {
     let (scratch, agent) = (Scratch::default(), offline(Loader::new()));
     let path = scratch.write("ledger", bytes_of(LEDGER));

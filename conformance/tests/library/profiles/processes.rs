@@ -146,6 +146,28 @@ fn compiled_code_has_the_name_of_its_moment() {
 }
 
 #[test]
+fn without_a_common_clock_an_address_that_has_held_different_code_has_no_name() {
+    let mut data = PerfData::new();
+    data.name(1, 7, "vm", true).map_inode((2, 7), [PAGE, 0], "//anon", 0);
+    data.map_inode((3, 7), [PAGE + 0x1000, 0], "/elsewhere/jit-7.dump", 1);
+    let [unlisted, in_dump, in_map, listed_once] = [0x300, 0, 0x100, 0x200].map(|it| PAGE + it);
+    data.sample(15, 7, unlisted).sample(16, 7, in_dump);
+    data.sample(17, 7, in_map).sample(18, 7, listed_once);
+    let scratch = Scratch::default();
+    scratch.write("jit-7.dump", jitdump(&[(10, "first"), (20, "second")]));
+    let map = format!("{in_map:x} 10 old\n{listed_once:x} 10 kept\n{in_map:x} 10 new\n");
+    scratch.write("perf-7.map", map);
+
+    let profile = named(&data.0, &options().jit_dir(scratch.folder())).unwrap();
+    assert_eq!(folded(&profile), "vm;[jit] 3\nvm;kept 1\n");
+    let gaps = profile.summary().gaps.iter().filter(|gap| gap.lack == Lack::Name);
+    assert_eq!(
+        Vec::from_iter(gaps.map(|gap| (gap.count, gap.supply))),
+        [(2, Some(Supply::JitTimes)), (1, None)]
+    );
+}
+
+#[test]
 fn a_perf_map_must_be_of_its_process() {
     // No process has such an id.
     let pid = (1 << 30) + std::process::id();

@@ -4,12 +4,13 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 
 use arc_swap::ArcSwapOption;
+use rangemap::RangeSet;
 
 use super::jitdump::Jitdump;
 use super::ranges::NamedRange;
 use crate::process::proc::{LiveProcess, Mapping};
 use crate::source::Root;
-use crate::{Answer, Error, Loader, Resolver, Source};
+use crate::{Answer, Error, Loader, Reason, Resolver, Source};
 
 /// Each takes a descriptor. A process has one for each JIT compiler in it.
 const MAX_JITDUMPS: usize = 16;
@@ -21,7 +22,13 @@ pub(crate) struct JitFiles {
     /// A change puts a new list in the place of the old, so lookups never wait.
     mapped: ArcSwapOption<Vec<Arc<Jitdump>>>,
     /// A later one overrides an earlier one.
-    saved: ArcSwapOption<Vec<Resolver>>,
+    saved: ArcSwapOption<Vec<Arc<Saved>>>,
+}
+
+/// A file that covers a stretch of time. Nothing says at which moment of that an address was sampled.
+struct Saved {
+    last_code: Resolver,
+    reused: RangeSet<u64>,
 }
 
 impl JitFiles {
@@ -54,10 +61,13 @@ impl JitFiles {
 
     /// Takes a perf map, a jitdump or any other symbols that have the process's own addresses.
     pub(crate) fn add_saved(&self, source: Source, loader: &Loader) -> Result<(), Error> {
-        self.push(
-            &self.saved,
-            Resolver::of_kept_index(source.name().into(), loader.index(source)?),
-        );
+        let name = source.name().to_owned();
+        let (index, reused) = loader.index_and_reused(source)?;
+        let saved = Saved {
+            last_code: Resolver::of_kept_index(name, index),
+            reused: reused.into_iter().map(Into::into).collect(),
+        };
+        self.push(&self.saved, Arc::new(saved));
         Ok(())
     }
 
@@ -71,10 +81,15 @@ impl JitFiles {
         self.mapped.load().as_ref()?.iter().find_map(|jitdump| jitdump.at(address, must_not_wait))
     }
 
-    pub(crate) fn in_saved(&self, address: u64) -> Option<Answer> {
-        let saved = self.saved.load();
-        let mut answers = saved.as_ref()?.iter().rev().map(|file| file.try_lookup(address));
-        answers.find(|answer| answer.reason().is_none())
+    /// `None` if no saved file has the address.
+    pub(crate) fn in_saved(&self, address: u64) -> Option<Result<Answer, Reason>> {
+        self.saved.load().as_ref()?.iter().rev().find_map(|file| {
+            if file.reused.contains(&address) {
+                return Some(Err(Reason::Reused));
+            }
+            let answer = file.last_code.try_lookup(address);
+            answer.reason().is_none().then_some(Ok(answer))
+        })
     }
 
     fn push<T: Clone>(&self, list: &ArcSwapOption<Vec<T>>, new: T) {
