@@ -28,8 +28,13 @@ impl Loader {
         }
         let symbols = self.foreign_symbols(&source)?;
         let reused = symbols.reused().to_vec();
-        let table = self.remapped(SymbolTable::from_source(symbols).into()).into_table();
-        Ok((Index::build(&table).in_file(source.name())?, reused))
+        // Only new paths need the whole table, which takes several times the memory of an index.
+        let index = if self.options.has_remaps() {
+            Index::build(&self.remapped(SymbolTable::from_source(symbols).into()).into_table())
+        } else {
+            Index::from_source(symbols)
+        };
+        Ok((index.in_file(source.name())?, reused))
     }
 
     pub(crate) fn foreign_symbols(&self, source: &Source) -> Result<Symbols> {
